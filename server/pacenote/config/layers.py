@@ -1,0 +1,89 @@
+"""Settings in order: defaults, the user's file, the repository's, the editor's, flags."""
+
+import os
+import tomllib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import platformdirs
+
+from pacenote.config import REPOSITORY_FILE, trust, watched
+from pacenote.config.mistakes import Layer, check_keys, validate
+from pacenote.config.schema import Settings
+from pacenote.errors import SettingsError
+
+
+def user_file() -> Path:
+    chosen = os.environ.get("PACENOTE_CONFIG")
+    return Path(chosen).expanduser() if chosen else platformdirs.user_config_path("pacenote") / "config.toml"
+
+
+@dataclass(frozen=True)
+class Loaded:
+    settings: Settings
+    notice: str = ""  # what was ignored, and how to have it count
+
+
+class Configuration:
+    """The current settings for each project, read again when one of their files changes."""
+
+    def __init__(self) -> None:
+        self._user_file = user_file()
+        self._overrides: dict[str, dict[str, Any]] = {}
+        self._files: dict[Path | None, list[Path]] = {}
+        self._loaded: dict[Path | None, tuple[watched.Stamp, Loaded]] = {}
+
+    def override(self, origin: str, values: dict[str, Any], *, trusted: bool) -> None:
+        """Put `values` above the files, in place of what `origin` gave before."""
+        self._overrides[origin] = values if trusted else trust.harmless_part(values)[0]
+        self._loaded.clear()
+
+    def load(self, root: Path | None) -> Loaded:
+        if root not in self._files:
+            own = [root / REPOSITORY_FILE, trust.record_of(root / REPOSITORY_FILE)] if root else []
+            self._files[root] = [self._user_file, *own]
+        stamp = watched.stamp(self._files[root])
+        if root not in self._loaded or self._loaded[root][0] != stamp:
+            self._loaded[root] = stamp, self._read(root)
+        return self._loaded[root][1]
+
+    def _read(self, root: Path | None) -> Loaded:
+        layers = [parse(self._user_file, watched.read_bytes(self._user_file))]
+        notice = ""
+        if root:
+            file = root / REPOSITORY_FILE
+            content = watched.read_bytes(file)
+            layer = parse(file, content)
+            if not trust.is_trusted(file, content):
+                check_keys(layer)
+                harmless, refused = trust.harmless_part(layer.values)
+                layer = Layer(layer.origin, harmless)
+                if refused:
+                    notice = f"Ignoring {', '.join(refused)} in {file} until you run `pacenote trust` there."
+            layers.append(layer)
+        layers += [Layer(origin, values) for origin, values in self._overrides.items()]
+        merged: dict[str, Any] = {}
+        for layer in layers:
+            merged = _merge(merged, layer.values)
+        return Loaded(validate(merged, layers), notice)
+
+
+def parse(file: Path, content: bytes) -> Layer:
+    try:
+        return Layer(str(file), tomllib.loads(watched.decode(file, content)))
+    except tomllib.TOMLDecodeError as error:
+        raise SettingsError(f"{file} is not valid TOML: {error}.") from None
+
+
+def _merge(lower: dict[str, Any], upper: dict[str, Any]) -> dict[str, Any]:
+    """Lists add up, so that no layer can drop another's exclusions."""
+    merged = dict(lower)
+    for key, value in upper.items():
+        below = lower.get(key)
+        if isinstance(value, dict) and isinstance(below, dict):
+            value = _merge(below, value)
+        elif isinstance(value, list) and isinstance(below, list):
+            value = below + value
+        merged[key] = value
+    return merged

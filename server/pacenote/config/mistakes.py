@@ -1,0 +1,86 @@
+"""Turns a validation failure into a message that names the file, the key and the nearest valid key."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from difflib import get_close_matches
+from typing import Any, get_args
+
+from pydantic import ValidationError
+
+from pacenote.config.schema import NO_MODEL, PRESETS, FormatName, ModelSettings, ProviderName, Settings, Table
+from pacenote.errors import SettingsError
+
+Key = Sequence[str | int]
+
+
+@dataclass(frozen=True)
+class Layer:
+    origin: str
+    values: dict[str, Any]
+
+
+def check_keys(layer: Layer) -> None:
+    """Needs no other layer, so a misspelt exclusion is caught even in a file that is mostly ignored."""
+    try:
+        Settings.model_validate(layer.values)
+    except ValidationError as failure:
+        for key in (error["loc"] for error in failure.errors() if error["type"] == "extra_forbidden"):
+            raise _mistake(key, f"is not a setting; did you mean {_nearest_key(key)}?", [layer]) from None
+
+
+def validate(merged: dict[str, Any], layers: list[Layer]) -> Settings:
+    for layer in layers:
+        check_keys(layer)
+    try:
+        settings = Settings.model_validate(merged)
+    except ValidationError as failure:
+        error = failure.errors()[0]
+        key = error["loc"]
+        if error["type"] == "literal_error" and key[-1] in ("provider", "format"):
+            problem = _not_one_of(str(error["input"]), get_args(ProviderName if key[-1] == "provider" else FormatName))
+        elif key == ("version",):
+            problem = "should be 1; a later format needs a later Pacenote"
+        elif error["type"] in ("model_type", "dict_type"):
+            problem = "should be a table"
+        else:
+            problem = "is wrong: " + error["msg"].removeprefix("Value error, ").removeprefix("Input ")
+        raise _mistake(key, problem, layers) from None
+    for table, name in (("completion", settings.completion.model), ("chat", settings.chat.model)):
+        if name.lower() != NO_MODEL and not settings.model_named(name):
+            raise _mistake((table, "model"), _not_one_of(name, [*settings.models, *PRESETS, NO_MODEL]), layers)
+    return settings
+
+
+def _mistake(key: Key, problem: str, layers: list[Layer]) -> SettingsError:
+    culprit = max(reversed(layers), key=lambda layer: _depth_reached(layer.values, key))
+    return SettingsError(f"{culprit.origin}: {'.'.join(map(str, key))} {problem}")
+
+
+def _depth_reached(values: object, key: Key) -> int:
+    if key and isinstance(values, dict) and key[0] in values:
+        return 1 + _depth_reached(values[key[0]], key[1:])
+    return 0
+
+
+def _not_one_of(value: str, choices: Sequence[str]) -> str:
+    return f'cannot be "{value}"; did you mean "{_nearest(value, choices)}"? The choices are {", ".join(choices)}.'
+
+
+def _nearest(word: str, choices: Iterable[str]) -> str:
+    return get_close_matches(word.lower(), list(choices), n=1, cutoff=0)[0]
+
+
+def _nearest_key(key: Key) -> str:
+    *table, name = map(str, key)
+    valid = list(_valid_keys(table[1] if table[1:] else "NAME"))
+    siblings = [path[-1] for path in valid if path[:-1] == table]
+    misplaced = [path for path in valid if path[-1] == name]
+    return ".".join(misplaced[0] if misplaced else [*table, _nearest(name, siblings)])
+
+
+def _valid_keys(model_name: str) -> Iterator[list[str]]:
+    for name, field in Settings.model_fields.items():
+        yield [name]
+        if isinstance(field.default, Table):
+            yield from ([name, key] for key in type(field.default).model_fields)
+    yield from (["models", model_name, key] for key in ModelSettings.model_fields)

@@ -1,0 +1,126 @@
+"""Every setting, with its default."""
+
+from typing import Annotated, Literal, Self
+from urllib.parse import urlsplit
+
+from pathspec import GitIgnoreSpec
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
+
+NO_MODEL = "none"
+DEFAULT_PRESET = "qwen2.5-coder-0.5b"
+TINY_PRESET = "tiny"
+PRESETS = {
+    TINY_PRESET: "HuggingFaceTB/SmolLM2-135M-Instruct",
+    **{
+        f"qwen2.5-coder-{size}b": f"ggml-org/Qwen2.5-Coder-{size}B-Q8_0-GGUF/qwen2.5-coder-{size}b-q8_0.gguf"
+        for size in ("0.5", "1.5", "3", "7")
+    },
+}
+
+
+def _lower(value: object) -> object:
+    return value.lower() if isinstance(value, str) else value
+
+
+def _pattern(pattern: str) -> str:
+    GitIgnoreSpec.from_lines([pattern])  # raises ValueError
+    return pattern
+
+
+ProviderName = Literal["embedded", "llamacpp", "ollama", "openai", "anthropic", "mistral"]
+FormatName = Literal[
+    "auto",
+    "chat",
+    "prefix",
+    "suffix-field",
+    "qwen",
+    "starcoder",
+    "deepseek",
+    "codellama",
+    "codegemma",
+    "codestral",
+    "mellum",
+    "seed-coder",
+]
+Pattern = Annotated[str, AfterValidator(_pattern)]
+
+
+class Table(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, strict=True)
+
+
+class ModelSettings(Table):
+    provider: Annotated[ProviderName, BeforeValidator(_lower)]
+    url: str = ""
+    name: str = ""
+    format: Annotated[FormatName, BeforeValidator(_lower)] = "auto"
+    api_key_env: str = ""
+    api_key_command: str = ""
+    timeout_seconds: float = Field(default=60, gt=0)
+    context_tokens: int = Field(default=4096, ge=512)
+    threads: int = Field(default=0, ge=0)
+    idle_minutes: float = Field(default=30, gt=0)
+
+    @field_validator("url")
+    @classmethod
+    def _is_http(cls, url: str) -> str:
+        parts = urlsplit(url)
+        if url and (parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0):
+            raise ValueError("should be an address such as http://127.0.0.1:8012")
+        if "@" in parts.netloc or parts.query:
+            raise ValueError("should hold no password or query; give a key through api_key_env or api_key_command")
+        return url.rstrip("/")
+
+    @field_validator("api_key_env")
+    @classmethod
+    def _is_a_name(cls, name: str) -> str:
+        if name and not name.isidentifier():
+            raise ValueError("should be the name of an environment variable, not the key itself")
+        return name
+
+    @model_validator(mode="after")
+    def _is_servable(self) -> Self:
+        if self.api_key_env and self.api_key_command:
+            raise ValueError("set api_key_env or api_key_command, not both")
+        if self.provider in ("ollama", "anthropic", "mistral") and not self.name:
+            raise ValueError(f'the {self.provider} provider needs the model\'s name: add name = "..."')
+        only = {"anthropic": ("chat",), "mistral": ("chat", "suffix-field")}.get(self.provider)
+        if only and self.format not in ("auto", *only):
+            raise ValueError(f"the {self.provider} provider takes only the format {' or '.join(only)}")
+        if self.provider in ("embedded", "llamacpp") and self.format == "suffix-field":
+            raise ValueError("llama.cpp ignores a suffix field: use the format auto, or the model's own")
+        return self
+
+
+class CompletionSettings(Table):
+    model: str = DEFAULT_PRESET
+    drafts: bool = True
+    prompt_tokens: int = Field(default=2048, ge=128, le=32768)
+    max_tokens: int = Field(default=256, ge=1, le=4096)
+
+
+class ChatSettings(Table):
+    model: str = NO_MODEL
+
+
+class PrivacySettings(Table):
+    exclude: list[Pattern] = []
+    allow: list[Pattern] = []
+
+
+class Settings(Table):
+    version: Literal[1] = 1
+    completion: CompletionSettings = CompletionSettings()
+    chat: ChatSettings = ChatSettings()
+    privacy: PrivacySettings = PrivacySettings()
+    models: dict[str, ModelSettings] = {}
+
+    def model_named(self, name: str) -> ModelSettings | None:
+        """A [models.*] table, else a preset, GGUF path or hub name for the embedded engine."""
+        if name in self.models:
+            return self.models[name]
+        if name.lower() in PRESETS:
+            return ModelSettings(provider="embedded", name=name.lower())
+        if name.lower().endswith(".gguf") or "/" in name:
+            return ModelSettings(provider="embedded", name=name)
+        return None

@@ -1,0 +1,52 @@
+"""A repository's settings file counts in full only once the user has trusted its exact content."""
+
+import hashlib
+from pathlib import Path
+from typing import Any
+
+import platformdirs
+
+from pacenote.config.schema import NO_MODEL
+
+# The only values that an untrusted source may give, each of which turns something off.
+OFF_SWITCHES: dict[str, object] = {"completion.model": NO_MODEL, "completion.drafts": False}
+ANY_VALUE = ("version", "privacy.exclude")
+
+
+def record_of(file: Path) -> Path:
+    """Where trust in `file` is kept. One record a file, so that editors never contend for a shared list."""
+    name = hashlib.sha256(bytes(file.resolve())).hexdigest()
+    return platformdirs.user_state_path("pacenote") / "trust" / "v1" / name
+
+
+def is_trusted(file: Path, content: bytes) -> bool:
+    record = record_of(file)
+    return record.is_file() and record.read_bytes() == hashlib.sha256(content).hexdigest().encode()
+
+
+def grant(file: Path, content: bytes) -> None:
+    record = record_of(file)
+    record.parent.mkdir(parents=True, exist_ok=True)
+    record.write_text(hashlib.sha256(content).hexdigest())
+
+
+def revoke(file: Path) -> None:
+    record_of(file).unlink(missing_ok=True)
+
+
+def harmless_part(values: dict[str, Any], table: str = "") -> tuple[dict[str, Any], list[str]]:
+    """What an untrusted source may set, and the keys that it may not."""
+    kept: dict[str, Any] = {}
+    refused: list[str] = []
+    for name, value in values.items():
+        key = table + name
+        if key in ANY_VALUE or (key in OFF_SWITCHES and value == OFF_SWITCHES[key]):
+            kept[name] = value
+        elif isinstance(value, dict):
+            inner, refused_inside = harmless_part(value, f"{key}.")
+            refused += refused_inside
+            if inner:
+                kept[name] = inner
+        else:
+            refused.append(key)
+    return kept, refused

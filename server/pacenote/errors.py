@@ -1,0 +1,23 @@
+"""Failures that a user can act on. Each message is one line with the cause and the remedy."""
+
+
+class PacenoteError(Exception):
+    pass
+
+
+class SettingsError(PacenoteError):
+    pass
+
+
+class ModelError(PacenoteError):
+    def __init__(self, message: str, *, retry_after: float = 0) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
+
+
+class ModelLoadingError(ModelError):
+    pass
+
+
+class PromptTooLongError(ModelError):
+    pass

@@ -1,0 +1,48 @@
+"""What Pacenote is doing, as one state and one line."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Literal
+
+State = Literal["ready", "loading", "downloading", "excluded", "off", "error"]
+
+
+@dataclass(frozen=True)
+class Status:
+    state: State = "ready"
+    message: str = ""
+    model: str = ""
+    indexing: bool = False
+
+
+class StatusBoard:
+    """Each part reports its own condition; the most pressing one is the status."""
+
+    PARTS = ("settings", "file", "engine", "answer")
+
+    def __init__(self, on_change: Callable[[Status], None], on_notice: Callable[[str], None]) -> None:
+        self.status = Status()
+        self._on_change = on_change
+        self._on_notice = on_notice
+        self._conditions: dict[str, tuple[State, str]] = {}
+        self._noticed: set[str] = set()
+
+    def report(self, part: Literal["settings", "file", "engine", "answer"], state: State, message: str = "") -> None:
+        self._conditions[part] = state, message
+        conditions = [self._conditions[part] for part in self.PARTS if part in self._conditions]
+        state, message = min(conditions, key=lambda condition: (condition[0] == "ready", not condition[1]))
+        self._set(replace(self.status, state=state, message=message))
+
+    def name_model(self, model: str) -> None:
+        self._set(replace(self.status, model=model))
+
+    def notice(self, message: str) -> None:
+        """Something that the user should hear, once."""
+        if message and message not in self._noticed:
+            self._noticed.add(message)
+            self._on_notice(message)
+
+    def _set(self, status: Status) -> None:
+        if status != self.status:
+            self.status = status
+            self._on_change(status)

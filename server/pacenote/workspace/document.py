@@ -1,0 +1,99 @@
+"""An open buffer, kept equal to the editor's.
+
+pygls has such a class, but it also breaks lines at form feeds and U+2028, so its edits land on the wrong line.
+"""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+Encoding = Literal["utf-8", "utf-16", "utf-32"]
+CODECS: dict[Encoding, tuple[str, int]] = {
+    "utf-8": ("utf-8", 1),
+    "utf-16": ("utf-16-le", 2),
+    "utf-32": ("utf-32-le", 4),
+}
+ANY_BREAK = re.compile(r"(\r\n|\r|\n)")
+LINE_FEED = re.compile(r"(\r?\n)")
+
+
+class Point(NamedTuple):
+    """Zero-based; the column counts Python characters."""
+
+    row: int
+    column: int
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """How an editor counts."""
+
+    encoding: Encoding = "utf-32"
+    carriage_return_is_text: bool = False  # Neovim keeps a stray CR inside its line
+
+    def units(self, text: str) -> int:
+        codec, width = CODECS[self.encoding]
+        return len(text.encode(codec, "surrogatepass")) // width
+
+    def characters(self, line: str, units: int) -> int:
+        """How many of the line's characters fit whole into `units`."""
+        low, high = 0, min(units, len(line))
+        if line.isascii():
+            return high
+        while low < high:
+            middle = (low + high + 1) // 2
+            low, high = (middle, high) if self.units(line[:middle]) <= units else (low, middle - 1)
+        return low
+
+
+class Document:
+    def __init__(self, uri: str, path: Path | None, text: str, language_id: str, dialect: Dialect) -> None:
+        self.uri = uri
+        self.path = path
+        self.language_id = language_id
+        self.dialect = dialect
+        self.version = 0
+        self.set_text(text)
+
+    @property
+    def text(self) -> str:
+        return "".join(map(str.__add__, self.lines, self._breaks))
+
+    def set_text(self, text: str) -> None:
+        classic_mac = text.endswith("\r") and "\n" not in text
+        self._break = LINE_FEED if self.dialect.carriage_return_is_text and not classic_mac else ANY_BREAK
+        parts = self._break.split(text)
+        self.lines: list[str] = parts[::2]
+        self._breaks: list[str] = [*parts[1::2], ""]
+
+    def point(self, row: int, units: int) -> Point:
+        """An editor's position; one past a line's or the text's end is that end."""
+        if row >= len(self.lines):
+            return Point(len(self.lines) - 1, len(self.lines[-1]))
+        return Point(row, self.dialect.characters(self.lines[row], units))
+
+    def units(self, point: Point) -> int:
+        return self.dialect.units(self.lines[point.row][: point.column])
+
+    def replace(self, start: tuple[int, int], end: tuple[int, int], text: str) -> Point:
+        """Apply an edit given in the editor's positions, and return where the new text ends."""
+        (top, left), (bottom, right) = sorted([self._edit_point(*start), self._edit_point(*end)])
+        first = max(top - 1, 0)  # a CR that ends the line above may pair with a new LF
+        head = "".join(map(self._whole_line, range(first, top))) + self._whole_line(top)[:left] + text
+        parts = self._break.split(head + self._whole_line(bottom)[right:])
+        lines, breaks = parts[::2], [*parts[1::2], ""]
+        if bottom + 1 < len(self.lines):
+            del lines[-1], breaks[-1]
+        self.lines[first : bottom + 1] = lines
+        self._breaks[first : bottom + 1] = breaks
+        written = self._break.split(head)
+        return Point(first + len(written) // 2, len(written[-1]))
+
+    def _edit_point(self, row: int, units: int) -> Point:
+        if self._break is LINE_FEED and row < len(self.lines) and self._breaks[row] == "\r\n":
+            return Point(row, self.dialect.characters(self.lines[row] + "\r", units))
+        return self.point(row, units)
+
+    def _whole_line(self, row: int) -> str:
+        return self.lines[row] + self._breaks[row]

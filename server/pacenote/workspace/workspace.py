@@ -1,0 +1,48 @@
+"""The editor's folders, buffers and notebooks."""
+
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pacenote.config import REPOSITORY_FILE
+from pacenote.workspace.document import Document
+
+
+@dataclass
+class Workspace:
+    folders: list[Path] = field(default_factory=list)
+    documents: dict[str, Document] = field(default_factory=dict)
+    notebooks: dict[str, list[str]] = field(default_factory=dict)  # each notebook's cells, as document URIs
+
+    def root_of(self, path: Path | None) -> Path | None:
+        """The project that a file belongs to: its repository, else its innermost workspace folder."""
+        if path is None:
+            return self.folders[0] if self.folders else None
+        containing = (folder for folder in self.folders if path.is_relative_to(folder))
+        return find_project(path.parent) or max(containing, key=lambda folder: len(folder.parts), default=None)
+
+    def lines_around(self, document: Document) -> tuple[list[str], list[str]]:
+        """What a notebook's other cells of the same language put above and below this one."""
+        for cells in self.notebooks.values():
+            if document.uri in cells:
+                at = cells.index(document.uri)
+                above = [line for cell in self._alike(cells[:at], document) for line in (*cell.lines, "")]
+                below = [line for cell in self._alike(cells[at + 1 :], document) for line in ("", *cell.lines)]
+                return above, below
+        return [], []
+
+    def all_lines(self, document: Document) -> list[str]:
+        """A copy, which later edits leave alone."""
+        above, below = self.lines_around(document)
+        return [*above, *document.lines, *below]
+
+    def _alike(self, uris: list[str], document: Document) -> list[Document]:
+        cells = (self.documents[uri] for uri in uris if uri in self.documents)
+        return [cell for cell in cells if cell.language_id == document.language_id]
+
+
+def find_project(folder: Path) -> Path | None:
+    for candidate in (folder, *folder.parents) if folder.is_absolute() else ():
+        if any(os.path.lexists(candidate / marker) for marker in (REPOSITORY_FILE, ".git")):
+            return candidate
+    return None
