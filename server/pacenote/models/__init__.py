@@ -1,0 +1,1 @@
+"""Providers of text: one file each, behind `base.Model`."""

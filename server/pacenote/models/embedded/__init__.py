@@ -1,0 +1,1 @@
+"""The engine that ships with Pacenote: llama.cpp in a child process."""

@@ -1,0 +1,82 @@
+"""The engine's process: fetches the model, serves it on loopback, and exits when its standard input closes.
+
+It reads one JSON order and writes JSON lines of [kind, text]. Downloading here keeps heavy imports and
+long conversions out of the language server, and lets one signal stop them.
+"""
+
+import json
+import os
+import sys
+import threading
+from pathlib import Path
+from typing import Any
+
+from pacenote.errors import ModelError
+
+# Prefill notices a closed connection only between batches, so a small one lets a keystroke interrupt it.
+CPU_BATCH, GPU_BATCH = 64, 512
+MOST_THREADS = 8
+
+
+def main() -> None:
+    order = json.loads(sys.stdin.buffer.readline())
+    reports = os.fdopen(os.dup(sys.stdout.fileno()), "w")
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # libraries print
+
+    def report(kind: str, text: str) -> None:
+        print(json.dumps([kind, text]), file=reports, flush=True)
+
+    watcher = threading.Thread(target=_exit_with_parent, daemon=True)
+    watcher.start()
+    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+    from pacenote.models.embedded.store import fetch  # after the line above, which its imports read
+
+    try:
+        model = fetch(order["name"], report)
+        report("loading", f"Loading {model.name}.")
+        server = _serve(model, order)
+        report("listening", server.listening_address)
+    except ModelError as error:
+        report("error", str(error))
+    except Exception as error:  # nobody reads this process's stderr
+        report("error", f"The embedded engine could not start ({error!r}). Reinstall Pacenote, or use a model server.")
+    watcher.join()
+
+
+def _exit_with_parent() -> None:
+    while os.read(sys.stdin.fileno(), 1024):
+        pass
+    os._exit(0)
+
+
+def _serve(model: Path, order: dict[str, Any]) -> Any:
+    import xllamacpp
+
+    has_gpu = any("GPU" in device["type"].name for device in xllamacpp.get_device_info())
+    params = xllamacpp.CommonParams()
+    params.model.path = str(model)
+    params.hostnames, params.port, params.api_keys = ["127.0.0.1"], 0, [order["key"]]
+    params.cors_origins, params.cors_credentials, params.cors_origins_explicit = "localhost", False, True
+    params.ui = params.endpoint_slots = False
+    params.cache_ram_mib = 0
+    params.n_ctx = order["context_tokens"]
+    params.n_batch = params.n_ubatch = GPU_BATCH if has_gpu else CPU_BATCH
+    params.n_cache_reuse = 256
+    params.cpuparams.n_threads = params.cpuparams_batch.n_threads = order["threads"] or _threads()
+    params.verbosity = 0
+    try:
+        return xllamacpp.Server(params)
+    except RuntimeError:
+        raise ModelError(
+            f"The embedded engine cannot load {model}. If the file is damaged, delete it or fetch it again."
+        ) from None
+
+
+def _threads() -> int:
+    """More threads than free cores is far slower, so larger machines leave half to the editor and hyper-threading."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return min(cores, max(cores // 2, 2), MOST_THREADS)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,127 @@
+"""Starts, watches and stops the child process that serves the embedded model."""
+
+import asyncio
+import json
+import secrets
+import subprocess
+import sys
+import time
+from collections.abc import AsyncGenerator, Callable
+from contextlib import aclosing, suppress
+from typing import Literal
+
+from pacenote.config.schema import DEFAULT_PRESET, ModelSettings
+from pacenote.errors import ModelError, PromptTooLongError
+from pacenote.models.base import Event, Request, Traits
+from pacenote.models.http import RefusedError
+from pacenote.models.llamacpp import LlamaCpp
+
+# "notice" is said once and stays true; the others are states.
+Report = Callable[[Literal["downloading", "loading", "ready", "notice"], str], None]
+RETRY_SECONDS = 30
+
+
+class Embedded:
+    def __init__(self, settings: ModelSettings, report: Report) -> None:
+        self._settings = settings
+        self._report = report
+        self._name = settings.name or DEFAULT_PRESET  # becomes the stand-in's, if the hub refuses the default
+        self._life: asyncio.Task[None] | None = None
+        self._serving: asyncio.Future[LlamaCpp] | None = None
+        self._answering = 0
+        self._last_used = 0.0
+
+    async def traits(self) -> Traits:
+        return await (await self._server()).traits()
+
+    async def stream(self, request: Request) -> AsyncGenerator[Event, None]:
+        server = await self._server()
+        life = self._life
+        assert life
+        self._answering += 1
+        try:
+            async with aclosing(server.stream(request)) as events:
+                async for event in events:
+                    yield event
+        except ModelError as error:
+            if not isinstance(error, RefusedError | PromptTooLongError):
+                await asyncio.wait([life], timeout=1)  # the connection breaks a moment before the exit is seen
+            if life.done():
+                raise ModelError("The embedded engine crashed. It restarts with the next keystroke.") from None
+            raise
+        finally:
+            self._answering -= 1
+            self._last_used = time.monotonic()
+
+    async def close(self) -> None:
+        if self._life:
+            if self._serving:  # otherwise it is already clearing up
+                self._life.cancel()
+            await asyncio.wait([self._life])
+
+    async def _server(self) -> LlamaCpp:
+        self._last_used = time.monotonic()
+        if self._serving is None:
+            self._serving = asyncio.get_running_loop().create_future()
+            self._serving.add_done_callback(lambda done: done.cancelled() or done.exception())  # maybe nobody waits
+            self._life = asyncio.create_task(self._live(self._serving))
+        return await asyncio.shield(self._serving)  # a keystroke cancels its own wait, never a download
+
+    async def _live(self, serving: asyncio.Future[LlamaCpp]) -> None:
+        """One life of the child, from its start to a crash, an idle spell or `close`."""
+        process = server = None
+        try:
+            self._report("loading", f"Starting {self._name}.")
+            # -P keeps the working folder, which may be an untrusted repository, off the import path.
+            process = await asyncio.create_subprocess_exec(
+                *(sys.executable, "-P", "-m", "pacenote.models.embedded.child"),
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.DEVNULL,
+            )
+            server = await self._start(process)
+            self._report("ready", "")
+            serving.set_result(server)
+            await self._until_idle_or_gone(process)
+        except (ModelError, OSError) as error:
+            serving.set_exception(ModelError(str(error), retry_after=RETRY_SECONDS))
+        finally:
+            self._serving = None
+            serving.cancel()
+            if process and process.stdin:
+                process.stdin.close()
+                with suppress(ProcessLookupError):
+                    process.kill()  # in prefill it would outlive a gentler signal
+                await process.communicate()
+            if server:
+                await server.close()
+
+    async def _start(self, process: asyncio.subprocess.Process) -> LlamaCpp:
+        assert process.stdin and process.stdout
+        key = secrets.token_urlsafe(32)  # sent down the pipe, since other users can read a command line
+        order = {"name": self._name, "key": key} | self._settings.model_dump(include={"context_tokens", "threads"})
+        process.stdin.write(json.dumps(order).encode() + b"\n")
+        async for line in process.stdout:
+            kind, text = json.loads(line)
+            if kind == "error":
+                raise ModelError(text)
+            if kind == "listening":
+                return LlamaCpp(self._settings.model_copy(update={"url": text, "name": self._name}), key)
+            if kind == "instead":
+                self._name = text
+            else:
+                self._report(kind, text)
+        raise ModelError(
+            f"The embedded engine exited with {await process.wait()} while loading {self._name}. "
+            "Check that it is a whole GGUF file that fits in memory, or choose another model."
+        )
+
+    async def _until_idle_or_gone(self, process: asyncio.subprocess.Process) -> None:
+        spell = 60 * self._settings.idle_minutes
+        self._last_used = time.monotonic()
+        while process.returncode is None:
+            left = spell if self._answering else self._last_used + spell - time.monotonic()
+            if left <= 0:
+                return
+            with suppress(TimeoutError):
+                await asyncio.wait_for(process.wait(), left)

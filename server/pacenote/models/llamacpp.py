@@ -1,0 +1,88 @@
+"""llama-server, through /completion: its /infill cuts long prompts silently and recomputes the suffix each time."""
+
+import json
+import re
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
+
+from pacenote.config.schema import ModelSettings
+from pacenote.errors import ModelError
+from pacenote.models import formats
+from pacenote.models.base import ChatRequest, Event, Finish, Piece, Prefill, Request, TextRequest, Traits
+from pacenote.models.http import Endpoint, Json
+from pacenote.models.keys import Key
+from pacenote.models.openai import chat_body, read_choice
+
+DEFAULT_URL = "http://127.0.0.1:8080"
+
+
+class LlamaCpp:
+    def __init__(self, settings: ModelSettings, key: str = "") -> None:
+        self._settings = settings
+        self._endpoint = Endpoint(settings.url.removesuffix("/v1") or DEFAULT_URL, settings, Key(settings, value=key))
+        self._traits: Traits | None = None
+
+    async def traits(self) -> Traits:
+        if self._traits is None:
+            properties = await self._endpoint.json("/props")
+            served = [re.split(r"[/\\]", properties.get(key) or "")[-1] for key in ("model_path", "model_alias")]
+            chosen: str = self._settings.format
+            if chosen == "auto":
+                chosen = formats.detect(*served, self._settings.name) or await self._format_from_vocabulary()
+            context = (properties.get("default_generation_settings") or {}).get("n_ctx") or None
+            self._traits = Traits(self._settings.name or served[0], chosen, heals=True, context_tokens=context)
+        return self._traits
+
+    async def stream(self, request: Request) -> AsyncGenerator[Event, None]:
+        if isinstance(request, ChatRequest):
+            answer = self._endpoint.stream("/v1/chat/completions", chat_body(self._settings.name, request), read_choice)
+            forced = 0
+        else:
+            answer = self._endpoint.stream("/completion", self._body(request), _read)
+            forced = len(request.forced)
+        try:
+            async with aclosing(answer):
+                async for event in answer:
+                    if isinstance(event, Piece) and forced:
+                        event, forced = Piece(event.text[forced:]), max(forced - len(event.text), 0)
+                    yield event
+        except ModelError:
+            self._traits = None  # the server may come back with another model
+            raise
+
+    async def close(self) -> None:
+        await self._endpoint.close()
+
+    def _body(self, request: TextRequest) -> Json:
+        body = {
+            "prompt": request.prompt,
+            "n_predict": request.max_tokens,
+            "stop": request.stops,
+            "temperature": 0,
+            "cache_prompt": True,
+            "timings_per_token": True,  # most answers are closed before their last message
+            "stream": True,
+        }
+        if self._settings.name:
+            body["model"] = self._settings.name  # for a server that routes between models
+        if request.forced:
+            body["grammar"] = f"root ::= {json.dumps(request.forced, ensure_ascii=False)} .*"
+        return body
+
+    async def _format_from_vocabulary(self) -> str:
+        for marker, name in formats.TELLTALES.items():
+            body = {"content": marker, "model": self._settings.name}
+            if len((await self._endpoint.json("/tokenize", body)).get("tokens") or []) == 1:
+                return name
+        return "prefix"
+
+
+def _read(message: Json) -> list[Event]:
+    events: list[Event] = []
+    if timings := message.get("timings"):
+        events.append(Prefill(timings["prompt_n"], timings.get("cache_n", 0), timings.get("prompt_ms", 0) / 1000))
+    if message["content"]:
+        events.append(Piece(message["content"]))
+    if message.get("stop"):
+        events.append(Finish(truncated=message.get("stop_type") == "limit"))
+    return events

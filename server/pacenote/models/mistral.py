@@ -1,0 +1,31 @@
+"""Mistral's API: Codestral fills in the middle, and its other models chat."""
+
+from collections.abc import AsyncGenerator
+
+from pacenote.config.schema import ModelSettings
+from pacenote.models.base import Event, Request, TextRequest, Traits
+from pacenote.models.http import Endpoint
+from pacenote.models.keys import Key
+from pacenote.models.openai import chat_body, read_choice, text_body
+
+DEFAULT_URL = "https://api.mistral.ai"
+
+
+class Mistral:
+    def __init__(self, settings: ModelSettings) -> None:
+        url = settings.url.removesuffix("/v1") or DEFAULT_URL
+        self._settings = settings
+        self._endpoint = Endpoint(url, settings, Key(settings, "MISTRAL_API_KEY" if url == DEFAULT_URL else ""))
+
+    async def traits(self) -> Traits:
+        name, chosen = self._settings.name, self._settings.format
+        detected = "suffix-field" if "codestral" in name.lower() else "chat"
+        return Traits(name, detected if chosen == "auto" else chosen)
+
+    def stream(self, request: Request) -> AsyncGenerator[Event, None]:
+        if isinstance(request, TextRequest):
+            return self._endpoint.stream("/v1/fim/completions", text_body(self._settings.name, request), read_choice)
+        return self._endpoint.stream("/v1/chat/completions", chat_body(self._settings.name, request), read_choice)
+
+    async def close(self) -> None:
+        await self._endpoint.close()

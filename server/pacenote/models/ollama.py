@@ -1,0 +1,59 @@
+"""Ollama's own API, which unlike its OpenAI routes can skip the chat template."""
+
+from collections.abc import AsyncGenerator
+
+from pacenote.config.schema import ModelSettings
+from pacenote.models import formats
+from pacenote.models.base import ChatRequest, Event, Finish, Piece, Request, Traits
+from pacenote.models.http import Endpoint, Json
+from pacenote.models.keys import Key
+from pacenote.models.openai import chat_body
+
+DEFAULT_URL = "http://127.0.0.1:11434"
+
+
+class Ollama:
+    def __init__(self, settings: ModelSettings) -> None:
+        self._settings = settings
+        self._endpoint = Endpoint(settings.url.removesuffix("/v1") or DEFAULT_URL, settings, Key(settings))
+        self._format: str = settings.format
+
+    async def traits(self) -> Traits:
+        name = self._settings.name
+        if self._format == "auto":
+            shown = await self._endpoint.json("/api/show", {"model": name})
+            base_name = (shown.get("model_info") or {}).get("general.basename") or ""
+            fallback = "suffix-field" if "insert" in (shown.get("capabilities") or []) else "prefix"
+            self._format = formats.detect(name, base_name) or fallback
+        return Traits(name, self._format, context_tokens=self._settings.context_tokens)
+
+    def stream(self, request: Request) -> AsyncGenerator[Event, None]:
+        # Another num_ctx, or none, would reload the model.
+        options: Json = {"num_ctx": self._settings.context_tokens, "num_predict": request.max_tokens}
+        options |= {"temperature": 0, "repeat_penalty": 1}
+        if self._settings.threads:
+            options["num_thread"] = self._settings.threads
+        body = {
+            "model": self._settings.name,
+            "options": options,
+            "truncate": False,
+            "keep_alive": f"{self._settings.idle_minutes:f}m",
+        }
+        if isinstance(request, ChatRequest):
+            messages = chat_body(self._settings.name, request)["messages"]
+            return self._endpoint.stream("/api/chat", body | {"messages": messages, "think": False}, _read)
+        options["stop"] = request.stops
+        # Given an empty suffix, Ollama would apply the chat template.
+        shape = {"raw": True} if request.suffix is None else {"suffix": request.suffix or "\n"}
+        return self._endpoint.stream("/api/generate", body | shape | {"prompt": request.prompt}, _read)
+
+    async def close(self) -> None:
+        await self._endpoint.close()
+
+
+def _read(message: Json) -> list[Event]:
+    text = message["message"]["content"] if "message" in message else message["response"]
+    events: list[Event] = [Piece(text)] if text else []
+    if message["done"]:
+        events.append(Finish(truncated=message.get("done_reason") == "length"))
+    return events
