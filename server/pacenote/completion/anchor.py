@@ -1,0 +1,70 @@
+"""A prompt frozen where typing started.
+
+What is typed afterwards goes after the middle marker, as though the model had written it, so an engine that
+caches its prompt computes only the newest token. The anchor sits at the start of the line, which lets the user
+delete within the line, and it leaves out closers after the cursor, which come and go as brackets are typed.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from pacenote.completion.cursor import CLOSERS, Cursor
+from pacenote.completion.site import Site
+from pacenote.completion.window import LONGEST_LINE, choose_window, suffix_of
+from pacenote.context.outline import outline
+from pacenote.context.tokens import count_tokens
+from pacenote.workspace.secrets import mask_parts
+
+SUFFIX_SHARE = 0.15
+FRAME_TOKENS = 32  # markers and the file's name
+MOST_TYPED = 1500  # characters
+
+
+@dataclass(frozen=True)
+class Anchor:
+    start: Cursor
+    tokens: int  # the budget it was made for
+    prefix: str  # masked, as is the suffix
+    suffix: str
+    stage_before: str
+    stage_after: str
+
+    def holds(self, cursor: Cursor) -> bool:
+        typed = cursor.typed_since(self.start)
+        return typed is not None and len(typed) <= MOST_TYPED and cursor.closers_ahead_of(self.start.after) is not None
+
+    def since(self, cursor: Cursor) -> tuple[str, str]:
+        """What has been typed, and what the editor has closed, by a cursor that this anchor holds."""
+        return cursor.typed_since(self.start) or "", cursor.closers_ahead_of(self.start.after) or ""
+
+    def site(self, cursor: Cursor, format_name: str) -> Site:
+        typed, closers = self.since(cursor)
+        return Site(self.stage_before + typed, closers + self.stage_after, cursor.language, format_name)
+
+
+def drop_anchor(cursor: Cursor, lines: Sequence[str], tokens: int, *, with_suffix: bool) -> Anchor:
+    """`lines` are those of the whole file, or of the notebook."""
+    row, line = cursor.row, cursor.line_before
+    typed = line[-LONGEST_LINE // 2 :] if len(line) > LONGEST_LINE else line
+    fixed = line[: len(line) - len(typed)]
+    closers = cursor.line_after if not cursor.line_after.strip(CLOSERS + " ") else ""
+    start = replace(
+        cursor,
+        column=len(fixed),
+        before=cursor.before[: len(cursor.before) - len(typed)],
+        after=cursor.after[len(closers) :],
+    )
+    shape = outline(lines, row, cursor.language)
+    room = tokens - FRAME_TOKENS - count_tokens(line[-LONGEST_LINE:])
+    suffix = suffix_of(start.line_after, lines, row, int(room * SUFFIX_SHARE)) if with_suffix else ""
+    window = choose_window(lines, row, shape, room - count_tokens(suffix))
+    prefix = window.text(lines, row) + fixed[-LONGEST_LINE // 2 :]
+    prefix, _, suffix = mask_parts(prefix, typed + closers, suffix)
+    return Anchor(
+        start,
+        tokens,
+        prefix.removeprefix("\ufeff"),
+        suffix,
+        stage_before="".join(lines[at][:LONGEST_LINE] + "\n" for at in shape.stage if at < row) + fixed,
+        stage_after=start.line_after + "".join("\n" + lines[at][:LONGEST_LINE] for at in shape.stage if at > row),
+    )

@@ -1,0 +1,86 @@
+"""A model that writes again what already closes the line or the block: brackets, quotes, `end`, a tag."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from pacenote.completion.cursor import CLOSERS
+from pacenote.completion.site import FITS, Misfit, Site
+from pacenote.completion.suggestion import Suggestion, is_subsequence
+from pacenote.context.lexer import depth, literals
+
+MOST_CUTS = 4
+Edit = tuple[str, int]  # the text, and how many characters after the cursor it replaces
+
+
+def closers(suggestion: Suggestion, site: Site) -> Suggestion:
+    text, replaces = _best_edit(suggestion.text, site)
+    return replace(suggestion, text=text, replaces=replaces).simplified(site.after)
+
+
+def best_misfit(text: str, site: Site) -> Misfit:
+    """How well `text` would fit once this filter has had its say."""
+    return site.misfit(*_best_edit(text, site))
+
+
+def _best_edit(text: str, site: Site) -> Edit:
+    text = _without_sure_repeat(text, site)
+    if site.misfit(text) == FITS:
+        return text, 0
+    return min([(text, 0), *_alternatives(text, site)], key=lambda edit: site.misfit(*edit))
+
+
+def _without_sure_repeat(text: str, site: Site) -> str:
+    """Repeats that a parser accepts: `;;`, the line's remaining words, a block closed twice in an unfinished file."""
+    for shorter, overlap in _overlaps(text, site):
+        whole = overlap.strip() == site.line_after.strip()
+        has_words = len(overlap.strip()) >= (3 if whole else 8) and re.search(r"[^\W\d]", overlap)
+        doubles_stop = overlap.strip()[-1:] in (";", ",") or (whole and site.language.kind == "prose")
+        if (has_words or doubles_stop) and site.misfit(shorter) <= site.misfit(text):
+            return shorter
+    *earlier, last = (site.line_before + text).rstrip().split("\n")
+    if site.lines_below[:1] == [last] and site.closes(last) and not site.line_after and earlier:
+        above = next((line for line in reversed(earlier) if line.strip()), "")
+        opened_here = any(site.opens(line) and depth(line) <= depth(last) for line in earlier[1:])
+        if depth(above) > depth(last) and not opened_here:
+            return text.rstrip()[: -len(last)].rstrip()
+    return text
+
+
+def _overlaps(text: str, site: Site) -> Iterator[tuple[str, str]]:
+    """Each way, longest first, in which the text ends as the rest of the line starts, at the edges of tokens."""
+    rest = site.line_after
+    text = text.rstrip("\n")
+    for length in range(min(len(rest), len(text)), 0, -1):
+        if text.endswith(rest[:length]) and rest[:length].strip():
+            shorter = text[:-length]
+            splits_word = re.fullmatch(r"\w\w", rest[length - 1 : length + 1])
+            if not splits_word and not (length < len(rest) and re.fullmatch(r"\w\w", shorter[-1:] + rest[0])):
+                yield shorter, rest[:length]
+
+
+def _alternatives(text: str, site: Site) -> Iterator[Edit]:
+    """Best first, for when several fit equally."""
+    rest = site.line_after
+    yield from ((shorter, 0) for shorter, _ in _overlaps(text, site))
+    only_closers = not rest.strip(CLOSERS + ", \t")
+    if rest and (is_subsequence(rest.replace(" ", ""), text) if only_closers else rest.strip() in text):
+        yield text.rstrip(), len(rest)
+    if only_closers:
+        lengths = range(len(rest) - 1, 0, -1)
+        yield from ((text.rstrip(), length) for length in lengths if is_subsequence(rest[:length], text))
+    for cut in sorted(set(_outer_closers(text, site)), reverse=True)[:MOST_CUTS]:
+        yield text[:cut] if rest else text[:cut].rstrip(), 0
+
+
+def _outer_closers(text: str, site: Site) -> Iterator[int]:
+    """Where the text closes something that it did not open."""
+    cursor = len(site.before)
+    yield from (offset - cursor for offset, opener in site.scan(text).closes if opener < cursor <= offset)
+    for kind, start, end in literals(site.before + text, site.language):
+        if kind == "string" and start < cursor < end:
+            yield len(text[: end - cursor].rstrip(text[end - cursor - 1]))
+    for line in reversed(list(re.finditer(r"^[ \t]*(\S.*)", text, re.MULTILINE))):
+        if not site.closes(line[0]) or not line[1][0].isalpha() or (not line.start() and site.line_before.strip()):
+            break
+        yield line.start(1)

@@ -1,0 +1,56 @@
+"""A model that starts again from further back, as chat models do."""
+
+import re
+
+from pacenote.completion.filters.closers import best_misfit
+from pacenote.completion.site import Site
+from pacenote.completion.suggestion import Suggestion
+from pacenote.context.lexer import depth
+
+MOST_LINES = 60
+
+
+def echoed_prefix(suggestion: Suggestion, site: Site) -> Suggestion:
+    text = suggestion.text
+    echo = _echoed_lines(text, site) or _echoed_words(text, site)
+    if not echo:
+        return suggestion
+    rest = text[echo:]
+    if site.line_before[-1:].isspace() and site.line_before.strip():
+        rest = rest.lstrip(" ")
+    return suggestion.saying(rest)
+
+
+def _echoed_lines(text: str, site: Site) -> int:
+    """The length of an echo that starts at the start of this line or of one above, however it is indented."""
+    lines = [line for line in site.before.split("\n")[:-1] if line.strip()][-MOST_LINES:]
+    typed, first_line = site.line_before.strip(), text.strip().partition("\n")[0].strip()
+    for start in (at for at, line in enumerate(lines) if line.strip() == first_line):
+        above = lines[start:]
+        pattern = "".join(rf"\s*{re.escape(line.strip())}[ \t]*(?:\n|$)" for line in above)
+        found = re.match(pattern + (rf"\s*{re.escape(typed)}" if typed else ""), text)
+        # One line may well be written twice; the header of the block that the cursor is in may not.
+        is_header = depth(above[0]) < depth(site.line_before) or not site.code_of(above[0])
+        if found and (typed or is_header or (site.chat and len(above) > 1)) and not all(map(site.closes, above)):
+            return found.end()
+    return 0
+
+
+def _echoed_words(text: str, site: Site) -> int:
+    """The length of an echo of this line's end, from the start of one of its tokens."""
+    line, spoken = site.line_before.rstrip(), text.lstrip()
+    for token in re.finditer(r"\w+|\S", line[-200:]):
+        tail = line[-200:][token.start() :]
+        if not spoken.startswith(tail):
+            continue
+        length = len(text) - len(spoken) + len(tail)
+        if line != site.line_before and re.match(r"\w\w", text[length - 1 : length + 1]):
+            continue  # a finished word only starts the same as this one
+        kept, dropped = best_misfit(text, site), best_misfit(text[length:], site)
+        whole_line = tail == line.strip() and len(re.findall(r"\w+", tail)) > 1
+        likely = (site.chat and re.search(r"[^\W\d]", tail)) or (whole_line and site.language.kind == "code")
+        if (dropped <= kept and likely) or (
+            dropped < kept and (site.chat or tail == line.strip()) and not site.closes(tail)
+        ):
+            return length
+    return 0

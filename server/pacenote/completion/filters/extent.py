@@ -1,0 +1,88 @@
+"""One statement, or a whole block when the cursor stands where one opens."""
+
+import re
+from itertools import accumulate
+
+from pacenote.completion.filters.closers import best_misfit
+from pacenote.completion.site import FITS, Site
+from pacenote.completion.suggestion import Suggestion
+from pacenote.context.lexer import depth
+
+MOST_LINES = 40
+UNFINISHED = re.compile(r"(?:[\\=+|&?]|\b(?:and|or))$")
+FENCE = re.compile(r"\s*(?:```|~~~)")
+
+
+def extent(suggestion: Suggestion, site: Site) -> Suggestion:
+    text = suggestion.text
+    rows = (site.line_before + text).split("\n")
+    ends = [end - 1 - len(site.line_before) for end in accumulate(len(row) + 1 for row in rows)]
+    first = text[: len(text) - len(text.lstrip())].count("\n")
+    if first >= len(rows) - 1:
+        return suggestion
+    last = _last_prose_row(rows, first, site) if site.language.kind == "prose" else _last_row(rows, ends, first, site)
+    if last is None and (len(rows) > MOST_LINES or suggestion.truncated):
+        last = min(len(rows) - 2, MOST_LINES)
+    if last is None:
+        return suggestion
+    if site.line_after and best_misfit(text[: ends[last]], site) != FITS:
+        # The rest of the line may belong at the end of a later one.
+        if not suggestion.final and len(rows) <= MOST_LINES:
+            return suggestion.saying(text[: ends[last]])
+        if best_misfit(text, site) == FITS:
+            return suggestion
+    return suggestion.cut(ends[last])
+
+
+def _last_prose_row(rows: list[str], first: int, site: Site) -> int | None:
+    in_code_block = sum(bool(FENCE.match(line)) for line in site.before.split("\n")[:-1]) % 2
+    if in_code_block or not FENCE.match(rows[first]):
+        return first
+    return next((at for at in range(first + 1, len(rows)) if FENCE.match(rows[at])), None)
+
+
+def _last_row(rows: list[str], ends: list[int], first: int, site: Site) -> int | None:
+    """The row at which the statement or block ends, or None if it may go on."""
+    written = "\n".join(rows)[len(site.line_before) :]
+    line_start = len(site.before) - len(site.line_before)
+    opener = _empty_block(rows, first, site)
+    inside = depth(rows[first]) + (opener is None)  # the least depth of a row that still belongs
+    if opener is None and site.opens(rows[first]) and site.lines_below and depth(site.lines_below[0]) >= inside:
+        return first  # its body is there already
+
+    def is_open(at: int, since: int) -> bool:
+        scan = site.scan(written[: ends[at]] + "\n")
+        in_own_literal = scan.region != "code" and scan.region_start >= line_start
+        return in_own_literal or any(offset >= since for _, offset in scan.unclosed)
+
+    last = first
+    for at in range(first, len(rows)):
+        row = rows[at]
+        if not row.strip():
+            continue
+        in_block = depth(row) >= inside and (at > first or opener is not None)
+        if at > first and not in_block:
+            divides = site.closes(row) and depth(row) >= min(
+                depth(rows[first] if opener is None else opener), inside - 1
+            )
+            in_literal = site.scan(written[: ends[at - 1]] + "\n").region != "code"
+            is_label = is_open(last, len(site.before)) and re.match(r"\s*(?:#|case\b|\w+:)", row)
+            if not (divides or in_literal or is_label or row.strip() == "{"):
+                return last
+        last = at
+        goes_on = site.opens(row) or UNFINISHED.search(site.code_of(row)) or is_open(at, len(site.before))
+        if at == first and not site.line_after:
+            goes_on = goes_on or is_open(at, line_start)
+        if not in_block and not goes_on and at < len(rows) - 1:
+            return at
+    return None
+
+
+def _empty_block(rows: list[str], first: int, site: Site) -> str | None:
+    """The line that opens the still empty block in which the answer starts."""
+    typed = site.line_before.strip()
+    opener = site.line_before if typed else site.line_above
+    if (typed and not first) or site.region != "code" or not site.opens(opener):
+        return None
+    has_body = site.lines_below and depth(site.lines_below[0]) >= depth(rows[first]) and not site.line_after
+    return None if has_body or not depth(rows[first]) else opener

@@ -1,0 +1,19 @@
+"""A model that copies the mask over a secret must not get it written into the file."""
+
+import re
+
+from pacenote.completion.site import Site
+from pacenote.completion.suggestion import Suggestion
+from pacenote.workspace.secrets import MASK
+
+STEM = MASK.partition("_")[0]
+
+
+def masks(suggestion: Suggestion, site: Site) -> Suggestion:
+    """Also catches a mask that is cut short, or that completes the letters before the cursor."""
+    typed = site.line_before[1 - len(MASK) :]
+    for found in re.finditer(STEM, typed + suggestion.text):
+        copied = found.string[found.start() :][: len(MASK)]
+        if MASK.startswith(copied.rstrip()):
+            return suggestion.cut(max(found.start() - len(typed), 0))
+    return suggestion

@@ -1,0 +1,14 @@
+"""Line feeds only, and no control characters or broken bytes, which a file should never gain from a model."""
+
+import re
+
+from pacenote.completion.site import Site
+from pacenote.completion.suggestion import Suggestion
+
+DAMAGE = re.compile(r"[\x00-\x08\x0b\x0e-\x1f\x7f\ud800-\udfff\ufffd\u202a-\u202e\u2066-\u2069]")
+
+
+def plain_text(suggestion: Suggestion, site: Site) -> Suggestion:
+    suggestion = suggestion.saying(re.sub(r"\r*\n|\r", "\n", suggestion.text))
+    damage = DAMAGE.search(suggestion.text)
+    return suggestion.cut(damage.start()) if damage else suggestion

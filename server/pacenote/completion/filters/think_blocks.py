@@ -1,0 +1,24 @@
+"""A reasoning model's thoughts are not part of its answer."""
+
+import re
+
+from pacenote.completion.site import Site
+from pacenote.completion.suggestion import Suggestion
+
+TAG = r"(think|thinking|thought|reasoning)"
+OPENING = re.compile(rf"\s*<{TAG}>")
+# Some chat templates write the opening tag themselves.
+LONE_CLOSING = re.compile(rf"</{TAG}>[ \t]*(?:\n|$)")
+
+
+def think_blocks(suggestion: Suggestion, site: Site) -> Suggestion:
+    text = suggestion.text
+    if opening := OPENING.match(text):
+        if not site.chat and (site.mentions(f"{opening[1]}>") or site.region != "code"):
+            return suggestion
+        _, closed, answer = text.partition(f"</{opening[1]}>")
+        return suggestion.saying(answer.lstrip("\n") if closed else "")
+    closing = LONE_CLOSING.search(text) if site.chat else None
+    if closing and f"<{closing[1]}>" not in site.before + text:
+        return suggestion.saying(text[closing.end() :].lstrip("\n"))
+    return suggestion

@@ -1,0 +1,49 @@
+"""From an anchor and a cursor to a request, in the model's own format."""
+
+import re
+
+from pacenote.completion.anchor import Anchor
+from pacenote.completion.cursor import Cursor
+from pacenote.models import formats
+from pacenote.models.base import ChatRequest, Message, Request, TextRequest, Traits
+from pacenote.templates import Templates
+from pacenote.workspace.secrets import mask_parts
+
+# Where byte-pair vocabularies start a token: at a word with the one space or sign before it, at a capital,
+# at a run of signs, or at the last blank of an indentation.
+LAST_TOKEN = re.compile(r"(?:(?:[ \t]|(?<![^\w])[^\w\s]|_)?(?:[A-Z]?[a-z]+|[A-Z]+)| ?[!-/:-@\[-`{-~]+|[ \t])\Z")
+LONGEST_FRAGMENT = 16
+SECRET_REACH = 2000  # characters around the typed text in which a secret that includes it may start or end
+
+
+def build_request(anchor: Anchor, cursor: Cursor, traits: Traits, templates: Templates, max_tokens: int) -> Request:
+    def sendable(text: str) -> str:
+        return formats.defuse(text.encode(errors="replace").decode(), traits.format)
+
+    typed, closers = anchor.since(cursor)
+    typed = mask_parts(anchor.start.before[-SECRET_REACH:], typed, cursor.after[:SECRET_REACH])[1]
+    prefix, typed, suffix = map(sendable, (anchor.prefix, typed, anchor.suffix))
+    path, project = (
+        sendable(" ".join(name.split())) for name in (cursor.name, cursor.root.name if cursor.root else "")
+    )
+    values = {"path": path, "project": project or "project", "files": [], "language": cursor.language.name}
+    if traits.format == "chat":
+        question = templates.render("completion/chat_user", prefix=prefix + typed, suffix=closers + suffix, **values)
+        return ChatRequest(templates.render("completion/chat_system"), (Message("user", question),), max_tokens)
+    layout = formats.format_named(traits.format)
+    if not layout.lists_files:
+        prefix = cursor.language.as_comment(templates.render("completion/heading", **values)) + "\n" + prefix
+    if traits.format == "suffix-field":
+        return TextRequest(prefix + typed, max_tokens, suffix=closers + suffix)
+    if traits.format != "prefix":
+        prefix = templates.render(f"completion/formats/{traits.format}", prefix=prefix, suffix=suffix, **values)
+    fragment = last_token(typed) if traits.heals else ""
+    # A marker that the file itself uses may be part of the answer; the filters tell which.
+    stops = tuple(marker for marker in layout.markers if marker not in cursor.before and marker not in cursor.after)
+    return TextRequest(prefix + typed.removesuffix(fragment), max_tokens, stops=stops, forced=fragment)
+
+
+def last_token(typed: str) -> str:
+    """The end of the text, which the model might rather have written as the start of a longer token."""
+    found = LAST_TOKEN.search(typed, max(len(typed) - LONGEST_FRAGMENT, 0))
+    return found[0] if found else ""

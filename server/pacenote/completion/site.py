@@ -1,0 +1,71 @@
+"""The place where a suggestion would go, as the filters see it."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from pacenote.context import lexer, syntax
+from pacenote.context.languages import Language
+
+Misfit = tuple[int, int]
+FITS: Misfit = (0, 0)
+
+
+@dataclass(frozen=True)
+class Site:
+    before: str  # with `after`, enough of the file to parse
+    after: str
+    language: Language
+    format: str
+    _misfits: dict[tuple[str, int], Misfit] = field(default_factory=dict, compare=False)
+
+    @property
+    def chat(self) -> bool:
+        return self.format == "chat"
+
+    @cached_property
+    def line_before(self) -> str:
+        return self.before.rpartition("\n")[2]
+
+    @cached_property
+    def line_after(self) -> str:
+        return self.after.partition("\n")[0].rstrip()
+
+    @cached_property
+    def line_above(self) -> str:
+        """The nearest that holds code."""
+        return next((line for line in reversed(self.before.split("\n")[:-1]) if self.code_of(line)), "")
+
+    @cached_property
+    def lines_below(self) -> list[str]:
+        """Those that are not blank."""
+        return [line.rstrip() for line in self.after.split("\n")[1:] if line.strip()]
+
+    @cached_property
+    def region(self) -> lexer.Region:
+        return self.scan("").region
+
+    def scan(self, text: str) -> lexer.Scan:
+        """The file up to the end of `text`, were it inserted."""
+        return lexer.scan(self.before + text, self.language)
+
+    def code_of(self, line: str) -> str:
+        return lexer.code_of(line, self.language)
+
+    def opens(self, line: str) -> bool:
+        return lexer.opens_block(line, self.language)
+
+    def closes(self, line: str) -> bool:
+        return lexer.closes_block(line, self.language)
+
+    def mentions(self, text: str) -> bool:
+        return text in self.before or text in self.after
+
+    def misfit(self, text: str, replaces: int = 0) -> Misfit:
+        """How broken the file would be with `text`: unpaired brackets, then syntax errors. Lower is better."""
+        if (text, replaces) not in self._misfits:
+            document = self.before + text + self.after[replaces:] + "\n"
+            root = syntax.parse(document, self.language)
+            errors = syntax.count_errors(root) if root else 0
+            clean = root and not errors  # the parser outranks the lexer, which a heredoc or a regex can fool
+            self._misfits[text, replaces] = FITS if clean else (lexer.scan(document, self.language).imbalance, errors)
+        return self._misfits[text, replaces]

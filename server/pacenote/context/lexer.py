@@ -1,0 +1,107 @@
+"""Strings, comments and brackets. Unlike a parser, this stays dependable in half-written code."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Literal
+
+from pacenote.context.languages import Language
+
+PAIRS = {")": "(", "]": "[", "}": "{"}
+TAG = r"""<(?P<slash>/?)(?P<name>[A-Za-z][\w:.-]*)(?:"[^"\n]*"|'[^'\n]*'|[^<>"'])*(?P<end>>)?"""
+VOID_TAGS = frozenset({"area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "source", "wbr"})
+Region = Literal["code", "string", "comment"]
+
+
+@dataclass
+class Scan:
+    unclosed: list[tuple[str, int]] = field(default_factory=list)  # brackets and tags, with their offsets
+    closes: list[tuple[int, int]] = field(default_factory=list)  # offsets of each closer and its opener, or -1
+    broken: int = 0  # strings, block comments and tags that never end
+    region: Region = "code"  # where the text's end lies
+    region_start: int = 0
+
+    @property
+    def imbalance(self) -> int:
+        return len(self.unclosed) + self.broken + sum(opener < 0 for _, opener in self.closes)
+
+    def close(self, name: str, offset: int) -> None:
+        if self.unclosed and self.unclosed[-1][0] == name:
+            self.closes.append((offset, self.unclosed.pop()[1]))
+        else:
+            self.closes.append((offset, -1))
+
+
+def scan(text: str, language: Language) -> Scan:
+    found = Scan()
+    for token in _pattern(language).finditer(text):
+        kind, start = token.lastgroup, token.start()
+        if kind == "bracket":
+            if token[0] in PAIRS:
+                found.close(PAIRS[token[0]], start)
+            else:
+                found.unclosed.append((token[0], start))
+        elif kind == "tag":
+            _scan_tag(token, found)
+        elif not _is_finished(token):
+            found.broken += kind == "string" or token[0].startswith(("/*", "<!--", "--[["))
+            if token.end() == len(text):
+                found.region, found.region_start = "string" if kind == "string" else "comment", start
+    return found
+
+
+def literals(text: str, language: Language) -> Iterator[tuple[Region, int, int]]:
+    """The spans of the comments and of the finished strings."""
+    for token in _pattern(language).finditer(text):
+        if token.lastgroup == "comment":
+            yield "comment", *token.span()
+        elif token.lastgroup == "string" and _is_finished(token):
+            yield "string", *token.span()
+
+
+def code_of(line: str, language: Language) -> str:
+    """The line without its trailing comment."""
+    comments = (start for kind, start, end in literals(line, language) if kind == "comment" and end == len(line))
+    return line[: next(comments, len(line))].rstrip()
+
+
+def opens_block(line: str, language: Language) -> bool:
+    return language.kind != "prose" and bool(re.search(language.opens, code_of(line, language)))
+
+
+def closes_block(line: str, language: Language) -> bool:
+    return bool(re.match(language.closes, line.lstrip()))
+
+
+def indentation(line: str) -> str:
+    return line[: len(line) - len(line.lstrip(" \t"))]
+
+
+def depth(line: str) -> int:
+    return len(indentation(line).expandtabs(4))
+
+
+def _scan_tag(token: re.Match[str], found: Scan) -> None:
+    name = token["name"].lower()
+    if not token["end"]:
+        found.broken += 1
+    elif token["slash"]:
+        found.close(name, token.start())
+    elif name not in VOID_TAGS and not token[0].endswith("/>"):
+        found.unclosed.append((name, token.start()))
+
+
+def _is_finished(token: re.Match[str]) -> bool:
+    return sum(group is not None for group in token.groups()) > 1
+
+
+@cache
+def _pattern(language: Language) -> re.Pattern[str]:
+    kinds = {
+        "comment": "|".join(language.comments),
+        "tag": TAG if language.kind == "markup" else "",
+        "string": "|".join(language.strings),
+        "bracket": r"[()\[\]{}]",
+    }
+    return re.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in kinds.items() if pattern), re.DOTALL)
