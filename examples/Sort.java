@@ -1,0 +1,4 @@
+public class Sort {
+    static void selectionSort(int[] arr) {
+    }
+}

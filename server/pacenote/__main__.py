@@ -1,0 +1,3 @@
+from pacenote.cli.main import app
+
+app(prog_name="pacenote")

@@ -1,0 +1,113 @@
+import json
+import os
+import re
+import sys
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from pacenote.cli.output import BAD_USAGE, FAILURE, JsonFlag, fail, tell
+from pacenote.errors import SettingsError
+from pacenote.status import Status, StatusBoard
+from pacenote.workspace.document import Dialect, Document, Point
+from pacenote.workspace.workspace import Workspace
+
+if TYPE_CHECKING:
+    from pacenote.completion.explanation import Explanation
+    from pacenote.completion.session import Answer
+
+LOCATION = re.compile(r"(?P<file>.+?):(?P<line>\d+)(?::(?P<column>\d+))?")
+MAX_BYTES = 20_000_000
+
+
+def complete(
+    location: Annotated[
+        str, typer.Argument(metavar="FILE:LINE[:COLUMN]", help="From 1; the line's end if there is no column.")
+    ],
+    model: Annotated[
+        str | None, typer.Option(help="A [models.*] table, a preset, a GGUF file or a hub name.", show_default=False)
+    ] = None,
+    explain: Annotated[bool, typer.Option("--explain", help="Also show the prompt and what each filter did.")] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Print the suggestion for a place in a file. The file is not changed."""
+    import asyncio
+
+    answer = asyncio.run(_suggest(*_locate(location), model))
+    if answer.error:
+        fail(answer.error, BAD_USAGE if isinstance(answer.error, SettingsError) else FAILURE)
+    suggestion = answer.suggestion
+    if as_json:
+        result = {"suggestion": suggestion.text, "source": answer.source, "replaces": suggestion.replaces}
+        print(json.dumps(result | (asdict(answer.explanation) if explain else {"reason": answer.explanation.reason})))
+        return
+    if explain:
+        print(_describe(answer.explanation))
+    if suggestion.text:
+        print(suggestion.text)
+    else:
+        tell(f"No suggestion. {answer.explanation.reason}")
+
+
+def _locate(location: str) -> tuple[Document, Point]:
+    parts = LOCATION.fullmatch(location)
+    if not parts:
+        fail(f"{location} names no line. Give FILE:LINE or FILE:LINE:COLUMN, such as main.py:12.", BAD_USAGE)
+    path = Path(os.path.abspath(parts["file"]))  # noqa: PTH100 - resolve() would hide a link's own name
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            fail(f"{parts['file']} is larger than the limit of {MAX_BYTES:,} bytes.", BAD_USAGE)
+        text = path.read_bytes().decode("utf-8-sig")
+    except OSError as error:
+        fail(f"Cannot read {parts['file']}: {error.strerror}.", BAD_USAGE)
+    except UnicodeDecodeError:
+        fail(f"{parts['file']} is not UTF-8 text.", BAD_USAGE)
+    document = Document(path.as_uri(), path, text, "", Dialect())
+    line = int(parts["line"])
+    if not 1 <= line <= len(document.lines):
+        fail(f"{parts['file']} has no line {line}; its lines run from 1 to {len(document.lines)}.", BAD_USAGE)
+    end = len(document.lines[line - 1]) + 1
+    column = int(parts["column"] or end)
+    if not 1 <= column <= end:
+        fail(f"Line {line} has no column {column}; its columns run from 1 to {end}.", BAD_USAGE)
+    return document, Point(line - 1, column - 1)
+
+
+async def _suggest(document: Document, point: Point, model: str | None) -> "Answer":
+    from pacenote.completion.session import Session
+    from pacenote.config.layers import Configuration
+
+    configuration = Configuration()
+    if model:
+        configuration.override("--model", {"completion": {"model": model}}, trusted=True)
+    workspace = Workspace([Path.cwd()], {document.uri: document})
+    session = Session(workspace, configuration, StatusBoard(_show_progress, tell))
+    try:
+        return await session.suggest(document, point, invoked=True)
+    finally:
+        await session.close()
+
+
+def _show_progress(status: Status) -> None:
+    if sys.stderr.isatty():
+        busy = status.state in ("downloading", "loading")
+        print(f"\r\x1b[K{status.message if busy else ''}\r", end="", file=sys.stderr, flush=True)
+    elif status.state == "downloading":
+        tell(status.message)
+
+
+def _describe(told: "Explanation") -> str:
+    filters = [f"{step.name}: {f'left {step.text!r}' if step.changed else 'no change'}" for step in told.filters]
+    sections = {
+        "Reason": told.reason,
+        "Model": told.model and f"{told.model}, format {told.format}",
+        "Prompt": told.prompt,
+        "Suffix field": told.suffix,
+        "Start forced on the answer": told.forced and repr(told.forced),
+        "Model's answer": told.raw and repr(told.raw),
+        "Filters": "\n".join(filters),
+        "Timings": ", ".join(f"{name} {value:g}" for name, value in told.timings.items()),
+    }
+    return "".join(f"--- {title}\n{text}\n" for title, text in sections.items() if text) + "--- Suggestion"

@@ -1,0 +1,27 @@
+"""The `pacenote` command. Each subcommand imports what it needs only when it runs."""
+
+from typing import Annotated
+
+import typer
+
+from pacenote import __version__
+from pacenote.cli.complete import complete
+from pacenote.cli.lsp import lsp
+from pacenote.cli.trust import trust
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+for command in (complete, lsp, trust):
+    app.command()(command)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(__version__)
+        raise typer.Exit
+
+
+@app.callback()
+def main(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    """A coding assistant as a language server: ghost text from a local or hosted model."""

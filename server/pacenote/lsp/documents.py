@@ -1,0 +1,82 @@
+"""Text and notebook synchronisation."""
+
+from collections.abc import Sequence
+
+from lsprotocol import types
+
+from pacenote.lsp.server import Server
+from pacenote.lsp.uris import path_of
+from pacenote.workspace.document import Document
+
+
+def did_open(ls: Server, params: types.DidOpenTextDocumentParams) -> None:
+    _open(ls, params.text_document)
+
+
+def did_change(ls: Server, params: types.DidChangeTextDocumentParams) -> None:
+    _change(ls, params.text_document, params.content_changes)
+
+
+def did_close(ls: Server, params: types.DidCloseTextDocumentParams) -> None:
+    _close(ls, params.text_document.uri)
+
+
+def did_open_notebook(ls: Server, params: types.DidOpenNotebookDocumentParams) -> None:
+    ls.files.notebooks[params.notebook_document.uri] = [cell.document for cell in params.notebook_document.cells]
+    for item in params.cell_text_documents:
+        _open(ls, item, params.notebook_document.uri)
+
+
+def did_change_notebook(ls: Server, params: types.DidChangeNotebookDocumentParams) -> None:
+    notebook, cells = params.notebook_document.uri, params.change.cells
+    if cells is None or notebook not in ls.files.notebooks:
+        return
+    if structure := cells.structure:
+        array = structure.array
+        added = [cell.document for cell in array.cells or []]
+        ls.files.notebooks[notebook][array.start : array.start + array.delete_count] = added
+        for closed in structure.did_close or []:
+            _close(ls, closed.uri)
+        for item in structure.did_open or []:
+            _open(ls, item, notebook)
+    for content in cells.text_content or []:
+        _change(ls, content.document, content.changes)
+
+
+def did_close_notebook(ls: Server, params: types.DidCloseNotebookDocumentParams) -> None:
+    ls.files.notebooks.pop(params.notebook_document.uri, None)
+    for cell in params.cell_text_documents:
+        _close(ls, cell.uri)
+
+
+def _open(ls: Server, item: types.TextDocumentItem, notebook: str = "") -> None:
+    _close(ls, item.uri)
+    language_id = getattr(item.language_id, "value", item.language_id)
+    document = Document(item.uri, path_of(notebook or item.uri), item.text, language_id, ls.dialect)
+    document.version = item.version
+    ls.files.documents[item.uri] = document
+    if ls.session:
+        ls.session.opened(document)
+
+
+def _change(
+    ls: Server, target: types.VersionedTextDocumentIdentifier, changes: Sequence[types.TextDocumentContentChangeEvent]
+) -> None:
+    document = ls.files.documents.get(target.uri)
+    if document is None:
+        return
+    for change in changes:
+        if isinstance(change, types.TextDocumentContentChangePartial):
+            start, end = change.range.start, change.range.end
+            document.replace((start.line, start.character), (end.line, end.character), change.text)
+        else:
+            document.set_text(change.text)
+    document.version = target.version
+    if ls.session:
+        ls.session.edited(document)
+
+
+def _close(ls: Server, uri: str) -> None:
+    document = ls.files.documents.pop(uri, None)
+    if document and ls.session:
+        ls.session.edited(document)

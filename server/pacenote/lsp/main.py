@@ -1,0 +1,42 @@
+"""Every message that the server handles."""
+
+import logging
+from collections.abc import Callable
+from typing import Any
+
+from lsprotocol import types
+
+from pacenote.lsp import completion, documents, lifecycle
+from pacenote.lsp.server import Server
+
+HANDLERS: dict[str, Callable[..., Any]] = {
+    types.INITIALIZE: lifecycle.initialize,
+    types.INITIALIZED: lifecycle.initialized,
+    types.SHUTDOWN: lifecycle.shutdown,
+    types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS: lifecycle.folders_changed,
+    types.WORKSPACE_DID_CHANGE_CONFIGURATION: lifecycle.settings_changed,
+    types.TEXT_DOCUMENT_DID_OPEN: documents.did_open,
+    types.TEXT_DOCUMENT_DID_CHANGE: documents.did_change,
+    types.TEXT_DOCUMENT_DID_CLOSE: documents.did_close,
+    types.NOTEBOOK_DOCUMENT_DID_OPEN: documents.did_open_notebook,
+    types.NOTEBOOK_DOCUMENT_DID_CHANGE: documents.did_change_notebook,
+    types.NOTEBOOK_DOCUMENT_DID_CLOSE: documents.did_close_notebook,
+    "pacenote/status": completion.status,
+    "pacenote/explain": completion.explain,
+    "pacenote/dismiss": completion.dismiss,
+}
+
+
+def create_server() -> Server:
+    server = Server()
+    for method, handler in HANDLERS.items():
+        server.feature(method)(handler)
+    # pygls advertises inline completion only when it is given options.
+    server.feature(types.TEXT_DOCUMENT_INLINE_COMPLETION, types.InlineCompletionOptions())(completion.inline_completion)
+    server.command(completion.ACCEPT_COMMAND)(completion.did_accept)
+    return server
+
+
+def serve() -> None:
+    logging.basicConfig(level=logging.ERROR)  # to stderr; below this level pygls logs the user's text
+    create_server().start_io()
