@@ -1,0 +1,187 @@
+"""The plugin in a real Neovim, with a real server."""
+
+import json
+from contextlib import suppress
+
+import pynvim
+import pytest
+
+from pacenote.context.languages import identify
+from pacenote.context.syntax import parse
+from support.programs import PACENOTE, ROOT, eventually, require
+from support.scripted import STALL, Plain
+
+GHOST = """
+local mark = vim.api.nvim_buf_get_extmarks(0, vim.api.nvim_create_namespace('pacenote'), 0, -1, { details = true })[1]
+if not mark then return '' end
+local rows = {}
+for _, row in ipairs({ mark[4].virt_text, unpack(mark[4].virt_lines or {}) }) do
+  table.insert(rows, row[1] and row[1][2] == 'PacenoteGhost' and row[1][1] or '')
+end
+return table.concat(rows, '\\n')
+"""
+
+
+class Neovim:
+    def __init__(self, project, prelude=""):
+        command = [require("nvim"), "--embed", "--headless", "--clean", "-n"]
+        self.api = pynvim.attach("child", argv=command)
+        self.project = project
+        self.api.chdir(str(project))
+        self.api.exec_lua("vim.opt.rtp:prepend(...)", str(ROOT / "clients/nvim"))
+        self.api.exec_lua(
+            f"{prelude}\nrequire('pacenote').setup({{ cmd = vim.json.decode(...) }})", json.dumps([*PACENOTE, "lsp"])
+        )
+
+    def edit(self, name, content=""):
+        (self.project / name).write_bytes(content.encode())
+        self.api.command(f"edit {name}")
+
+    def press(self, keys):
+        self.api.input(keys)
+
+    def ghost(self):
+        return self.api.exec_lua(GHOST)
+
+    def shows(self, text):
+        return eventually(lambda: self.ghost() == text, state=lambda: repr(self.ghost()))
+
+    def holds(self, *lines):
+        return eventually(lambda: self.api.current.buffer[:] == list(lines))
+
+    def state(self):
+        return self.api.exec_lua("return require('pacenote').status().state")
+
+
+@pytest.fixture
+def start(project, monkeypatch):
+    monkeypatch.chdir(project)
+    editors = []
+
+    def launch(prelude=""):
+        editors.append(Neovim(project, prelude))
+        return editors[-1]
+
+    yield launch
+    for editor in editors:
+        with suppress(EOFError):
+            editor.api.quit()
+        editor.api.close()
+
+
+def test_a_real_model_writes_a_sort_with_no_model_server(tiny, settings_file, start, project):
+    settings_file.write_text('[completion]\nmodel = "tiny"\n')
+    nvim = start()
+    nvim.edit("Sort.java", "public class Sort {\n}\n")
+    nvim.api.command("setlocal expandtab shiftwidth=4")
+    nvim.press("ostatic void selectionSort(int[] arr) {")
+    body = eventually(lambda: (ghost := nvim.ghost()).endswith("\n    }") and ghost, 180)
+    nvim.press("<Tab><Esc>:write<CR>")
+    expected = f"public class Sort {{\n    static void selectionSort(int[] arr) {{{body}\n}}\n"
+    eventually(lambda: (project / "Sort.java").read_text() == expected)
+    assert "for (" in body
+    assert not parse(expected, identify("Sort.java")).has_error
+
+
+def test_accepting_after_an_emoji_in_a_crlf_file(model, start, project):
+    model.says(lambda body: "name):\n    pass\n" if body["prompt"].endswith("f(") else "")
+    nvim = start()
+    nvim.edit("a.py", 'x = "🎉"\r\nif "🎉" in f()\r\n')
+    nvim.press("j$i")
+    nvim.shows("name):\n    pass")
+    nvim.press("<Tab><Esc>:write<CR>")
+    expected = 'x = "🎉"\r\nif "🎉" in f(name):\r\n    pass\r\n'
+    eventually(lambda: (project / "a.py").read_bytes() == expected.encode())
+
+
+def test_typing_ahead_of_the_server_then_accepting_doubles_nothing(model, start):
+    model.says("hello_world", "")
+    nvim = start()
+    nvim.edit("a.py", "x = \n")
+    nvim.press("A")
+    nvim.shows("hello_world")
+    nvim.press("he<Tab>")
+    assert nvim.holds("x = hello_world")
+    nvim.press("<Esc>u")
+    assert nvim.holds("x = he")
+
+
+def test_tab_keeps_its_own_mapping_when_the_ghost_no_longer_fits(model, start):
+    model.says("hello", "")
+    nvim = start("""vim.cmd([[inoremap <expr> <Tab> "mine"]])""")
+    nvim.edit("a.py", "x = \n")
+    nvim.press("A")
+    nvim.shows("hello")
+    nvim.press("z<Tab>")
+    assert nvim.holds("x = zmine")
+
+
+def test_ghost_text_grows_and_dismissing_stops_the_model(model, start):
+    model.says(["a = 1\n", "    b = 2\n", STALL, "    c = 3\n"])
+    nvim = start()
+    nvim.edit("a.py", "def f():\n    \n")
+    nvim.press("jA")
+    nvim.shows("a = 1\n    b = 2")
+    nvim.press("<C-]>")
+    nvim.shows("")
+    assert model.asked[-1].hung_up.wait(30)
+    assert nvim.holds("def f():", "    ")
+
+
+@pytest.mark.parametrize("key", ["<Esc>", "<C-c>"])
+def test_leaving_insert_mode_clears_the_ghost(model, start, key):
+    model.says("1")
+    nvim = start()
+    nvim.edit("a.py", "x = \n")
+    nvim.press("A")
+    nvim.shows("1")
+    nvim.press(key)
+    assert nvim.shows("")
+
+
+def test_each_unnamed_buffer_is_its_own_document(model, start):
+    model.says(lambda body: " two" if "first" in body["prompt"] else " four")
+    nvim = start()
+    nvim.press("ifirst")
+    nvim.shows(" two")
+    nvim.press("<Esc>:new<CR>ithird")
+    nvim.shows(" four")
+    nvim.press("<Esc><C-w>wA!")
+    assert nvim.shows(" two")
+
+
+def test_renaming_a_buffer_to_an_excluded_name_excludes_it(model, start):
+    model.says("1")
+    nvim = start()
+    nvim.edit("a.txt", "KEY=\n")
+    nvim.press("A")
+    nvim.shows("1")
+    nvim.press("<Esc>:file .env<CR>Aprivate")
+    eventually(lambda: nvim.state() == "excluded")
+    assert not any("private" in asked.body["prompt"] for asked in model.asked)
+
+
+def test_the_server_follows_real_edits_around_odd_characters(model, start):
+    model.says("ok")
+    nvim = start()
+    nvim.edit("a.txt", "one\rstill one\n\fé🎉\u2028two\nthree\r\nfour\n")
+    nvim.press("A")
+    nvim.shows("ok")
+    nvim.press("!<Esc>jf2x$xojoined<Esc>kJjA?<Esc>yyGpA.")
+    eventually(lambda: "?.<" in model.prompt + "<")
+    assert "\n".join(nvim.api.current.buffer[:]) in model.prompt.replace("<|fim_suffix|>\n<|fim_middle|>", "")
+
+
+def test_a_failing_model_warns_once_and_swallows_no_typing(model, start):
+    model.says(Plain(500, {"error": {"message": "broken " * 40}}))
+    nvim = start()
+    nvim.api.ui_attach(60, 20)
+    nvim.edit("a.py", "")
+    nvim.press("ia")
+    eventually(lambda: nvim.state() == "error")
+    assert not nvim.api.api.get_mode()["blocking"]
+    model.says("d")
+    nvim.press("bc")
+    nvim.shows("d")
+    assert nvim.holds("abc")
+    assert nvim.api.command_output("messages").count("answered 500") == 1

@@ -1,0 +1,122 @@
+"""A real llama-server and a real Ollama, serving tiny."""
+
+import json
+import os
+import subprocess
+
+import httpx
+import huggingface_hub
+import pytest
+from tokenizers import Tokenizer
+
+from pacenote.config.schema import PRESETS
+from support.programs import free_port, require, serving
+
+ADD = "def add(a, b):\n    return‸\n"
+
+
+@pytest.fixture(scope="module")
+def llama_server(tiny):
+    port = free_port()
+    command = [require("llama-server"), "-m", tiny, "--host", "127.0.0.1", "--port", str(port), "-c", "1024", "-t", "2"]
+    with serving([*command, "--parallel", "1", "--api-key", "k3y"], f"http://127.0.0.1:{port}/health"):
+        yield f"http://127.0.0.1:{port}"
+
+
+@pytest.fixture(scope="module")
+def ollama(tiny, tmp_path_factory):
+    program, home, address = require("ollama"), tmp_path_factory.mktemp("ollama"), f"127.0.0.1:{free_port()}"
+    env = {"OLLAMA_HOST": address, "HOME": str(home), "OLLAMA_MODELS": str(home / "models"), "OLLAMA_NO_CLOUD": "1"}
+    (home / "Modelfile").write_text(f"FROM {tiny}\n")
+    with serving([program, "serve"], f"http://{address}/api/version", env):
+        subprocess.run([program, "create", "tiny"], cwd=home, env=os.environ | env, check=True, capture_output=True)
+        yield f"http://{address}"
+
+
+@pytest.fixture
+def use(settings_file, monkeypatch):
+    monkeypatch.setenv("KEY", "k3y")
+
+    def write(**table):
+        lines = (
+            f"{key} = {json.dumps(value)}" for key, value in ({"api_key_env": "KEY", "threads": 2} | table).items()
+        )
+        completion = '[completion]\nmodel = "m"\ndrafts = false\nmax_tokens = 24\n'
+        settings_file.write_text(completion + "[models.m]\n" + "\n".join(lines))
+
+    return write
+
+
+def test_the_converted_model_tokenizes_as_the_original_does(llama_server):
+    original = Tokenizer.from_file(huggingface_hub.try_to_load_from_cache(PRESETS["tiny"], "tokenizer.json"))
+    text = "def größe(n):\n\treturn n * 1024  # 🎉 isn't <|im_end|>\n\n"
+    reply = httpx.post(
+        f"{llama_server}/tokenize", json={"content": text}, headers={"x-api-key": "k3y"}, trust_env=False
+    )
+    assert reply.json()["tokens"] == original.compile().encode(text).ids
+
+
+async def test_llama_cpp(llama_server, use, typist):
+    use(provider="llamacpp", url=llama_server)
+    answer = await typist.open("a.py", ADD).ask(invoked=True)
+    assert (answer.suggestion.text, answer.explanation.format) == (" a + b", "prefix")
+
+
+async def test_llama_cpp_heals_a_half_typed_word_and_computes_only_what_is_new(llama_server, use, typist):
+    use(provider="llamacpp", url=llama_server)
+    await typist.open("a.py", "def add(a, b):\n    ‸\n").ask(invoked=True)
+    answer = await typist.type("retu").ask(invoked=True)
+    assert answer.suggestion.text == "rn a + b"
+    assert answer.explanation.timings["promptTokensComputed"] <= 2
+
+
+@pytest.mark.parametrize("typed", ['x = "', "x = '\\", "\t", "x = [{"])
+async def test_llama_cpp_accepts_any_fragment_in_the_grammar(typed, llama_server, use, typist):
+    use(provider="llamacpp", url=llama_server)
+    answer = await typist.open("a.py", typed + "‸").ask(invoked=True)
+    assert answer.error is None and answer.explanation.forced and answer.explanation.raw
+
+
+async def test_llama_cpp_with_a_file_larger_than_its_context(llama_server, use, typist):
+    use(provider="llamacpp", url=llama_server)
+    answer = await typist.open("a.py", "# 𓀀𓀁𓀂𓀃𓀄𓀅𓀆𓀇\n" * 500 + ADD).ask(invoked=True)
+    assert answer.error is None and answer.explanation.raw
+
+
+async def test_llama_cpp_with_the_wrong_key(llama_server, use, typist, monkeypatch):
+    use(provider="llamacpp", url=llama_server)
+    monkeypatch.setenv("KEY", "wrong")
+    assert "refused the API key (401). Check $KEY." in str((await typist.open("a.py", ADD).ask()).error)
+
+
+async def test_ollama(ollama, use, typist):
+    use(provider="ollama", url=ollama, name="tiny")
+    answer = await typist.open("a.py", ADD).ask(invoked=True)
+    assert (answer.suggestion.text, answer.explanation.format) == (" a + b", "prefix")
+
+
+async def test_ollama_refuses_a_long_prompt_rather_than_cutting_it_and_gets_a_shorter_one(ollama, use, typist):
+    use(provider="ollama", url=ollama, name="tiny", context_tokens=1024)
+    answer = await typist.open("a.py", "# 𓀀𓀁𓀂𓀃𓀄𓀅𓀆𓀇\n" * 500 + ADD).ask(invoked=True)
+    assert answer.error is None and answer.explanation.prompt.count("𓀀") * 32 < 1024
+
+
+async def test_ollama_without_the_model(ollama, use, typist):
+    use(provider="ollama", url=ollama, name="absent")
+    assert "Run `ollama pull absent`" in str((await typist.open("a.py", ADD).ask()).error)
+
+
+async def test_the_openai_completions_route(llama_server, use, typist):
+    use(provider="openai", url=f"{llama_server}/v1", format="prefix")
+    assert await typist.open("a.py", ADD).ghost(invoked=True) == " a + b"
+
+
+@pytest.mark.parametrize(
+    ("server", "provider"),
+    [("llama_server", "llamacpp"), ("llama_server", "openai"), ("llama_server", "anthropic"),
+     ("ollama", "ollama"), ("ollama", "openai"), ("ollama", "anthropic")],
+)  # fmt: skip
+async def test_the_chat_routes(server, provider, request, use, typist):
+    use(provider=provider, url=request.getfixturevalue(server) + "/v1", name="tiny", format="chat")
+    answer = await typist.open("a.py", ADD).ask(invoked=True)
+    assert answer.error is None and answer.explanation.raw.strip()

@@ -1,0 +1,133 @@
+"""A model server on loopback that answers as it is told, in each provider's dialect, and records what it is asked."""
+
+import json
+import select
+import threading
+from contextlib import suppress
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+STALL = object()  # in an answer: wait here until `resume` is set or the client hangs up
+BREAK = object()  # in an answer: drop the connection here
+
+
+@dataclass
+class Plain:
+    """A reply that is not a stream."""
+
+    status: int
+    body: object = ""
+    headers: dict = field(default_factory=dict)
+
+
+@dataclass
+class Asked:
+    path: str
+    headers: dict
+    body: dict
+    hung_up: threading.Event = field(default_factory=threading.Event)
+
+
+class ScriptedModel(ThreadingHTTPServer):
+    def __init__(self, port=0, tls=None):
+        super().__init__(("127.0.0.1", port), Handler)
+        if tls:
+            self.socket = tls.wrap_socket(self.socket, server_side=True)
+        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.server_port}"
+        self.answers = [""]
+        self.pages = {"/props": {"model_path": "/models/qwen2.5-coder.gguf"}}
+        self.asked = []
+        self.resume = threading.Event()
+        self.timings = None
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+
+    def __exit__(self, *_):
+        self.resume.set()
+        self.shutdown()
+        self.server_close()
+
+    def says(self, *answers):
+        """Each is a text, a list of pieces, a Plain or a function of the body. The last one is repeated."""
+        self.answers = list(answers)
+
+    def settings(self, format="qwen", provider="openai", extra="", completion="drafts = false"):
+        url = self.url + ("/v1" if provider == "openai" else "")
+        table = f'provider = "{provider}"\nurl = "{url}"\nname = "scripted"\nformat = "{format}"\n{extra}\n'
+        return f'[completion]\nmodel = "scripted"\n{completion}\n[models.scripted]\n{table}'
+
+    @property
+    def prompt(self):
+        body = self.asked[-1].body
+        return body["prompt"] if "prompt" in body else body["messages"][-1]["content"]
+
+
+class Handler(BaseHTTPRequestHandler):
+    def log_message(self, *_):
+        pass
+
+    def do_GET(self):
+        page = self.server.pages.get(self.path, Plain(404))
+        self.send_plain(page if isinstance(page, Plain) else Plain(200, page))
+
+    def do_HEAD(self):
+        self.do_GET()
+
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        if self.path in self.server.pages:
+            page = self.server.pages[self.path]
+            return self.send_plain(Plain(200, page(body) if callable(page) else page))
+        asked = Asked(self.path, {name.lower(): value for name, value in self.headers.items()}, body)
+        answers = self.server.answers
+        answer = answers.pop(0) if len(answers) > 1 else answers[0]
+        self.server.asked.append(asked)
+        answer = answer(body) if callable(answer) else answer
+        if isinstance(answer, Plain):
+            return self.send_plain(answer)
+        try:
+            return self.send_stream(
+                [answer[i : i + 4] for i in range(0, len(answer), 4)] if isinstance(answer, str) else answer
+            )
+        except ConnectionError:
+            return asked.hung_up.set()
+
+    def send_plain(self, reply):
+        content = reply.body if isinstance(reply.body, str | bytes) else json.dumps(reply.body)
+        content = content.encode() if isinstance(content, str) else content
+        with suppress(ConnectionError):
+            self.send_response(reply.status)
+            for name, value in ({"Content-Length": len(content)} | reply.headers).items():
+                self.send_header(name, value)
+            self.end_headers()
+            self.wfile.write(b"" if self.command == "HEAD" else content)
+
+    def send_stream(self, pieces):
+        self.send_response(200)
+        self.send_header("Content-Type", "text/event-stream")
+        self.end_headers()
+        for piece in pieces:
+            if piece is BREAK:
+                return
+            while piece is STALL and not self.server.resume.is_set():
+                if select.select([self.connection], [], [], 0.01)[0]:
+                    raise ConnectionAbortedError
+            if piece is not STALL:
+                self.send_event(piece if isinstance(piece, dict) else self.event(piece))
+        self.send_event(self.event(None))
+
+    def event(self, text):
+        """None ends the answer."""
+        if self.path.endswith("/messages"):
+            if text is None:
+                return {"type": "message_delta", "delta": {"stop_reason": "end_turn"}, "usage": {"output_tokens": 1}}
+            return {"type": "content_block_delta", "index": 0, "delta": {"type": "text_delta", "text": text}}
+        if self.path == "/completion":
+            return {"content": text or "", "stop": text is None, "timings": self.server.timings}
+        chat_shaped = "/chat/" in self.path or "/fim/" in self.path
+        content = {"delta": {"content": text or ""}} if chat_shaped else {"text": text or ""}
+        choice = {"index": 0, "finish_reason": "stop" if text is None else None, **content}
+        return {"id": "1", "model": "scripted", "choices": [choice]}
+
+    def send_event(self, event):
+        name = f"event: {event['type']}\n" if "type" in event else ""
+        self.wfile.write(f"{name}data: {json.dumps(event, ensure_ascii=False)}\n\n".encode())

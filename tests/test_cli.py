@@ -1,0 +1,79 @@
+import json
+import subprocess
+import sys
+
+import pytest
+from typer.testing import CliRunner
+
+from pacenote.cli.main import app
+from support.programs import PACENOTE, ROOT
+from support.scripted import Plain
+
+
+@pytest.fixture
+def run(project, monkeypatch):
+    monkeypatch.chdir(project)
+    (project / "a b.py").write_bytes('\ufeffname = "é"\r\nprint()\r\n'.encode())
+    return lambda *arguments: CliRunner().invoke(app, arguments, catch_exceptions=False)
+
+
+def test_the_readmes_example_with_a_real_model(tiny):
+    command = [*PACENOTE, "complete", "examples/Sort.java:2", "--model", "tiny"]
+    assert "for (" in subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=True).stdout
+
+
+def test_complete_at_a_column_and_at_the_lines_end(run, model):
+    model.says("name)", ".upper()")
+    assert run("complete", "a b.py:2:7").stdout == "name\n"
+    result = json.loads(run("complete", "a b.py:1", "--json").stdout)
+    assert (result["suggestion"], result["source"]) == (".upper()", "model")
+    assert "\ufeff" not in model.prompt and "\r" not in model.prompt
+
+
+def test_explain_shows_the_prompt_and_what_each_filter_did(run, model):
+    model.says("name)")
+    output = run("complete", "a b.py:2:7", "--explain").stdout
+    assert model.prompt in output
+    assert "closers: left 'name'\n" in output and "fences: no change\n" in output
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["a b.py"], "names no line"),
+        (["absent.py:1"], "Cannot read absent.py"),
+        (["a b.py:9"], "has no line 9"),
+        (["a b.py:0"], "has no line 0"),
+        (["a b.py:2:30"], "has no column 30"),
+        (["a b.py:1", "--model", "tinny"], '--model: completion.model cannot be "tinny"; did you mean "tiny"?'),
+    ],
+)
+def test_bad_usage(arguments, words, run):
+    result = run("complete", *arguments)
+    assert (result.exit_code, result.stdout) == (2, "")
+    assert words in result.stderr
+
+
+def test_a_failing_model(run, model):
+    model.says(Plain(500))
+    result = run("complete", "a b.py:1")
+    assert (result.exit_code, result.stdout, result.stderr.count("\n")) == (1, "", 1)
+
+
+def test_trusting_a_repository_and_revoking_it(run, model, project, settings_file):
+    settings_file.write_text("[completion]\nmodel = 'none'")
+    (project / ".pacenote.toml").write_text(model.settings())
+    assert "pacenote trust" in run("complete", "a b.py:1").stderr
+    assert not model.asked
+    assert "models.scripted.url" in run("trust").stdout
+    run("complete", "a b.py:1")
+    assert json.loads(run("trust", "--revoke", "--json").stdout)["trusted"] is False
+    run("complete", "a b.py:1")
+    assert len(model.asked) == 1
+
+
+@pytest.mark.parametrize("module", ["pacenote.cli.main", "pacenote.lsp.main"])
+def test_starting_imports_nothing_heavy(module):
+    command = [sys.executable, "-c", f"import sys, {module}; print(*sys.modules)"]
+    loaded = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
+    assert not {"httpx", "pydantic", "jinja2", "tree_sitter", "numpy", "huggingface_hub"} & set(loaded)
