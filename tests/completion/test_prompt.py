@@ -10,7 +10,7 @@ FILES = {
     "python": (
         "a.py",
         "import os\nfrom typing import (\n    Any,\n)\n",
-        '# Holds stock.\n@final\nclass Store:\n    """Stock by name."""\n    def refill(\n        self, amount,\n    ):\n',
+        '# Holds stock.\n@final\nclass Store:\n    """By name."""\n    def refill(\n        self, amount,\n    ):\n',
         "        v{} = 1",
         "",
     ),
