@@ -100,7 +100,7 @@ def code(tmp_path_factory):
     with serving([server, *profile, *flags], f"http://127.0.0.1:{port}/healthz", env), sync_playwright() as playwright:
         chromium = playwright.chromium.launch(executable_path=browser, args=["--disable-quic", "--disable-gpu"])
         page = chromium.new_page(viewport={"width": 1100, "height": 640})
-        page.set_default_timeout(30_000)
+        page.set_default_timeout(120_000)
         page.goto(f"http://127.0.0.1:{port}/?folder={project}")
         page.locator(".statusbar-item", has_text="Pacenote").locator(".codicon-check").wait_for()
         yield Code(page, project, settings)

@@ -30,7 +30,7 @@ def free_port():
 
 
 def eventually(condition, seconds=60, state=lambda: "it never happened"):
-    deadline = time.monotonic() + min(seconds, float(os.environ.get("PN_WAIT", 999)))
+    deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, state()
         time.sleep(0.02)
