@@ -60,6 +60,17 @@ def literals(text: str, language: Language) -> Iterator[tuple[Region, int, int]]
             yield "string", *token.span()
 
 
+def lines_in_literals(before: str, text: str, language: Language) -> dict[int, Region]:
+    """The offsets of those later lines of `text` that start inside a string or comment."""
+    return {
+        token.start() + newline.end() - len(before): "string" if token.lastgroup == "string" else "comment"
+        for token in _pattern(language).finditer(before + text)
+        if token.lastgroup in ("string", "comment") and token.end() > len(before)
+        for newline in re.finditer("\n", token[0])
+        if token.start() + newline.start() >= len(before)
+    }
+
+
 def code_of(line: str, language: Language) -> str:
     """The line without its trailing comment."""
     comments = (start for kind, start, end in literals(line, language) if kind == "comment" and end == len(line))

@@ -1,31 +1,39 @@
 """Sentences that a model says about its answer."""
 
 import re
+from itertools import islice
 
 from pacenote.completion.site import Site
 from pacenote.completion.suggestion import Suggestion
 
+MOST_LINES = 100  # more than an echo and a suggestion together; each line may cost a parse
+MOST_INTRODUCTIONS = 5
 INTRODUCTION = re.compile(
-    r"\s*(?:(?:sure|certainly|of course|okay|ok|absolutely)[,!.][^\n]*"
+    r"\s*(?:(?:sure|certainly|of course|okay|ok|absolutely)[,!.][^\n]*+"
     r"|(?:here(?:['’]s| is| are)|below is) (?:the|a|an|your)"
-    r"\b[^\n]*\b(?:code|completion|completed|continuation|missing|text|line)\b[^\n]*:)[ \t]*\n+",
+    r"\b(?>[^\n]*?\b(?:code|completion|completed|continuation|missing|text|line)\b)[^\n]*:)[ \t]*\n+",
     re.IGNORECASE,
 )
-SENTENCE = re.compile(r"(?:\*\*)?[A-Z][a-z'’]*[,:!]?(?:\*\*)?(?: [\w'’`(),.*/-]+){2,} .*[.:!?](?:\*\*)?")
+SENTENCE = re.compile(r"(?:\*\*)?[A-Z][a-z'’]*[,:!]?(?:\*\*)?(?: [\w'’`(),.*/-]+){2} .*[.:!?](?:\*\*)?")
 HEADING = re.compile(r"(?:\*\*|#{2,} )?(?:Explanation|Note|Output|Usage|Example(?: usage)?):(?:\*\*)?(?: .*)?")
-WORDS = re.compile(r"(?:\b[a-zA-Z'’]+,? ){2}[a-z]+\b")
+WORDS = re.compile(r"(?:\b[a-zA-Z'’]{1,30},? ){2}[a-z]+\b")
 
 
 def chatter(suggestion: Suggestion, site: Site) -> Suggestion:
+    return _without_chatter(suggestion, site, MOST_INTRODUCTIONS)
+
+
+def _without_chatter(suggestion: Suggestion, site: Site, introductions: int) -> Suggestion:
     if site.chat and (introduction := INTRODUCTION.match(suggestion.text)):
         suggestion = suggestion.saying(suggestion.text[introduction.end() :])
     if site.language.kind == "prose":
         return suggestion
     text = suggestion.text
-    for line in re.finditer(r"^\S.*", text, re.MULTILINE):
+    for line in islice(re.finditer(r"^\S.*", text, re.MULTILINE), MOST_LINES):
         if _is_remark(line, site):
-            if site.chat and not text[: line.start()].strip() and text[line.end() :].strip() and line[0].endswith(":"):
-                return chatter(suggestion.saying(text[line.end() :].lstrip("\n")), site)
+            leads = not text[: line.start()].strip() and text[line.end() :].strip()
+            if site.chat and leads and line[0].endswith(":") and introductions:
+                return _without_chatter(suggestion.saying(text[line.end() :].lstrip("\n")), site, introductions - 1)
             return suggestion.cut(line.start())
     return suggestion
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 
 from pacenote.completion.cursor import CLOSERS
 from pacenote.completion.site import FITS, Misfit, Site
@@ -10,6 +11,7 @@ from pacenote.completion.suggestion import Suggestion, is_subsequence
 from pacenote.context.lexer import depth, literals
 
 MOST_CUTS = 4
+MOST_OVERLAPS = 12  # each costs a parse
 Edit = tuple[str, int]  # the text, and how many characters after the cursor it replaces
 
 
@@ -32,7 +34,7 @@ def _best_edit(text: str, site: Site) -> Edit:
 
 def _without_sure_repeat(text: str, site: Site) -> str:
     """Repeats that a parser accepts: `;;`, the line's remaining words, a block closed twice in an unfinished file."""
-    for shorter, overlap in _overlaps(text, site):
+    for shorter, overlap in islice(_overlaps(text, site), MOST_OVERLAPS):
         whole = overlap.strip() == site.line_after.strip()
         has_words = len(overlap.strip()) >= (3 if whole else 8) and re.search(r"[^\W\d]", overlap)
         doubles_stop = overlap.strip()[-1:] in (";", ",") or (whole and site.language.kind == "prose")
@@ -62,12 +64,12 @@ def _overlaps(text: str, site: Site) -> Iterator[tuple[str, str]]:
 def _alternatives(text: str, site: Site) -> Iterator[Edit]:
     """Best first, for when several fit equally."""
     rest = site.line_after
-    yield from ((shorter, 0) for shorter, _ in _overlaps(text, site))
+    yield from ((shorter, 0) for shorter, _ in islice(_overlaps(text, site), MOST_OVERLAPS))
     only_closers = not rest.strip(CLOSERS + ", \t")
     if rest and (is_subsequence(rest.replace(" ", ""), text) if only_closers else rest.strip() in text):
         yield text.rstrip(), len(rest)
     if only_closers:
-        lengths = range(len(rest) - 1, 0, -1)
+        lengths = range(min(len(rest) - 1, MOST_OVERLAPS), 0, -1)
         yield from ((text.rstrip(), length) for length in lengths if is_subsequence(rest[:length], text))
     for cut in sorted(set(_outer_closers(text, site)), reverse=True)[:MOST_CUTS]:
         yield text[:cut] if rest else text[:cut].rstrip(), 0

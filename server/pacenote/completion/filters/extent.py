@@ -15,14 +15,14 @@ FENCE = re.compile(r"\s*(?:```|~~~)")
 
 def extent(suggestion: Suggestion, site: Site) -> Suggestion:
     text = suggestion.text
-    rows = (site.line_before + text).split("\n")
+    rows = (site.line_before + text).split("\n")[: MOST_LINES + 2]
     ends = [end - 1 - len(site.line_before) for end in accumulate(len(row) + 1 for row in rows)]
     first = text[: len(text) - len(text.lstrip())].count("\n")
     if first >= len(rows) - 1:
-        return suggestion
+        return suggestion if first <= MOST_LINES else suggestion.cut(0)
     last = _last_prose_row(rows, first, site) if site.language.kind == "prose" else _last_row(rows, ends, first, site)
     if last is None and (len(rows) > MOST_LINES or suggestion.truncated):
-        last = min(len(rows) - 2, MOST_LINES)
+        last = min(len(rows) - 2, MOST_LINES - 1)
     if last is None:
         return suggestion
     if site.line_after and best_misfit(text[: ends[last]], site) != FITS:

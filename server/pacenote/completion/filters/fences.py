@@ -4,8 +4,9 @@ import re
 
 from pacenote.completion.site import Site
 from pacenote.completion.suggestion import Suggestion
+from pacenote.context.lexer import lines_in_literals
 
-FENCE = re.compile(r"^([ \t]*)(`{3,}|~{3,})[ \t]*([\w+#.-]*)[^\n`]*$", re.MULTILINE)
+FENCE = re.compile(r"^([ \t]*)(`{3,}+|~{3,}+)[ \t]*+([\w+#.-]*+)[^\n`]*$", re.MULTILINE)
 INLINE = re.compile(r"\s*(`+)([^`\n]+)\1\s*")
 
 
@@ -14,11 +15,13 @@ def fences(suggestion: Suggestion, site: Site) -> Suggestion:
     inline = INLINE.fullmatch(text)
     if inline and site.chat and _cannot_be_content(inline[1], site):
         return suggestion.saying(inline[2])
+    quoted = lines_in_literals(site.before, text, site.language)
     for fence in FENCE.finditer(text):
         leads = not text[: fence.start()].strip()
         if site.language.kind == "prose":
             return _unwrap(suggestion, fence, last=True) if site.chat and _wraps_prose(fence, site) else suggestion
-        if site.scan(text[: fence.start()]).region != "code" and not (leads and site.chat and _is_ours(fence, site)):
+        in_literal = fence.start() in quoted if fence.start() else site.region != "code"
+        if in_literal and not (leads and site.chat and _is_ours(fence, site)):
             continue
         introduces = site.chat and (fence[3] or text[fence.end() :].count(fence[2]) % 2 or leads)
         if introduces or (leads and fence[3] and not site.line_before.strip()):
@@ -50,7 +53,7 @@ def _wraps_prose(fence: re.Match[str], site: Site) -> bool:
 
 def _unwrap(suggestion: Suggestion, opening: re.Match[str], *, last: bool) -> Suggestion:
     inside = suggestion.saying(suggestion.text[opening.end() + 1 :])
-    closing = rf"(?:^[ \t]*|(?<=[^\n`\"'])){opening[2]}+[ \t]*$"
+    closing = rf"(?:^[ \t]*|(?<=[^\n`~\"'])){opening[2]}+[ \t]*$"
     ends = [end.start() for end in re.finditer(closing, inside.text, re.MULTILINE)]
     if not ends or (last and not suggestion.final):
         return inside if not last or suggestion.final else inside.saying("")

@@ -1,17 +1,18 @@
 """Puts an answer's lines where the file would have them, in the file's own tabs or spaces."""
 
 import re
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from math import gcd
 from statistics import mode
 
 from pacenote.completion.site import Site
 from pacenote.completion.suggestion import Suggestion
-from pacenote.context.lexer import depth
+from pacenote.context.lexer import depth, lines_in_literals
 from pacenote.context.lexer import indentation as indentation_of
 
 CONTINUED = re.compile(r"(?:[-+*/%&|^=<>,.?\\(\[]|\b(?:and|or|not|else|return))$|^\s*(?:if|for|while|else)\b")
 CONTINUING = re.compile(r"[-+*/%&|^?:.]|(?:and|or|if|else|for)\b")
+LONG_QUOTE = re.compile(r"\"\"\"|'''|`|\[\[|#\"")
 
 
 def indentation(suggestion: Suggestion, site: Site) -> Suggestion:
@@ -19,7 +20,7 @@ def indentation(suggestion: Suggestion, site: Site) -> Suggestion:
         return suggestion.saying(_single_space(suggestion.text, site)) if site.chat else suggestion
     unit = _unit(site)
     lines = suggestion.text.split("\n")
-    fixed = {at for at in range(1, len(lines)) if _is_in_string(lines, at, site)}
+    fixed = _rows_in_strings(suggestion.text, site)
     lines = _in_files_style(lines, unit, fixed, site)
     if site.line_before.strip():
         lines = _from_mid_line(lines, unit, fixed, site)
@@ -28,9 +29,13 @@ def indentation(suggestion: Suggestion, site: Site) -> Suggestion:
     return suggestion.saying("\n".join(lines))
 
 
-def _is_in_string(lines: list[str], at: int, site: Site) -> bool:
-    earlier = "\n".join(lines[:at]) + "\n"
-    return bool(re.search(r"\"\"\"|'''|`|\[\[|#\"", earlier)) and site.scan(earlier).region == "string"
+def _rows_in_strings(text: str, site: Site) -> set[int]:
+    quote = LONG_QUOTE.search(text)
+    if not quote:
+        return set()
+    regions = lines_in_literals(site.before, text, site.language)
+    starts = accumulate(len(line) + 1 for line in text.split("\n"))
+    return {at for at, start in enumerate(starts, 1) if start > quote.start() and regions.get(start) == "string"}
 
 
 def _unit(site: Site) -> str:
@@ -46,7 +51,7 @@ def _unit(site: Site) -> str:
 
 def _in_files_style(lines: list[str], unit: str, fixed: set[int], site: Site) -> list[str]:
     starts_line = site.chat or not site.line_before.strip()
-    movable = [at for at, line in enumerate(lines) if at not in fixed and (at or (starts_line and depth(line) > 1))]
+    movable = {at for at, line in enumerate(lines) if at not in fixed and (at or (starts_line and depth(line) > 1))}
     indents = [indentation_of(lines[at]) for at in movable if lines[at].strip()[:1] not in ("", "*")]
     if unit == "\t" and any(indents) and not any("\t" in indent for indent in indents):
         width = min(gcd(*map(len, indents)), 4)
@@ -63,8 +68,8 @@ def _in_files_style(lines: list[str], unit: str, fixed: set[int], site: Site) ->
 
 def _from_line_start(lines: list[str], unit: str, fixed: set[int], site: Site) -> list[str]:
     if site.chat:
-        while len(lines) > 1 and not lines[0].strip():
-            lines, fixed = lines[1:], {at - 1 for at in fixed}
+        blank = next((at for at, line in enumerate(lines) if line.strip()), len(lines) - 1)
+        lines, fixed = lines[blank:], {at - blank for at in fixed}
     if not lines[0].strip():
         return lines
     typed, own = site.line_before, indentation_of(lines[0])

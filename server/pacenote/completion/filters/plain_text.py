@@ -9,6 +9,6 @@ DAMAGE = re.compile(r"[\x00-\x08\x0b\x0e-\x1f\x7f\ud800-\udfff\ufffd\u202a-\u202
 
 
 def plain_text(suggestion: Suggestion, site: Site) -> Suggestion:
-    suggestion = suggestion.saying(re.sub(r"\r*\n|\r", "\n", suggestion.text))
+    suggestion = suggestion.saying(re.sub(r"(?<!\r)\r++\n|\r", "\n", suggestion.text))
     damage = DAMAGE.search(suggestion.text)
     return suggestion.cut(damage.start()) if damage else suggestion

@@ -26,14 +26,15 @@ def _without_line_cycles(suggestion: Suggestion, site: Site) -> Suggestion:
     lines = [line[0].strip() for line in found]
     if found and not found[0].start():
         lines[0] = (site.line_before + found[0][0]).strip()
+    closes = [site.closes(line) for line in lines]
     for start in range(len(lines)):
         for period in range(1, min(LONGEST_CYCLE, len(lines) - start - 1) + 1):
             end = start + period
+            cycle = lines[start:end]
+            if not _repeats(lines, end, period) or all(closes[start:end]):
+                continue
             while end < len(lines) and _repeats(lines, end, period):
                 end += 1
-            cycle = lines[start : start + period]
-            if end == start + period or all(map(site.closes, cycle)):
-                continue
             once = found[start + period - 1].end()
             enough = (CODE_REPEATS if period == 1 else 3) if _has_words("".join(cycle)) else DATA_REPEATS
             repeats = (end - start) // period

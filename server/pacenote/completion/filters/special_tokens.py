@@ -1,6 +1,7 @@
 """An answer ends at a model's control marker, unless the code is about that marker."""
 
 import re
+from bisect import bisect_left
 
 from pacenote.completion.site import Site
 from pacenote.completion.suggestion import Suggestion
@@ -10,20 +11,26 @@ from pacenote.models.formats import JOINER, SPECIAL_TOKEN, format_named
 
 def special_tokens(suggestion: Suggestion, site: Site) -> Suggestion:
     own = "|".join(map(re.escape, format_named(site.format).markers))
-    for marker in re.finditer(f"{SPECIAL_TOKEN.pattern}|{own}", suggestion.text):
-        if not _is_content(marker, site):
+    markers = list(re.finditer(f"{SPECIAL_TOKEN.pattern}|{own}", suggestion.text))
+    strings = _strings(suggestion.text, site) if markers else []
+    for marker in markers:
+        if not _is_content(marker, strings, site):
             suggestion = suggestion.cut(marker.start())
             break
     # The prompt defuses markers with a joiner, and a model that copies one copies that too.
     return suggestion.saying(suggestion.text.replace(JOINER, ""))
 
 
-def _is_content(marker: re.Match[str], site: Site) -> bool:
+def _is_content(marker: re.Match[str], strings: list[tuple[int, int]], site: Site) -> bool:
     if site.language.kind != "code":
         return site.mentions(marker[0]) and marker.string[marker.end() :].strip() != ""
-    written = site.before + marker.string
-    start = len(site.before) + marker.start()
-    return any(
-        kind == "string" and left < start and (right <= len(written) or site.mentions(marker[0])) and start < right
-        for kind, left, right in literals(written + site.line_after, site.language)
-    )
+    # Only the last string to start before the marker can hold it.
+    at = bisect_left(strings, (marker.start(), 0))
+    end = strings[at - 1][1] if at else 0
+    return marker.start() < end and (end <= len(marker.string) or site.mentions(marker[0]))
+
+
+def _strings(text: str, site: Site) -> list[tuple[int, int]]:
+    """Their spans, counted from the cursor."""
+    cursor, found = len(site.before), literals(site.before + text + site.line_after, site.language)
+    return [(start - cursor, end - cursor) for kind, start, end in found if kind == "string"]

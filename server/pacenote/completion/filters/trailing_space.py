@@ -1,7 +1,5 @@
 """Whitespace that would only dangle at the end of a line."""
 
-import re
-
 from pacenote.completion.site import Site
 from pacenote.completion.suggestion import Suggestion
 
@@ -16,5 +14,5 @@ def trailing_space(suggestion: Suggestion, site: Site) -> Suggestion:
     stands_alone = "\n" in text.rstrip() or not site.line_before.strip()
     if suggestion.final and stands_alone and not (site.chat and site.line_before.strip() and text[0] != "\n"):
         return suggestion
-    shorter = re.sub(r"\s*\n\s*$", "", text)
+    shorter = text.rstrip() if "\n" in text[len(text.rstrip()) :] else text
     return suggestion if suggestion.final and site.misfit(text) < site.misfit(shorter) else suggestion.saying(shorter)
