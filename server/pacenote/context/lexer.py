@@ -11,6 +11,11 @@ from pacenote.context.languages import Language
 PAIRS = {")": "(", "]": "[", "}": "{"}
 TAG = r"""<(?P<slash>/?)(?P<name>[A-Za-z][\w:.-]*)(?:"[^"\n]*"|'[^'\n]*'|[^<>"'])*(?P<end>>)?"""
 VOID_TAGS = frozenset({"area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "source", "wbr"})
+HEREDOCS = {
+    "bash": r"""(?<!<)<<-? ?['"\\]?(?P<word>[A-Za-z_]\w*+)['"]?(?![^\n(]{0,80}\)\))""",  # not a shift in `(( ))`
+    "ruby": r"""(?:<<[~-]|(?<![\w)\]])<<(?=['"]?[A-Z]))['"]?(?P<word>\w+)['"]?""",
+    "php": r"""<<< ?['"]?(?P<word>\w+)['"]?""",
+}
 Region = Literal["code", "string", "comment"]
 
 
@@ -35,7 +40,7 @@ class Scan:
 
 def scan(text: str, language: Language) -> Scan:
     found = Scan()
-    for token in _pattern(language).finditer(text):
+    for token in _tokens(text, language):
         kind, start = token.lastgroup, token.start()
         if kind == "bracket":
             if token[0] in PAIRS:
@@ -53,7 +58,7 @@ def scan(text: str, language: Language) -> Scan:
 
 def literals(text: str, language: Language) -> Iterator[tuple[Region, int, int]]:
     """The spans of the comments and of the finished strings."""
-    for token in _pattern(language).finditer(text):
+    for token in _tokens(text, language):
         if token.lastgroup == "comment":
             yield "comment", *token.span()
         elif token.lastgroup == "string" and _is_finished(token):
@@ -64,7 +69,7 @@ def lines_in_literals(before: str, text: str, language: Language) -> dict[int, R
     """The offsets of those later lines of `text` that start inside a string or comment."""
     return {
         token.start() + newline.end() - len(before): "string" if token.lastgroup == "string" else "comment"
-        for token in _pattern(language).finditer(before + text)
+        for token in _tokens(before + text, language)
         if token.lastgroup in ("string", "comment") and token.end() > len(before)
         for newline in re.finditer("\n", token[0])
         if token.start() + newline.start() >= len(before)
@@ -93,6 +98,21 @@ def depth(line: str) -> int:
     return len(indentation(line).expandtabs(4))
 
 
+def _tokens(text: str, language: Language) -> Iterator[re.Match[str]]:
+    """A heredoc's body is one string, which follows the other tokens of the line that announces it."""
+    pattern, at = _pattern(language), 0
+    while token := pattern.search(text, at):
+        at = token.end()
+        if token.lastgroup != "heredoc":
+            yield token
+        elif (line_end := text.find("\n", at)) >= 0:
+            yield from (other for other in pattern.finditer(text, at, line_end) if other.lastgroup != "heredoc")
+            last_line = rf"[ \t]*{token['word']}" + (r"\b" if language.name == "php" else "$")
+            if body := re.compile(rf"(?ms)(?P<string>.*?(?:^(?={last_line})()|\Z))").match(text, line_end):
+                yield body
+                at = body.end()
+
+
 def _scan_tag(token: re.Match[str], found: Scan) -> None:
     name = token["name"].lower()
     if not token["end"]:
@@ -112,6 +132,7 @@ def _pattern(language: Language) -> re.Pattern[str]:
     kinds = {
         "comment": "|".join(language.comments),
         "tag": TAG if language.kind == "markup" else "",
+        "heredoc": HEREDOCS.get(language.name, ""),
         "string": "|".join(language.strings),
         "bracket": r"[()\[\]{}]",
     }

@@ -12,7 +12,7 @@ from pacenote.context.lexer import indentation as indentation_of
 
 CONTINUED = re.compile(r"(?:[-+*/%&|^=<>,.?\\(\[]|\b(?:and|or|not|else|return))$|^\s*(?:if|for|while|else)\b")
 CONTINUING = re.compile(r"[-+*/%&|^?:.]|(?:and|or|if|else|for)\b")
-LONG_QUOTE = re.compile(r"\"\"\"|'''|`|\[\[|#\"")
+LONG_QUOTE = re.compile(r"\"\"\"|'''|`|\[\[|#\"|<<")
 
 
 def indentation(suggestion: Suggestion, site: Site) -> Suggestion:
