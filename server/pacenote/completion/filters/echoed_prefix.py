@@ -31,9 +31,17 @@ def _echoed_lines(text: str, site: Site) -> int:
         found = re.match(pattern + (rf"\s*{re.escape(typed)}" if typed else ""), text)
         # One line may well be written twice; the header of the block that the cursor is in may not.
         is_header = depth(above[0]) < depth(site.line_before) or not site.code_of(above[0])
+        if found and not typed and _nests(above[-1], text[found.end() :], site):
+            continue
         if found and (typed or is_header or (site.chat and len(above) > 1)) and not all(map(site.closes, above)):
             return found.end()
     return 0
+
+
+def _nests(header: str, rest: str, site: Site) -> bool:
+    """Whether a second `header` opens a block inside the first: an echo's body would stand at the cursor's depth."""
+    body = next((line for line in rest.split("\n") if line.strip()), "")
+    return not site.chat and site.opens(header) and depth(header) < depth(site.line_before) < depth(body)
 
 
 def _echoed_words(text: str, site: Site) -> int:

@@ -10,6 +10,8 @@ from pacenote.context.lexer import depth
 
 MOST_LINES = 40
 UNFINISHED = re.compile(r"(?:[\\=+|&?]|\b(?:and|or))$")
+# A header whose brace is on the next line, or that has none.
+BARE_HEADER = re.compile(r"\s*(?:\} ?)?(?:(?:else )?(?:if|for|foreach|while|switch) ?\(.*\)|else)")
 FENCE = re.compile(r"\s*(?:```|~~~)")
 
 
@@ -47,7 +49,9 @@ def _last_row(rows: list[str], ends: list[int], first: int, site: Site) -> int |
     line_start = len(site.before) - len(site.line_before)
     opener = _empty_block(rows, first, site)
     inside = depth(rows[first]) + (opener is None)  # the least depth of a row that still belongs
-    if opener is None and site.opens(rows[first]) and site.lines_below and depth(site.lines_below[0]) >= inside:
+    is_bare = not site.line_after and bool(BARE_HEADER.fullmatch(site.code_of(rows[first])))
+    has_body = any(depth(line) >= inside or (is_bare and line.strip() == "{") for line in site.lines_below[:1])
+    if opener is None and (is_bare or site.opens(rows[first])) and has_body:
         return first  # its body is there already
 
     def is_open(at: int, since: int) -> bool:
@@ -72,7 +76,7 @@ def _last_row(rows: list[str], ends: list[int], first: int, site: Site) -> int |
         last = at
         goes_on = site.opens(row) or UNFINISHED.search(site.code_of(row)) or is_open(at, len(site.before))
         if at == first and not site.line_after:
-            goes_on = goes_on or is_open(at, line_start)
+            goes_on = goes_on or is_bare or is_open(at, line_start)
         if not in_block and not goes_on and at < len(rows) - 1:
             return at
     return None
