@@ -16,6 +16,8 @@ HEREDOCS = {
     "ruby": r"""(?:<<[~-]|(?<![\w)\]])<<(?=['"]?[A-Z]))['"]?(?P<word>\w+)['"]?""",
     "php": r"""<<< ?['"]?(?P<word>\w+)['"]?""",
 }
+# Languages with no grammar in which text can only stand in a string or comment.
+WITHOUT_BARE_TEXT = frozenset({"css", "json", "sql"})
 Region = Literal["code", "string", "comment"]
 
 

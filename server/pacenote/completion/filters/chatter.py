@@ -5,11 +5,12 @@ from itertools import islice
 
 from pacenote.completion.site import Site
 from pacenote.completion.suggestion import Suggestion
+from pacenote.context.lexer import WITHOUT_BARE_TEXT
 
 MOST_LINES = 100  # more than an echo and a suggestion together; each line may cost a parse
 MOST_INTRODUCTIONS = 5
 INTRODUCTION = re.compile(
-    r"\s*(?:(?:sure|certainly|of course|okay|ok|absolutely)[,!.][^\n]*+"
+    r"\s*(?:(?:sure|certainly|of course|okay|ok|absolutely)[,!.][^\n]*+|here (?:you go|it is)[:!.]"
     r"|(?:here(?:['’]s| is| are)|below is) (?:the|a|an|your)"
     r"\b(?>[^\n]*?\b(?:code|completion|completed|continuation|missing|text|line)\b)[^\n]*:)[ \t]*\n+",
     re.IGNORECASE,
@@ -46,7 +47,7 @@ def _is_remark(line: re.Match[str], site: Site) -> bool:
         return False
     stands_apart = bool(earlier.strip()) and earlier.endswith("\n\n")
     if not site.language.grammar:
-        return site.chat and stands_apart
+        return site.chat and (stands_apart or site.language.name in WITHOUT_BARE_TEXT)
     if not earlier and not site.chat:
         return False
     # Ruby and Bash parse most sentences, but no one writes them there. JSX does hold sentences, and parses with them.

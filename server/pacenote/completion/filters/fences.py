@@ -4,13 +4,16 @@ import re
 
 from pacenote.completion.site import Site
 from pacenote.completion.suggestion import Suggestion
-from pacenote.context.lexer import lines_in_literals
+from pacenote.context.lexer import WITHOUT_BARE_TEXT, lines_in_literals
 
 FENCE = re.compile(r"^([ \t]*)(`{3,}+|~{3,}+)[ \t]*+([\w+#.-]*+)[^\n`]*$", re.MULTILINE)
+RUN_IN = re.compile(r"[A-Z][\w ,'’]*: *(?=```\w*\n)")  # an introduction on the fence's own line
 INLINE = re.compile(r"\s*(`+)([^`\n]+)\1\s*")
 
 
 def fences(suggestion: Suggestion, site: Site) -> Suggestion:
+    if site.chat and site.language.grammar and site.region == "code" and (lead := RUN_IN.match(suggestion.text)):
+        suggestion = suggestion.saying(suggestion.text[lead.end() :])
     text = suggestion.text
     inline = INLINE.fullmatch(text)
     if inline and site.chat and _cannot_be_content(inline[1], site):
@@ -34,7 +37,9 @@ def _cannot_be_content(ticks: str, site: Site) -> bool:
     if len(ticks) >= 3:
         return True
     has_backtick_strings = any("`" in pattern for pattern in site.language.strings)
-    return bool(site.language.grammar) and not has_backtick_strings and site.region == "code"
+    # MySQL quotes names in backticks.
+    is_strict = bool(site.language.grammar) or site.language.name in WITHOUT_BARE_TEXT - {"sql"}
+    return is_strict and not has_backtick_strings and site.region == "code"
 
 
 def _is_ours(fence: re.Match[str], site: Site) -> bool:

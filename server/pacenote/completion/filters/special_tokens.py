@@ -8,9 +8,13 @@ from pacenote.completion.suggestion import Suggestion
 from pacenote.context.lexer import literals
 from pacenote.models.formats import JOINER, SPECIAL_TOKEN, format_named
 
+STRIKETHROUGH = re.compile(r"<s[\s>]")  # without it, `</s>` is the end marker of Llama and Mistral models
+
 
 def special_tokens(suggestion: Suggestion, site: Site) -> Suggestion:
     own = "|".join(map(re.escape, format_named(site.format).markers))
+    if not STRIKETHROUGH.search(site.before + suggestion.text):
+        own += "|</s>"
     markers = list(re.finditer(f"{SPECIAL_TOKEN.pattern}|{own}", suggestion.text))
     strings = _strings(suggestion.text, site) if markers else []
     for marker in markers:

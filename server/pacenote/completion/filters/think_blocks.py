@@ -5,8 +5,8 @@ import re
 from pacenote.completion.site import Site
 from pacenote.completion.suggestion import Suggestion
 
-TAG = r"(think|thinking|thought|reasoning)"
-OPENING = re.compile(rf"\s*<{TAG}>")
+TAG = r"((?:\w+:)?(?:think|thinking|thought|reasoning))"
+OPENING = re.compile(rf"\s*(<{TAG}>|\[THINK\])")
 # Some chat templates write the opening tag themselves.
 LONE_CLOSING = re.compile(rf"</{TAG}>[ \t]*(?:\n|$)")
 
@@ -14,9 +14,10 @@ LONE_CLOSING = re.compile(rf"</{TAG}>[ \t]*(?:\n|$)")
 def think_blocks(suggestion: Suggestion, site: Site) -> Suggestion:
     text = suggestion.text
     if opening := OPENING.match(text):
-        if not site.chat and (site.mentions(f"{opening[1]}>") or site.region != "code"):
+        tag = opening[1]
+        if not site.chat and (site.mentions(tag[1:]) or site.region != "code"):
             return suggestion
-        _, closed, answer = text.partition(f"</{opening[1]}>")
+        _, closed, answer = text.partition(f"{tag[0]}/{tag[1:]}")
         return suggestion.saying(answer.lstrip("\n") if closed else "")
     closing = LONE_CLOSING.search(text) if site.chat else None
     if closing and f"<{closing[1]}>" not in site.before + text:
