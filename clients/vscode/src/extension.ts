@@ -31,6 +31,9 @@ export function activate(context: vscode.ExtensionContext): void {
       await suggestion.dismiss();
       await client?.sendNotification("pacenote/dismiss", {});
     }),
+    vscode.commands.registerCommand("pacenote.acceptAfterRedraw", () => suggestion.acceptAfterRedraw()),
+    vscode.window.onDidChangeActiveTextEditor(reportCursor),
+    vscode.window.onDidChangeTextEditorSelection(reportCursor),
     vscode.workspace.onDidChangeConfiguration((change) => {
       if (change.affectsConfiguration("pacenote")) void restart();
     }),
@@ -41,6 +44,14 @@ export async function deactivate(): Promise<void> {
   const stopping = client;
   client = undefined;
   await stopping?.dispose().catch(() => undefined); // a server that does not answer is killed anyway
+}
+
+/** So that the server can have the prompt read before typing starts. */
+function reportCursor(): void {
+  const editor = vscode.window.activeTextEditor;
+  if (!client || !editor?.selection.isEmpty) return;
+  const place = client.code2ProtocolConverter.asTextDocumentPositionParams(editor.document, editor.selection.active);
+  client.sendNotification("pacenote/cursorMoved", place).catch(() => undefined); // the server may be restarting
 }
 
 async function start(status: StatusItem, suggestion: GrowingSuggestion, log: vscode.LogOutputChannel): Promise<void> {
@@ -70,6 +81,7 @@ async function start(status: StatusItem, suggestion: GrowingSuggestion, log: vsc
     await promisify(execFile)(command, ["--version"], { cwd: homedir() }); // the library would raise several pop-ups
     await fresh.start();
     client = fresh;
+    reportCursor();
     status.show(await fresh.sendRequest<Status>("pacenote/status", {}));
   } catch (error) {
     log.error(String(error));

@@ -7,6 +7,8 @@ export interface SuggestionChange {
   items: InlineCompletionItem[];
 }
 
+const REDRAWING = "pacenote.redrawing";
+
 interface Place {
   document: vscode.TextDocument;
   version: number;
@@ -19,13 +21,16 @@ export class GrowingSuggestion {
   private grown?: vscode.InlineCompletionItem[];
   private redraws = Promise.resolve();
   private redrawing = false;
+  private isShown = false;
 
-  readonly provide: Middleware["provideInlineCompletionItems"] = (document, position, context, token, next) => {
+  readonly provide: Middleware["provideInlineCompletionItems"] = async (document, position, context, token, next) => {
     if (this.redrawing && this.asked?.document === document && isAt(this.asked, position)) return this.grown;
     this.asked = { document, version: document.version, position };
     // A redraw that a keystroke overtook must not pass for the user's own request.
     const triggerKind = this.redrawing ? vscode.InlineCompletionTriggerKind.Automatic : context.triggerKind;
-    return next(document, position, { ...context, triggerKind }, token);
+    const answer = await next(document, position, { ...context, triggerKind }, token);
+    this.isShown = Boolean((Array.isArray(answer) ? answer : answer?.items)?.length);
+    return answer;
   };
 
   async changed(change: SuggestionChange, client: LanguageClient): Promise<void> {
@@ -39,6 +44,12 @@ export class GrowingSuggestion {
     await (this.redraws = this.redraws.then(redraw, redraw));
   }
 
+  /** For a Tab that falls between hiding and showing again, which would otherwise indent. */
+  async acceptAfterRedraw(): Promise<void> {
+    await this.redraws;
+    await vscode.commands.executeCommand("editor.action.inlineSuggest.commit");
+  }
+
   async dismiss(): Promise<void> {
     this.asked = undefined;
     await vscode.commands.executeCommand("editor.action.inlineSuggest.hide");
@@ -49,11 +60,14 @@ export class GrowingSuggestion {
     if (editor?.document !== asked.document || !isAt(asked, editor.selection.active)) return;
     this.redrawing = true;
     try {
-      // runCommands keeps both in the editor's process, which leaves next to no time for a Tab to fall between them.
+      void vscode.commands.executeCommand("setContext", REDRAWING, this.isShown);
+      // runCommands keeps both in the editor's process, which makes the gap between them short.
       const commands = ["editor.action.inlineSuggest.hide", "editor.action.inlineSuggest.trigger"];
       await vscode.commands.executeCommand("runCommands", { commands });
     } finally {
       this.redrawing = false;
+      this.isShown = Boolean(this.grown?.length);
+      void vscode.commands.executeCommand("setContext", REDRAWING, false);
     }
   }
 }
