@@ -21,7 +21,7 @@ class StatusBoard:
     PARTS = ("settings", "file", "engine", "answer")
 
     def __init__(self, on_change: Callable[[Status], None], on_notice: Callable[[str], None]) -> None:
-        self.status = Status()
+        self.status = Status(indexing=True)  # until the indexer has seen what there is to do
         self._on_change = on_change
         self._on_notice = on_notice
         self._conditions: dict[str, tuple[State, str]] = {}
@@ -35,6 +35,9 @@ class StatusBoard:
 
     def name_model(self, model: str) -> None:
         self._set(replace(self.status, model=model))
+
+    def report_indexing(self, indexing: bool) -> None:
+        self._set(replace(self.status, indexing=indexing))
 
     def notice(self, message: str) -> None:
         """Something that the user should hear, once."""

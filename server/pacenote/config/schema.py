@@ -60,6 +60,8 @@ class ModelSettings(Table):
     context_tokens: int = Field(default=4096, ge=512)
     threads: int = Field(default=0, ge=0)
     idle_minutes: float = Field(default=30, gt=0)
+    paid: bool | None = None  # None goes by the provider and the address
+    speculate: bool | None = None  # None is true for the providers that are always local
 
     @field_validator("url")
     @classmethod
@@ -95,6 +97,10 @@ class ModelSettings(Table):
 class CompletionSettings(Table):
     model: str = DEFAULT_PRESET
     drafts: bool = True
+    related_files: bool = True
+    min_confidence: float = Field(default=0.1, ge=0, le=1)
+    check_syntax: bool = True
+    check_members: bool = True
     prompt_tokens: int = Field(default=2048, ge=128, le=32768)
     max_tokens: int = Field(default=256, ge=1, le=4096)
 

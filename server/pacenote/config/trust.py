@@ -9,7 +9,11 @@ import platformdirs
 from pacenote.config.schema import NO_MODEL
 
 # The only values that an untrusted source may give, each of which turns something off.
-OFF_SWITCHES: dict[str, object] = {"completion.model": NO_MODEL, "completion.drafts": False}
+OFF_SWITCHES: dict[str, object] = {
+    "completion.model": NO_MODEL,
+    "completion.drafts": False,
+    "completion.related_files": False,
+}
 ANY_VALUE = ("version", "privacy.exclude")
 
 

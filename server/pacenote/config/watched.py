@@ -10,12 +10,12 @@ MAX_BYTES = 1_000_000
 Stamp = tuple[tuple[int, int, int] | None, ...]
 
 
-def stamp(paths: Iterable[Path]) -> Stamp:
+def stamp(paths: Iterable[Path | str]) -> Stamp:
     """Changes whenever one of the files is written, replaced, created or deleted."""
     return tuple(map(_identity, paths))
 
 
-def _identity(path: Path) -> tuple[int, int, int] | None:
+def _identity(path: Path | str) -> tuple[int, int, int] | None:
     try:
         status = os.stat(path)  # noqa: PTH116 - on every keystroke, and pathlib's wrapper doubles the cost
     except OSError:

@@ -13,7 +13,7 @@ TRIPLE_SINGLE = r"'''(?:(?!''')(?:[^\\]|\\.?))*(''')?"
 BACKTICK = r"`(?:[^`\\]|\\.?)*(`)?"
 RAW_BACKTICK = r"`[^`]*(`)?"
 CHARACTER = r"'(?:[^'\\\n]|\\[^\n][^'\n]{0,8})(')"  # never a Rust lifetime
-REGEX = r"(?:(?<=[(=,:])|(?<=[(=,:~] ))/(?![/*> ])(?:[^/\\\n\[]|\\.|\[[^\]\n]*\])+(/)"
+REGEX = r"(?:(?<=[(=,:])|(?<=[(=,:~] ))/(?![/*> ])(?:[^/\\\n\[]|\\.|\[[^\]\n]{0,60}\]){1,200}(/)"
 SLASHES = r"//[^\n]*"
 HASH = r"(?<![$\\{])#[^\n]*"
 SLASH_STAR = r"/\*(?:(?!\*/).)*(\*/)?"
@@ -38,6 +38,11 @@ class Language:
     grammar: str = ""  # tree_sitter_NAME.FUNCTION
     imports: str = ""  # node types
     import_calls: str = ""  # a pattern for top-level statements that import by calling
+
+    @property
+    def family(self) -> str:
+        """Languages of one family import from each other."""
+        return {"typescript": "javascript", "tsx": "javascript", "cpp": "c"}.get(self.name, self.name)
 
     def as_comment(self, text: str) -> str:
         return "\n".join(self.comment.format(line).rstrip() for line in text.split("\n"))

@@ -34,7 +34,7 @@ class Outline:
 
 
 def outline(lines: Sequence[str], row: int, language: Language) -> Outline:
-    top = _top_level_row(lines, row - ROWS_ABOVE)
+    top = top_level_row(lines, row - ROWS_ABOVE)
     bottom = min(row + ROWS_BELOW, len(lines))
     ancestors = list(_less_indented(lines, range(row - 1, -1, -1), _depth_at(lines, row)))
     root = _parse_rows(lines, top, bottom, language)
@@ -58,7 +58,7 @@ def _parse_rows(lines: Sequence[str], top: int, bottom: int, language: Language)
     return parse(text + "\n", language)
 
 
-def _top_level_row(lines: Sequence[str], row: int) -> int:
+def top_level_row(lines: Sequence[str], row: int) -> int:
     if row <= HEAD_ROWS:
         return 0
     starts = (at for at in range(row, max(row - ROWS_ABOVE, 0), -1) if lines[at][:1].isalpha() and not lines[at - 1])

@@ -4,6 +4,7 @@ pygls has such a class, but it also breaks lines at form feeds and U+2028, so it
 """
 
 import re
+import time
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -15,6 +16,7 @@ CODECS: dict[Encoding, tuple[str, int]] = {
     "utf-32": ("utf-32-le", 4),
 }
 ANY_BREAK = re.compile(r"(\r\n|\r|\n)")
+REMEMBERED_ROWS = 40
 LINE_FEED = re.compile(r"(\r?\n)")
 
 
@@ -57,6 +59,11 @@ class Document:
         self.set_text(text)
 
     @property
+    def is_a_file(self) -> bool:
+        """A notebook's cell and a file's older version also bear a path."""
+        return self.uri.startswith("file:")
+
+    @property
     def text(self) -> str:
         return "".join(map(str.__add__, self.lines, self._breaks))
 
@@ -66,6 +73,7 @@ class Document:
         parts = self._break.split(text)
         self.lines: list[str] = parts[::2]
         self._breaks: list[str] = [*parts[1::2], ""]
+        self.edited_rows: dict[int, float] = {}  # and when, oldest first
 
     def point(self, row: int, units: int) -> Point:
         """An editor's position; one past a line's or the text's end is that end."""
@@ -88,7 +96,14 @@ class Document:
         self.lines[first : bottom + 1] = lines
         self._breaks[first : bottom + 1] = breaks
         written = self._break.split(head)
-        return Point(first + len(written) // 2, len(written[-1]))
+        end_row = first + len(written) // 2
+        self._note_edit(top, bottom, end_row)
+        return Point(end_row, len(written[-1]))
+
+    def _note_edit(self, top: int, old_bottom: int, new_bottom: int) -> None:
+        kept = [(row, when) for row, when in self.edited_rows.items() if not top <= row <= old_bottom]
+        moved = {row + (new_bottom - old_bottom) * (row > top): when for row, when in kept[2 - REMEMBERED_ROWS :]}
+        self.edited_rows = moved | dict.fromkeys((top, new_bottom), time.monotonic())
 
     def _edit_point(self, row: int, units: int) -> Point:
         if self._break is LINE_FEED and row < len(self.lines) and self._breaks[row] == "\r\n":

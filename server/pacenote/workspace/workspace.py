@@ -31,6 +31,11 @@ class Workspace:
                 return above, below
         return [], []
 
+    def lines_near(self, document: Document, row: int, up: int, down: int) -> tuple[list[str], list[str]]:
+        """Those above and below `row`, which counts a notebook's earlier cells too."""
+        lines = self.all_lines(document) if any(self.lines_around(document)) else document.lines
+        return lines[max(row - up, 0) : row], lines[row + 1 : row + 1 + down]
+
     def all_lines(self, document: Document) -> list[str]:
         """A copy, which later edits leave alone."""
         above, below = self.lines_around(document)
@@ -42,7 +47,8 @@ class Workspace:
 
 
 def find_project(folder: Path) -> Path | None:
-    for candidate in (folder, *folder.parents) if folder.is_absolute() else ():
-        if any(os.path.lexists(candidate / marker) for marker in (REPOSITORY_FILE, ".git")):
-            return candidate
-    return None
+    return next(filter(is_project, (folder, *folder.parents)), None) if folder.is_absolute() else None
+
+
+def is_project(folder: Path) -> bool:
+    return any(os.path.lexists(folder / marker) for marker in (REPOSITORY_FILE, ".git"))

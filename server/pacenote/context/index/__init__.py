@@ -1,0 +1,1 @@
+"""What is known about every file of a project, built by a child process."""

@@ -1,0 +1,37 @@
+"""All that the index keeps of one file."""
+
+from array import array
+from dataclasses import dataclass
+
+from pacenote.context.imports import Import, imports
+from pacenote.context.languages import Language
+from pacenote.context.lexicon import Lexicon
+from pacenote.context.symbols import Symbol, symbols
+from pacenote.workspace.secrets import mask
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    name: str  # its path from the project's root, with slashes
+    family: str
+    text: str  # masked, with LF line breaks
+    symbols: list[Symbol]
+    imports: list[Import]
+
+    @property
+    def folder(self) -> str:
+        return self.name.rpartition("/")[0]
+
+
+@dataclass(frozen=True)
+class Digest:
+    source: Source
+    tokens: "array[int]"
+    tokens_a_line: "array[int]"
+    spellings: dict[int, str]
+
+
+def digest(name: str, text: str, language: Language) -> Digest:
+    text, lexicon = mask(text), Lexicon()
+    source = Source(name, language.family, text, symbols(text, language), imports(text, language))
+    return Digest(source, *lexicon.encode(text.split("\n")), lexicon.spellings)

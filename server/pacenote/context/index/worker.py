@@ -1,0 +1,106 @@
+"""The process that reads and parses a project, so that the language server's one lock on Python stays free.
+
+It reads pickled orders, and answers each with pickled batches. It exits when its standard input closes.
+"""
+
+import os
+import pickle
+import signal
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pacenote.config import watched
+from pacenote.config.schema import PrivacySettings
+from pacenote.context.index.digest import Digest, digest
+from pacenote.context.languages import UNKNOWN, Language, identify
+from pacenote.errors import SettingsError
+from pacenote.workspace.exclusions import Exclusions
+from pacenote.workspace.listing import MOST_ENTRIES, Listing
+
+LARGEST_FILE, LARGEST_DATA_FILE, LARGEST_PROJECT = 1_000_000, 50_000, 80_000_000  # bytes
+LONGEST_MEAN_LINE = 200  # beyond it, a file is minified or generated
+BATCH_CHARACTERS = 200_000
+HEADER_BYTES = 8
+Version = watched.Stamp | int  # of a file on disk, or of a buffer
+
+
+@dataclass(frozen=True)
+class Order:
+    root: Path
+    privacy: PrivacySettings
+    buffers: dict[Path, str]  # they count instead of what is on disk
+    known: dict[str, Version]
+    only: frozenset[Path] | None  # None looks at the whole project
+
+
+@dataclass
+class Batch:
+    digests: list[Digest] = field(default_factory=list)
+    versions: dict[str, Version | None] = field(default_factory=dict)  # whatever was known of these is void
+    is_last: bool = False
+    notice: str = ""
+
+
+def batches(order: Order, exclusions: Exclusions) -> Iterator[Batch]:
+    listing, batch, gathered, total = Listing(order.root, order.privacy, exclusions), Batch(), 0, 0
+    paths = [*order.buffers, *(listing.candidates() if order.only is None else order.only)]
+    names = {path: path.relative_to(order.root).as_posix() for path in paths}
+    gone = set(order.known if order.only is None else order.known.keys() & names.values())
+    for path, name in names.items():
+        language, buffer = identify(path.name), order.buffers.get(path)
+        stamp = watched.stamp([path] if language is not UNKNOWN and not path.is_symlink() else [])
+        size = len(buffer) if buffer is not None else stamp[0][1] if stamp and stamp[0] else 0
+        if not stamp or not 0 < size <= (LARGEST_FILE if language.grammar else LARGEST_DATA_FILE):
+            continue
+        if not _admits(listing, path) or (total := total + size) > LARGEST_PROJECT:
+            continue
+        gone.discard(name)
+        version = stamp if buffer is None else hash(buffer)
+        if version != order.known.get(name):
+            batch.versions[name] = version
+            batch.digests += _digests(path, name, buffer, language)
+            gathered += size
+        if gathered > BATCH_CHARACTERS:
+            yield batch
+            batch, gathered = Batch(), 0
+    batch.versions |= dict.fromkeys(gone)
+    batch.is_last = True
+    if total > LARGEST_PROJECT or not listing.is_whole:
+        limit = f"{LARGEST_PROJECT // 10**6} MB of source or {MOST_ENTRIES:,} files"
+        batch.notice = f"{order.root} has over {limit}, so only part is indexed. Name what to skip in .pacenoteignore."
+    yield batch
+
+
+def _admits(listing: Listing, path: Path) -> bool:
+    try:
+        return listing.admits(path)
+    except SettingsError:  # the fault may be in the very line that keeps this file private
+        return False
+
+
+def _digests(path: Path, name: str, buffer: str | None, language: Language) -> list[Digest]:
+    try:
+        text = path.read_text("utf-8-sig") if buffer is None else buffer.removeprefix("\ufeff")
+    except (OSError, UnicodeDecodeError):
+        return []
+    is_source = "\0" not in text and len(text) <= LONGEST_MEAN_LINE * (text.count("\n") + 10)
+    return [digest(name, text, language)] if is_source else []
+
+
+def framed(message: Order | Batch) -> bytes:
+    body = pickle.dumps(message)
+    return len(body).to_bytes(HEADER_BYTES) + body
+
+
+def main() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    if sys.platform != "win32":
+        signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+        os.nice(10)  # the engine and the editor come first
+    exclusions = Exclusions()
+    while header := sys.stdin.buffer.read(HEADER_BYTES):
+        for batch in batches(pickle.loads(sys.stdin.buffer.read(int.from_bytes(header))), exclusions):
+            sys.stdout.buffer.write(framed(batch))
+            sys.stdout.buffer.flush()

@@ -1,0 +1,151 @@
+"""Which of the project's definitions the next line is likely to need."""
+
+import math
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from pacenote.context.index.corpus import Definition
+from pacenote.context.index.tables import WORD_KEYS
+from pacenote.context.lexicon import END, NAME_BIT, TOKEN, Lexicon, number, word_parts
+from pacenote.context.modules import SHARES_A_FOLDER, exports, imported_files, look_up
+from pacenote.context.receivers import Scope, access_at_end
+from pacenote.context.similar import Passage
+from pacenote.context.view import NAME, View
+
+MOST_NAMESAKES = 6  # a name that is defined more often does not tell which is meant
+MOST_OF_A_GROUP = 300
+
+
+class Nomination(NamedTuple):
+    entry: Definition
+    weight: float
+    reason: str
+
+
+def ranked(view: View, passages: list[Passage]) -> list[Nomination]:
+    """Best first, each with its strongest reason."""
+    scope = view.scope(view.row, view.before)
+    nominations = [
+        *members_ahead(view, scope),
+        *_imported(view, scope),
+        *_inherited(view, scope),
+        *_mentioned(view, passages),
+        *_usual_here(view),
+        *_neighbours(view),
+    ]
+    return merged(view, nominations)
+
+
+def merged(view: View, nominations: Iterable[Nomination]) -> list[Nomination]:
+    by_entry = defaultdict(list)
+    for nomination in nominations:
+        if nomination.entry.source.name != view.name:
+            by_entry[nomination.entry].append(nomination)
+    found, overloads = [], Counter[tuple[str, str, str]]()
+    for entry, own in by_entry.items():
+        overloads[key := (entry.source.name, entry.symbol.owner, entry.symbol.name)] += 1
+        weight = sum(nomination.weight for nomination in own) / overloads[key] ** 3
+        found.append(Nomination(entry, weight, max(own, key=lambda nomination: nomination.weight).reason))
+    return sorted(found, key=lambda each: (-each.weight, each.entry.source.name, each.entry.symbol.rows.start))
+
+
+def members_ahead(view: View, scope: Scope) -> Iterator[Nomination]:
+    """Of what stands before the dot that was just typed."""
+    line = scope.above.rpartition("\n")[2]
+    if expression := access_at_end(line):
+        begun = re.split(r"\W", line)[-1]
+        members = [
+            entry for entry in scope.members(scope.likely_receiver(expression)) if entry.symbol.name.startswith(begun)
+        ]
+        yield from _shared(view, members, 60, f"a member of {expression}")
+
+
+def _imported(view: View, scope: Scope) -> Iterator[Nomination]:
+    uses = Counter(NAME.findall(view.here.text))
+    for imported in view.here.imports[:MOST_OF_A_GROUP]:
+        # What was imported and is not used yet is about to be.
+        weight = 8 if uses[imported.alias] <= 1 + imported.module.endswith(imported.alias) else 1.5
+        weight += 2 * view.near_names.get(imported.alias, 0)
+        entries = look_up(view.corpus, view.here, imported.alias)[:MOST_NAMESAKES]
+        yield from (Nomination(entry, weight, "imported") for entry in entries)
+        if any(entry.symbol.kind == "class" for entry in entries):
+            yield from _shared(view, scope.members(scope.receiver(imported.alias)), weight / 2, "imported")
+        modules = [] if entries else imported_files(view.corpus, view.here, imported)
+        yield from _shared(
+            view, (entry for module in modules for entry in exports(view.corpus, module)), weight, "imported"
+        )
+
+
+def _inherited(view: View, scope: Scope) -> Iterator[Nomination]:
+    yield from _shared(view, scope.members(scope.receiver("self")), 5, "inherited")
+    for name in [name for name in view.near_names if re.search(rf"\b{name}(?:\.|->)", view.surroundings)][-6:]:
+        yield from _shared(view, scope.members(scope.receiver(name)), 4, f"a member of {name}")
+
+
+def _mentioned(view: View, passages: list[Passage]) -> Iterator[Nomination]:
+    for name in _called(view.here.text):
+        yield from _named(view, name, 0.7 + 2 * view.near_names.get(name, 0), "used in this file")
+    for passage in passages:
+        for name in _called(passage.text):
+            yield from _named(view, name, 2 * passage.likeness, "used in similar code")
+
+
+def _usual_here(view: View) -> Iterator[Nomination]:
+    """The names that follow the same few tokens elsewhere."""
+    *above, line = view.before[-1000:].split("\n")
+    lexicon, table = Lexicon(), view.corpus.words
+    context = [
+        *lexicon.numbers([END] * WORD_KEYS.length),
+        *lexicon.encode(above)[0],
+        *lexicon.numbers(TOKEN.findall(line.lstrip())),
+    ]
+    rows, stands_for = WORD_KEYS.sample(table, np.array(context, np.uint32), 100)
+    for length in range(1, WORD_KEYS.length):
+        found = rows[length][stands_for[length] > 0]
+        found = found[view.closeness[table.files[found]] > 0]
+        for token, count in Counter(table.values[found].tolist()).items():
+            if token >= NAME_BIT:
+                yield from _named(view, view.corpus.spellings[token], 6 * count / (len(found) + 1), "usual after this")
+
+
+def _neighbours(view: View) -> Iterator[Nomination]:
+    shares_names = view.here.family in SHARES_A_FOLDER
+    beside = (source for source in view.corpus.folders.get(view.here.folder, ())[:MOST_OF_A_GROUP])
+    entries = (Definition(source, symbol) for source in beside for symbol in source.symbols if not symbol.owner)
+    yield from _shared(view, entries, 20 if shares_names else 4, "in the same package")
+    for tab in view.tabs:
+        if source := view.corpus.sources.get(tab):
+            yield from _shared(view, (Definition(source, symbol) for symbol in source.symbols), 6, "in an open tab")
+
+
+def _called(text: str) -> list[str]:
+    return list(dict.fromkeys(re.findall(r"(?<!\w)([^\W\d]\w{2,60})(?:<[\w, ]{1,40}>)?\(", text)))
+
+
+def _named(view: View, name: str, weight: float, reason: str) -> Iterator[Nomination]:
+    entries = [entry for entry in view.corpus.definitions.get(name, ()) if entry.symbol.kind != "value"]
+    homes = len({entry.source for entry in entries})
+    if homes <= MOST_NAMESAKES:
+        yield from (Nomination(entry, weight / homes**1.5, reason) for entry in entries)
+
+
+def _shared(view: View, entries: Iterable[Definition], weight: float, reason: str) -> list[Nomination]:
+    """Divides `weight` by how much the project uses each, and by how much its name is like those near the cursor."""
+    near = {part: weight for name, weight in view.near_names.items() for part in word_parts(name)}
+    appeals, seen = {}, Counter[str]()
+    for entry in list(entries)[: 10 * MOST_OF_A_GROUP]:
+        name = entry.symbol.name
+        parts, namesakes = word_parts(name), len(view.corpus.definitions.get(name, ())) or 1
+        uses = view.corpus.passages_with(number(name)) / namesakes
+        likeness = sum(near.get(part, 0) for part in parts) / (len(parts) + 1)
+        is_obscure = (
+            (name.startswith("__") and name != "__init__") + name.startswith("_") + (entry.symbol.kind == "value")
+        )
+        seen[name] += 1
+        appeals[entry] = math.log(1.2 + min(uses, 20)) * (1 + 5 * likeness) / 3**is_obscure / seen[name]
+    total = sum(appeals.values()) + 1
+    return [Nomination(entry, weight * appeal / total, reason) for entry, appeal in appeals.items()]

@@ -1,0 +1,129 @@
+"""Fits what other files have to say into a budget."""
+
+import textwrap
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, field
+
+from pacenote.context.index.corpus import Definition
+from pacenote.context.index.digest import Source
+from pacenote.context.ranking import Nomination, members_ahead, merged, ranked
+from pacenote.context.receivers import Scope
+from pacenote.context.similar import Passage, is_near_copy, similar_passages
+from pacenote.context.symbols import Symbol
+from pacenote.context.tokens import count_tokens
+from pacenote.context.view import View
+from pacenote.workspace.secrets import mask
+
+EDITS_SHARE, PASSAGES_SHARE = 0.2, 0.35  # the most of the budget for recent edits, and for those and similar code
+PASSAGES_STUDIED, LEAST_LIKENESS = 8, 0.3
+EDIT_REACH, FAR_ROWS = 3, 60
+LEAST_WEIGHT, WEIGHT_FOR_A_DOC = 0.02, 1.5
+HEADING_TOKENS = 5  # besides the path
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    path: str
+    text: str
+    reasons: tuple[str, ...]
+    shows: frozenset[Symbol] = field(default=frozenset(), compare=False)
+
+    @property
+    def tokens(self) -> int:
+        return HEADING_TOKENS + count_tokens(self.path) + sum(map(_cost, self.text.split("\n")))
+
+
+def related(view: View, tokens: int) -> list[Excerpt]:
+    """Least changeable first: signatures by path, then similar code, then recent edits."""
+    passages = similar_passages(view.corpus, view.near_names, view.closeness, PASSAGES_STUDIED)
+    edits = _fitting(_recent_edits(view), tokens * EDITS_SHARE, view.surroundings, [])
+    alike = (_quote(passage, "similar code") for passage in passages if passage.likeness >= LEAST_LIKENESS)
+    quoted = _fitting(alike, tokens * PASSAGES_SHARE, view.surroundings, edits)[::-1]
+    return [*_signatures(view, ranked(view, passages), tokens - sum(excerpt.tokens for excerpt in quoted)), *quoted]
+
+
+def late_members(view: View, scope: Scope, tokens: int, shown: Collection[Excerpt]) -> list[Excerpt]:
+    """The members of the receiver that was just typed, but for those that the prompt has already."""
+    known = {symbol for excerpt in shown for symbol in excerpt.shows}
+    wanted = merged(view, members_ahead(view, scope))
+    return _signatures(view, [each for each in wanted if each.entry.symbol not in known], tokens)
+
+
+def _recent_edits(view: View) -> Iterator[Excerpt]:
+    for name, row in view.edits:
+        source = view.corpus.sources.get(name)
+        if name == view.name:  # masked with a margin, since a secret may start above the rows that are quoted
+            top = max(row - FAR_ROWS, 0)
+            text = "\n" * top + mask("\n".join(line[:1000] for line in view.lines[top : row + FAR_ROWS]))
+            source = Source(name, "", text, [], []) if abs(row - view.row) > FAR_ROWS else None
+        if source:
+            yield _quote(Passage(source, range(max(row - EDIT_REACH, 0), row + EDIT_REACH + 1), 0), "recently edited")
+
+
+def _quote(passage: Passage, reason: str) -> Excerpt:
+    return Excerpt(passage.source.name, textwrap.dedent(passage.text).strip("\n"), (reason,))
+
+
+def _fitting(excerpts: Iterable[Excerpt], tokens: float, surroundings: str, chosen: list[Excerpt]) -> list[Excerpt]:
+    for excerpt in excerpts:
+        fits = sum(each.tokens for each in (*chosen, excerpt)) <= tokens
+        repeats = any(each.path == excerpt.path and _overlap(each.text, excerpt.text) for each in chosen)
+        if (
+            fits
+            and not repeats
+            and not any(is_near_copy(excerpt.text, text) for text in (surroundings, *(e.text for e in chosen)))
+        ):
+            chosen = [*chosen, excerpt]
+    return chosen
+
+
+def _overlap(one: str, other: str) -> bool:
+    lines = [{line.strip() for line in text.split("\n") if len(line.strip()) > 8} for text in (one, other)]
+    return len(lines[0] & lines[1]) > 1
+
+
+def _signatures(view: View, nominations: list[Nomination], tokens: int) -> list[Excerpt]:
+    chosen: defaultdict[Source, dict[Symbol, str]] = defaultdict(dict)
+    reasons: defaultdict[Source, dict[str, None]] = defaultdict(dict)
+    for entry, weight, reason in nominations:
+        if weight < LEAST_WEIGHT or tokens < HEADING_TOKENS:
+            break
+        source, shown = entry.source, chosen.get(entry.source, {})
+        lines = {symbol: line for symbol, line in _lines(view, entry, weight).items() if symbol not in shown}
+        cost = sum(_cost(line) for text in lines.values() for line in text.split("\n"))
+        cost += 0 if shown else HEADING_TOKENS + count_tokens(source.name)
+        if cost <= tokens:
+            tokens -= cost
+            chosen[source] |= lines
+            reasons[source][reason] = None
+    return [
+        Excerpt(
+            source.name,
+            "\n".join(
+                chosen[source][symbol] for symbol in sorted(chosen[source], key=lambda symbol: symbol.rows.start)
+            ),
+            tuple(reasons[source]),
+            frozenset(chosen[source]),
+        )
+        for source in sorted(chosen, key=lambda source: source.name)
+    ]
+
+
+def _lines(view: View, entry: Definition, weight: float) -> dict[Symbol, str]:
+    """A member comes under its class, and a class with its constructor."""
+    source, symbol = entry
+    holders = [other for other in source.symbols if other.name == symbol.owner and symbol.rows.start in other.rows]
+    lines = {holder: holder.signature for holder in holders[:1]}
+    indent = "    " if holders else ""
+    doc = indent + view.language.as_comment(symbol.doc) + "\n" if symbol.doc and weight >= WEIGHT_FOR_A_DOC else ""
+    lines[symbol] = doc + indent + symbol.signature
+    if symbol.kind == "class" and weight >= WEIGHT_FOR_A_DOC:
+        makers = ("__init__", "constructor", "__construct", "initialize", symbol.name)
+        members = [other for other in source.symbols if other.owner == symbol.name and other.name in makers]
+        lines |= {maker: f"{indent}    {maker.signature}" for maker in members[:1] if maker.rows.start in symbol.rows}
+    return lines
+
+
+def _cost(line: str) -> int:
+    return count_tokens("\n# " + line)  # formats with no place for other files get them as comments

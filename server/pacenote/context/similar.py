@@ -1,0 +1,63 @@
+"""Passages elsewhere in the project that use the same rare names as the text at the cursor."""
+
+import math
+import re
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pacenote.context.index.corpus import PASSAGE_ROWS, Corpus
+from pacenote.context.index.digest import Source
+from pacenote.context.lexicon import number
+
+MOST_POSTINGS = 2000  # a name in more passages than this says nothing
+NEAR_COPY = 0.75  # the share of a passage's lines, or of both texts' words, that the cursor's surroundings have too
+
+
+class Passage(NamedTuple):
+    source: Source
+    rows: range
+    likeness: float  # 1 if it has every name
+
+    @property
+    def text(self) -> str:
+        return "\n".join(self.source.text.split("\n", self.rows.stop)[self.rows.start : self.rows.stop])
+
+
+def similar_passages(
+    corpus: Corpus, names: dict[str, float], closeness: NDArray[np.float64], most: int
+) -> list[Passage]:
+    """Best first. Each runs on below the match, since what came next there is what the model needs."""
+    table, places, weights, whole = corpus.passages, [], [], 0.0
+    for name, weight in names.items():
+        rows = table.rows(number(name))
+        if 0 < (count := rows.stop - rows.start) <= MOST_POSTINGS:
+            rarity = math.log(1 + len(table.keys) / PASSAGE_ROWS / count) * weight
+            whole += rarity
+            here = table.files[rows].astype(np.int64) << 32 | table.values[rows]
+            places.append(np.union1d(here, here + PASSAGE_ROWS))
+            weights.append(np.full(len(places[-1]), rarity))
+    if not places:
+        return []
+    ends, which = np.unique(np.concatenate(places), return_inverse=True)
+    likeness = np.bincount(which, np.concatenate(weights)) / whole
+    scores, found = likeness * closeness[ends >> 32] ** 0.15, list[Passage]()
+    for at in np.argsort(-scores, kind="stable")[: 4 * most]:
+        source, row = corpus.sources[corpus.names[ends[at] >> 32]], int(ends[at] & 0xFFFFFFFF)
+        overlaps = any(other.source is source and abs(other.rows.start - row) < 3 * PASSAGE_ROWS for other in found)
+        if scores[at] and not overlaps:
+            found.append(
+                Passage(source, range(max(row - PASSAGE_ROWS, 0), row + PASSAGE_ROWS + 2), float(likeness[at]))
+            )
+    return found[:most]
+
+
+def is_near_copy(passage: str, surroundings: str) -> bool:
+    """A model that has just read the same text twice goes on as the copy did, whatever differs."""
+    theirs, ours = (
+        {line.strip() for line in text.split("\n") if len(line.strip()) > 3} for text in (passage, surroundings)
+    )
+    their_words, our_words = (set(re.findall(r"\w+", text)) for text in (passage, surroundings))
+    same_words = len(their_words & our_words) >= NEAR_COPY * len(their_words | our_words)
+    return same_words or len(theirs & ours) >= NEAR_COPY * min(len(theirs), max(len(ours), 4))

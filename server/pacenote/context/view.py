@@ -1,0 +1,70 @@
+"""The project as seen from the cursor, frozen so that a thread can study it."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pacenote.context.closeness import closeness
+from pacenote.context.imports import imports
+from pacenote.context.index.corpus import Corpus
+from pacenote.context.index.digest import Source
+from pacenote.context.languages import Language
+from pacenote.context.lexicon import KEYWORDS
+from pacenote.context.outline import HEAD_ROWS, LONGEST_LINE, ROWS_ABOVE, ROWS_BELOW, top_level_row
+from pacenote.context.receivers import Scope
+from pacenote.context.symbols import symbols
+
+NAME = re.compile(r"[^\W\d]\w+")
+NEAR_ABOVE, NEAR_BELOW = 14, 4
+
+
+@dataclass(frozen=True)
+class View:
+    corpus: Corpus
+    name: str
+    language: Language
+    lines: list[str]
+    row: int
+    before: str  # the text before the cursor
+    tabs: tuple[str, ...] = ()
+    edits: tuple[tuple[str, int], ...] = ()  # files and rows, latest first
+
+    @cached_property
+    def here(self) -> Source:
+        """Of a huge file, only the head and the part around the cursor."""
+        top = top_level_row(self.lines, self.row - ROWS_ABOVE)
+        head = self.lines[: min(top, HEAD_ROWS)]
+        kept = (line[:LONGEST_LINE] for line in self.lines[top : self.row + 2 * ROWS_BELOW])
+        body = "\n" * (top - len(head)) + "\n".join(kept)
+        text = "".join(line[:LONGEST_LINE] + "\n" for line in head) + body
+        parsed = "\n" * len(head) + body if top and self.language.name != "php" else text
+        return Source(
+            self.name, self.language.family, text, symbols(parsed, self.language), imports(text, self.language)
+        )
+
+    @cached_property
+    def closeness(self) -> NDArray[np.float64]:
+        return closeness(self.corpus, self.name, self.tabs)
+
+    @cached_property
+    def surroundings(self) -> str:
+        return "\n".join(
+            line[:LONGEST_LINE] for line in self.lines[max(self.row - NEAR_ABOVE, 0) : self.row + NEAR_BELOW]
+        )
+
+    @cached_property
+    def near_names(self) -> dict[str, float]:
+        """Those around the cursor, the nearer the weightier."""
+        rows = range(max(self.row - NEAR_ABOVE, 0), min(self.row + NEAR_BELOW, len(self.lines)))
+        return {
+            name: 6 / (6 + abs(at - self.row))
+            for at in sorted(rows, key=lambda at: -abs(at - self.row))
+            for name in NAME.findall(self.lines[at][:LONGEST_LINE])
+            if name not in KEYWORDS
+        }
+
+    def scope(self, row: int, before: str) -> Scope:
+        return Scope(self.corpus, self.here, row, before)
