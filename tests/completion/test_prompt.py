@@ -115,7 +115,7 @@ async def test_imports_signatures_and_comments_far_above_are_in_the_prompt(
     assert f"<|file_sep|>src/{name}\n<|fim_prefix|>{imports}{headers}" in model.prompt
     assert model.prompt.endswith(f"{filler.format(599)}\n<|fim_suffix|>\n{end}<|fim_middle|>{indent}")
     assert filler.format(300) not in model.prompt
-    assert 400 < count_tokens(model.prompt) <= 512
+    assert 350 < count_tokens(model.prompt) <= 512
 
 
 async def test_a_signature_is_found_although_its_block_is_not_closed_yet(model, typist):

@@ -2,7 +2,6 @@ import json
 import os
 import re
 import sys
-from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -15,11 +14,12 @@ from pacenote.workspace.document import Dialect, Document, Point
 from pacenote.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
+    from pacenote.completion.answer import Answer
     from pacenote.completion.explanation import Explanation
-    from pacenote.completion.session import Answer
 
 LOCATION = re.compile(r"(?P<file>.+?):(?P<line>\d+)(?::(?P<column>\d+))?")
 MAX_BYTES = 20_000_000
+INDEXING_SECONDS = 15  # after which the suggestion comes from what is indexed so far
 
 
 def complete(
@@ -41,7 +41,7 @@ def complete(
     suggestion = answer.suggestion
     if as_json:
         result = {"suggestion": suggestion.text, "source": answer.source, "replaces": suggestion.replaces}
-        print(json.dumps(result | (asdict(answer.explanation) if explain else {"reason": answer.explanation.reason})))
+        print(json.dumps(result | (answer.explanation.as_json() if explain else {"reason": answer.explanation.reason})))
         return
     if explain:
         print(_describe(answer.explanation))
@@ -85,6 +85,8 @@ async def _suggest(document: Document, point: Point, model: str | None) -> "Answ
     workspace = Workspace([Path.cwd()], {document.uri: document})
     session = Session(workspace, configuration, StatusBoard(_show_progress, tell))
     try:
+        session.opened(document)
+        await session.indexer.settle(INDEXING_SECONDS)
         return await session.suggest(document, point, invoked=True)
     finally:
         await session.close()
@@ -103,6 +105,7 @@ def _describe(told: "Explanation") -> str:
     sections = {
         "Reason": told.reason,
         "Model": told.model and f"{told.model}, format {told.format}",
+        "Other files": "\n".join(f"{path}: {reason}" for path, reason in told.sources),
         "Prompt": told.prompt,
         "Suffix field": told.suffix,
         "Start forced on the answer": told.forced and repr(told.forced),

@@ -5,25 +5,39 @@ caches its prompt computes only the newest token. The anchor sits at the start o
 delete within the line, and it leaves out closers after the cursor, which come and go as brackets are typed.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from pacenote.completion.cursor import CLOSERS, Cursor
 from pacenote.completion.site import Site
-from pacenote.completion.window import LONGEST_LINE, choose_window, suffix_of
+from pacenote.completion.window import LONGEST_LINE, Window, choose_window, suffix_of
 from pacenote.context.outline import outline
+from pacenote.context.related import Excerpt, related
 from pacenote.context.tokens import count_tokens
+from pacenote.context.view import View
 from pacenote.workspace.secrets import mask_parts
 
 SUFFIX_SHARE = 0.15
+RELATED_SHARE, RELATED_SHARE_OF_LITTLE, LITTLE = 0.5, 0.3, 800  # other files also get what a short file leaves
 FRAME_TOKENS = 32  # markers and the file's name
 MOST_TYPED = 1500  # characters
+
+
+@dataclass(frozen=True)
+class Budget:
+    tokens: int
+    suffix_tokens: int  # the most
+    has_related: bool
 
 
 @dataclass(frozen=True)
 class Anchor:
     start: Cursor
     tokens: int  # the budget it was made for
+    view: View
+    revision: int  # of the index
+    related: tuple[Excerpt, ...]
+    related_row: int  # where the cursor was when they were chosen
+    window: Window
     prefix: str  # masked, as is the suffix
     suffix: str
     stage_before: str
@@ -42,9 +56,9 @@ class Anchor:
         return Site(self.stage_before + typed, closers + self.stage_after, cursor.language, format_name)
 
 
-def drop_anchor(cursor: Cursor, lines: Sequence[str], tokens: int, *, with_suffix: bool) -> Anchor:
-    """`lines` are those of the whole file, or of the notebook."""
-    row, line = cursor.row, cursor.line_before
+def drop_anchor(cursor: Cursor, view: View, revision: int, budget: Budget, like: Anchor | None = None) -> Anchor:
+    """`like` is an earlier anchor in this file whose start should be kept, since the engine has read it."""
+    lines, row, line = view.lines, cursor.row, cursor.line_before
     typed = line[-LONGEST_LINE // 2 :] if len(line) > LONGEST_LINE else line
     fixed = line[: len(line) - len(typed)]
     closers = cursor.line_after if not cursor.line_after.strip(CLOSERS + " ") else ""
@@ -55,16 +69,30 @@ def drop_anchor(cursor: Cursor, lines: Sequence[str], tokens: int, *, with_suffi
         after=cursor.after[len(closers) :],
     )
     shape = outline(lines, row, cursor.language)
-    room = tokens - FRAME_TOKENS - count_tokens(line[-LONGEST_LINE:])
-    suffix = suffix_of(start.line_after, lines, row, int(room * SUFFIX_SHARE)) if with_suffix else ""
-    window = choose_window(lines, row, shape, room - count_tokens(suffix))
+    room = budget.tokens - FRAME_TOKENS - count_tokens(line[-LONGEST_LINE:])
+    most_suffix = min(int(room * SUFFIX_SHARE), budget.suffix_tokens)
+    suffix = suffix_of(start.line_after, lines, row, most_suffix) if most_suffix else ""
+    others = like.related if like else _related(view, room, count_tokens(suffix)) if budget.has_related else ()
+    room -= count_tokens(suffix) + sum(excerpt.tokens for excerpt in others)
+    window = like.window if like and like.window.serves(lines, row, room) else choose_window(lines, row, shape, room)
     prefix = window.text(lines, row) + fixed[-LONGEST_LINE // 2 :]
     prefix, _, suffix = mask_parts(prefix, typed + closers, suffix)
     return Anchor(
         start,
-        tokens,
+        like.tokens if like else budget.tokens,
+        view,
+        revision,
+        others,
+        like.related_row if like else row,
+        window,
         prefix.removeprefix("\ufeff"),
         suffix,
         stage_before="".join(lines[at][:LONGEST_LINE] + "\n" for at in shape.stage if at < row) + fixed,
         stage_after=start.line_after + "".join("\n" + lines[at][:LONGEST_LINE] for at in shape.stage if at > row),
     )
+
+
+def _related(view: View, room: int, suffix_tokens: int) -> tuple[Excerpt, ...]:
+    above = count_tokens("\n".join(view.lines[max(view.row - room, 0) : view.row])[-4 * room :]) + view.row
+    share = RELATED_SHARE_OF_LITTLE if room < LITTLE else RELATED_SHARE
+    return tuple(related(view, max(int(room * share), room - suffix_tokens - above)))

@@ -34,13 +34,10 @@ class Cache:
         for entry in sorted(self._entries.values(), key=lambda entry: -entry.serial):
             if entry is exact:
                 return entry.suggestion, entry.explanation
-            rest = entry.suggestion.followed(entry.cursor, cursor) if entry.suggestion.text else None
-            if rest and rest.text.strip():
+            rest = entry.suggestion.followed(entry.cursor, cursor)
+            if rest and (rest.text.strip() or not entry.suggestion.text):
                 return rest, entry.explanation
         return None
-
-    def clear(self) -> None:
-        self._entries.clear()
 
 
 def _key(cursor: Cursor) -> tuple[str, str, str]:

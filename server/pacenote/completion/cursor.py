@@ -62,6 +62,10 @@ class Cursor:
         lengths = (n for n in range(run.end() + 1) if self.after.startswith(wanted, n))
         return next((self.after[:n] for n in lengths if _head(self.after[n:]) == wanted), None)
 
+    def is_at(self, other: "Cursor") -> bool:
+        """The same place in the same text, however much of it each has kept."""
+        return self.typed_since(other) == "" and self.closers_ahead_of(other.after) == ""
+
     def after_typing(self, text: str, replaces: int = 0) -> Self:
         before = self.before + text
         column = len(before) - before.rfind("\n") - 1
@@ -76,16 +80,15 @@ def _head(after: str) -> str:
 def cursor_at(workspace: Workspace, document: Document, point: Point) -> Cursor:
     """In a notebook, the rows and the text are those of all its cells together."""
     lines, (row, column) = document.lines, point
-    above, below = workspace.lines_around(document)
-    before = [*above[-ROWS_BEFORE:], *lines[max(row - ROWS_BEFORE, 0) : row], lines[row][:column]]
-    after = [lines[row][column:], *lines[row + 1 : row + ROWS_AFTER], *below[:ROWS_AFTER]]
+    line, row = lines[row], row + len(workspace.lines_around(document)[0])
+    above, below = workspace.lines_near(document, row, ROWS_BEFORE - 1, ROWS_AFTER - 1)
     return Cursor(
         document.uri,
         document.path,
         workspace.root_of(document.path),
         identify(document.path.name if document.path else "", document.language_id),
-        len(above) + row,
+        row,
         column,
-        "\n".join(before[-ROWS_BEFORE:])[-MOST_CHARACTERS:],
-        "\n".join(after[:ROWS_AFTER])[:MOST_CHARACTERS],
+        "\n".join([*above, line[:column]])[-MOST_CHARACTERS:],
+        "\n".join([line[column:], *below])[:MOST_CHARACTERS],
     )

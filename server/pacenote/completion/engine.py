@@ -2,38 +2,80 @@
 
 import asyncio
 import time
+from collections.abc import AsyncGenerator, Callable
+from contextlib import aclosing
+from os.path import commonprefix
 from typing import Literal
 
 from pacenote.completion.anchor import MOST_TYPED
 from pacenote.config.schema import CompletionSettings, ModelSettings
+from pacenote.context.tokens import count_tokens
 from pacenote.errors import ModelError, ModelLoadingError
-from pacenote.models.base import Model, Traits
-from pacenote.models.providers import connect
+from pacenote.models.base import Event, Model, Prefill, Request, Traits
+from pacenote.models.providers import Connect, is_paid, runs_locally
 from pacenote.status import StatusBoard
 
 FEWEST_TOKENS = 128
+FEWEST_TIMED = 48  # in a shorter read, the request's own cost hides the engine's speed
+MEMORY = 0.5  # the weight that earlier timings keep
 
 
 class Engine:
-    def __init__(self, name: str, settings: ModelSettings, board: StatusBoard) -> None:
+    def __init__(self, name: str, settings: ModelSettings, board: StatusBoard, connect: Connect) -> None:
         self.name = name
         self.settings = settings
+        self.is_paid = is_paid(settings)
+        self.speculates = (
+            runs_locally(settings) and not self.is_paid if settings.speculate is None else settings.speculate
+        )
+        self.is_starting = False
+        self.on_starting: Callable[[], None] = lambda: None
+        self.has_read = ""  # the last prompt, which the engine presumably keeps
         self._board = board
+        self._connect = connect
         self._model: Model | None = None
         self._notice = ""
         self._most_tokens: int | None = None
         self._failure = ""
         self._resume_at = 0.0
-
-    @property
-    def model(self) -> Model:
-        self._model = self._model or connect(self.settings, self._report)
-        return self._model
+        self._tokens_read = self._seconds_reading = 0.0
 
     @property
     def pause(self) -> str:
         """The failure after which automatic requests should still hold off, if there is one."""
         return self._failure if time.monotonic() < self._resume_at else ""
+
+    @property
+    def speed(self) -> float | None:
+        """In prompt tokens a second. A paid API's delay has little to do with its prompt, so it is not timed."""
+        return self._tokens_read / self._seconds_reading if self._seconds_reading and not self.is_paid else None
+
+    async def traits(self) -> Traits:
+        traits = await self._connected().traits()
+        self._board.name_model(traits.name)
+        return traits
+
+    def unread(self, request: Request) -> int:
+        """How many of its tokens the engine would have to read."""
+        shared = commonprefix([self.has_read, request.text])  # noqa: RUF071 - these are not paths
+        return count_tokens(request.text[len(shared) :])
+
+    async def stream(self, request: Request, *, aside: bool = False) -> AsyncGenerator[Event, None]:
+        """`aside` is for a request in the spare slot, which leaves the last prompt in place."""
+        tokens, started, is_timed = self.unread(request), time.monotonic(), False
+        self.has_read = self.has_read if aside else request.text
+        async with aclosing(self._connected().stream(request)) as events:
+            async for event in events:
+                if not is_timed:
+                    is_timed, seconds = True, time.monotonic() - started
+                    self._time(
+                        *(
+                            (event.computed, event.seconds or seconds)
+                            if isinstance(event, Prefill)
+                            else (tokens, seconds)
+                        )
+                    )
+                yield event
 
     def budget(self, settings: CompletionSettings, traits: Traits) -> int:
         """The most tokens that a prompt may have."""
@@ -49,6 +91,7 @@ class Engine:
 
     def failed(self, error: ModelError) -> None:
         self._failure, self._resume_at = str(error), time.monotonic() + error.retry_after
+        self.has_read, self.is_starting = "", False
         self._board.report("engine", "ready")
         self._board.report("answer", "loading" if isinstance(error, ModelLoadingError) else "error", str(error))
 
@@ -60,11 +103,23 @@ class Engine:
         if self._model:
             await asyncio.shield(self._model.close())
 
+    def _connected(self) -> Model:
+        self._model = self._model or self._connect(self.settings, self._report)
+        return self._model
+
+    def _time(self, tokens: int, seconds: float) -> None:
+        if tokens >= FEWEST_TIMED:
+            self._tokens_read = MEMORY * self._tokens_read + tokens
+            self._seconds_reading = MEMORY * self._seconds_reading + seconds
+
     def _report(self, kind: Literal["downloading", "loading", "ready", "notice"], message: str) -> None:
         if kind == "notice":
             self._notice = message
             self._board.notice(message)
+            return
+        self._board.report("engine", kind, message)
+        self.is_starting, self.has_read = kind != "ready", ""
+        if self.is_starting:
+            self.on_starting()
         else:
-            self._board.report("engine", kind, message)
-            if kind == "ready":
-                self.succeeded()
+            self.succeeded()

@@ -1,6 +1,9 @@
 """Why this suggestion, or why none."""
 
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from pacenote.completion.chances import Chances
 
 
 @dataclass(frozen=True)
@@ -21,3 +24,10 @@ class Explanation:
     raw: str = ""
     filters: list[FilterStep] = field(default_factory=list)
     timings: dict[str, float] = field(default_factory=dict)
+    sources: list[tuple[str, str]] = field(default_factory=list)  # the other files in the prompt, and why
+    confidence: float | None = None  # of a draft
+    chances: Chances = field(default_factory=Chances)
+
+    def as_json(self) -> dict[str, Any]:
+        sources = [{"path": path, "reason": reason} for path, reason in self.sources]
+        return asdict(self) | {"sources": sources, "chances": self.chances.tokens}

@@ -1,6 +1,10 @@
 """Whether a cursor may have suggestions at all, and under which settings."""
 
+from contextlib import suppress
+from pathlib import Path
+
 from pacenote.completion.cursor import Cursor
+from pacenote.completion.place import Place
 from pacenote.config.layers import Configuration
 from pacenote.config.schema import Settings
 from pacenote.errors import PacenoteError, SettingsError
@@ -19,6 +23,17 @@ class Gate:
         self._configuration = configuration
         self._board = board
         self._exclusions = Exclusions()
+
+    def settings_if_sound(self, root: Path) -> Settings | None:
+        """A fault in them is reported when a file is opened."""
+        with suppress(SettingsError):
+            return self._configuration.load(root).settings
+        return None
+
+    def may_send(self, place: Place, name: str) -> bool:
+        """Whether another file of the project may go into a prompt."""
+        root = place.cursor.root
+        return root is not None and not self._exclusions.reason(root / name, root, place.settings.privacy)
 
     def admit(self, cursor: Cursor) -> Settings:
         """Faulty settings stop everything: the fault may be in the very line that keeps a file private."""

@@ -4,26 +4,36 @@ import asyncio
 import time
 from collections.abc import Callable
 from contextlib import aclosing
+from dataclasses import replace
 
 from pacenote.completion import filters
 from pacenote.completion.cursor import Cursor
+from pacenote.completion.engine import Engine
 from pacenote.completion.explanation import Explanation
+from pacenote.completion.planner import Plan
+from pacenote.completion.restraint import Restraint
 from pacenote.completion.site import Site
 from pacenote.completion.suggestion import Suggestion
-from pacenote.models.base import ChatRequest, Finish, Model, Piece, Prefill, Request
+from pacenote.config.schema import CompletionSettings
+from pacenote.models.base import Finish, Piece, Prefill, TextRequest, Traits
 
 PATIENCE_SECONDS = 0.4  # how long a first line may take before its first words are shown
 MOST_CHARACTERS = 20_000  # from a server that ignores the token limit
 
 
 class Generation:
-    def __init__(self, cursor: Cursor) -> None:
+    def __init__(self, cursor: Cursor, restraint: CompletionSettings | None) -> None:
+        """`restraint` is None for an answer that the user has asked for."""
         self.cursor = cursor
         self.suggestion = Suggestion(final=False)
         self.explanation = Explanation("The model has not answered yet.")
-        self.prefill: Prefill | None = None
         self.task: asyncio.Task[None] | None = None
+        self._restraint = restraint
+        self._filters = filters.FILTERS
         self._started = time.monotonic()
+
+    def is_ahead_of(self, cursor: Cursor) -> bool:
+        return bool(self.cursor.typed_since(cursor))
 
     def at(self, cursor: Cursor) -> Suggestion | None:
         """What it has to offer at `cursor`, or None if the user has left its path."""
@@ -35,20 +45,24 @@ class Generation:
             return Suggestion(final=False) if unfiltered else None
         return rest
 
-    async def stream(self, model: Model, request: Request, site: Site, on_growth: Callable[[], None]) -> None:
-        told = self.explanation
-        if isinstance(request, ChatRequest):
-            told.prompt = "\n\n".join([request.system, *(message.content for message in request.messages)])
-        else:
-            told.prompt, told.suffix, told.forced = request.prompt, request.suffix, request.forced
-        async with aclosing(model.stream(request)) as events:
+    async def stream(self, engine: Engine, traits: Traits, plan: Plan, on_growth: Callable[[], None]) -> None:
+        told, request, site = self.explanation, plan.request, plan.anchor.site(self.cursor, traits.format)
+        told.model, told.format, told.prompt = traits.name, traits.format, request.text
+        told.sources = [(excerpt.path, ", ".join(excerpt.reasons)) for excerpt in plan.related]
+        if isinstance(request, TextRequest):
+            told.suffix, told.forced = request.suffix, request.forced
+            request = replace(request, rated=bool(self._restraint and self._restraint.min_confidence))
+        if self._restraint:
+            scope = plan.anchor.view.scope(self.cursor.row, self.cursor.before)
+            self._filters = filters.FILTERS + Restraint(self._restraint, told.chances, scope.lacks).filters
+        async with aclosing(engine.stream(request)) as events:
             async for event in events:
                 if isinstance(event, Prefill):
-                    self.prefill = event
                     told.timings |= {"promptTokensComputed": event.computed, "promptTokensReused": event.reused}
                 elif isinstance(event, Piece):
                     told.timings.setdefault("firstTokenMs", self._milliseconds())
                     told.raw += event.text
+                    told.chances.tokens.append((event.text, event.probability))
                     self._grow(event.text, site, on_growth)
                 elif isinstance(event, Finish):
                     self._refine(Suggestion(told.raw, truncated=event.truncated), site)
@@ -76,7 +90,7 @@ class Generation:
         return self._milliseconds() - self.explanation.timings["firstTokenMs"] > 1000 * PATIENCE_SECONDS
 
     def _refine(self, said: Suggestion, site: Site) -> None:
-        self.suggestion, self.explanation.filters = filters.run(said, site)
+        self.suggestion, self.explanation.filters = filters.run(said, site, self._filters)
 
     def _reason(self) -> str:
         if self.suggestion.text:

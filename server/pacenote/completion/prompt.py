@@ -1,9 +1,11 @@
 """From an anchor and a cursor to a request, in the model's own format."""
 
 import re
+from collections.abc import Sequence
 
 from pacenote.completion.anchor import Anchor
 from pacenote.completion.cursor import Cursor
+from pacenote.context.related import Excerpt
 from pacenote.models import formats
 from pacenote.models.base import ChatRequest, Message, Request, TextRequest, Traits
 from pacenote.templates import Templates
@@ -16,21 +18,38 @@ LONGEST_FRAGMENT = 16
 SECRET_REACH = 2000  # characters around the typed text in which a secret that includes it may start or end
 
 
-def build_request(anchor: Anchor, cursor: Cursor, traits: Traits, templates: Templates, max_tokens: int) -> Request:
+def build_request(
+    anchor: Anchor,
+    cursor: Cursor,
+    related: Sequence[Excerpt],
+    members: Sequence[Excerpt],
+    traits: Traits,
+    templates: Templates,
+    max_tokens: int,
+) -> Request:
+    """`members` were learnt after the anchor was dropped, so they go as near the end as the format allows."""
+
+    def named(name: str) -> str:
+        return sendable(" ".join(name.split()))
+
+    def listed(excerpts: Sequence[Excerpt]) -> list[dict[str, str]]:
+        return [{"path": named(excerpt.path), "text": sendable(excerpt.text)} for excerpt in excerpts]
+
     def sendable(text: str) -> str:
         return formats.defuse(text.encode(errors="replace").decode(), traits.format)
 
     typed, closers = anchor.since(cursor)
     typed = mask_parts(anchor.start.before[-SECRET_REACH:], typed, cursor.after[:SECRET_REACH])[1]
     prefix, typed, suffix = map(sendable, (anchor.prefix, typed, anchor.suffix))
-    path, project = (
-        sendable(" ".join(name.split())) for name in (cursor.name, cursor.root.name if cursor.root else "")
-    )
-    values = {"path": path, "project": project or "project", "files": [], "language": cursor.language.name}
+    layout, project = formats.format_named(traits.format), named(cursor.root.name if cursor.root else "") or "project"
+    if members and layout.ends_with_suffix:
+        note = cursor.language.as_comment(templates.render("completion/members", files=listed(members)).strip())
+        suffix, members = f"{suffix}\n{note}\n", ()
+    files = listed([*related, *members])
+    values = {"path": named(cursor.name), "project": project, "files": files, "language": cursor.language.name}
     if traits.format == "chat":
         question = templates.render("completion/chat_user", prefix=prefix + typed, suffix=closers + suffix, **values)
         return ChatRequest(templates.render("completion/chat_system"), (Message("user", question),), max_tokens)
-    layout = formats.format_named(traits.format)
     if not layout.lists_files:
         prefix = cursor.language.as_comment(templates.render("completion/heading", **values)) + "\n" + prefix
     if traits.format == "suffix-field":

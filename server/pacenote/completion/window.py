@@ -10,7 +10,7 @@ from pacenote.context.tokens import count_tokens
 # The most that each may take of what the file is given; the lines above the cursor get the rest.
 IMPORTS_SHARE, SIGNATURES_SHARE, COMMENTS_SHARE = 0.25, 0.2, 0.15
 LONGEST_LINE = 400
-NEAR_ROWS = 30
+NEAR_ROWS, FEWEST_ROWS = 30, 5
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,10 @@ class Window:
 
     def text(self, lines: Sequence[str], row: int) -> str:
         return "".join(_clipped(lines[at]) + "\n" for at in (*self.kept, *range(self.top, row)))
+
+    def serves(self, lines: Sequence[str], row: int, tokens: int) -> bool:
+        """Whether it will also do for a cursor in this row."""
+        return min(FEWEST_ROWS, row) <= row - self.top <= tokens and count_tokens(self.text(lines, row)) <= tokens
 
 
 def choose_window(lines: Sequence[str], row: int, outline: Outline, tokens: int) -> Window:

@@ -9,7 +9,7 @@ from pacenote.lsp.server import Server
 from pacenote.workspace.document import Document, Point
 
 if TYPE_CHECKING:
-    from pacenote.completion.session import Answer
+    from pacenote.completion.answer import Answer
 
 ACCEPT_COMMAND = "pacenote.didAccept"
 
@@ -45,13 +45,21 @@ def did_accept(ls: Server) -> None:
         ls.session.accepted()
 
 
+async def cursor_moved(ls: Server, params: dict[str, Any]) -> None:
+    document, position = ls.files.documents.get(params["textDocument"]["uri"]), params["position"]
+    version = document and document.version
+    session = await ls.loaded_session()
+    if document and document.version == version:
+        session.cursor_moved(document, document.point(position["line"], position["character"]))
+
+
 def dismiss(ls: Server, params: object) -> None:
     if ls.session:
         ls.session.dismiss()
 
 
 async def explain(ls: Server, params: object) -> dict[str, Any]:
-    return asdict((await ls.loaded_session()).explanation)
+    return (await ls.loaded_session()).explanation.as_json()
 
 
 async def status(ls: Server, params: object) -> dict[str, Any]:

@@ -21,6 +21,15 @@ def did_close(ls: Server, params: types.DidCloseTextDocumentParams) -> None:
     _close(ls, params.text_document.uri)
 
 
+def did_save(ls: Server, params: types.DidSaveTextDocumentParams) -> None:
+    _changed_on_disk(ls, params.text_document.uri)
+
+
+def did_change_files(ls: Server, params: types.DidChangeWatchedFilesParams) -> None:
+    for change in params.changes:
+        _changed_on_disk(ls, change.uri)
+
+
 def did_open_notebook(ls: Server, params: types.DidOpenNotebookDocumentParams) -> None:
     ls.files.notebooks[params.notebook_document.uri] = [cell.document for cell in params.notebook_document.cells]
     for item in params.cell_text_documents:
@@ -47,6 +56,11 @@ def did_close_notebook(ls: Server, params: types.DidCloseNotebookDocumentParams)
     ls.files.notebooks.pop(params.notebook_document.uri, None)
     for cell in params.cell_text_documents:
         _close(ls, cell.uri)
+
+
+def _changed_on_disk(ls: Server, uri: str) -> None:
+    if ls.session and (path := path_of(uri)):
+        ls.session.indexer.changed(path)
 
 
 def _open(ls: Server, item: types.TextDocumentItem, notebook: str = "") -> None:
@@ -79,4 +93,4 @@ def _change(
 def _close(ls: Server, uri: str) -> None:
     document = ls.files.documents.pop(uri, None)
     if document and ls.session:
-        ls.session.edited(document)
+        ls.session.closed(document)

@@ -20,6 +20,11 @@ def initialize(ls: Server, params: types.InitializeParams) -> None:
 
 def initialized(ls: Server, params: types.InitializedParams) -> None:
     ls.start_loading()
+    wishes = ls.client_capabilities.workspace
+    if wishes and wishes.did_change_watched_files and wishes.did_change_watched_files.dynamic_registration:
+        everything = types.DidChangeWatchedFilesRegistrationOptions([types.FileSystemWatcher("**/*")])
+        watch = types.Registration("files", types.WORKSPACE_DID_CHANGE_WATCHED_FILES, everything)
+        ls.client_register_capability(types.RegistrationParams([watch]))
 
 
 def folders_changed(ls: Server, params: types.DidChangeWorkspaceFoldersParams | None) -> None:
@@ -27,6 +32,8 @@ def folders_changed(ls: Server, params: types.DidChangeWorkspaceFoldersParams | 
     if not uris and params is None and ls.workspace.root_uri:
         uris = [ls.workspace.root_uri]
     ls.files.folders = [path for path in map(path_of, uris) if path]
+    if ls.session:
+        ls.session.folders_changed()
 
 
 def settings_changed(ls: Server, params: types.DidChangeConfigurationParams) -> None:

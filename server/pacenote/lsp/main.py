@@ -1,6 +1,8 @@
 """Every message that the server handles."""
 
 import logging
+import os
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -18,11 +20,14 @@ HANDLERS: dict[str, Callable[..., Any]] = {
     types.TEXT_DOCUMENT_DID_OPEN: documents.did_open,
     types.TEXT_DOCUMENT_DID_CHANGE: documents.did_change,
     types.TEXT_DOCUMENT_DID_CLOSE: documents.did_close,
+    types.TEXT_DOCUMENT_DID_SAVE: documents.did_save,
+    types.WORKSPACE_DID_CHANGE_WATCHED_FILES: documents.did_change_files,
     types.NOTEBOOK_DOCUMENT_DID_OPEN: documents.did_open_notebook,
     types.NOTEBOOK_DOCUMENT_DID_CHANGE: documents.did_change_notebook,
     types.NOTEBOOK_DOCUMENT_DID_CLOSE: documents.did_close_notebook,
     "pacenote/status": completion.status,
     "pacenote/explain": completion.explain,
+    "pacenote/cursorMoved": completion.cursor_moved,
     "pacenote/dismiss": completion.dismiss,
 }
 
@@ -39,4 +44,6 @@ def create_server() -> Server:
 
 def serve() -> None:
     logging.basicConfig(level=logging.ERROR)  # to stderr; below this level pygls logs the user's text
+    sys.setswitchinterval(0.0005)  # a keystroke waits this long for a background thread, each time it needs Python
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its threads spin, and the engine needs the cores
     create_server().start_io()

@@ -68,6 +68,7 @@ class Server(LanguageServer):
         self._configuration, self.session = await asyncio.to_thread(build)
         for origin, (values, trusted) in self._overrides.items():
             self._configuration.override(origin, values, trusted=trusted)
+        self.session.folders_changed()
         for document in list(self.files.documents.values())[-1:]:
             self.session.opened(document)
         return self.session

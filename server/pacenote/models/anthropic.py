@@ -27,7 +27,7 @@ class Anthropic:
             "model": self._name,
             "system": request.system,
             "messages": [asdict(message) for message in request.messages],
-            "max_tokens": request.max_tokens,
+            "max_tokens": max(request.max_tokens, 1),
             "stream": True,
         }
         return self._endpoint.stream("/v1/messages", body, _read)

@@ -16,10 +16,16 @@ class TextRequest:
     """A prompt to continue as it stands, or around `suffix` where the provider takes one."""
 
     prompt: str
-    max_tokens: int
+    max_tokens: int  # 0 only has the prompt read, so that it is cached
     suffix: str | None = None
     stops: tuple[str, ...] = ()
     forced: str = ""  # what the answer must start with, for a model that heals; it is not streamed back
+    rated: bool = False  # each piece should come with its probability, if the provider has it
+    slot: int | None = None
+
+    @property
+    def text(self) -> str:
+        return self.prompt
 
 
 @dataclass(frozen=True)
@@ -27,6 +33,10 @@ class ChatRequest:
     system: str
     messages: tuple[Message, ...]
     max_tokens: int
+
+    @property
+    def text(self) -> str:
+        return "\n\n".join([self.system, *(message.content for message in self.messages)])
 
 
 Request = TextRequest | ChatRequest
@@ -63,6 +73,7 @@ class Traits:
     format: str  # never "auto"
     heals: bool = False  # obeys TextRequest.forced
     context_tokens: int | None = None
+    spare_slot: bool = False  # it keeps one prompt in each of the slots 0 and 1
 
 
 class Model(Protocol):

@@ -9,6 +9,7 @@ class Format:
     names: str  # a pattern for the names of the models that were trained on it
     markers: tuple[str, ...]  # likeliest in an answer first, since some APIs take only four stops
     lists_files: bool = False  # it has its own way to name files; otherwise comments do
+    ends_with_suffix: bool = True
 
 
 PIPED = ("<|fim_prefix|>", "<|fim_suffix|>", "<|fim_middle|>")
@@ -25,12 +26,18 @@ FORMATS = {
     ),
     "codellama": Format(r"code.?llama", ("<EOT>", "<PRE>", "<SUF>", "<MID>")),
     "codegemma": Format(r"code.?gemma", ("<|file_separator|>", "<end_of_turn>", "<eos>", *PIPED)),
-    "codestral": Format(r"codestral", ("\n+++++ ", "[PREFIX]", "[SUFFIX]", "[MIDDLE]"), lists_files=True),
-    "mellum": Format(r"mellum", ("<|endoftext|>", "<filename>", *PLAIN), lists_files=True),
-    "seed-coder": Format(r"seed.?coder", ("<[end▁of▁sentence]>", "<[fim-suffix]>", "<[fim-prefix]>", "<[fim-middle]>")),
+    "codestral": Format(
+        r"codestral", ("\n+++++ ", "[PREFIX]", "[SUFFIX]", "[MIDDLE]"), lists_files=True, ends_with_suffix=False
+    ),
+    "mellum": Format(r"mellum", ("<|endoftext|>", "<filename>", *PLAIN), lists_files=True, ends_with_suffix=False),
+    "seed-coder": Format(
+        r"seed.?coder",
+        ("<[end▁of▁sentence]>", "<[fim-suffix]>", "<[fim-prefix]>", "<[fim-middle]>"),
+        ends_with_suffix=False,
+    ),
 }
 # These take no FIM markers, and their models' names say nothing.
-UNMARKED = Format("", ("<|endoftext|>", "<|im_end|>", "<|im_start|>"))
+UNMARKED = Format("", ("<|endoftext|>", "<|im_end|>", "<|im_start|>"), ends_with_suffix=False)
 
 # One token of each format's vocabulary that no format later in this list has.
 TELLTALES = {

@@ -1,6 +1,7 @@
 """llama-server, through /completion: its /infill cuts long prompts silently and recomputes the suffix each time."""
 
 import json
+import math
 import re
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
@@ -14,6 +15,7 @@ from pacenote.models.keys import Key
 from pacenote.models.openai import chat_body, read_choice
 
 DEFAULT_URL = "http://127.0.0.1:8080"
+RIVALS = 8
 
 
 class LlamaCpp:
@@ -36,15 +38,11 @@ class LlamaCpp:
     async def stream(self, request: Request) -> AsyncGenerator[Event, None]:
         if isinstance(request, ChatRequest):
             answer = self._endpoint.stream("/v1/chat/completions", chat_body(self._settings.name, request), read_choice)
-            forced = 0
         else:
-            answer = self._endpoint.stream("/completion", self._body(request), _read)
-            forced = len(request.forced)
+            answer = self._endpoint.stream("/completion", self._body(request), _Reader(request.forced).read)
         try:
             async with aclosing(answer):
                 async for event in answer:
-                    if isinstance(event, Piece) and forced:
-                        event, forced = Piece(event.text[forced:]), max(forced - len(event.text), 0)
                     yield event
         except ModelError:
             self._traits = None  # the server may come back with another model
@@ -65,6 +63,10 @@ class LlamaCpp:
         }
         if self._settings.name:
             body["model"] = self._settings.name  # for a server that routes between models
+        if request.rated:
+            body["n_probs"] = RIVALS if request.forced else 1
+        if request.slot is not None:
+            body["id_slot"] = request.slot
         if request.forced:
             body["grammar"] = f"root ::= {json.dumps(request.forced, ensure_ascii=False)} .*"
         return body
@@ -77,12 +79,28 @@ class LlamaCpp:
         return "prefix"
 
 
-def _read(message: Json) -> list[Event]:
-    events: list[Event] = []
-    if timings := message.get("timings"):
-        events.append(Prefill(timings["prompt_n"], timings.get("cache_n", 0), timings.get("prompt_ms", 0) / 1000))
-    if message["content"]:
-        events.append(Piece(message["content"]))
-    if message.get("stop"):
-        events.append(Finish(truncated=message.get("stop_type") == "limit"))
-    return events
+class _Reader:
+    def __init__(self, forced: str) -> None:
+        self._forced = forced  # what is still to come of it
+
+    def read(self, message: Json) -> list[Event]:
+        events: list[Event] = []
+        if timings := message.get("timings"):
+            events.append(Prefill(timings["prompt_n"], timings.get("cache_n", 0), timings.get("prompt_ms", 0) / 1000))
+        if text := message["content"]:
+            rated = message.get("completion_probabilities")
+            events.append(Piece(text[len(self._forced) :], self._probability(rated[-1]) if rated else None))
+            self._forced = self._forced[len(text) :]
+        if message.get("stop"):
+            events.append(Finish(truncated=message.get("stop_type") == "limit"))
+        return events
+
+    def _probability(self, token: Json) -> float | None:
+        """The server rates a token as though nothing were forced, so weigh it against its allowed rivals alone."""
+        own, forced = math.exp(token["logprob"]), self._forced
+        if not forced:
+            return own
+        if len(token["token"]) <= len(forced) or all(rival["id"] != token["id"] for rival in token["top_logprobs"]):
+            return None
+        allowed = (rival for rival in token["top_logprobs"] if rival["token"].startswith(forced))
+        return own / max(sum(math.exp(rival["logprob"]) for rival in allowed), own)

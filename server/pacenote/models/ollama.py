@@ -7,7 +7,7 @@ from pacenote.models import formats
 from pacenote.models.base import ChatRequest, Event, Finish, Piece, Request, Traits
 from pacenote.models.http import Endpoint, Json
 from pacenote.models.keys import Key
-from pacenote.models.openai import chat_body
+from pacenote.models.openai import chat_body, probability_of
 
 DEFAULT_URL = "http://127.0.0.1:11434"
 
@@ -29,7 +29,7 @@ class Ollama:
 
     def stream(self, request: Request) -> AsyncGenerator[Event, None]:
         # Another num_ctx, or none, would reload the model.
-        options: Json = {"num_ctx": self._settings.context_tokens, "num_predict": request.max_tokens}
+        options: Json = {"num_ctx": self._settings.context_tokens, "num_predict": max(request.max_tokens, 1)}
         options |= {"temperature": 0, "repeat_penalty": 1}
         if self._settings.threads:
             options["num_thread"] = self._settings.threads
@@ -42,7 +42,7 @@ class Ollama:
         if isinstance(request, ChatRequest):
             messages = chat_body(self._settings.name, request)["messages"]
             return self._endpoint.stream("/api/chat", body | {"messages": messages, "think": False}, _read)
-        options["stop"] = request.stops
+        options["stop"], body["logprobs"] = request.stops, request.rated
         # Given an empty suffix, Ollama would apply the chat template.
         shape = {"raw": True} if request.suffix is None else {"suffix": request.suffix or "\n"}
         return self._endpoint.stream("/api/generate", body | shape | {"prompt": request.prompt}, _read)
@@ -53,7 +53,7 @@ class Ollama:
 
 def _read(message: Json) -> list[Event]:
     text = message["message"]["content"] if "message" in message else message["response"]
-    events: list[Event] = [Piece(text)] if text else []
+    events: list[Event] = [Piece(text, probability_of(message.get("logprobs")))] if text else []
     if message["done"]:
         events.append(Finish(truncated=message.get("done_reason") == "length"))
     return events

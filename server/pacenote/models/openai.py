@@ -1,5 +1,6 @@
 """OpenAI's API and the servers that copy it: vLLM, LM Studio, LiteLLM, DeepSeek."""
 
+import math
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from dataclasses import asdict
@@ -22,6 +23,7 @@ class OpenAI:
         self._settings = settings
         self._name = settings.name
         self._endpoint = Endpoint(url, settings, Key(settings, "OPENAI_API_KEY" if url == DEFAULT_URL else ""))
+        self._rates = True
         self._reasons = False  # OpenAI's reasoning models refuse max_tokens and temperature
 
     async def traits(self) -> Traits:
@@ -37,6 +39,9 @@ class OpenAI:
                         yield event
                 return
             except RefusedError as refusal:
+                if self._rates and refusal.status in (400, 422) and "logprobs" in str(refusal):
+                    self._rates = False
+                    continue
                 names_a_field = any(field in str(refusal) for field in ("max_completion_tokens", "temperature"))
                 if self._reasons or refusal.status != 400 or not names_a_field:
                     raise
@@ -47,7 +52,9 @@ class OpenAI:
 
     def _call(self, request: Request) -> tuple[str, Json]:
         if isinstance(request, TextRequest):
-            return "/completions", text_body(self._name, request)
+            return "/completions", text_body(self._name, request) | (
+                {"logprobs": 1} if request.rated and self._rates else {}
+            )
         body = chat_body(self._name, request)
         if self._reasons:
             del body["temperature"]
@@ -70,7 +77,7 @@ class OpenAI:
 
 
 def text_body(name: str, request: TextRequest) -> Json:
-    body = {"model": name, "prompt": request.prompt, "max_tokens": request.max_tokens, "temperature": 0, "stream": True}
+    body = {"model": name, "prompt": request.prompt, **_decoding(request)}
     if request.suffix is not None:
         body["suffix"] = request.suffix
     if request.stops:
@@ -80,7 +87,18 @@ def text_body(name: str, request: TextRequest) -> Json:
 
 def chat_body(name: str, request: ChatRequest) -> Json:
     messages = [{"role": "system", "content": request.system}, *map(asdict, request.messages)]
-    return {"model": name, "messages": messages, "max_tokens": request.max_tokens, "temperature": 0, "stream": True}
+    return {"model": name, "messages": messages, **_decoding(request)}
+
+
+def _decoding(request: Request) -> Json:
+    return {"max_tokens": max(request.max_tokens, 1), "temperature": 0, "stream": True}
+
+
+def probability_of(logprobs: Json | list[Json] | None) -> float | None:
+    """Of all a message's tokens together. The routes list them in three ways."""
+    if isinstance(logprobs, dict):
+        logprobs = logprobs.get("content") or [{"logprob": each} for each in logprobs.get("token_logprobs") or []]
+    return math.exp(min(sum(token["logprob"] or 0 for token in logprobs), 0)) if logprobs else None
 
 
 def read_choice(message: Json) -> list[Event]:
@@ -91,7 +109,7 @@ def read_choice(message: Json) -> list[Event]:
         if isinstance(content, list):  # Mistral's typed chunks; those that hold thoughts have no text
             content = "".join(chunk.get("text", "") for chunk in content)
         if content:
-            events.append(Piece(content))
+            events.append(Piece(content, probability_of(choice.get("logprobs"))))
         if reason := choice.get("finish_reason"):
             events.append(Finish(truncated=reason != "stop"))
     return events

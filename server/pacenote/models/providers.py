@@ -1,13 +1,28 @@
 """From settings to a model."""
 
+from collections.abc import Callable
+
 from pacenote.config.schema import ModelSettings
 from pacenote.models.anthropic import Anthropic
 from pacenote.models.base import Model
 from pacenote.models.embedded.engine import Embedded, Report
+from pacenote.models.http import is_loopback
 from pacenote.models.llamacpp import LlamaCpp
 from pacenote.models.mistral import Mistral
 from pacenote.models.ollama import Ollama
 from pacenote.models.openai import OpenAI
+
+Connect = Callable[[ModelSettings, Report], Model]
+
+
+def runs_locally(settings: ModelSettings) -> bool:
+    """On hardware of the user's own. Ollama also fronts for its paid cloud."""
+    return settings.provider in ("embedded", "llamacpp", "ollama") and not settings.name.endswith((":cloud", "-cloud"))
+
+
+def is_paid(settings: ModelSettings) -> bool:
+    is_free = runs_locally(settings) or (settings.provider == "openai" and is_loopback(settings.url))
+    return not is_free if settings.paid is None else settings.paid
 
 
 def connect(settings: ModelSettings, report: Report) -> Model:

@@ -96,8 +96,14 @@ local function ask(trigger)
   end, place.buffer)
 end
 
+-- Outside Insert mode the server only hears where the cursor is, so that it can have the prompt read by then.
 function M.refresh()
-  ask(AUTOMATIC)
+  local client = server.client(0)
+  if is_inserting() then
+    ask(AUTOMATIC)
+  elseif client then
+    client:notify("pacenote/cursorMoved", vim.lsp.util.make_position_params(0, client.offset_encoding))
+  end
 end
 
 function M.invoke()
@@ -161,8 +167,8 @@ function M.setup(group, chosen)
       end,
     })
   end
-  on("InsertEnter", vim.schedule_wrap(M.refresh)) -- the cursor has not moved yet
-  on({ "TextChangedI", "TextChangedP", "CursorMovedI" }, M.refresh)
+  on({ "InsertEnter", "InsertLeave" }, vim.schedule_wrap(M.refresh)) -- the cursor has not moved yet
+  on({ "TextChangedI", "TextChangedP", "CursorMovedI", "CursorMoved", "TextChanged" }, M.refresh)
   on("BufLeave", M.dismiss)
   on("ModeChanged", M.dismiss, "i*:[^i]*") -- unlike InsertLeave, this sees CTRL-C
 end

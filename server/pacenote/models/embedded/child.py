@@ -59,7 +59,8 @@ def _serve(model: Path, order: dict[str, Any]) -> Any:
     params.cors_origins, params.cors_credentials, params.cors_origins_explicit = "localhost", False, True
     params.ui = params.endpoint_slots = False
     params.cache_ram_mib = 0
-    params.n_ctx = order["context_tokens"]
+    params.n_parallel = 2  # one answers from a short prompt while the other reads a longer one
+    params.n_ctx = params.n_parallel * order["context_tokens"]
     params.n_batch = params.n_ubatch = GPU_BATCH if has_gpu else CPU_BATCH
     params.n_cache_reuse = 256
     params.cpuparams.n_threads = params.cpuparams_batch.n_threads = order["threads"] or _threads()

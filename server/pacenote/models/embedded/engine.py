@@ -8,6 +8,7 @@ import sys
 import time
 from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing, suppress
+from dataclasses import replace
 from typing import Literal
 
 from pacenote.config.schema import DEFAULT_PRESET, ModelSettings
@@ -32,7 +33,8 @@ class Embedded:
         self._last_used = 0.0
 
     async def traits(self) -> Traits:
-        return await (await self._server()).traits()
+        traits = await (await self._server()).traits()
+        return replace(traits, spare_slot=traits.format != "chat")
 
     async def stream(self, request: Request) -> AsyncGenerator[Event, None]:
         server = await self._server()

@@ -1,0 +1,119 @@
+"""Writes the rest of a line token by token, and offers as much of it as is likely to be right."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from pacenote.completion.cursor import CLOSERS, Cursor
+from pacenote.completion.drafts.line import Line, begin
+from pacenote.completion.drafts.nearby import Nearby
+from pacenote.completion.drafts.network import Matrix, Network
+from pacenote.completion.drafts.votes import Electorate, Weights
+from pacenote.context.index.corpus import Corpus
+from pacenote.context.lexicon import END, LONGEST_LINE, Lexicon
+from pacenote.workspace.secrets import MASK
+
+LEAST_CONFIDENCE = 0.8
+MISS_COST = 1.0  # how many saved keystrokes make up for reading one wrong draft
+MOST_TOKENS = 16
+MOST_REMEMBERED = 50_000  # spellings, or polls
+
+
+class Draft(NamedTuple):
+    text: str
+    confidence: float  # the chance that all of it is right
+
+    @property
+    def worth(self) -> float:
+        """Accepting costs a keystroke too."""
+        return self.confidence * (len(self.text) - 1) - MISS_COST * (1 - self.confidence)
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    above: list[str]
+    below: list[str]
+    corpus: Corpus
+    closeness: Weights
+    edited: Collection[str] = ()  # lines that were just typed
+
+
+class Drafter:
+    def __init__(self, network: Network) -> None:
+        self._network = network
+        self._lexicon = Lexicon()
+        self._electorate: Electorate | None = None
+        self._polls: dict[tuple[Line, str], list[tuple[str, float]]] = {}
+
+    def prepare(self, around: Surroundings) -> None:
+        """Quick, unless something beyond the cursor's line has changed."""
+        old = self._electorate
+        nearby = old.nearby if old and old.nearby.lines == (around.above, around.below) else None
+        if old and nearby and old.corpus is around.corpus and old.closeness is around.closeness:
+            return
+        if nearby is None and len(self._lexicon) > MOST_REMEMBERED:
+            self._lexicon = Lexicon()
+        here, elsewhere = self._lexicon.spellings, around.corpus.spellings
+        nearby = nearby or Nearby(self._lexicon, around.above, around.below, around.edited)
+        self._electorate = Electorate(
+            nearby, around.corpus, around.closeness, lambda n: here.get(n) or elsewhere.get(n, "")
+        )
+        self._polls.clear()
+
+    def draft(self, cursor: Cursor, least_confidence: float = LEAST_CONFIDENCE) -> Draft | None:
+        if cursor.column > LONGEST_LINE or cursor.line_after.strip(CLOSERS + ", \t:"):
+            return None
+        options = (draft for draft in self._options(cursor, least_confidence) if draft.confidence >= least_confidence)
+        best = max(options, key=lambda draft: draft.worth, default=None)
+        return best if best and best.worth > 0 else None
+
+    def start(self, cursor: Cursor) -> tuple[Line, str]:
+        assert self._electorate
+        above = cursor.before[: len(cursor.before) - cursor.column]
+        return begin(above, self._electorate.nearby.indent, cursor.line_before, cursor.language)
+
+    def evidence(self, line: Line, fragment: str) -> tuple[list[str], Matrix]:
+        assert self._electorate
+        known = self._lexicon.numbers([*line.tokens, fragment or END])[:-1]
+        tokens, votes = self._electorate.poll(known, fragment)
+        candidates = [self._electorate.spell(token) for token in tokens]
+        traits = line.traits(candidates, fragment) or np.empty((0, 0))
+        return candidates, np.concatenate([votes, traits], axis=1, dtype=np.float32)
+
+    def _options(self, cursor: Cursor, least_confidence: float) -> Iterator[Draft]:
+        (line, fragment), text, confidence = self.start(cursor), "", 1.0
+        # The editor has closed what is open, and the draft stays inside the innermost of those.
+        floor = len(line.then(fragment).opened) if cursor.line_after.strip() else 0
+        for _ in range(MOST_TOKENS):
+            ranked = self._ranked(line, fragment)
+            if not ranked:
+                return
+            token, chance = ranked[0]
+            following = line.then(token)
+            meets_the_rest = (
+                len(following.opened) <= max(floor - 1, 0) and cursor.line_after.lstrip()[:1] == token.strip()
+            )
+            if (
+                token in (END, MASK)
+                or len(following.opened) < floor
+                or (meets_the_rest and token.strip() and token != fragment)
+            ):
+                return
+            # A draft that ends in `)` is right whether `)` or `);` comes, and one that ends in `item` if `items` does.
+            for ending in {token, token.rstrip()} if token.strip() else ():
+                begins_so = sum(other_chance for other, other_chance in ranked if other.startswith(ending))
+                yield Draft(text + ending[len(fragment) :], confidence * begins_so)
+            line, text, fragment, confidence = following, text + token[len(fragment) :], "", confidence * chance
+            if confidence < least_confidence:
+                return
+
+    def _ranked(self, line: Line, fragment: str) -> list[tuple[str, float]]:
+        if (line, fragment) not in self._polls:
+            if len(self._polls) > MOST_REMEMBERED:
+                self._polls.clear()
+            candidates, evidence = self.evidence(line, fragment)
+            chances = self._network.probabilities(evidence) if candidates else []
+            self._polls[line, fragment] = sorted(zip(candidates, chances, strict=True), key=lambda pair: -pair[1])
+        return self._polls[line, fragment]

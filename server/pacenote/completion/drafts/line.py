@@ -1,0 +1,89 @@
+"""The line that is being drafted, and what its own syntax says about a next token."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+from pacenote.context import lexer
+from pacenote.context.languages import Language
+from pacenote.context.lexicon import END, KEYWORDS, TOKEN, shift, word_parts
+
+QUOTES = "\"'`"
+SCANNED = 600  # characters above the line, in which a bracket may have been left open
+
+
+@dataclass(frozen=True)
+class Line:
+    tokens: tuple[str, ...]
+    inherited: str = ""  # the innermost bracket that earlier lines left open
+    opened: str = ""  # its own open brackets and quote
+    is_prose: bool = False  # in a comment, or in a string of several lines
+
+    def then(self, token: str) -> Self:
+        sign, opened = token.strip(), self.opened
+        if opened and (opened[-1] == sign if opened[-1] in QUOTES else opened[-1] == lexer.PAIRS.get(sign)):
+            opened = opened[:-1]
+        elif len(sign) == 1 and not self.in_string and sign in ("([{" if self.is_prose else "([{" + QUOTES):
+            opened += sign
+        return replace(self, tokens=(*self.tokens, token), opened=opened)
+
+    @property
+    def in_string(self) -> bool:
+        return bool(self.opened) and self.opened[-1] in QUOTES
+
+    def traits(self, candidates: list[str], fragment: str) -> list[list[float]]:
+        """A row for each candidate: what it is, how it fits here, and where here is."""
+        last = self.tokens[-1] if self.tokens else END
+        innermost = (self.inherited + self.opened)[-1:]
+        parts = {part for token in self.tokens[-12:] for part in word_parts(token)}
+        here = [
+            *(len(fragment) == length for length in range(3)),
+            min(len(fragment), 8) / 8,
+            fragment.isidentifier(),
+            min(len(self.tokens), 16) / 16,
+            min(len(self.opened), 3) / 3,
+            self.inherited in ("(", "["),
+            self.in_string,
+            self.is_prose,
+            last == ".",
+            last.isidentifier(),
+            last.strip() in ("(", ","),
+            len(self.tokens) > 1
+            and self.tokens[-2] in ("def", "class", "const", "let", "var", "function", "func", "fn"),
+        ]
+        rows = []
+        for token in candidates:
+            sign = token.strip()
+            closes = lexer.PAIRS.get(sign)
+            rows.append(
+                [
+                    token.isidentifier(),
+                    token in KEYWORDS,
+                    token == fragment,
+                    min(len(token) - len(fragment), 12) / 12,
+                    token[0].isupper(),
+                    token == END,
+                    token == END and bool(self.opened),
+                    sign == ",",
+                    sign in ("(", "[", "{"),
+                    closes is not None and closes == innermost,
+                    closes is not None and closes != innermost,
+                    self.in_string and sign == innermost,
+                    token in self.tokens,
+                    not parts.isdisjoint(word_parts(token)),
+                    *here,
+                ]
+            )
+        return rows
+
+
+def begin(above: str, indent_above: int, typed: str, language: Language) -> tuple[Line, str]:
+    """The line up to its last token, and that token, which may be unfinished."""
+    above = above[-SCANNED:].partition("\n")[2] if len(above) > SCANNED else above
+    earlier, text = lexer.scan(above, language), typed.lstrip()
+    inherited = earlier.unclosed[-1][0] if earlier.unclosed else ""
+    is_prose = language.kind == "prose" or text.startswith("*") or lexer.scan(typed, language).region == "comment"
+    line = Line(tuple(shift(indent_above, lexer.depth(typed))), inherited, is_prose=is_prose)
+    *whole, fragment = TOKEN.findall(text) or [""]
+    for token in whole:
+        line = line.then(token)
+    return line, fragment

@@ -1,0 +1,65 @@
+"""A cursor with everything that belongs to it: its buffer, its settings and its project."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+from pacenote.completion.cursor import Cursor
+from pacenote.completion.suggestion import Suggestion
+from pacenote.config.schema import Settings
+from pacenote.context.index.corpus import Corpus
+from pacenote.context.index.indexer import EMPTY, Project
+from pacenote.context.view import View
+from pacenote.workspace.document import Document
+from pacenote.workspace.workspace import Workspace
+
+MOST_EDITS = 12
+
+
+@dataclass(frozen=True)
+class Place:
+    workspace: Workspace
+    document: Document
+    cursor: Cursor
+    settings: Settings
+    project: Project | None
+    row_in_buffer: int | None = None  # for a cursor that is ahead of the buffer's text
+
+    def after_accepting(self, suggestion: Suggestion) -> Self:
+        cursor = self.cursor.after_typing(suggestion.text, suggestion.replaces)
+        return replace(self, cursor=cursor, row_in_buffer=self.cursor.row)
+
+    def lines(self) -> list[str]:
+        """Those of the whole file or notebook: a copy, which later edits leave alone."""
+        lines, row = self.workspace.all_lines(self.document), self.row_in_buffer
+        if row is not None:
+            lines[row : row + 1] = (self.cursor.before + self.cursor.line_after).split("\n")[
+                row - self.cursor.row - 1 :
+            ]
+        return lines
+
+    @property
+    def corpus(self) -> Corpus:
+        return self.project.corpus(self.cursor.language.family) if self.project else EMPTY
+
+    @property
+    def revision(self) -> int:
+        """Moves on whenever another file's part of the index does."""
+        return self.project.changes_beside(self.cursor.name) if self.project else 0
+
+    @property
+    def tabs(self) -> tuple[str, ...]:
+        return tuple(name for name, _ in self._open_files() if name != self.cursor.name)
+
+    def view(self, lines: list[str]) -> View:
+        """`lines` are those that the cursor was taken from."""
+        edits = [
+            (when, name, row) for name, document in self._open_files() for row, when in document.edited_rows.items()
+        ]
+        latest = tuple((name, row) for _, name, row in sorted(edits, reverse=True)[: 10 * MOST_EDITS])
+        spots = tuple({(name, row // 8): (name, row) for name, row in latest}.values())[:MOST_EDITS]
+        cursor = self.cursor
+        return View(self.corpus, cursor.name, cursor.language, lines, cursor.row, cursor.before, self.tabs, spots)
+
+    def _open_files(self) -> list[tuple[str, Document]]:
+        files = (document for document in self.workspace.documents.values() if document.is_a_file)
+        return [(name, file) for file in files if self.project and (name := self.project.name_of(file.path))]
