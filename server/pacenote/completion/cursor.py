@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
@@ -26,7 +27,7 @@ class Cursor:
     before: str
     after: str
 
-    @property
+    @cached_property
     def name(self) -> str:
         """The file as a model sees it: never with the folders above the project."""
         if self.path is None:

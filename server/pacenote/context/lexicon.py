@@ -8,6 +8,7 @@ import re
 import zlib
 from array import array
 from collections.abc import Iterable
+from functools import lru_cache
 
 from pacenote.context.lexer import depth
 
@@ -36,8 +37,9 @@ def initial(token: str) -> int:
     return min(ord(token[0]), 127)
 
 
-def word_parts(name: str) -> list[str]:
-    return [part.lower() for part in WORD_PART.findall(name)]
+@lru_cache(4096)
+def word_parts(name: str) -> tuple[str, ...]:
+    return tuple(part.lower() for part in WORD_PART.findall(name))
 
 
 class Lexicon:
@@ -46,7 +48,8 @@ class Lexicon:
     def __init__(self) -> None:
         self.spellings: dict[int, str] = {}
         self._numbers: dict[str, int] = {}
-        self._lines: dict[str, tuple[int, list[int]]] = {}
+        self._lines: dict[str, tuple[int, array[int]]] = {}
+        self._indent, self._dedent = self.numbers([INDENT, DEDENT])
 
     def __len__(self) -> int:
         return len(self._numbers) + len(self._lines)
@@ -58,15 +61,19 @@ class Lexicon:
         """The tokens, and how many each line has. Of indentation, only its changes are kept."""
         encoded, counts, previous = array("I"), array("I"), 0
         for line in lines:
-            if line not in self._lines:
-                tokens = TOKEN.findall(line[:LONGEST_LINE].strip())
-                self._lines[line] = depth(line), self.numbers([*tokens, END] if tokens else [])
-            indent, numbers = self._lines[line]
-            if numbers and indent != previous:
-                numbers, previous = self.numbers(shift(previous, indent)) + numbers, indent
-            encoded.extend(numbers)
-            counts.append(len(numbers))
+            indent, numbers = self._lines.get(line) or self._learn_line(line)
+            is_shifted = indent != previous and len(numbers) > 0
+            if is_shifted:
+                encoded.append(self._indent if indent > previous else self._dedent)
+                previous = indent
+            encoded += numbers
+            counts.append(len(numbers) + is_shifted)
         return encoded, counts
+
+    def _learn_line(self, line: str) -> "tuple[int, array[int]]":
+        tokens = TOKEN.findall(line[:LONGEST_LINE].strip())
+        found = self._lines[line] = depth(line), array("I", self.numbers([*tokens, END] if tokens else []))
+        return found
 
     def _learn(self, token: str) -> int:
         found = self._numbers[token] = number(token)

@@ -10,6 +10,7 @@ from lsprotocol import types
 
 from pacenote.lsp import completion, documents, lifecycle
 from pacenote.lsp.server import Server
+from pacenote.lsp.stdio import serve_stdio
 
 HANDLERS: dict[str, Callable[..., Any]] = {
     types.INITIALIZE: lifecycle.initialize,
@@ -46,4 +47,4 @@ def serve() -> None:
     logging.basicConfig(level=logging.ERROR)  # to stderr; below this level pygls logs the user's text
     sys.setswitchinterval(0.0005)  # a keystroke waits this long for a background thread, each time it needs Python
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its threads spin, and the engine needs the cores
-    create_server().start_io()
+    serve_stdio(create_server())

@@ -3,6 +3,7 @@
 import os
 import unicodedata
 from pathlib import Path
+from typing import NamedTuple
 
 from cachetools import LRUCache
 from pathspec import GitIgnoreSpec
@@ -23,19 +24,34 @@ BUILT_IN = (
 )
 
 
+class Verdict(NamedTuple):
+    """With all that it rests on, since it is wanted at every keystroke and must never be out of date."""
+
+    reason: str
+    target: str
+    privacy: PrivacySettings
+    ignore_files: tuple[str, ...]
+    stamp: watched.Stamp
+
+
 class Exclusions:
     """Each source of patterns is judged alone, so a `!` in one never lifts what another excludes."""
 
     def __init__(self) -> None:
         self._specs: LRUCache[tuple[str, ...], GitIgnoreSpec] = LRUCache(256)
         self._files: LRUCache[Path, tuple[watched.Stamp, tuple[str, ...]]] = LRUCache(4096)
+        self._verdicts: LRUCache[tuple[Path, Path | None], Verdict] = LRUCache(4096)
 
     def reason(self, path: Path, root: Path | None, privacy: PrivacySettings) -> str:
         """Why `path` is excluded, or "". A link is excluded if its target is."""
-        target = Path(os.path.realpath(path))
-        found = self._reason(path, root, privacy)
-        if not found and target != path:
-            return self._reason(target, root and Path(os.path.realpath(root)), privacy)
+        target, last = os.path.realpath(path), self._verdicts.get((path, root))
+        if last and (last.target, last.privacy, last.stamp) == (target, privacy, watched.stamp(last.ignore_files)):
+            return last.reason
+        ignore_files = tuple(f"{folder}/{IGNORE_FILE}" for folder in {*path.parents, *Path(target).parents})
+        stamp, found = watched.stamp(ignore_files), self._reason(path, root, privacy)
+        if not found and Path(target) != path:
+            found = self._reason(Path(target), root and Path(os.path.realpath(root)), privacy)
+        self._verdicts[path, root] = Verdict(found, target, privacy, ignore_files, stamp)
         return found
 
     def _reason(self, path: Path, root: Path | None, privacy: PrivacySettings) -> str:

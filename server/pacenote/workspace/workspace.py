@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 
 from pacenote.config import REPOSITORY_FILE
@@ -47,8 +48,8 @@ class Workspace:
 
 
 def find_project(folder: Path) -> Path | None:
-    return next(filter(is_project, (folder, *folder.parents)), None) if folder.is_absolute() else None
+    return next(filter(is_project, chain([folder], folder.parents)), None) if folder.is_absolute() else None
 
 
 def is_project(folder: Path) -> bool:
-    return any(os.path.lexists(folder / marker) for marker in (REPOSITORY_FILE, ".git"))
+    return any(os.path.lexists(f"{folder}/{marker}") for marker in (REPOSITORY_FILE, ".git"))

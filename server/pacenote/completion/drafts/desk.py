@@ -32,7 +32,9 @@ class Desk:
         self._drafter.prepare(Surroundings(above, below, corpus, self._closeness, edited))
 
     def draft(self, place: Place, standing: Draft | None) -> Draft | None:
-        """`standing` is the rest of the draft on screen, which only a longer one may replace."""
+        """`standing` is the rest of the draft on screen. It stays, and is only carried on when it runs out."""
+        if standing and len(standing.text) > 1:
+            return standing
         self.prepare(place)
         fresh = self._drafter.draft(place.cursor)
         return fresh if standing is None or (fresh and fresh.text.startswith(standing.text)) else standing

@@ -17,7 +17,7 @@ from pacenote.workspace.secrets import MASK
 
 LEAST_CONFIDENCE = 0.8
 MISS_COST = 1.0  # how many saved keystrokes make up for reading one wrong draft
-MOST_TOKENS = 16
+MOST_TOKENS = 12
 MOST_REMEMBERED = 50_000  # spellings, or polls
 
 

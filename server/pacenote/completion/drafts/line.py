@@ -1,6 +1,7 @@
 """The line that is being drafted, and what its own syntax says about a next token."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import lru_cache
 from typing import Self
 
 from pacenote.context import lexer
@@ -24,7 +25,7 @@ class Line:
             opened = opened[:-1]
         elif len(sign) == 1 and not self.in_string and sign in ("([{" if self.is_prose else "([{" + QUOTES):
             opened += sign
-        return replace(self, tokens=(*self.tokens, token), opened=opened)
+        return type(self)((*self.tokens, token), self.inherited, opened, self.is_prose)
 
     @property
     def in_string(self) -> bool:
@@ -79,11 +80,16 @@ class Line:
 def begin(above: str, indent_above: int, typed: str, language: Language) -> tuple[Line, str]:
     """The line up to its last token, and that token, which may be unfinished."""
     above = above[-SCANNED:].partition("\n")[2] if len(above) > SCANNED else above
-    earlier, text = lexer.scan(above, language), typed.lstrip()
-    inherited = earlier.unclosed[-1][0] if earlier.unclosed else ""
+    inherited, text = _innermost_bracket(above, language), typed.lstrip()
     is_prose = language.kind == "prose" or text.startswith("*") or lexer.scan(typed, language).region == "comment"
     line = Line(tuple(shift(indent_above, lexer.depth(typed))), inherited, is_prose=is_prose)
     *whole, fragment = TOKEN.findall(text) or [""]
     for token in whole:
         line = line.then(token)
     return line, fragment
+
+
+@lru_cache(1)
+def _innermost_bracket(above: str, language: Language) -> str:
+    unclosed = lexer.scan(above, language).unclosed
+    return unclosed[-1][0] if unclosed else ""

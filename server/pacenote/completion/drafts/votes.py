@@ -117,7 +117,7 @@ class Electorate:
         votes[: len(near), 0] = 1 / np.arange(1, len(near) + 1)
         passages = self.corpus.passages
         first, last = passages.keys.searchsorted(keys), passages.keys.searchsorted(keys, "right")
-        if len(passages.keys):  # a word that only this file has may be one that was deleted since
+        if far and len(passages.keys):  # a word that only this file has may be one that was deleted since
             elsewhere = self.closeness[passages.files[np.stack([first, last - 1]) % len(passages.keys)]].mean(axis=0)
             votes[len(near) : len(near) + len(far), 1] = (last - first) * elsewhere
         votes[len(near) + len(far) :, 2] = 1

@@ -1,0 +1,40 @@
+"""Serves on standard input and output. pygls's own reader makes six trips to a thread for each keystroke."""
+
+import asyncio
+import os
+import sys
+import threading
+from contextlib import suppress
+
+from pygls.io_ import StdoutWriter, run_async
+
+from pacenote.lsp.server import Server
+
+
+class _Reader(asyncio.StreamReader):
+    async def readexactly(self, n: int) -> bytes:
+        await asyncio.sleep(0)  # a request's handler must see the text as it is before the next edit
+        return await super().readexactly(n)
+
+
+def serve_stdio(server: Server) -> None:
+    server.protocol.set_writer(StdoutWriter(sys.stdout.buffer))
+    with suppress(BrokenPipeError, KeyboardInterrupt, asyncio.IncompleteReadError):
+        asyncio.run(_read_messages(server))
+
+
+async def _read_messages(server: Server) -> None:
+    loop, reader = asyncio.get_running_loop(), _Reader()
+
+    def pump() -> None:
+        with suppress(RuntimeError):  # the loop has closed
+            while chunk := os.read(sys.stdin.fileno(), 2**16):
+                loop.call_soon_threadsafe(reader.feed_data, chunk)
+            loop.call_soon_threadsafe(reader.feed_eof)
+
+    threading.Thread(target=pump, daemon=True).start()
+    try:
+        await run_async(threading.Event(), reader, server.protocol, error_handler=server.report_server_error)
+    finally:
+        if server.session:
+            await server.session.close()
