@@ -71,8 +71,14 @@ def with_fim_tokens(folder: Path) -> Path:
 
 
 async def anchored(model: Path) -> list[tuple[float, float, float]]:
-    settings = {"model": str(model), "drafts": False, "max_tokens": ANSWER_TOKENS, "prompt_tokens": 1024}
-    async with session_for(model.parent, {"completion": settings}) as (session, workspace):
+    settings = {
+        "model": str(model),
+        "drafts": False,
+        "related_files": False,
+        "max_tokens": ANSWER_TOKENS,
+        "prompt_tokens": 1024,
+    }
+    async with session_for(model.parent, {"completion": settings}) as (session, workspace, _):
         buffer, costs = Buffer(session, workspace, model.parent / "a.js", BEFORE, AFTER), []
         await session.suggest(buffer.document, buffer.point, invoked=True)
         for _ in keystrokes(buffer):
@@ -89,7 +95,7 @@ async def through_infill(model: Path) -> list[tuple[float, float, float]]:
     params.n_batch = params.n_ubatch = 1024  # /infill cuts the prompt to the batch
     server = xllamacpp.Server(params)
     async with (
-        session_for(model.parent, {"completion": {"model": "none", "drafts": False}}) as (session, workspace),
+        session_for(model.parent, {"completion": {"model": "none", "drafts": False}}) as (session, workspace, _),
         httpx.AsyncClient(base_url=server.listening_address, timeout=120, trust_env=False) as client,
     ):
         buffer, costs = Buffer(session, workspace, model.parent / "a.js", BEFORE, AFTER), []

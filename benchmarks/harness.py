@@ -3,34 +3,54 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
+from holes import Hole
 from pacenote.completion.session import Session
 from pacenote.config.layers import Configuration
+from pacenote.models import providers
 from pacenote.status import StatusBoard
 from pacenote.workspace.document import Dialect, Document, Point
 from pacenote.workspace.workspace import Workspace
 
 
 @asynccontextmanager
-async def session_for(root: Path, settings: dict[str, Any]) -> AsyncIterator[tuple[Session, Workspace]]:
-    configuration, workspace = Configuration(), Workspace([root])
+async def session_for(
+    root: Path, settings: dict[str, Any], connect: providers.Connect = providers.connect
+) -> AsyncIterator[tuple[Session, Workspace, Configuration]]:
+    """With the user's own settings under `settings`, and the project indexed."""
+    configuration, workspace = Configuration(), Workspace([root.resolve()])
     configuration.override("the benchmark", settings, trusted=True)
-    session = Session(workspace, configuration, StatusBoard(lambda _: None, print))
+    session = Session(workspace, configuration, StatusBoard(lambda _: None, print), connect)
     try:
-        yield session, workspace
+        session.folders_changed()
+        await session.indexer.settle()
+        yield session, workspace, configuration
     finally:
         await session.close()
 
 
 class Buffer:
     def __init__(self, session: Session, workspace: Workspace, path: Path, before: str, after: str) -> None:
-        self._session = session
+        self._session, self._workspace = session, workspace
         self.document = workspace.documents[path.as_uri()] = Document(
             path.as_uri(), path, before + after, "", Dialect()
         )
         self.point = Point(before.count("\n"), len(before.rpartition("\n")[2]))
         session.opened(self.document)
+
+    @classmethod
+    def at_hole(cls, session: Session, workspace: Workspace, hole: Hole) -> Self:
+        before, after = "".join(f"{line}\n" for line in hole.above), "".join(f"\n{line}" for line in hole.below)
+        return cls(session, workspace, workspace.folders[0] / hole.name, before, after)
+
+    @property
+    def line(self) -> str:
+        return self.document.lines[self.point.row][: self.point.column]
+
+    def close(self) -> None:
+        del self._workspace.documents[self.document.uri]
+        self._session.closed(self.document)
 
     def type(self, text: str, closers: str = "", deleting: int = 0, replacing: int = 0) -> None:
         row, column = self.point

@@ -2,6 +2,7 @@
 
 import random
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 from pacenote.config.schema import PrivacySettings
@@ -43,3 +44,13 @@ def cut_hole(source: Source, length: int, rng: random.Random, *, only_code: bool
         if len(cut) == length and all(cut) and (2 * len(code) > length or not only_code):
             return Hole(source.name, lines[:row], cut, lines[row + length :])
     return None
+
+
+def cut_holes(root: Path, count: int, seed: int, length: int = 6) -> list[Hole]:
+    rng, sources = random.Random(seed), [found.source for found in read_project(root)]
+    holes = (cut_hole(rng.choice(sources), length, rng) for _ in range(20 * count))
+    return list(islice(filter(None, holes), count))
+
+
+def first_line(text: str) -> str:
+    return text.partition("\n")[0]

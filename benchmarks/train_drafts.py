@@ -6,6 +6,7 @@ Run it again after any change to the evidence in `completion/drafts`.
 import argparse
 import random
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
@@ -28,7 +29,8 @@ EPOCHS, BATCH, RATE = 6, 128, 0.003
 # How often a token is asked about with this many of its characters typed. Its length must not matter, or the
 # probabilities would be skewed.
 FRAGMENT_CHANCES = (1, 0.5, 0.25, 0.15, 0.1)
-AT_THE_END, ALONE = 0.15, 0.08  # shares of holes with nothing below them, and with no other file
+# Shares of holes with nothing below them, with no other file, and with only a few lines around them.
+AT_THE_END, ALONE, NEW_FILE = 0.15, 0.1, 0.05
 Example = tuple[NDArray[np.float16], int]  # the evidence, and which candidate was right, or -1
 
 
@@ -45,6 +47,8 @@ def examples(root: Path, count: int, rng: random.Random) -> Iterator[Example]:
         if hole is None:
             continue
         corpus = Corpus() if rng.random() < ALONE else whole
+        if rng.random() < (0.5 if corpus is not whole else NEW_FILE):
+            hole = replace(hole, above=hole.above[-rng.randint(3, 40) :], below=hole.below[: rng.randint(0, 10)])
         below, weights = [] if rng.random() < AT_THE_END else hole.below, closeness(corpus, hole.name, [])
         for row, text in enumerate(hole.lines):
             above = hole.above + hole.lines[:row]

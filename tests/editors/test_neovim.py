@@ -185,3 +185,27 @@ def test_a_failing_model_warns_once_and_swallows_no_typing(model, start):
     nvim.shows("d")
     assert nvim.holds("abc")
     assert nvim.api.command_output("messages").count("answered 500") == 1
+
+
+def test_the_prompt_is_read_while_the_cursor_rests_in_normal_mode(model, settings_file, start):
+    settings_file.write_text(model.settings(provider="llamacpp"))
+    nvim = start()
+    nvim.edit("a.py", "one = 1\ntwo = 2\n")
+    eventually(lambda: model.asked)
+    nvim.press("j")
+    eventually(lambda: "<|fim_prefix|>one = 1\n<|fim_suffix|>two" in model.prompt)
+    assert {asked.body["n_predict"] for asked in model.asked} == {0}
+
+
+def test_a_draft_from_another_file_with_no_model(settings_file, start, project):
+    settings_file.write_text('[completion]\nmodel = "none"\n')
+    (project / "b.py").write_text("def f(user):\n    audit_log.record(user, strict=True)\n" * 8)
+    nvim = start()
+    nvim.edit("a.py", "def g(user):\n    audit_log.r\n")
+    eventually(
+        lambda: nvim.api.exec_lua("local s = require('pacenote').status() return s.model ~= '' and not s.indexing")
+    )
+    nvim.press("jAe")
+    nvim.shows("cord(user, strict=True)")
+    nvim.press("<Tab>")
+    assert nvim.holds("def g(user):", "    audit_log.record(user, strict=True)")

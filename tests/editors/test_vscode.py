@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import sysconfig
+import time
 from pathlib import Path
 
 import pytest
@@ -32,6 +33,8 @@ FILES = {
     "crlf.py": 'x = 1\r\nif "🎉" in ',
     "grow.py": "def f():\n    ",
     "dismiss.py": "def g():\n    ",
+    "rest.py": "resting = 1\n",
+    "burst.py": "def h():\n    ",
     ".env": "KEY=",
 }
 # The first line of ghost text is drawn inside the editor's line, and the others in a zone below it.
@@ -148,6 +151,35 @@ def test_ghost_text_grows_and_typing_along_it_asks_nothing_more(code, model):
     code.press("Tab")
     assert code.saves("grow.py", "def f():\n    if ready:\n        go()")
     assert not any(asked.body["prompt"].endswith(" if") for asked in model.asked)
+
+
+def test_a_tab_while_the_ghost_text_is_growing_accepts_it(code, model):
+    lines = [f"        step{n}(of, {n * n})\n" for n in range(30)]
+
+    def slowly():
+        for line in ["f ready:\n", *lines]:
+            yield line
+            time.sleep(0.02)
+
+    model.says(lambda body: slowly() if body["prompt"].endswith(" i") else "")
+    code.open("burst.py")
+    code.press("i")
+    eventually(lambda: "step1" in code.ghost())
+    code.press("Tab")
+
+    def saved():
+        code.press("Control+s")
+        return (code.project / "burst.py").read_text()
+
+    assert eventually(lambda: saved().startswith(f"def h():\n    if ready:\n{lines[0]}"), state=saved)
+
+
+def test_the_prompt_is_read_while_the_cursor_rests_and_a_new_file_reaches_it(code, model):
+    code.settings.write_text(model.settings(provider="llamacpp"))
+    (code.project / "made.py").write_text("def made_outside(x): pass\n")
+    code.open("rest.py")
+    eventually(lambda: model.asked and "resting = 1" in model.prompt and "def made_outside(x):" in model.prompt)
+    assert {asked.body["n_predict"] for asked in model.asked} == {0}
 
 
 def test_escape_dismisses_and_stops_the_model(code, model):

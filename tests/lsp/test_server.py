@@ -1,12 +1,13 @@
 """A real server process, spoken to over its standard streams."""
 
+import signal
 from pathlib import Path
 
 import pytest
 
 from pacenote.lsp.uris import path_of
 from support.client import STREAMING, position
-from support.programs import eventually
+from support.programs import children_of, eventually, is_alive
 from support.scripted import STALL, Plain
 
 
@@ -163,3 +164,41 @@ def test_bad_requests_get_replies_and_the_server_exits_cleanly(model, connect, p
     client.request("shutdown")
     client.notify("exit", None)
     assert client.process.wait(30) == 0
+
+
+def test_indexing_is_true_until_the_index_is_whole_and_then_follows_the_editors_news(model, connect, project):
+    (project / "b.py").write_text("def first(): pass\n")
+    client = connect(capabilities={"workspace": {"didChangeWatchedFiles": {"dynamicRegistration": True}}})
+    eventually(lambda: not client.request("pacenote/status")["indexing"])
+    flags = [status["indexing"] for status in client.heard("pacenote/status")]
+    assert flags == sorted(flags, reverse=True) and not flags[-1]
+    assert client.heard("client/registerCapability")[0]["registrations"][0]["method"].endswith("didChangeWatchedFiles")
+    uri, other = client.open("a.py", "from b import *\n"), (project / "b.py").as_uri()
+    for name, method, params in [
+        ("first", "pacenote/dismiss", {}),
+        ("saved", "textDocument/didSave", {"textDocument": {"uri": other}}),
+        ("watched", "workspace/didChangeWatchedFiles", {"changes": [{"uri": other, "type": 2}]}),
+    ]:
+        (project / "b.py").write_text(f"def {name}(): pass\n")
+        client.notify(method, params)
+        eventually(lambda name=name: client.items(uri, 1, 0, invoked=True) or f"def {name}():" in model.prompt, 8)
+    assert client.request("pacenote/explain")["sources"] == [{"path": "b.py", "reason": "imported"}]
+
+
+def test_the_indexer_dies_with_the_server(model, connect):
+    client = connect()
+    (indexer,) = eventually(lambda: children_of(client.process.pid, "pacenote.context.index"))
+    client.process.kill()
+    assert eventually(lambda: not is_alive(indexer))
+
+
+def test_a_request_sent_in_one_write_with_a_later_edit_is_not_answered_for_the_new_text(model, connect):
+    model.says("stale")
+    client = connect()
+    uri = client.open("a.py", "x = \n")
+    client.request("pacenote/status")
+    client.process.send_signal(signal.SIGSTOP)
+    number = client.ask(uri, 0, 4)
+    client.insert(uri, 0, 0, "more_")
+    client.process.send_signal(signal.SIGCONT)
+    assert client.reply(number)["result"] == {"items": []}

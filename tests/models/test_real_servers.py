@@ -120,3 +120,14 @@ async def test_the_chat_routes(server, provider, request, use, typist):
     use(provider=provider, url=request.getfixturevalue(server) + "/v1", name="tiny", format="chat")
     answer = await typist.open("a.py", ADD).ask(invoked=True)
     assert answer.error is None and answer.explanation.raw.strip()
+
+
+@pytest.mark.parametrize(
+    ("server", "provider", "route"),
+    [("llama_server", "llamacpp", ""), ("llama_server", "openai", "/v1"), ("ollama", "ollama", "")],
+)
+async def test_each_server_rates_its_tokens(server, provider, route, request, use, typist):
+    use(provider=provider, url=request.getfixturevalue(server) + route, name="tiny", format="prefix")
+    answer = await typist.open("a.py", ADD).ask()
+    assert answer.suggestion.text == " a + b"
+    assert 0.3 < answer.explanation.chances.of(" a + b", 6) < 1

@@ -54,10 +54,10 @@ def serving(command, ready_url, env=None):
                 os.killpg(process.pid, signal.SIGKILL)
 
 
-def children_of(pid):
-    table = subprocess.run(["ps", "-A", "-o", "pid=,ppid=,comm="], capture_output=True, text=True, check=True).stdout
+def children_of(pid, running="pacenote.models.embedded"):
+    table = subprocess.run(["ps", "-Aww", "-o", "pid=,ppid=,args="], capture_output=True, text=True, check=True).stdout
     rows = (line.split(None, 2) for line in table.splitlines())
-    return [int(child) for child, parent, name in rows if int(parent) == pid and name != "ps"]
+    return [int(child) for child, parent, command in rows if int(parent) == pid and running in command]
 
 
 def is_alive(pid):

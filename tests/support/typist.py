@@ -35,6 +35,23 @@ class Typist:
         self.session.opened(self.document)
         return self
 
+    def write(self, files):
+        for name, content in files.items():
+            (self.root / name).parent.mkdir(parents=True, exist_ok=True)
+            (self.root / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return self
+
+    async def indexed(self):
+        await self.session.indexer.settle()
+        return self
+
+    def close(self):
+        self.session.closed(self.workspace.documents.pop(self.document.uri))
+        return self
+
+    def rest(self):
+        self.session.cursor_moved(self.document, self.point)
+
     def type(self, text, closers="", deleting=0, replacing=0):
         row, column = self.point
         self.point = self.document.replace((row, column - deleting), (row, column + replacing), text)

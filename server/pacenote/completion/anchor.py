@@ -68,6 +68,7 @@ def drop_anchor(cursor: Cursor, view: View, revision: int, budget: Budget, like:
         before=cursor.before[: len(cursor.before) - len(typed)],
         after=cursor.after[len(closers) :],
     )
+    _ = view.here  # parsed now, in this thread, rather than when a filter first needs it
     shape = outline(lines, row, cursor.language)
     room = budget.tokens - FRAME_TOKENS - count_tokens(line[-LONGEST_LINE:])
     most_suffix = min(int(room * SUFFIX_SHARE), budget.suffix_tokens)

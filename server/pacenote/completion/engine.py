@@ -4,8 +4,9 @@ import asyncio
 import time
 from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
+from dataclasses import replace
 from os.path import commonprefix
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from pacenote.completion.anchor import MOST_TYPED
 from pacenote.config.schema import CompletionSettings, ModelSettings
@@ -20,6 +21,12 @@ FEWEST_TIMED = 48  # in a shorter read, the request's own cost hides the engine'
 MEMORY = 0.5  # the weight that earlier timings keep
 
 
+class Reading(NamedTuple):
+    text: str
+    unread: int  # tokens, when it started
+    started: float
+
+
 class Engine:
     def __init__(self, name: str, settings: ModelSettings, board: StatusBoard, connect: Connect) -> None:
         self.name = name
@@ -30,7 +37,8 @@ class Engine:
         )
         self.is_starting = False
         self.on_starting: Callable[[], None] = lambda: None
-        self.has_read = ""  # the last prompt, which the engine presumably keeps
+        self._has_read = ""  # the last prompt, which the engine presumably keeps
+        self._reading: Reading | None = None
         self._board = board
         self._connect = connect
         self._model: Model | None = None
@@ -57,25 +65,30 @@ class Engine:
 
     def unread(self, request: Request) -> int:
         """How many of its tokens the engine would have to read."""
-        shared = commonprefix([self.has_read, request.text])  # noqa: RUF071 - these are not paths
+        self._note_interruption()  # the cancelled task may not have unwound yet
+        shared = commonprefix([self._has_read, request.text])  # noqa: RUF071 - these are not paths
         return count_tokens(request.text[len(shared) :])
 
-    async def stream(self, request: Request, *, aside: bool = False) -> AsyncGenerator[Event, None]:
-        """`aside` is for a request in the spare slot, which leaves the last prompt in place."""
-        tokens, started, is_timed = self.unread(request), time.monotonic(), False
-        self.has_read = self.has_read if aside else request.text
-        async with aclosing(self._connected().stream(request)) as events:
-            async for event in events:
-                if not is_timed:
-                    is_timed, seconds = True, time.monotonic() - started
-                    self._time(
-                        *(
-                            (event.computed, event.seconds or seconds)
-                            if isinstance(event, Prefill)
-                            else (tokens, seconds)
-                        )
-                    )
-                yield event
+    def stream(self, request: Request) -> AsyncGenerator[Event, None]:
+        tokens, self._has_read = self.unread(request), request.text
+        return self._timed(request, tokens)
+
+    async def warm(self, request: Request) -> None:
+        """Has the prompt read. If that is interrupted, the next request is expected to go on with it."""
+        if self.unread(request):
+            async for _ in self.stream(replace(request, max_tokens=0)):
+                pass
+
+    async def read_instead(self, request: Request, *, aside: bool) -> None:
+        """Has a prompt read that counts only once it is whole. `aside`, in the spare slot, it displaces nothing."""
+        tokens = self.unread(request)
+        self._reading = None if aside else Reading(request.text, tokens, time.monotonic())
+        try:
+            async for _ in self._timed(replace(request, max_tokens=0), tokens):
+                pass
+            self._reading, self._has_read = None, request.text
+        finally:
+            self._note_interruption()
 
     def budget(self, settings: CompletionSettings, traits: Traits) -> int:
         """The most tokens that a prompt may have."""
@@ -91,7 +104,7 @@ class Engine:
 
     def failed(self, error: ModelError) -> None:
         self._failure, self._resume_at = str(error), time.monotonic() + error.retry_after
-        self.has_read, self.is_starting = "", False
+        self._has_read, self.is_starting = "", False
         self._board.report("engine", "ready")
         self._board.report("answer", "loading" if isinstance(error, ModelLoadingError) else "error", str(error))
 
@@ -107,10 +120,26 @@ class Engine:
         self._model = self._model or self._connect(self.settings, self._report)
         return self._model
 
-    def _time(self, tokens: int, seconds: float) -> None:
-        if tokens >= FEWEST_TIMED:
-            self._tokens_read = MEMORY * self._tokens_read + tokens
-            self._seconds_reading = MEMORY * self._seconds_reading + seconds
+    def _note_interruption(self) -> None:
+        """The engine keeps as much as it had time to read."""
+        reading, self._reading = self._reading, None
+        if reading:
+            left = max(reading.unread - (time.monotonic() - reading.started) * (self.speed or 0), 0)
+            self._has_read = reading.text[: int(len(reading.text) * (1 - left / count_tokens(reading.text)))]
+
+    async def _timed(self, request: Request, tokens: int) -> AsyncGenerator[Event, None]:
+        """By the engine's own figures if its first message has them, else by the clock and by `tokens`."""
+        started = time.monotonic()
+        async with aclosing(self._connected().stream(request)) as events:
+            async for event in events:
+                seconds = time.monotonic() - started
+                if tokens >= 0 and isinstance(event, Prefill):
+                    tokens, seconds = event.computed, event.seconds or seconds
+                if tokens >= FEWEST_TIMED:
+                    self._tokens_read = MEMORY * self._tokens_read + tokens
+                    self._seconds_reading = MEMORY * self._seconds_reading + seconds
+                tokens = -1
+                yield event
 
     def _report(self, kind: Literal["downloading", "loading", "ready", "notice"], message: str) -> None:
         if kind == "notice":
@@ -118,7 +147,7 @@ class Engine:
             self._board.notice(message)
             return
         self._board.report("engine", kind, message)
-        self.is_starting, self.has_read = kind != "ready", ""
+        self.is_starting, self._has_read = kind != "ready", ""
         if self.is_starting:
             self.on_starting()
         else:

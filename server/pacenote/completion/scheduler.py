@@ -5,7 +5,7 @@ import logging
 import statistics
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from itertools import pairwise
 
@@ -15,7 +15,8 @@ from pacenote.completion.engine import Engine
 from pacenote.completion.explanation import Explanation
 from pacenote.completion.generation import Generation
 from pacenote.completion.place import Place
-from pacenote.completion.planner import AT_REST, WHILE_TYPING, Planner
+from pacenote.completion.planner import Planner
+from pacenote.completion.sizing import AT_REST, WHILE_TYPING, Sizing
 from pacenote.completion.suggestion import Suggestion
 from pacenote.errors import ModelError, PacenoteError, PromptTooLongError
 
@@ -94,7 +95,7 @@ class Scheduler:
     ) -> None:
         try:
             if self.engine.is_paid and not invoked:
-                await asyncio.sleep(self._debounce())
+                await asyncio.sleep(debounce(self._keystrokes))
             await self._ask(generation, place, lines, invoked=invoked)
         except Exception as error:
             if self._generation is generation:
@@ -113,12 +114,12 @@ class Scheduler:
                 self._idle(self._place)
 
     async def _ask(self, generation: Generation, place: Place, lines: list[str], *, invoked: bool) -> None:
-        traits = await self.engine.traits()
-        seconds = AT_REST if invoked else WHILE_TYPING
+        sizing = Sizing(self.engine, place.settings.completion, await self.engine.traits())
         while True:
-            plan = await self._planner.plan(place, lines, traits, seconds=seconds, invoked=invoked)
+            tokens = sizing.affordable(AT_REST if invoked else WHILE_TYPING, invoked=invoked)
+            plan = await self._planner.plan(place, lines, sizing, tokens, invoked=invoked)
             try:
-                return await generation.stream(self.engine, traits, plan, self._publish)
+                return await generation.stream(self.engine, sizing.traits, plan, self._publish)
             except PromptTooLongError:
                 self._planner.forget()
                 if not self.engine.shrink_below(plan.anchor.tokens):
@@ -166,24 +167,19 @@ class Scheduler:
     async def _tend(self, place: Place, *, warm: bool) -> None:
         """Any edit cancels this, so the buffer is as it was at `place`."""
         try:
-            traits = await self.engine.traits()
+            sizing = Sizing(self.engine, place.settings.completion, await self.engine.traits())
             if warm:
-                lines = place.lines()
-                await self._planner.warm((await self._planner.plan(place, lines, traits, seconds=AT_REST)).request)
+                plan = await self._planner.plan(place, place.lines(), sizing, sizing.affordable(AT_REST))
+                await self.engine.warm(plan.request)
                 self.engine.succeeded()
-            while (seconds := await self._planner.idle_seconds(place, traits)) is not None:
+            while (seconds := await self._planner.idle_seconds(place, sizing)) is not None:
                 await asyncio.sleep(seconds)
-                await self._planner.grow(place, place.lines(), traits)
+                await self._planner.grow(place, sizing)
         except PromptTooLongError:
-            self.engine.shrink_below(self.engine.budget(place.settings.completion, traits))
+            self.engine.shrink_below(sizing.limit)
             self._planner.forget()
         except Exception as error:
             self._failure(error)
-
-    def _debounce(self) -> float:
-        """Half as long again as the typist's usual gap, so that a request goes out in a pause and not in mid-word."""
-        gaps = [gap for earlier, later in pairwise(self._keystrokes) if (gap := later - earlier) < LONGEST_GAP]
-        return max(1.5 * statistics.median(gaps or [USUAL_GAP]), SHORTEST_DEBOUNCE)
 
     def _failure(self, error: Exception) -> PacenoteError:
         if not isinstance(error, PacenoteError):
@@ -191,3 +187,9 @@ class Scheduler:
             error = ModelError(f"Pacenote hit a fault of its own ({type(error).__name__}). Its log has the details.")
         self.engine.failed(error if isinstance(error, ModelError) else ModelError(str(error)))
         return error
+
+
+def debounce(keystrokes: Iterable[float]) -> float:
+    """Half as long again as the typist's usual gap, so that a request goes out in a pause and not in mid-word."""
+    gaps = [gap for earlier, later in pairwise(keystrokes) if (gap := later - earlier) < LONGEST_GAP]
+    return max(1.5 * statistics.median(gaps or [USUAL_GAP]), SHORTEST_DEBOUNCE)

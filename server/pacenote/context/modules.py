@@ -11,6 +11,7 @@ from pacenote.context.index.digest import Source
 MOST_HOPS = 4  # through re-exports
 # Their imports name a namespace, which need not match the file's path; a name is looked up in the whole project.
 BY_NAMESPACE = ("java", "csharp", "rust", "php", "ruby", "c")
+A_FILE_A_CLASS = ("java", "php")
 SHARES_A_FOLDER = ("go", "java", "csharp", "php")
 
 
@@ -60,7 +61,8 @@ def look_up(corpus: Corpus, source: Source, name: str) -> list[Definition]:
     if module:
         return [found for home in module_named(corpus, source, module) for found in _exported(corpus, home, last)]
     found = list(_exported(corpus, source, name))
-    if not found and source.family in (*BY_NAMESPACE, *SHARES_A_FOLDER):
+    is_foreign = source.family == "java" and any(entry.alias == name for entry in source.imports)
+    if not found and not is_foreign and source.family in (*BY_NAMESPACE, *SHARES_A_FOLDER):
         anywhere = [entry for entry in corpus.definitions.get(name, ()) if not entry.symbol.owner]
         beside = [entry for entry in anywhere if entry.source.folder == source.folder]
         return beside or (anywhere if source.family in BY_NAMESPACE and len(anywhere) <= 2 else [])
@@ -68,6 +70,8 @@ def look_up(corpus: Corpus, source: Source, name: str) -> list[Definition]:
 
 
 def module_named(corpus: Corpus, source: Source, alias: str) -> list[Source]:
+    if source.family in A_FILE_A_CLASS:
+        return []
     return [home for entry in source.imports if entry.alias == alias for home in imported_files(corpus, source, entry)]
 
 
@@ -84,17 +88,18 @@ def exports(corpus: Corpus, source: Source) -> Iterator[Definition]:
 
 
 def _exported(corpus: Corpus, source: Source, name: str, hops: int = MOST_HOPS) -> Iterator[Definition]:
-    # `const x = require(…)` is an import, not a definition.
     bound = [entry for entry in source.imports if entry.alias == name and entry.name]
     own = [
         Definition(source, symbol)
         for symbol in source.symbols
         if (symbol.name == name and not symbol.owner) or (name == DEFAULT and "export default" in symbol.signature)
+        if not re.search(r"= *require\b", symbol.signature)  # an import, though it looks like a definition
     ]
     yield from own
     for entry in (bound or [entry for entry in source.imports if entry.name == EVERYTHING]) if hops and not own else ():
         if entry.name == EVERYTHING and not corpus.definitions.get(name):
             return
-        for home in files_of(corpus, source, entry.module):
+        is_a_file = source.family in A_FILE_A_CLASS
+        for home in imported_files(corpus, source, entry) if is_a_file else files_of(corpus, source, entry.module):
             found = list(_exported(corpus, home, name if entry.name == EVERYTHING else entry.name, hops - 1))
             yield from found or (_exported(corpus, home, name, 0) if entry.name == DEFAULT else ())

@@ -123,11 +123,17 @@ def _neighbours(view: View) -> Iterator[Nomination]:
 
 
 def _called(text: str) -> list[str]:
-    return list(dict.fromkeys(re.findall(r"(?<!\w)([^\W\d]\w{2,60})(?:<[\w, ]{1,40}>)?\(", text)))
+    return list(
+        dict.fromkeys(
+            re.findall(r"(?<!\w)(?<!def )(?<!fn )(?<!func )(?<!function )([^\W\d]\w{2,60})(?:<[\w, ]{1,40}>)?\(", text)
+        )
+    )
 
 
 def _named(view: View, name: str, weight: float, reason: str) -> Iterator[Nomination]:
     entries = [entry for entry in view.corpus.definitions.get(name, ()) if entry.symbol.kind != "value"]
+    if len(entries) > 1 and any(imported.alias == name for imported in view.here.imports):
+        entries = look_up(view.corpus, view.here, name)  # a namesake's signature would mislead
     homes = len({entry.source for entry in entries})
     if homes <= MOST_NAMESAKES:
         yield from (Nomination(entry, weight / homes**1.5, reason) for entry in entries)

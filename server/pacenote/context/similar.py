@@ -12,6 +12,7 @@ from pacenote.context.index.digest import Source
 from pacenote.context.lexicon import number
 
 MOST_POSTINGS = 2000  # a name in more passages than this says nothing
+UNKNOWN_RARITY = 0.5  # a name that no passage has still makes each a little less alike
 NEAR_COPY = 0.75  # the share of a passage's lines, or of both texts' words, that the cursor's surroundings have too
 
 
@@ -32,7 +33,9 @@ def similar_passages(
     table, places, weights, whole = corpus.passages, [], [], 0.0
     for name, weight in names.items():
         rows = table.rows(number(name))
-        if 0 < (count := rows.stop - rows.start) <= MOST_POSTINGS:
+        count = rows.stop - rows.start
+        whole += 0 if count else UNKNOWN_RARITY * weight
+        if 0 < count <= MOST_POSTINGS:
             rarity = math.log(1 + len(table.keys) / PASSAGE_ROWS / count) * weight
             whole += rarity
             here = table.files[rows].astype(np.int64) << 32 | table.values[rows]

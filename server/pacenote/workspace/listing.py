@@ -1,6 +1,7 @@
 """Which of a project's files may be read in the background."""
 
 import os
+import re
 import subprocess
 from collections.abc import Iterator
 from contextlib import suppress
@@ -15,7 +16,8 @@ from pacenote.workspace.workspace import is_project
 MOST_ENTRIES = 200_000
 # Other people's code, which projects without a .gitignore leave lying about.
 FOREIGN = frozenset({"node_modules", "site-packages", "__pycache__", "bower_components"})
-Rules = list[tuple[Path, GitIgnoreSpec]]  # each with the folder that it is relative to, weakest first
+# Weakest first: a folder, and for each of its patterns whether it ignores or admits.
+Rules = list[tuple[Path, list[tuple[re.Pattern[str], bool]]]]
 
 
 class Listing:
@@ -62,10 +64,12 @@ class Listing:
 
 
 def _is_ignored(path: Path, rules: Rules, ending: str = "") -> bool:
-    for base, spec in reversed(rules):
-        verdict = spec.check_file(path.relative_to(base).as_posix() + ending).include
-        if verdict is not None:
-            return verdict
+    """A pattern that matches only a folder above does not count: that folder has been judged by its own last match."""
+    for base, patterns in reversed(rules):
+        name = path.relative_to(base).as_posix() + ending
+        for pattern, ignores in reversed(patterns):
+            if any(not found.lastgroup or found.end() == len(name) for found in pattern.finditer(name)):
+                return ignores
     return False
 
 
@@ -92,11 +96,9 @@ def _read(file: Path, base: Path) -> Rules:
         lines = file.read_text("utf-8-sig", errors="replace").split("\n") if file.is_file() else []
     except OSError:
         return []
-    return [(base, GitIgnoreSpec.from_lines(filter(_is_a_pattern, lines)))] if lines else []
-
-
-def _is_a_pattern(line: str) -> bool:
-    """git passes over a faulty line."""
-    with suppress(ValueError):
-        return bool(GitIgnoreSpec.from_lines([line]))
-    return False
+    patterns = []
+    for line in lines:
+        with suppress(ValueError):  # git passes over a faulty line
+            parsed = GitIgnoreSpec.from_lines([line]).patterns
+            patterns += [(each.regex, bool(each.include)) for each in parsed if each.regex]
+    return [(base, patterns)] if patterns else []

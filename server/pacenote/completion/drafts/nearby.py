@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 import numpy as np
 
-from pacenote.context.index.tables import shapes_of
+from pacenote.context.index.tables import shapes_of, skeleton_of
 from pacenote.context.lexer import depth
 from pacenote.context.lexicon import END, NAME_BIT, Lexicon
 
@@ -21,7 +21,7 @@ class Nearby:
         counts = np.asarray(lengths, np.intp)
         margin = np.full(MARGIN, lexicon.numbers([END])[0], np.uint32)
         self.tokens = np.concatenate([margin, np.asarray(encoded)])
-        self.shapes = shapes_of(self.tokens)
+        self.skeleton, self.shapes = skeleton_of(self.tokens), shapes_of(self.tokens)
         self.gap = MARGIN + int(counts[: len(above)].sum())  # where the cursor's line would stand
 
         # In lines that are not blank: negative above the cursor and positive below.

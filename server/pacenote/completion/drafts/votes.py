@@ -17,7 +17,7 @@ from pacenote.context.index.tables import (
     ContextKeys,
     Numbers,
     Table,
-    shapes_of,
+    skeleton_of,
 )
 from pacenote.context.lexicon import DEDENT, INDENT, INITIAL_SHIFT, NAME_BIT, initial, number
 
@@ -46,7 +46,7 @@ class Electorate:
         """The likeliest tokens that follow `line` and start with `fragment`, each with a row of evidence."""
         near = self.nearby
         context = np.concatenate([near.tokens[near.gap - MARGIN : near.gap], np.array(line, np.uint32)])[-2 * MARGIN :]
-        shape = shapes_of(context)
+        skeleton = skeleton_of(context)
         copies = np.concatenate([np.array([UNSEEN_NAME], np.uint32), context[: -COPY_REACH - 1 : -1]])
 
         def named(ballot: Ballot) -> Ballot:
@@ -55,17 +55,17 @@ class Electorate:
             return Ballot(tokens, ballot.votes * ((ballot.tokens > FRESH_NAME) | (tokens >= NAME_BIT))[:, None])
 
         ballots = [
-            self._repeats(near.tokens, context, len(line), 1),
-            named(self._repeats(near.shapes, shape, len(line), 2)),
+            self._repeats(near.tokens, near.tokens, context, len(line), 1),
+            named(self._repeats(near.skeleton, near.shapes, skeleton, len(line), 2)),
             self._elsewhere(self.corpus.words, WORD_KEYS, context, SAMPLE_FOR_A_FRAGMENT if fragment else SAMPLE),
-            named(self._elsewhere(self.corpus.shapes, SHAPE_KEYS, shape, SAMPLE // 2)),
+            named(self._elsewhere(self.corpus.shapes, SHAPE_KEYS, skeleton, SAMPLE // 2)),
             self._companions(context),
             _own_line(context[len(context) - len(line[-MARGIN:]) :]),
             self._nominees(fragment),
         ]
         return self._count([_starting_with(ballot, fragment) for ballot in ballots], fragment)
 
-    def _repeats(self, text: Numbers, context: Numbers, typed: int, shortest: int) -> Ballot:
+    def _repeats(self, text: Numbers, outcomes: Numbers, context: Numbers, typed: int, shortest: int) -> Ballot:
         """What followed the same tokens in this file, by the length of the match and by its distance."""
         follows = text[MARGIN - 1 : -1] == context[-1]
         if shortest > 1:
@@ -79,7 +79,7 @@ class Electorate:
         alike = same.sum(axis=1)  # with gaps, as where one name differs
         more = [near, near * (length > 2), near * length**2 / 9, near * np.exp2(alike - 4.0), whole_line * near]
         more += [(rows == -1) * length, (rows == -2) * length, (rows == 1) * whole_line]
-        return Ballot(text[places], np.concatenate([length[:, None] >= LENGTHS, np.array(more).T], axis=1))
+        return Ballot(outcomes[places], np.concatenate([length[:, None] >= LENGTHS, np.array(more).T], axis=1))
 
     def _elsewhere(self, table: Table, keys: ContextKeys, context: Numbers, most: int) -> Ballot:
         """What followed them in other files."""

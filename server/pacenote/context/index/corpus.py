@@ -7,7 +7,7 @@ from typing import NamedTuple, Self, TypeVar
 import numpy as np
 
 from pacenote.context.index.digest import Digest, Source
-from pacenote.context.index.tables import SHAPE_KEYS, WORD_KEYS, Keys, Numbers, Table, shapes_of
+from pacenote.context.index.tables import SHAPE_KEYS, WORD_KEYS, Keys, Numbers, Table, shapes_of, skeleton_of
 from pacenote.context.lexicon import NAME_BIT
 from pacenote.context.symbols import Symbol
 
@@ -30,7 +30,7 @@ class Corpus:
     modules: dict[str, tuple[Source, ...]] = field(default_factory=dict)  # by the last part of the module's path
     folders: dict[str, tuple[Source, ...]] = field(default_factory=dict)
     words: Table = field(default_factory=Table)  # the tokens before a token, and that token
-    shapes: Table = field(default_factory=Table)  # likewise
+    shapes: Table = field(default_factory=Table)  # likewise, with names made anonymous
     passages: Table = field(default_factory=Table)  # a name, and the first row of each passage that has it
     # These two also hold words that are gone, which the tables then know nothing of.
     spellings: dict[int, str] = field(default_factory=dict)
@@ -105,8 +105,8 @@ def _word_rows(digest: Digest) -> tuple[Keys, Numbers]:
 
 
 def _shape_rows(digest: Digest) -> tuple[Keys, Numbers]:
-    shapes = shapes_of(np.asarray(digest.tokens))
-    return SHAPE_KEYS.of_each(shapes), shapes
+    tokens = np.asarray(digest.tokens)
+    return SHAPE_KEYS.of_each(skeleton_of(tokens)), shapes_of(tokens)
 
 
 def _passage_rows(digest: Digest) -> tuple[Keys, Numbers]:

@@ -65,8 +65,13 @@ class ContextKeys:
 WORD_KEYS, SHAPE_KEYS = ContextKeys(20, 10, 8, 7, 7, 6, 6), ContextKeys(10, 9, 8, 7, 6, 6, 6, 6, 6)
 
 
+def skeleton_of(tokens: Numbers) -> Numbers:
+    """All names alike, so that `self.a = ` matches `self.b = `."""
+    return np.minimum(tokens, np.uint32(NAME_BIT))
+
+
 def shapes_of(tokens: Numbers) -> Numbers:
-    """Each name becomes the distance to its last use, so that `self.a = a` and `self.b = b` have one shape."""
+    """Each name as the distance to its last use, so that the `a` of `self.a = a` predicts the `b` of `self.b = b`."""
     names = np.flatnonzero(tokens >= NAME_BIT)
     names = names[np.argsort(tokens[names], kind="stable")]
     shapes, distances = tokens.copy(), np.diff(names)

@@ -1,0 +1,153 @@
+"""Suggestions with no model, and how they share the screen with one."""
+
+import asyncio
+import math
+import random
+
+import pytest
+
+from pacenote.completion.drafts.drafter import LEAST_CONFIDENCE
+from pacenote.completion.session import Session
+from pacenote.config.layers import Configuration
+from support.scripted import STALL, Plain
+from support.typist import soon
+
+CALL = "audit_log.record(request.user, strict=True)"
+HABIT = "".join(f"def view{n}(request):\n    {CALL}\n    return page{n}(request)\n\n" for n in range(8))
+BEGUN = HABIT + "def other(request):\n    audit_log.re‸\n"
+REST = CALL.removeprefix("audit_log.re")
+
+
+@pytest.fixture
+def offline(settings_file, typist):
+    settings_file.write_text('[completion]\nmodel = "none"\n')
+    return typist
+
+
+@pytest.fixture
+def both(model, settings_file, typist):
+    settings_file.write_text(model.settings(completion="min_confidence = 0"))
+    return typist
+
+
+def rated(text, probability):
+    return {"choices": [{"text": text, "logprobs": {"token_logprobs": [math.log(probability)]}}]}
+
+
+async def test_a_line_that_this_file_repeats(offline):
+    answer = await offline.open("a.py", BEGUN).ask()
+    assert (answer.source, answer.suggestion.text) == ("draft", REST)
+    assert LEAST_CONFIDENCE <= answer.explanation.confidence <= 1
+    assert answer.explanation.reason.startswith("Drafted")
+
+
+async def test_a_line_that_other_files_repeat_until_they_are_excluded(offline):
+    offline.write({"p/b.py": HABIT, "p/c.py": HABIT}).open("a.py", "def other(request):\n    audit_log.re‸\n")
+    assert await (await offline.indexed()).ghost() == REST
+    await offline.write({".pacenoteignore": "p/"}).ask()
+    assert "cord" not in await (await offline.indexed()).type("", deleting=1).ghost()
+
+
+async def test_a_neighbouring_lines_shape_with_another_name(offline):
+    names = ["width", "height", "depth", "colour"]
+    body = "".join(f"        self.{name} = {name}\n" for name in names[:-1])
+    text = f"class Box:\n    def __init__(self, {', '.join(names)}):\n{body}        self.colour = c‸\n"
+    assert await offline.open("a.py", text).ghost() == "olour"
+
+
+async def test_a_name_that_was_imported(offline):
+    text = "import { formatCurrency } from './money';\n\nconst label = formatC‸\n"
+    assert (await offline.open("a.ts", text).ghost()).startswith("urrency")
+
+
+@pytest.mark.parametrize("text", ["‸", "total = ‸\n", HABIT + "zq‸\n", BEGUN.replace("‸", "‸view")])
+async def test_it_is_silent_when_unsure_or_within_a_word(text, offline):
+    assert (await offline.open("a.py", text).ask()).source == "none"
+
+
+async def test_it_stays_within_a_bracket_that_the_editor_has_closed(offline):
+    text = BEGUN.replace("re‸", "record(req‸)")
+    assert await offline.open("a.py", text).accept() == BEGUN.replace("audit_log.re‸", CALL)
+
+
+async def test_a_mask_is_never_drafted(offline):
+    login = 'def connect():\n    login(password="hunter2hunter2")\n' * 8
+    offline.write({"b.py": login, "c.py": login}).open("a.py", "def connect():\n    login(passw‸\n")
+    assert await (await offline.indexed()).ghost() == 'ord="'
+
+
+async def test_drafts_can_be_turned_off(offline, settings_file):
+    settings_file.write_text('[completion]\nmodel = "none"\ndrafts = false\n')
+    assert await offline.open("a.py", BEGUN).ghost() == ""
+
+
+async def test_any_text_gets_a_draft_on_one_line_or_none(offline):
+    rng = random.Random(1)
+    bits = [*"(){}[]\"'`#:,.=\t \n\n\x0e\f", "a", "self", "größe", "🎉", "\ud83c", "if ", "0", "    ", "//", "\u2028"]
+    drafted = 0
+    for number in range(300):
+        line = "".join(rng.choices(bits, k=rng.randrange(12)))
+        text = f"{line}\n" * rng.choice([0, 9]) + line[: rng.randint(0, len(line))]
+        at = rng.choice([len(text), rng.randint(0, len(text))])
+        answer = await offline.open(
+            f"{number % 3}.{rng.choice(['py', 'ts', 'md', 'x'])}", f"{text[:at]}‸{text[at:]}"
+        ).ask()
+        assert "\n" not in answer.suggestion.text and not answer.suggestion.replaces
+        assert set(answer.suggestion.text) <= set("".join(bits))
+        drafted += answer.source == "draft"
+    assert drafted > 10
+
+
+async def test_a_draft_shows_while_the_model_thinks_and_the_model_carries_it_on(both, model):
+    model.says([STALL, REST + ".commit()"])
+    grown = []
+    assert (await both.open("a.py", BEGUN).ask(on_change=grown.append)).suggestion.text == REST
+    model.resume.set()
+    await soon(lambda: grown)
+    assert [(answer.source, answer.suggestion.text) for answer in grown] == [("model", REST + ".commit()")]
+
+
+@pytest.mark.parametrize(
+    ("says", "shown"),
+    [([rated("set()", 0.999)], "set()"), ([rated("set()", 0.4)], REST), (["cord"], REST), ([""], REST)],
+)
+async def test_the_model_replaces_a_draft_only_with_something_better(says, shown, both, model):
+    model.says(says)
+    assert await both.open("a.py", BEGUN).ghost() == shown
+
+
+async def test_a_draft_stays_while_it_is_typed_along(both, model):
+    model.says([rated("set()", 0.4)])
+    both.open("a.py", BEGUN)
+    assert [await both.ghost(), await both.type("c").ghost(), await both.type("o").ghost()] == [
+        REST,
+        REST[1:],
+        REST[2:],
+    ]
+
+
+async def test_asking_by_hand_gets_the_models_answer(both, model):
+    model.says([rated("set()", 0.1)])
+    assert await both.open("a.py", BEGUN).ghost(invoked=True) == "set()"
+
+
+async def test_a_draft_stands_in_for_a_failing_model(both, model):
+    model.says(Plain(429))
+    assert [await both.open("a.py", BEGUN).ghost(), await both.type("", deleting=1).ghost()] == [REST, "e" + REST]
+    assert both.board.status.state == "error"
+
+
+async def test_a_draft_stands_in_for_a_model_that_is_downloading(both):
+    class Downloading:
+        def __init__(self, settings, report):
+            self.report = report
+
+        async def traits(self):
+            self.report("downloading", "1%")
+            await asyncio.Event().wait()
+
+        async def close(self):
+            pass
+
+    both.session = Session(both.workspace, Configuration(), both.board, Downloading)
+    assert [await both.open("a.py", BEGUN).ghost(), await both.type("c").ghost()] == [REST, REST[1:]]

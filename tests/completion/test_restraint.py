@@ -1,0 +1,138 @@
+"""What is held back from an automatic request, and what must not be."""
+
+import math
+
+import pytest
+
+from support.scripted import Plain
+
+SHOP = {
+    "shop/__init__.py": "from .cart import Cart\n",
+    "shop/tax.py": "RATE = 2\ndef gross(net): pass\n",
+    "shop/cart.py": """
+class Base:
+    def audit(self): pass
+
+class Cart(Base):
+    def __init__(self):
+        self.lines = []
+
+class BigCart(Cart):
+    def tow(self): pass
+
+class Order:
+    def ship(self): pass
+
+class Lazy:
+    def __getattr__(self, name): pass
+
+class Row(dict):
+    pass
+""",
+    "cart.ts": "export class Cart {\n  constructor(public owner: string) {}\n  add(): void {}\n}\n",
+}
+HEAD = "import shop\nfrom shop import Cart, tax\nfrom shop.cart import Lazy, Row\ncart = Cart()\n"
+
+
+def rated(*tokens):
+    logprobs = ((text, {"token_logprobs": [math.log(chance)]}) for text, chance in tokens)
+    return [{"choices": [{"text": text, "logprobs": own}]} for text, own in logprobs]
+
+
+@pytest.mark.parametrize(
+    ("typed", "says", "shown"),
+    [
+        ("", "cart.ship()", "cart"),
+        ("cart.", "empty()", ""),
+        ("cart.au", "thorise()", ""),
+        ("x = ", "cart.audit() + tax.refund(1)", "cart.audit() + tax"),
+        ("def f(other: Cart):\n    return ", "other.total", "other"),
+        ("class Mine(Cart):\n    def f(self):\n        ", "self.audit(); self.nope()", "self.audit(); self"),
+    ],
+)
+async def test_a_member_that_is_not_there_is_cut(typed, says, shown, model, typist):
+    model.says(says)
+    await typist.write(SHOP).open("a.py", f"{HEAD}{typed}‸\n").indexed()
+    assert (await typist.ghost()).rstrip(".") == shown
+    assert await typist.ghost(invoked=True) == says
+
+
+@pytest.mark.parametrize(
+    ("typed", "says"),
+    [
+        ("", "cart.audit(cart.lines.pop(), cart.tow(), cart.__class__)"),
+        ("", "cart.fresh = 1"),
+        ("cart.extra = 1\n", "print(cart.extra)"),
+        ("", "print(tax.RATE, shop.tax.gross, shop.Cart, shop.cart)"),
+        ("", 'print("cart.py")  # see cart.md'),
+        ("lazy = Lazy()\n", "lazy.anything()"),
+        ("row = Row()\n", "row.keys()"),
+        ("cart = load()\n", "cart.anything()"),
+        ("carts: list[Cart] = []\n", "carts.append(cart)"),
+        ("def f(tax):\n    ", "tax.anything()"),
+        ("for cart in others:\n    ", "cart.anything()"),
+        ("", "print(lambda cart: cart.anything)"),
+    ],
+)
+async def test_a_member_that_may_be_there_is_left(typed, says, model, typist):
+    model.says(says)
+    assert await (await typist.write(SHOP).open("a.py", f"{HEAD}{typed}‸\n").indexed()).ghost() == says
+
+
+async def test_members_in_typescript(model, typist):
+    model.says("cart.add(), cart.owner, cart.remove()")
+    await (
+        typist.write(SHOP).open("a.ts", "import { Cart } from './cart';\nconst cart = new Cart();\nlog(‸);\n").indexed()
+    )
+    assert await typist.ghost() == "cart.add(), cart.owner, cart"
+
+
+@pytest.mark.parametrize(
+    ("tokens", "shown"),
+    [
+        ([("total", 0.9), (" +", 0.9), (" tax", 0.9)], "total + tax"),
+        ([("total", 0.9), (" +", 0.05), (" tax", 0.9)], "total"),
+        ([("total", 0.9), (" + ", 0.9), ("sur", 0.9), ("charge", 0.05)], "total"),
+        ([("total", 0.02), (" + tax", 0.9)], ""),
+        ([("round(total", 0.9), (")", 0.05), (" + tax_and_fees", 0.9)], "round(total)"),
+    ],
+)
+async def test_it_is_cut_where_the_model_stops_being_sure_at_a_point_that_parses(tokens, shown, model, typist):
+    model.says(rated(*tokens))
+    assert await typist.open("a.py", "due = total\ndue += 1; ‸\n").ghost() == shown
+    assert model.asked[0].body["logprobs"] == 1
+    assert await typist.ghost(invoked=True) == "".join(text for text, _ in tokens)
+
+
+async def test_doubt_is_found_although_a_filter_has_moved_the_text(model, typist):
+    model.says(rated(("a = 1\n", 0.9), ("\tb = 2\n", 0.9), ("\tc", 0.01), (" = 3\n", 0.9)))
+    assert await typist.open("a.py", "def f():\n    ‸\n").ghost() == "a = 1\n    b = 2"
+
+
+async def test_a_server_that_refuses_probabilities_is_asked_without(model, typist):
+    model.says(Plain(400, {"error": {"message": "logprobs is not supported"}}), "1")
+    assert await typist.open("a.py", "x = ‸\n").ghost() == "1"
+    assert "logprobs" not in model.asked[1].body
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "says", "shown"),
+    [
+        ("a.py", "‸\n", "x = f(1) for for", "x = f(1)"),
+        ("a.py", "x = 1‸\n", " = = 2", ""),
+        ("a.py", "x = ‸\n", "[1, 2]", "[1, 2]"),
+        ("a.js", "function f() {\n  ‸\n}\n", "if (a) {", "if (a) {"),
+        ("a.js", "let a = = 1;\n‸\n", "g(a);", "g(a);"),
+        ("a.txt", "‸\n", "x = = (", "x = = ("),
+    ],
+)
+async def test_a_syntax_error_is_trimmed_off_or_withheld(name, text, says, shown, model, typist):
+    model.says(says)
+    assert await typist.open(name, text).ghost() == shown
+
+
+async def test_each_gate_can_be_turned_off(model, settings_file, typist):
+    off = "drafts = false\nmin_confidence = 0\ncheck_syntax = false\ncheck_members = false"
+    settings_file.write_text(model.settings(completion=off))
+    model.says(rated(("cart.ship() for for", 0.01)))
+    assert await (await typist.write(SHOP).open("a.py", f"{HEAD}‸\n").indexed()).ghost() == "cart.ship() for for"

@@ -1,0 +1,180 @@
+"""What the index holds, as files and buffers come and go."""
+
+import os
+import random
+import signal
+import subprocess
+
+import pytest
+
+from pacenote.config.schema import PrivacySettings
+from pacenote.context.index import worker
+from pacenote.context.index.corpus import Corpus
+from pacenote.context.index.digest import digest
+from pacenote.context.languages import identify
+from pacenote.workspace.exclusions import Exclusions
+from pacenote.workspace.listing import Listing
+from support.programs import children_of, require
+
+
+@pytest.fixture(autouse=True)
+def no_model(settings_file):
+    settings_file.write_text('[completion]\nmodel = "none"\n')
+
+
+@pytest.fixture
+def git(project):
+    def run(*arguments):
+        command = [require("git"), "-c", "user.name=t", "-c", "user.email=t@example.com", *arguments]
+        return subprocess.run(command, cwd=project, check=True, capture_output=True, text=True).stdout
+
+    run("init", "-b", "main")
+    return run
+
+
+async def defined(typist):
+    """Each function in the index, with its file, once a request has come from a file of its own."""
+    await typist.open("asking.txt", "‸").ask()
+    await typist.indexed()
+    corpus = typist.session.indexer.project(typist.root, PrivacySettings()).corpus("python")
+    return {name: entry.source.name for name, entries in corpus.definitions.items() for entry in entries}
+
+
+def test_ignore_rules_mean_what_they_mean_to_git(project, git, typist):
+    rng, parts = random.Random(1), ["a", "b", "gen", "é x"]
+    patterns = [
+        "a",
+        "b/",
+        "/gen",
+        "*.js",
+        "!b.js",
+        "gen/*",
+        "!gen/a.py",
+        "**/a/b.py",
+        "!a",
+        "é*",
+        "# a",
+        "\\",
+        "a/**/*.py",
+    ]
+    folders = ["", *(f"{one}/" for one in parts), *(f"{one}/{two}/" for one in parts for two in parts)]
+    typist.write({f"{folder}{name}.{kind}": "x" for folder in folders for name in parts for kind in ("py", "js")})
+    for _ in range(25):
+        files = (".gitignore", "a/.gitignore", "gen/b/.gitignore", ".git/info/exclude")
+        typist.write({file: "\ufeff" + "\r\n".join(rng.sample(patterns, 3)) for file in files})
+        listing = Listing(project, PrivacySettings(), Exclusions())
+        ours = {path.relative_to(project).as_posix() for path in listing.candidates() if listing.admits(path)}
+        assert ours == set(git("ls-files", "-z", "--others", "--exclude-standard").split("\0")[:-1])
+
+
+async def test_what_is_private_foreign_or_unreadable_is_left_out_and_stops_nothing(typist, tmp_path):
+    code = "def {}(): pass\n".format
+    (tmp_path / "outside.py").write_text(code("linked"))
+    typist.write(
+        {
+            ".gitignore": "build/\n",
+            ".pacenoteignore": "Private.py\n",
+            "build/a.py": code("ignored"),
+            "private.py": code("excluded"),
+            "node_modules/a.py": code("foreign"),
+            "env/pyvenv.cfg": "",
+            "env/a.py": code("installed"),
+            "inner/.pacenote.toml": "",
+            "inner/a.py": code("of_another_project"),
+            "latin.py": code("café").encode("latin-1"),
+            "binary.py": code("binary") + "\0",
+            "minified.py": code("minified") + "x;" * 5000,
+            "huge.py": code("huge") + "\n" * worker.LARGEST_FILE,
+            "my größe/windows.PY": "\ufeffdef kept():\r\n    pass\r\n",
+        }
+    )
+    (typist.root / "link.py").symlink_to(tmp_path / "outside.py")
+    (typist.root / "loop").symlink_to(typist.root)
+    os.mkfifo(typist.root / "pipe.py")
+    typist.open("build/open.py", code("ignored_buffer")).open("private.py", code("excluded_buffer"))
+    assert await defined(typist) == {"kept": "my größe/windows.PY"}
+
+
+async def test_a_buffer_counts_until_it_is_closed_unsaved(typist):
+    typist.write({"a.py": "def saved(): pass\n"}).open("a.py", "def ‸(): pass\n").type("typed")
+    edited = typist.document
+    assert await defined(typist) == {"typed": "a.py"}
+    typist.document = edited
+    assert await defined(typist.close()) == {"saved": "a.py"}
+
+
+async def test_saves_renames_and_deletions(typist, project):
+    assert await defined(typist.write({"old/a.py": "def one(): pass\n"})) == {"one": "old/a.py"}
+    typist.write({"old/a.py": "def other(): pass\n"}).session.indexer.changed(project / "old/a.py")
+    assert await defined(typist) == {"other": "old/a.py"}
+    (project / "old").rename(project / "new")
+    typist.session.indexer.changed(project / "old")
+    assert await defined(typist) == {"other": "new/a.py"}
+    (project / "new/a.py").unlink()
+    typist.session.indexer.changed(project / "new/a.py")
+    assert await defined(typist) == {}
+
+
+async def test_a_branch_switch_and_a_new_exclusion_are_noticed_with_no_word_from_the_editor(typist, git):
+    for branch in ("one", "two"):
+        git("switch", "--orphan", branch)
+        typist.write({f"{branch}.py": f"def on_{branch}(): pass\n"})
+        git("add", ".")
+        git("commit", "-m", branch)
+    assert await defined(typist) == {"on_two": "two.py"}
+    git("switch", "one")
+    assert await defined(typist) == {"on_one": "one.py"}
+    assert await defined(typist.write({".pacenoteignore": "one.py"})) == {}
+
+
+async def test_other_changes_on_disk_are_found_by_a_later_keystroke(typist, monkeypatch):
+    monkeypatch.setattr("pacenote.context.index.indexer.RESCAN_SECONDS", 0)
+    assert await defined(typist) == {}
+    assert await defined(typist.write({"a.py": "def made(): pass\n"})) == {"made": "a.py"}
+
+
+async def test_a_killed_indexer_says_so_and_starts_again(typist, monkeypatch):
+    monkeypatch.setattr("pacenote.context.index.indexer.RESCAN_SHARE", float("inf"))
+    monkeypatch.setattr("pacenote.context.index.indexer.RESCAN_SECONDS", 0)
+    await defined(typist)
+    (indexer,) = children_of(os.getpid(), "pacenote.context.index")
+    os.kill(indexer, signal.SIGKILL)
+    await defined(typist.write({"a.py": "def made(): pass\n"}))
+    assert await defined(typist) == {"made": "a.py"}
+    assert "indexer stopped" in typist.notices[0]
+
+
+async def test_a_home_folder_is_not_indexed(typist, monkeypatch):
+    monkeypatch.setenv("HOME", str(typist.root))
+    typist.write({"a.py": "def f(): pass\n"}).session.folders_changed()
+    assert typist.session.indexer.project(typist.root, PrivacySettings()) is None
+    assert not typist.board.status.indexing
+
+
+def test_a_project_past_the_limit_is_indexed_in_part_and_says_so(typist, project, monkeypatch):
+    monkeypatch.setattr(worker, "LARGEST_PROJECT", 10)
+    typist.write({"a.py": "a = 1\n", "b.py": "b = 2\n"})
+    (batch,) = worker.batches(worker.Order(project, PrivacySettings(), {}, {}, None), Exclusions())
+    assert list(batch.versions) == ["a.py"]
+    assert "only part is indexed" in batch.notice
+
+
+def test_any_series_of_updates_leaves_what_indexing_afresh_would():
+    rng, corpus, files = random.Random(1), Corpus(), {}
+
+    def content(corpus):
+        tables = (corpus.words, corpus.shapes, corpus.passages)
+        assert all((table.keys[1:] >= table.keys[:-1]).all() for table in tables)
+        rows = [sorted(zip(t.keys, t.values, (corpus.names[file] for file in t.files), strict=True)) for t in tables]
+        groups = (corpus.definitions, corpus.modules, corpus.folders)
+        return corpus.sources, rows, [{key: set(entries) for key, entries in g.items() if entries} for g in groups]
+
+    for _ in range(60):
+        void = rng.sample(["a.py", "b.py", "p/a.py", "p/__init__.py", "q/c.py"], 2)
+        texts = {
+            name: "\n".join(rng.choices(["def f(x): pass", "y = f(1)", "class C: z = 2", ""], k=4)) for name in void
+        }
+        new = {name: digest(name, text, identify(name)) for name, text in texts.items() if rng.random() < 0.7}
+        files = {name: found for name, found in files.items() if name not in void} | new
+        corpus = corpus.updated(void, list(new.values()))
+        assert content(corpus) == content(Corpus().updated([], list(files.values())))
