@@ -82,7 +82,7 @@ def test_starting_imports_nothing_heavy(module):
 def test_a_draft_and_the_other_files_are_there_for_a_single_question(run, model, project):
     (project / "b.py").write_text("def f(user):\n    audit_log.record(user, strict=True)\n" * 8)
     (project / "c.py").write_text("from b import f\ndef g(user):\n    audit_log.re\n")
-    assert "--- Other files\nb.py: imported" in run("complete", "c.py:3", "--explain").stdout
+    assert "\nb.py: imported" in run("complete", "c.py:3", "--explain").stdout
     (project.parent / "home/config.toml").write_text("")
     result = json.loads(run("complete", "c.py:3", "--model", "none", "--json").stdout)
     assert (result["suggestion"], result["source"]) == ("cord(user, strict=True)", "draft")

@@ -51,8 +51,8 @@ async def test_a_line_that_other_files_repeat_until_they_are_excluded(offline):
 async def test_a_neighbouring_lines_shape_with_another_name(offline):
     names = ["width", "height", "depth", "colour"]
     body = "".join(f"        self.{name} = {name}\n" for name in names[:-1])
-    text = f"class Box:\n    def __init__(self, {', '.join(names)}):\n{body}        self.colour = c‸\n"
-    assert await offline.open("a.py", text).ghost() == "olour"
+    text = f"class Box:\n    def __init__(self, {', '.join(names)}):\n{body}        self.colour ‸\n"
+    assert await offline.open("a.py", text).ghost() == "= colour"
 
 
 async def test_a_name_that_was_imported(offline):

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pacenote.context.index.tables import shapes_of, skeleton_of
 from pacenote.context.lexer import depth
@@ -10,6 +11,7 @@ from pacenote.context.lexicon import END, NAME_BIT, Lexicon
 
 ROWS_ABOVE, ROWS_BELOW = 1500, 600
 MARGIN = 32  # line ends before the first line, so that looking back never runs out
+RECENT_ROWS = 25
 EDITED_DISTANCE = 3  # a line that was just typed counts as this near, wherever it is
 
 
@@ -41,6 +43,20 @@ class Nearby:
             *(down * np.exp(-distance / reach) for reach in (2, 12)),
             up * 1.0,
             down * 1.0,
+            *self._waiting(which),
         ]
         self.uses = np.stack([np.bincount(which, weight) for weight in weights], axis=1)  # of each word
-        self.prominent = np.argsort(-self.uses @ [2, 2, 1, 2, 1, 0.01, 0.01])
+        self.prominent = np.argsort(-self.uses @ [2, 2, 1, 2, 1, 0.01, 0.01, 1, 5, 3])
+
+    def _waiting(self, which: NDArray[np.intp]) -> NDArray[np.float64]:
+        """Names just introduced and not used since, such as parameters: all, the next in turn, and the last line's."""
+        weights = np.zeros((3, len(self.tokens)))
+        recent = self.name_places[(self.name_places < self.gap) & (self.rows[self.name_places] >= -RECENT_ROWS)]
+        if len(recent):
+            unused = recent[np.bincount(which[recent])[which[recent]] == 1]
+            last_used = recent[self.tokens[recent] == self.tokens[recent[-1]]][0]
+            next_in_turn, of_the_last_line = unused[unused > last_used][:3], unused[self.rows[unused] == -1]
+            weights[0, unused] = 1
+            for row, places in ((1, next_in_turn), (2, of_the_last_line)):
+                weights[row, places] = 3 / np.arange(1, len(places) + 1) ** 2
+        return weights
