@@ -6,13 +6,18 @@ Each answer is recorded once and played through every setting. Right answers are
 import argparse
 import asyncio
 import random
+from collections import defaultdict
 from collections.abc import AsyncGenerator
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from harness import Buffer, session_for
 from holes import Hole, cut_holes, first_line
+from pacenote.completion.site import Site
+from pacenote.completion.suggestion import Suggestion
 from pacenote.config.schema import ModelSettings
+from pacenote.context.languages import identify
 from pacenote.context.lexer import indentation
 from pacenote.models import providers
 from pacenote.models.base import Event, Finish, Model, Piece, Request, TextRequest, Traits
@@ -23,8 +28,8 @@ GATES: dict[str, dict[str, float]] = {
     "No gate": NONE,
     "Members": NONE | {"check_members": True},
     "Syntax": NONE | {"check_syntax": True},
-    **{f"Doubt at {least}": NONE | {"min_confidence": least} for least in (0.1, 0.2, 0.3, 0.5)},
-    **{f"All, at {least}": {"min_confidence": least} for least in (0.1, 0.2, 0.3, 0.5)},
+    **{f"Doubt at {least}": NONE | {"min_confidence": least} for least in (0.1, 0.3)},
+    "All three": {},
 }
 
 
@@ -68,44 +73,65 @@ def places(hole: Hole, rng: random.Random) -> list[tuple[str, str]]:
     return [(text[:at], text[at:]) for at in found]
 
 
-async def run(arguments: argparse.Namespace) -> None:
-    recorder, rng = Recorder(), random.Random(arguments.seed)
-    base = {"drafts": False, "max_tokens": 32, "prompt_tokens": 512} | (
-        {"model": arguments.model} if arguments.model else {}
-    )
-    outcomes: dict[str, list[tuple[str, str, bool]]] = {name: [] for name in GATES}
+class Outcome(NamedTuple):
+    ghost: str  # its first line
+    rest: str  # what the project has there
+    breaks_the_file: bool
+    of_the_truth: str  # what is shown when the model says `rest`
+
+
+def breaks(buffer: Buffer, suggestion: Suggestion) -> bool:
+    (row, column), lines = buffer.point, buffer.document.lines
+    before, after = "\n".join([*lines[:row], buffer.line]), "\n".join([lines[row][column:], *lines[row + 1 :]])
+    site = Site(before, after, identify(buffer.document.uri), "")
+    return site.misfit(suggestion.text, suggestion.replaces) > site.misfit("")
+
+
+async def run(arguments: argparse.Namespace) -> dict[str, list[Outcome]]:
+    recorder, rng, outcomes = Recorder(), random.Random(arguments.seed), defaultdict(list)
+    base = {"drafts": False, "related_files": False, "prompt_tokens": 400}
+    base |= {"model": arguments.model} if arguments.model else {}
     for root in arguments.projects:
         async with session_for(root, {"completion": base}, recorder.connect) as (session, workspace, configuration):
+
+            async def ask(buffer: Buffer, gates: dict[str, float], truth: str | None) -> Suggestion:
+                # Other settings empty the cache.
+                recorder.truth, settings = truth, base | gates | {"max_tokens": 32 if truth is None else 33}
+                configuration.override("the benchmark", {"completion": settings}, trusted=True)
+                answer = await session.suggest(buffer.document, buffer.point, invoked=False)
+                session.dismiss()
+                return answer.suggestion
+
             for hole in cut_holes(root, arguments.holes, arguments.seed):
                 for typed, rest in places(hole, rng):
-                    buffer, recorder.recorded, whole = Buffer.at_hole(session, workspace, hole), None, ""
+                    buffer, recorder.recorded = Buffer.at_hole(session, workspace, hole), None
                     buffer.type(typed)
                     for name, gates in GATES.items():
-                        ghosts: list[str] = []
-                        for recorder.truth in (None, rest):
-                            changed = base | gates | {"max_tokens": 32 + len(ghosts)}  # which empties the cache
-                            configuration.override("the benchmark", {"completion": changed}, trusted=True)
-                            answer = await session.suggest(buffer.document, buffer.point, invoked=False)
-                            session.dismiss()
-                            ghosts.append(first_line(answer.suggestion.text))
-                        whole = ghosts[1] if gates is NONE else whole
-                        outcomes[name].append((ghosts[0], rest, ghosts[1] != whole))
+                        said, true = await ask(buffer, gates, None), await ask(buffer, gates, rest)
+                        outcomes[name].append(
+                            Outcome(first_line(said.text), rest, breaks(buffer, said), first_line(true.text))
+                        )
                     buffer.close()
-    print(f"{len(outcomes['No gate'])} places\n{'':14}Shown  Right  Keys saved a place  Right answers cut")
-    for name, results in outcomes.items():
-        shown = [(ghost, rest) for ghost, rest, _ in results if len(ghost) > 1]
-        saved = [len(ghost) - 1 for ghost, rest in shown if rest.startswith(ghost)]
-        row = f"{len(shown) / len(results):<7.0%}{len(saved) / len(shown):<7.0%}{sum(saved) / len(results):<20.2f}"
-        print(f"{name:14}{row}{sum(is_cut for _, _, is_cut in results)}")
+    return outcomes
+
+
+def report(outcomes: dict[str, list[Outcome]]) -> None:
+    print(f"{len(outcomes['No gate'])} places; shown, right, keys saved a place, broke the file, right answers cut")
+    for name, own in outcomes.items():
+        shown = [each for each in own if len(each.ghost) > 1]
+        saved = [len(each.ghost) - 1 for each in shown if each.rest.startswith(each.ghost)]
+        cut = sum(a.of_the_truth != b.of_the_truth for a, b in zip(own, outcomes["No gate"], strict=True))
+        shares = f"{len(shown) / len(own):<6.0%}{len(saved) / len(shown):<6.0%}{sum(saved) / len(own):<6.2f}"
+        print(f"{name:14}{shares}{sum(each.breaks_the_file for each in own):<6}{cut}")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("projects", nargs="+", type=Path)
     parser.add_argument("--model", help="as for `pacenote complete`; your configured one by default")
-    parser.add_argument("--holes", type=int, default=15, help="runs of six lines in each project")
+    parser.add_argument("--holes", type=int, default=10, help="runs of six lines in each project")
     parser.add_argument("--seed", type=int, default=1)
-    asyncio.run(run(parser.parse_args()))
+    report(asyncio.run(run(parser.parse_args())))
 
 
 if __name__ == "__main__":

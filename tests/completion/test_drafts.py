@@ -70,6 +70,18 @@ async def test_it_stays_within_a_bracket_that_the_editor_has_closed(offline):
     assert await offline.open("a.py", text).accept() == BEGUN.replace("audit_log.re‸", CALL)
 
 
+@pytest.mark.parametrize("closers", [")", "):"])
+async def test_it_opens_nothing_that_the_editors_closer_would_end_up_in(closers, offline):
+    text = "".join(f'print(compute_total("{name}"))\n' for name in ("a", "bc", "d e", "f", "gh", "i"))
+    assert await offline.open("a.py", f"{text}print(c‸{closers}\n").ghost() == "ompute_total"
+
+
+async def test_words_that_start_with_different_accented_letters_are_told_apart(offline):
+    text = "print(données, état_civil)\n" * 9 + "print(données, "
+    assert (await offline.open("a.py", text + "é‸").ghost()).startswith("tat_civil")
+    assert await offline.open("a.py", text + "à‸").ghost() == ""
+
+
 async def test_a_mask_is_never_drafted(offline):
     login = 'def connect():\n    login(password="hunter2hunter2")\n' * 8
     offline.write({"b.py": login, "c.py": login}).open("a.py", "def connect():\n    login(passw‸\n")

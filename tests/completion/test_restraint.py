@@ -1,10 +1,12 @@
 """What is held back from an automatic request, and what must not be."""
 
 import math
+from itertools import pairwise
 
 import pytest
 
 from support.scripted import Plain
+from support.typist import soon
 
 SHOP = {
     "shop/__init__.py": "from .cart import Cart\n",
@@ -72,11 +74,54 @@ async def test_a_member_that_is_not_there_is_cut(typed, says, shown, model, typi
         ("def f(tax):\n    ", "tax.anything()"),
         ("for cart in others:\n    ", "cart.anything()"),
         ("", "print(lambda cart: cart.anything)"),
+        ("", "[cart.anything for cart in others]"),
+        ("cart, other = pair\n", "cart.anything()"),
+        ("send(cart=Cart())\n", "cart.anything()"),
+        ("def f(item: Cart): pass\ndef g():\n    ", "item.anything()"),
+        (
+            "class Mine(Cart):\n    def f(self):\n        class Local(dict):\n            def g(self):\n                ",
+            "self.keys()",
+        ),
+        ("from shop.cart import Base\ndef f(base: Base):\n    ", "base.lines"),
     ],
 )
 async def test_a_member_that_may_be_there_is_left(typed, says, model, typist):
     model.says(says)
     assert await (await typist.write(SHOP).open("a.py", f"{HEAD}{typed}‸\n").indexed()).ghost() == says
+
+
+GO = {"go.mod": "module example.com/app\n", "main.go": "package main\n", "http/a.go": "package http\nfunc Mine() {}\n"}
+JAVA = "class A {\n    void f(User user) {\n        ‸\n    }\n}\n"
+
+
+@pytest.mark.parametrize(
+    ("files", "name", "text", "says", "shown"),
+    [
+        (GO, "b/a.go", 'package b\nimport "example.com/app/http"\nvar x = ‸\n', "http.Theirs", "http"),
+        (GO, "b/a.go", 'package b\nimport "net/http"\nvar x = ‸\n', "http.StatusOK", None),
+        (GO, "b/a.go", 'package b\nimport "example.org/web"\nvar x = ‸\n', "web.Default", None),
+        ({"t.go": "package a\ntype Link url.URL\n"}, "a.go", "package a\nfunc f(l *Link) {\n\tg(‸)\n}\n", "l.Host", None),
+        ({"User.java": "class User { int age; }"}, "A.java", JAVA, "g(user.age, user.email);", ""),
+        ({"User.java": "@Data class User { int age; }"}, "A.java", JAVA, "user.getAge();", None),
+        ({"app/cache/redis.py": "def get(): pass"}, "app/a.py", "import redis\nx = ‸\n", "redis.Redis()", None),
+        ({"db.js": "module.exports = new Pool();"}, "a.js", "const db = require('./db');\n‸\n", "db.query();", None),
+        ({"db.ts": "export function open() {}"}, "a.ts", "import * as db from './db';\ng(‸);\n", "db.close", "db"),
+    ],
+)  # fmt: skip
+async def test_members_in_other_languages(files, name, text, says, shown, model, typist):
+    model.says(says)
+    ghost = await (await typist.write(files).open(name, text).indexed()).ghost()
+    assert ghost.rstrip(".") == (says if shown is None else shown)
+
+
+async def test_a_faulty_line_is_never_shown_while_the_answer_streams(model, typist):
+    model.says(["if a:\n", "    g(x)\n", "    h(x y z)\n", "    k()\n"])
+    grown = []
+    await typist.open("a.py", "‸\n").ask(on_change=grown.append)
+    await soon(lambda: grown and grown[-1].suggestion.final)
+    texts = [answer.suggestion.text for answer in grown]
+    assert all(later.startswith(earlier) for earlier, later in pairwise(texts))
+    assert texts[-1].startswith("if a:\n    g(x)") and "y z" not in texts[-1]
 
 
 async def test_members_in_typescript(model, typist):
@@ -123,6 +168,7 @@ async def test_a_server_that_refuses_probabilities_is_asked_without(model, typis
         ("a.py", "x = ‸\n", "[1, 2]", "[1, 2]"),
         ("a.js", "function f() {\n  ‸\n}\n", "if (a) {", "if (a) {"),
         ("a.js", "let a = = 1;\n‸\n", "g(a);", "g(a);"),
+        ("a.py", "def f():\n    ‸\n    g()\n", '"""Adds them.', '"""Adds them.'),
         ("a.txt", "‸\n", "x = = (", "x = = ("),
     ],
 )

@@ -84,3 +84,11 @@ async def test_the_explanation_names_the_filter_that_dropped_the_answer(model, t
     assert answer.source == "none"
     assert "special_tokens" in answer.explanation.reason
     assert [step.name for step in answer.explanation.filters if step.changed] == ["special_tokens"]
+
+
+async def test_a_request_is_answered_when_another_files_settings_stop_its_generation(model, typist):
+    model.says([STALL])
+    waiting = asyncio.create_task(typist.open("a.py", "x = ‸\n").ghost(invoked=True))
+    await soon(lambda: model.asked)
+    typist.write({"inner/.pacenote.toml": "[privacy]\nexclude = ['z']"}).open("inner/b.py", "‸")
+    assert await waiting == ""

@@ -54,6 +54,7 @@ def test_ignore_rules_mean_what_they_mean_to_git(project, git, typist):
         "!a",
         "é*",
         "# a",
+        "[z-a]",
         "\\",
         "a/**/*.py",
     ]
@@ -90,9 +91,28 @@ async def test_what_is_private_foreign_or_unreadable_is_left_out_and_stops_nothi
     )
     (typist.root / "link.py").symlink_to(tmp_path / "outside.py")
     (typist.root / "loop").symlink_to(typist.root)
+    (typist.root / "away").symlink_to(tmp_path)
+    typist.open("away/outside.py", code("through_a_link"))
     os.mkfifo(typist.root / "pipe.py")
     typist.open("build/open.py", code("ignored_buffer")).open("private.py", code("excluded_buffer"))
     assert await defined(typist) == {"kept": "my größe/windows.PY"}
+
+
+def test_a_worktree_and_a_chosen_excludes_file(project, git, typist, tmp_path):
+    git("commit", "--allow-empty", "-m", "first")
+    git("worktree", "add", tmp_path / "tree")
+    git("config", "core.excludesFile", str(project / "mine"))
+    typist.write({".git/info/exclude": "a.py", "mine": "b.py"})
+    listing = Listing(tmp_path / "tree", PrivacySettings(), Exclusions())
+    assert [listing.admits(tmp_path / "tree" / name) for name in ("a.py", "b.py", "c.py")] == [False, False, True]
+
+
+async def test_a_builds_and_gits_own_files_set_off_no_scan(typist, project):
+    await defined(typist.write({"a.py": "x = 1"}))
+    for name in (".git/index.lock", "build/tmp.o"):
+        typist.session.indexer.changed(project / name)
+    indexed = typist.session.indexer.project(project, PrivacySettings())
+    assert not indexed.wants_scan and not indexed.stale
 
 
 async def test_a_buffer_counts_until_it_is_closed_unsaved(typist):

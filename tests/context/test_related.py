@@ -36,7 +36,7 @@ def ask(model, typist):
         ({"p/it.py": "def pay(sum):\n  1"}, "a.py", "from p import it\n‸"),
         ({"p/index.ts": "export * from './it';", "p/it.ts": "export function pay(sum) {}"}, "q/a.ts", "import { pay } from '../p';\n‸"),
         ({"p/it.ts": "export default function pay(sum) {}"}, "q/a.tsx", "import settle from '../p/it.js';\n‸"),
-        ({"p/it.go": "package p\nfunc pay(sum int) {}"}, "q/a.go", 'package q\nimport "example.com/m/p"\n‸'),
+        ({"go.mod": "module example.com/m", "p/it.go": "package p\nfunc pay(sum int) {}"}, "q/a.go", 'package q\nimport "example.com/m/p"\n‸'),
         ({"src/p/it.java": "class it { void pay(sum s) {} }"}, "src/q/A.java", "import p.it;\nclass A {\n‸}"),
         ({"src/p/it.rs": "pub fn pay(sum: u8) {}"}, "src/q/a.rs", "use crate::p::it::pay;\n‸"),
         ({"p/it.h": "void pay(sum s);"}, "q/a.c", '#include "p/it.h"\n‸'),
@@ -160,3 +160,27 @@ async def test_the_prompt_keeps_to_its_budget_and_is_the_same_each_time(name, as
             prompts.append(model.prompt)
             files = {}
         assert prompts[0] == prompts[1] and count_tokens(model.prompt) <= budget
+
+
+async def test_a_file_leaves_the_prompt_once_git_ignores_it(ask, model, settings_file, typist):
+    settings_file.write_text(model.settings(provider="llamacpp"))  # which keeps its anchor
+    assert await ask({"b.py": "def hidden_plan(): pass\n"}, "a.py", "from b import *\n‸")
+    await typist.write({".gitignore": "b.py"}).type("x").ask()
+    await (await typist.indexed()).type("y").ask()
+    assert "hidden_plan" not in model.prompt
+
+
+async def test_an_untitled_buffer_in_a_subfolder_obeys_the_repositorys_exclusions(model, typist):
+    typist.write(
+        {
+            ".pacenote.toml": "[privacy]\nexclude = ['b.py']",
+            "p/b.py": "def hidden(): pass",
+            "p/c.py": "def shown(): pass",
+        }
+    )
+    typist.workspace.folders = [typist.root / "p"]
+    typist.open("p/a.py", "hidden(), shown()\n‸").document.path = None
+    typist.document.language_id = "python"
+    await typist.ask()
+    await (await typist.indexed()).ask(invoked=True)
+    assert "def shown" in model.prompt and "def hidden" not in model.prompt

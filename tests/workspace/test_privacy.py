@@ -113,3 +113,11 @@ async def test_a_secret_typed_or_pasted_after_the_anchor_is_masked(model, typist
     await typist.open("a.py", "a = 1\n‸\n").ask()
     await typist.type(f"connect('{GITHUB}', ").ask()
     assert model.prompt.endswith(f"connect('{MASK}', ")
+
+
+@pytest.mark.parametrize(
+    ("name", "content"), [(".pacenoteignore", "[z-a]"), (".pacenote.toml", "privacy.exclude = ['[z-a]']")]
+)
+async def test_a_pattern_with_an_impossible_range_names_its_file(name, content, model, typist):
+    answer = await typist.write({name: content}).open("a.py", "x = ‸").ask()
+    assert name in str(answer.error) and "range" in str(answer.error) and not model.asked

@@ -32,8 +32,8 @@ class Gate:
 
     def may_send(self, place: Place, name: str) -> bool:
         """Whether another file of the project may go into a prompt."""
-        root = place.cursor.root
-        return root is not None and not self._exclusions.reason(root / name, root, place.settings.privacy)
+        root, is_listed = place.cursor.root, name in place.corpus.sources or name == place.cursor.name
+        return root is not None and is_listed and not self._exclusions.reason(root / name, root, place.settings.privacy)
 
     def admit(self, cursor: Cursor) -> Settings:
         """Faulty settings stop everything: the fault may be in the very line that keeps a file private."""

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 from contextlib import aclosing
 from dataclasses import replace
+from functools import partial
 
 from pacenote.completion import filters
 from pacenote.completion.cursor import Cursor
@@ -15,6 +16,7 @@ from pacenote.completion.restraint import Restraint
 from pacenote.completion.site import Site
 from pacenote.completion.suggestion import Suggestion
 from pacenote.config.schema import CompletionSettings
+from pacenote.context.membership import lacks
 from pacenote.models.base import Finish, Piece, Prefill, TextRequest, Traits
 
 PATIENCE_SECONDS = 0.4  # how long a first line may take before its first words are shown
@@ -54,7 +56,7 @@ class Generation:
             request = replace(request, rated=bool(self._restraint and self._restraint.min_confidence))
         if self._restraint:
             scope = plan.anchor.view.scope(self.cursor.row, self.cursor.before)
-            self._filters = filters.FILTERS + Restraint(self._restraint, told.chances, scope.lacks).filters
+            self._filters = filters.FILTERS + Restraint(self._restraint, told.chances, partial(lacks, scope)).filters
         async with aclosing(engine.stream(request)) as events:
             async for event in events:
                 if isinstance(event, Prefill):

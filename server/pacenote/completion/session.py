@@ -88,10 +88,13 @@ class Session:
 
     def opened(self, document: Document) -> None:
         """Reports on the file and the settings before the first keystroke."""
+        settings = self._settings
         try:
             self._admit(document, cursor_at(self._workspace, document, Point(0, 0)))
         except PacenoteError as error:
             self.explanation = Explanation(str(error))
+        if self._settings != settings:
+            self._release_asker("The settings changed before the answer came.")
         if document.path:
             self.indexer.changed(document.path)
 

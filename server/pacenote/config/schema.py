@@ -1,5 +1,6 @@
 """Every setting, with its default."""
 
+import re
 from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
 
@@ -23,7 +24,10 @@ def _lower(value: object) -> object:
 
 
 def _pattern(pattern: str) -> str:
-    GitIgnoreSpec.from_lines([pattern])  # raises ValueError
+    try:
+        GitIgnoreSpec.from_lines([pattern, pattern.lower()])  # raises ValueError too; matching ignores case
+    except re.error as error:
+        raise ValueError(f"{pattern} has a {error.msg}") from None
     return pattern
 
 

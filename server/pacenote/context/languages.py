@@ -42,7 +42,7 @@ class Language:
     @property
     def family(self) -> str:
         """Languages of one family import from each other."""
-        return {"typescript": "javascript", "tsx": "javascript", "cpp": "c"}.get(self.name, self.name)
+        return {"typescript": "javascript", "tsx": "javascript", "cpp": "c", "gomod": "go"}.get(self.name, self.name)
 
     def as_comment(self, text: str) -> str:
         return "\n".join(self.comment.format(line).rstrip() for line in text.split("\n"))
@@ -163,6 +163,7 @@ LANGUAGES = (
     replace(HASHED, name="toml", suffixes=".toml"),
     replace(HASHED, name="make", suffixes=".mk", aliases="makefile"),
     replace(HASHED, name="script", suffixes=".r .pl .ex .exs .jl .ps1 .tf .nix", aliases="dockerfile r perl elixir"),
+    Language("gomod", ".mod"),  # indexed, since it says what Go's imports mean
     Language("json", ".json .jsonc", "jsonc"),
     Language(
         "css", ".css .scss .less", "scss less", comment="/* {} */", strings=(DOUBLE, SINGLE), comments=(SLASH_STAR,)

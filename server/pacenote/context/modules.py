@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from pacenote.context.imports import DEFAULT, EVERYTHING, Import
 from pacenote.context.index.corpus import Corpus, Definition, module_path
 from pacenote.context.index.digest import Source
+from pacenote.context.symbols import Symbol
 
-MOST_HOPS = 4  # through re-exports
+MOST_NAMESAKES = 500
 # Their imports name a namespace, which need not match the file's path; a name is looked up in the whole project.
 BY_NAMESPACE = ("java", "csharp", "rust", "php", "ruby", "c")
 A_FILE_A_CLASS = ("java", "php")
@@ -17,36 +18,44 @@ SHARES_A_FOLDER = ("go", "java", "csharp", "php")
 
 def files_of(corpus: Corpus, importer: Source, module: str) -> list[Source]:
     """Several only for a Go package, or for a header and its source."""
+    if importer.family == "go":
+        return _go_package(corpus, module)
     module = re.sub(r"^[@~]/|\.(?:[cm]?[jt]sx?|h|hh|hpp|hxx|sh|rb)$|/index(?:\.js)?$", "", module)
-    beside = posixpath.normpath(posixpath.join(importer.folder, module)).removeprefix(".").removesuffix("/index")
     is_relative = module.startswith(".") and importer.family != "rust"
-    module = beside if is_relative else module.lstrip("./")
-    candidates = corpus.modules.get(module.rpartition("/")[2], ())
-    if importer.family == "go":  # a package at the root is named by go.mod alone
-        candidates = candidates or (corpus.modules.get("", ()) if "." in module.partition("/")[0] else ())
-    found = [source for source in candidates if _is_meant(corpus, source, module, is_relative=is_relative)]
+    if is_relative:
+        module = posixpath.normpath(posixpath.join(importer.folder, module)).removesuffix("/index")
+    module = module if module.startswith("..") else module.lstrip("./")
+    found = [
+        source
+        for source in corpus.modules.get(module.rpartition("/")[2], ())[:MOST_NAMESAKES]
+        if module_path(source.name) == module
+        or (not is_relative and _may_be_on_the_path(corpus, source, importer, module))
+    ]
     if not found:
         return []
-    nearest = module_path(max(found, key=lambda source: _affinity(source, importer, module)).name)
-    return [source for source in found if module_path(source.name) == nearest]
+    nearest = max(found, key=lambda source: (len(posixpath.commonpath([source.folder, importer.folder])), source.name))
+    return [source for source in found if module_path(source.name) == module_path(nearest.name)]
 
 
-def _is_meant(corpus: Corpus, source: Source, module: str, *, is_relative: bool) -> bool:
+def _may_be_on_the_path(corpus: Corpus, source: Source, importer: Source, module: str) -> bool:
     path = module_path(source.name)
-    if is_relative or path == module:
-        return path == module
-    if source.family == "go":
-        return "/" in module and (not path or module.endswith(f"/{path}") or path.endswith(f"/{module}"))
-    if source.family == "javascript" and "/" not in module:
-        return False  # a package from outside
-    # `import json` does not mean `app/json.py`, if `app` is a package.
-    return path.endswith(f"/{module}") and f"{path.removesuffix(module)}__init__.py" not in corpus.sources
+    home = path.removesuffix(module)
+    if not path.endswith(f"/{module}") or f"{home}__init__.py" in corpus.sources:
+        return False
+    if "/" in module or source.family not in ("python", "javascript"):
+        return True
+    # One word mostly names a package from outside, as `redis` does beside the project's `cache/redis.py`.
+    is_a_package = path == source.folder
+    return source.family == "python" and (is_a_package or importer.name.startswith(home) or home in ("src/", "lib/"))
 
 
-def _affinity(source: Source, importer: Source, module: str) -> tuple[int, int, str]:
-    path = module_path(source.name)
-    shared = len(posixpath.commonpath([source.folder, importer.folder]))
-    return min(len(path), len(module)) if source.family == "go" else 0, shared, path
+def _go_package(corpus: Corpus, path: str) -> list[Source]:
+    folders = []
+    for manifest in corpus.modules.get("go", ()):
+        named = re.search(r"^module\s+(\S+)", manifest.text, re.MULTILINE) if manifest.name.endswith("go.mod") else None
+        if named and f"{path}/".startswith(f"{named[1]}/"):
+            folders.append(f"{manifest.folder}{path.removeprefix(named[1])}".lstrip("/"))
+    return [source for folder in folders for source in corpus.folders.get(folder, ()) if source.name.endswith(".go")]
 
 
 def imported_files(corpus: Corpus, importer: Source, imported: Import) -> list[Source]:
@@ -60,7 +69,7 @@ def look_up(corpus: Corpus, source: Source, name: str) -> list[Definition]:
     module, _, last = name.rpartition(".")
     if module:
         return [found for home in module_named(corpus, source, module) for found in _exported(corpus, home, last)]
-    found = list(_exported(corpus, source, name))
+    found = _exported(corpus, source, name)
     is_foreign = source.family == "java" and any(entry.alias == name for entry in source.imports)
     if not found and not is_foreign and source.family in (*BY_NAMESPACE, *SHARES_A_FOLDER):
         anywhere = [entry for entry in corpus.definitions.get(name, ()) if not entry.symbol.owner]
@@ -87,19 +96,26 @@ def exports(corpus: Corpus, source: Source) -> Iterator[Definition]:
                 yield from _exported(corpus, source, entry.alias)
 
 
-def _exported(corpus: Corpus, source: Source, name: str, hops: int = MOST_HOPS) -> Iterator[Definition]:
-    bound = [entry for entry in source.imports if entry.alias == name and entry.name]
-    own = [
-        Definition(source, symbol)
-        for symbol in source.symbols
-        if (symbol.name == name and not symbol.owner) or (name == DEFAULT and "export default" in symbol.signature)
-        if not re.search(r"= *require\b", symbol.signature)  # an import, though it looks like a definition
-    ]
-    yield from own
-    for entry in (bound or [entry for entry in source.imports if entry.name == EVERYTHING]) if hops and not own else ():
-        if entry.name == EVERYTHING and not corpus.definitions.get(name):
-            return
-        is_a_file = source.family in A_FILE_A_CLASS
-        for home in imported_files(corpus, source, entry) if is_a_file else files_of(corpus, source, entry.module):
-            found = list(_exported(corpus, home, name if entry.name == EVERYTHING else entry.name, hops - 1))
-            yield from found or (_exported(corpus, home, name, 0) if entry.name == DEFAULT else ())
+def _exported(corpus: Corpus, source: Source, name: str) -> list[Definition]:
+    """Through any chain of re-exports, nearest first."""
+    pending, seen = [(source, name)], {(source, name)}
+    for home, wanted in pending:
+        if own := [Definition(home, symbol) for symbol in home.symbols if _defines(symbol, wanted)]:
+            return own
+        bound = [entry for entry in home.imports if entry.alias == wanted and entry.name]
+        starred = [entry for entry in home.imports if entry.name == EVERYTHING and corpus.definitions.get(wanted)]
+        for entry in bound or starred:
+            is_a_file = home.family in A_FILE_A_CLASS
+            files = imported_files(corpus, home, entry) if is_a_file else files_of(corpus, home, entry.module)
+            # `export default name` is no definition, so the importer's name for it is tried too.
+            names = {EVERYTHING: [wanted], DEFAULT: [DEFAULT, wanted]}.get(entry.name, [entry.name])
+            fresh = [(file, each) for file in files for each in names if (file, each) not in seen]
+            pending += fresh
+            seen.update(fresh)
+    return []
+
+
+def _defines(symbol: Symbol, name: str) -> bool:
+    if name == DEFAULT:
+        return "export default" in symbol.signature
+    return symbol.name == name and not symbol.owner and not re.search(r"= *require\b", symbol.signature)

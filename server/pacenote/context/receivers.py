@@ -5,8 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from pacenote.context.imports import EVERYTHING
-from pacenote.context.index.corpus import Corpus, Definition, module_path
+from pacenote.context.index.corpus import Corpus, Definition
 from pacenote.context.index.digest import Source
 from pacenote.context.modules import exports, look_up, module_named
 
@@ -17,20 +16,13 @@ SELVES = ("self", "cls", "this", "Self")
 MOST_BASES, MOST_GUESSES = 12, 3
 # Bases from outside the project that add nothing to a class.
 MEMBERLESS = re.compile(r"(?:\w+\.)?(?:Generic|Protocol|ABC|ABCMeta|metaclass)")
-DYNAMIC = re.compile(r"__getattr|\bsetattr\(|\bglobals\(\)|__dict__|\[\w+: string\]|Object\.assign|defineProperty")
-# Where a type's members are all in its own declaration. Elsewhere other files can add to it.
-CLOSED_FAMILIES = ("python", "javascript", "java", "go")
-UNIVERSAL = re.compile(
-    r"__\w+__|toString|valueOf|hasOwnProperty|constructor|prototype|name|call|apply|bind|mro"
-    r"|equals|hashCode|getClass|class|this|clone|notify|notifyAll|wait|values|ordinal|compareTo"
-)
 
 
 @dataclass
 class Receiver:
     classes: list[Definition] = field(default_factory=list)  # each followed by its bases
     modules: list[Source] = field(default_factory=list)
-    is_known: bool = False  # it is declared to be just this, and all its bases are in the project
+    is_whole: bool = False  # every base was found
 
     def __bool__(self) -> bool:
         return bool(self.classes or self.modules)
@@ -52,8 +44,8 @@ class Scope:
         first, *steps = re.split(DOT, re.sub(r"[$!]", "", re.sub(r"\([^()]*\)", "()", expression)))
         for count in range(len(steps), -1, -1):  # `import a.b` binds a name with a dot in it
             modules = module_named(self.corpus, self.here, ".".join([first, *steps[:count]]))
-            if modules and not _declarations(self.above, first):
-                found, steps = Receiver(modules=modules, is_known=True), steps[count:]
+            if modules and not declarations(self.above, first):
+                found, steps = Receiver(modules=modules), steps[count:]
                 break
         else:
             found = self._named(first)
@@ -77,7 +69,7 @@ class Scope:
                 classes = [(source, other) for source, symbol in entries if symbol.kind == "class"]
                 votes.update(dict.fromkeys(classes, 5 if len(other) == len(ending) else 3))
         ranked = sorted(votes, key=lambda key: (-votes[key], -len(key[0].symbols), key[0].name, key[1]))
-        guesses = [self._classes(source, name) for source, name in ranked[:MOST_GUESSES]]
+        guesses = [self.classes(source, name) for source, name in ranked[:MOST_GUESSES]]
         return Receiver([entry for guess in guesses for entry in guess.classes])
 
     def members(self, receiver: Receiver) -> Iterator[Definition]:
@@ -89,41 +81,17 @@ class Scope:
             for home in (source, *(home for home in homes if home.name != source.name)):
                 yield from (Definition(home, member) for member in home.symbols if member.owner == symbol.name)
 
-    def lacks(self, expression: str, member: str) -> bool:
-        """Only when that is sure: a mere mention of the member in the class or module counts as having it."""
-        receiver = self.receiver(expression) if self.here.family in CLOSED_FAMILIES else Receiver()
-        if not receiver.is_known or UNIVERSAL.fullmatch(member):
-            return False
-        texts = [_text_of(entry) for entry in receiver.classes] + [module.text for module in receiver.modules]
-        paths = [f"{module_path(module.name)}/{member}" for module in receiver.modules]
-        if any(module_path(source.name) in paths for source in self.corpus.modules.get(member, ())):
-            return False
-        if any(entry.name == EVERYTHING for module in receiver.modules for entry in module.imports):
-            return False
-        if any(DYNAMIC.search(text) or re.search(rf"\b{member}\b", text) for text in texts):
-            return False
-        if re.search(rf"{DOT}{member}\b", f"{self.here.text}\n{self.above}"):
-            return False
-        # A method of a subclass, or of a Go type in another file.
-        names = {symbol.name for _, symbol in receiver.classes}
-        owners = (
-            self._classes(source, symbol.owner) for source, symbol in self.corpus.definitions.get(member, ())[:50]
-        )
-        return all(names.isdisjoint(symbol.name for _, symbol in owner.classes) for owner in owners)
-
     def _named(self, name: str) -> Receiver:
         own_class, bare = self.enclosing_class(), name.removesuffix("()")
         if bare in SELVES:
-            found = self._classes(self.here, own_class)
-            found.is_known &= "Mixin" not in own_class
-            return found
+            return self.classes(self.here, own_class)
         if bare in ("super", "base", "parent") and own_class:
-            return Receiver(self._classes(self.here, own_class).classes[1:])
-        declared = _declarations(self.above, bare) if name == bare else []
+            return Receiver(self.classes(self.here, own_class).classes[1:])
+        declared = declarations(self.above, bare) if name == bare else []
         if declared:
             return self._first_type(self.here, declared[-1], self.above)
         return self._first_type(self.here, bare) or self._first_type(
-            self.here, " ".join(_declarations(self.here.text, bare))
+            self.here, " ".join(declarations(self.here.text, bare))
         )
 
     def _member_type(self, receiver: Receiver, name: str) -> Receiver:
@@ -134,41 +102,35 @@ class Scope:
             method = (
                 s for s in entry.source.symbols if (s.name, s.owner, s.kind) == (name, entry.symbol.name, "function")
             )
-            text = _text_of(entry)
-            for declared in [*(_returned(symbol.signature, name) for symbol in method), *_declarations(text, name)]:
+            text = entry.source.quote(entry.symbol.rows)
+            for declared in [*(_returned(symbol.signature, name) for symbol in method), *declarations(text, name)]:
                 if found := self._first_type(entry.source, declared, text):
-                    return Receiver(found.classes)
+                    return found
         return Receiver()
 
     def _first_type(self, source: Source, declared: str, text: str = "", hops: int = 2) -> Receiver:
         """The first class that a declaration names, or that the function or variable which it names gives."""
         names = re.findall(r"[^\W\d][\w.]*", declared)[:6]
         for name in names:
-            found = self._classes(source, name)
-            found.is_known &= len(names) == 1 and not re.search(r"[\[|]", declared)
-            if found:
+            if found := self.classes(source, name):
                 return found
             for home, symbol in look_up(self.corpus, source, name)[:1] if hops else ():
                 rest = symbol.signature.partition(symbol.name)[2]
                 gives = _returned(symbol.signature, symbol.name) if symbol.kind == "function" else rest
-                return Receiver(self._first_type(home, gives, hops=hops - 1).classes)
-        others = _declarations(text, names[0]) if names and hops else []
-        return Receiver(self._first_type(source, " ".join(others), hops=0).classes) if others else Receiver()
+                return self._first_type(home, gives, hops=hops - 1)
+        others = declarations(text, names[0]) if names and hops else []
+        return self._first_type(source, " ".join(others), hops=0) if others else Receiver()
 
-    def _classes(self, source: Source, name: str) -> Receiver:
-        found, pending = Receiver(is_known=True), [(source, name)]
+    def classes(self, source: Source, name: str) -> Receiver:
+        found, pending = Receiver(is_whole=True), [(source, name)]
         for home, wanted in pending:
             nested = [Definition(home, symbol) for symbol in home.symbols if symbol.name == wanted]
             entries = [e for e in (*nested, *look_up(self.corpus, home, wanted)) if e.symbol.kind == "class"][:1]
             if not entries or entries[0] in found.classes or len(found.classes) == MOST_BASES:
-                found.is_known = False
+                found.is_whole = False
                 continue
             (entry,) = entries
             found.classes.append(entry)
-            # An alias, or a decorator other than the one that only writes the constructor, may bring any member.
-            head = entry.source.text.split("\n", entry.symbol.rows.start)[entry.symbol.rows.start - 1].strip()
-            is_alias = re.search(r"\btype \w+.*=|\benum\b", entry.symbol.signature)
-            found.is_known &= not is_alias and (not head.startswith("@") or "dataclass" in head)
             pending += [(entry.source, base) for base in entry.symbol.bases if not MEMBERLESS.fullmatch(base)]
         return found
 
@@ -179,12 +141,7 @@ def access_at_end(line: str) -> str:
     return found[-1][1] if found and found[-1].end() == len(line[-300:]) else ""
 
 
-def _text_of(entry: Definition) -> str:
-    rows = entry.symbol.rows
-    return "\n".join(entry.source.text.split("\n", rows.stop)[rows.start : rows.stop])
-
-
-def _declarations(text: str, name: str) -> list[str]:
+def declarations(text: str, name: str) -> list[str]:
     """What is said of the type of `name` wherever it is bound, which may be nothing."""
     after = r"""\??:(?![:=])[ "'&]*(?P<annotated>[^=,;)\n]{1,80})
         | \ *:?=(?![=>])\ *(?:new\ |await\ |&)?(?P<assigned>[\w.]*(?=(?:<[^\n(]*>)?[({]|::)|\w+$|)(?P<chained>.*[)}]\.)?
@@ -194,7 +151,8 @@ def _declarations(text: str, name: str) -> list[str]:
     for use in re.finditer(rf"{re.escape(name)}\b", text):
         line = text[max(use.start() - 60, 0) : use.start()].rpartition("\n")[2]
         is_a_member = line.endswith((".", "->")) and not re.search(r"\b(?:self|this)(?:\.|->)$", line)
-        if is_a_member or line[-1:].isalnum() or line.endswith("_") or line.lstrip().startswith(("#", "*", "//")):
+        is_aside = line.lstrip().startswith(("#", "*", "//", "import ", "from "))
+        if is_a_member or is_aside or line[-1:].isalnum() or line.endswith("_"):
             continue
         if typed := re.search(r"(?<![\w<])([A-Z]\w*)(?:<[^<>]*>)?[ *&]+\$?$", line):
             found.append(typed[1])

@@ -23,7 +23,7 @@ class Passage(NamedTuple):
 
     @property
     def text(self) -> str:
-        return "\n".join(self.source.text.split("\n", self.rows.stop)[self.rows.start : self.rows.stop])
+        return self.source.quote(self.rows)
 
 
 def similar_passages(

@@ -113,7 +113,9 @@ def _signature(node: Node, outermost: Node, kind: Kind, language: Language, sour
 
 def _bases(node: Node, name: str, signature: str) -> tuple[str, ...]:
     if node.type == "type_spec":  # Go embeds them in the body
-        return tuple(re.findall(r"^\s*\*?([\w.]+)\s*(?://.*)?$", text_of(node), re.MULTILINE))
+        return tuple(
+            re.findall(r"^\s*\*?([\w.]+)(?:\[.*\])?[ \t]*(?:`.*`)?[ \t]*(?://.*)?$", text_of(node), re.MULTILINE)
+        )
     heritage = re.split(rf"\b{re.escape(name)}\b", signature, maxsplit=1)[-1]
     return tuple(re.findall(r"[^\W\d][\w.]*", NOT_A_BASE.sub(" ", NOT_A_BASE.sub(" ", heritage))))
 

@@ -1,6 +1,7 @@
 """The one list of files that no model, index or draft may read."""
 
 import os
+import re
 import unicodedata
 from pathlib import Path
 from typing import NamedTuple
@@ -73,8 +74,10 @@ class Exclusions:
             patterns = tuple(watched.decode(file, watched.read_bytes(file)).splitlines())
             try:
                 self._spec(patterns)
-            except ValueError as error:
-                raise SettingsError(f"{file}: {error}. Separate folders with /.") from None
+            except (ValueError, re.error) as error:
+                raise SettingsError(
+                    f"{file}: {error}. Write patterns as in .gitignore, with / between folders."
+                ) from None
             self._files[file] = stamp, patterns
         return self._files[file][1]
 

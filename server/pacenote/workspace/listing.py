@@ -6,6 +6,7 @@ import subprocess
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+from subprocess import DEVNULL
 
 from pathspec import GitIgnoreSpec
 
@@ -21,7 +22,7 @@ Rules = list[tuple[Path, list[tuple[re.Pattern[str], bool]]]]
 
 
 class Listing:
-    """Reads git's ignore files itself: the folder may be no repository, and git runs what a repository tells it to."""
+    """Reads git's ignore files itself: there may be no repository, and `git ls-files` runs a repository's hooks."""
 
     def __init__(self, root: Path, privacy: PrivacySettings, exclusions: Exclusions) -> None:
         self.root = root
@@ -56,7 +57,7 @@ class Listing:
         if folder not in self._rules:
             above = self._rules_in(folder.parent)
             foreign = folder.name in FOREIGN or folder.name.startswith(".") or os.path.lexists(folder / "pyvenv.cfg")
-            if above is None or foreign or is_project(folder) or _is_ignored(folder, above, "/"):
+            if above is None or foreign or folder.is_symlink() or is_project(folder) or _is_ignored(folder, above, "/"):
                 self._rules[folder] = None
             else:
                 self._rules[folder] = above + _read(folder / ".gitignore", folder)
@@ -75,20 +76,24 @@ def _is_ignored(path: Path, rules: Rules, ending: str = "") -> bool:
 
 def _rules_down_to(root: Path) -> Rules:
     top = next((folder for folder in (root, *root.parents) if os.path.lexists(folder / ".git")), root)
-    rules = _read(_users_ignore_file(), top) + _read(top / ".git/info/exclude", top)
+    own = _git("rev-parse", "--path-format=absolute", "--git-path", "info/exclude", folder=top)  # a worktree shares it
+    users = _git("config", "--path", "core.excludesFile", folder=top)
+    users = users or Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "git/ignore")
+    rules = _read(users, top) + _read(own or top / ".git/info/exclude", top)
     for folder in (*reversed(root.parents), root):
         if folder.is_relative_to(top):
             rules += _read(folder / ".gitignore", folder)
     return rules
 
 
-def _users_ignore_file() -> Path:
-    chosen = b""
-    with suppress(OSError):
-        command = ["git", "config", "--global", "--includes", "--path", "core.excludesFile"]
-        chosen = subprocess.run(command, capture_output=True, cwd=Path.home(), stdin=subprocess.DEVNULL).stdout.strip()
-    default = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "git/ignore")
-    return Path(os.fsdecode(chosen)) if chosen else default
+def _git(*question: str, folder: Path) -> Path | None:
+    """A path that git names. These questions make it run nothing that a repository configures."""
+    with suppress(OSError, subprocess.SubprocessError):
+        command = ["git", "-C", str(folder), *question]
+        # Not in the repository, where Windows would look for the program first.
+        answer = subprocess.check_output(command, cwd=Path.home(), stdin=DEVNULL, stderr=DEVNULL, timeout=5)
+        return folder / os.fsdecode(answer.strip())
+    return None
 
 
 def _read(file: Path, base: Path) -> Rules:
@@ -98,7 +103,7 @@ def _read(file: Path, base: Path) -> Rules:
         return []
     patterns = []
     for line in lines:
-        with suppress(ValueError):  # git passes over a faulty line
+        with suppress(ValueError, re.error):  # git passes over a faulty line
             parsed = GitIgnoreSpec.from_lines([line]).patterns
             patterns += [(each.regex, bool(each.include)) for each in parsed if each.regex]
     return [(base, patterns)] if patterns else []

@@ -18,7 +18,7 @@ class Workspace:
     def root_of(self, path: Path | None) -> Path | None:
         """The project that a file belongs to: its repository, else its innermost workspace folder."""
         if path is None:
-            return self.folders[0] if self.folders else None
+            return (find_project(self.folders[0]) or self.folders[0]) if self.folders else None
         containing = (folder for folder in self.folders if path.is_relative_to(folder))
         return find_project(path.parent) or max(containing, key=lambda folder: len(folder.parts), default=None)
 

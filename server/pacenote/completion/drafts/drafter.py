@@ -84,28 +84,22 @@ class Drafter:
 
     def _options(self, cursor: Cursor, least_confidence: float) -> Iterator[Draft]:
         (line, fragment), text, confidence = self.start(cursor), "", 1.0
-        # The editor has closed what is open, and the draft stays inside the innermost of those.
-        floor = len(line.then(fragment).opened) if cursor.line_after.strip() else 0
+        rest, enclosed = cursor.line_after.strip(), line.then(fragment).opened
         for _ in range(MOST_TOKENS):
             ranked = self._ranked(line, fragment)
-            if not ranked:
-                return
-            token, chance = ranked[0]
-            following = line.then(token)
-            meets_the_rest = (
-                len(following.opened) <= max(floor - 1, 0) and cursor.line_after.lstrip()[:1] == token.strip()
-            )
-            if (
-                token in (END, MASK)
-                or len(following.opened) < floor
-                or (meets_the_rest and token.strip() and token != fragment)
-            ):
+            token, chance = ranked[0] if ranked else (END, 0)
+            new, following = token[len(fragment) :], line.then(token)
+            # What the editor has put after the cursor is never written again, and never gets a new bracket to close.
+            reaches_rest = new.strip() and line.opened == enclosed and rest.startswith(new.strip()[0])
+            if token in (END, MASK) or reaches_rest or (rest and not following.opened.startswith(enclosed)):
                 return
             # A draft that ends in `)` is right whether `)` or `);` comes, and one that ends in `item` if `items` does.
-            for ending in {token, token.rstrip()} if token.strip() else ():
+            for ending in (
+                (token, token.rstrip()) if token.strip() and (not rest or following.opened == enclosed) else ()
+            ):
                 begins_so = sum(other_chance for other, other_chance in ranked if other.startswith(ending))
                 yield Draft(text + ending[len(fragment) :], confidence * begins_so)
-            line, text, fragment, confidence = following, text + token[len(fragment) :], "", confidence * chance
+            line, text, fragment, confidence = following, text + new, "", confidence * chance
             if confidence < least_confidence:
                 return
 

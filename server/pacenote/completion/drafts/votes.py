@@ -132,7 +132,7 @@ class Electorate:
             columns.append(np.bincount(cells.ravel(), ballot.votes.ravel(), len(tokens) * width).reshape(-1, width))
             start += count
         votes = np.concatenate(columns, axis=1)
-        if len(fragment) > 1:
+        if len(fragment) > 1 or not fragment.isascii():
             fits = [token == UNSEEN_NAME or self.spell(token).startswith(fragment) for token in tokens.tolist()]
             tokens, votes = tokens[fits], votes[fits]
         totals = votes.sum(axis=0)

@@ -22,6 +22,9 @@ class Source:
     def folder(self) -> str:
         return self.name.rpartition("/")[0]
 
+    def quote(self, rows: range) -> str:
+        return "\n".join(self.text.split("\n", rows.stop)[rows.start : rows.stop])
+
 
 @dataclass(frozen=True)
 class Digest:

@@ -17,6 +17,7 @@ from pacenote.config import watched
 from pacenote.config.schema import PrivacySettings
 from pacenote.context.index.corpus import Corpus
 from pacenote.context.index.worker import HEADER_BYTES, Batch, Order, Version, framed
+from pacenote.context.languages import UNKNOWN, identify
 from pacenote.status import StatusBoard
 from pacenote.workspace.document import Document
 from pacenote.workspace.exclusions import IGNORE_FILE
@@ -93,9 +94,14 @@ class Indexer:
         self._edited = None if self._edited == path else self._edited
         for project in self._projects.values():
             if name := project.name_of(path):
-                project.stale.add(path)
-                is_a_file = name in project.versions or path.is_file() or self._is_open(path)
-                project.wants_scan |= path.name in RULE_FILES or not is_a_file
+                # A build's or git's own files come and go all the time, and must cost nothing.
+                if identify(path.name) is not UNKNOWN and not path.is_dir():
+                    project.stale.add(path)
+                elif path.name in RULE_FILES or any(known.startswith(f"{name}/") for known in project.versions):
+                    project.wants_scan = True
+                else:
+                    project.next_scan = 0 if path.is_dir() else project.next_scan  # at the next keystroke
+                    continue
                 self._refreshed.clear()
                 self._wake()
 
@@ -118,9 +124,6 @@ class Indexer:
             self._task.cancel()
         await self.settle()
         await self._stop_worker()
-
-    def _is_open(self, path: Path) -> bool:
-        return any(document.path == path for document in self._workspace.documents.values())
 
     def _wake(self) -> None:
         if self._task is None or self._task.done():
