@@ -94,8 +94,8 @@ class Scheduler:
         self, generation: Generation, place: Place, lines: list[str], cache: Cache, *, invoked: bool
     ) -> None:
         try:
-            if self.engine.is_paid and not invoked:
-                await asyncio.sleep(debounce(self._keystrokes))
+            # Even with no wait, this lets the reply to the keystroke go out first.
+            await asyncio.sleep(debounce(self._keystrokes) if self.engine.is_paid and not invoked else 0)
             await self._ask(generation, place, lines, invoked=invoked)
         except Exception as error:
             if self._generation is generation:

@@ -19,6 +19,8 @@ MOST_THREADS = 8
 
 
 def main() -> None:
+    if hasattr(os, "nice"):
+        os.nice(5)  # it fills every core that it has, and a keystroke must not queue behind it
     order = json.loads(sys.stdin.buffer.readline())
     reports = os.fdopen(os.dup(sys.stdout.fileno()), "w")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # libraries print
