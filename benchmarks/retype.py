@@ -92,7 +92,8 @@ async def retype(session: Session, buffer: Buffer, hole: Hole, signatures: Signa
         pause, needed = BEFORE_LINE, needs(line, hole, signatures)
         tally.characters += len(line.strip())
         while rest := line[len(buffer.line) :]:
-            ghost, prompt = await look(session, buffer, pause, tally), session.explanation.prompt or prompt
+            ghost = await look(session, buffer, pause, tally)
+            prompt = session.latest.explanation.prompt or prompt
             is_right = len(ghost) > 1 and rest.startswith(ghost)
             tally.exact += [ghost == rest] if pause == BEFORE_LINE else []
             tally.right += [is_right] if len(ghost) > 1 else []

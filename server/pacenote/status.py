@@ -1,10 +1,12 @@
 """What Pacenote is doing, as one state and one line."""
 
+import re
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from typing import Literal
+from dataclasses import asdict, dataclass, replace
+from typing import Any, Literal, get_args
 
-State = Literal["ready", "loading", "downloading", "excluded", "off", "error"]
+State = Literal["ready", "manual", "thinking", "loading", "downloading", "paused", "excluded", "off", "error"]
+Part = Literal["settings", "pause", "file", "engine", "answer", "work", "mode"]  # the most pressing first
 
 
 @dataclass(frozen=True)
@@ -14,11 +16,19 @@ class Status:
     model: str = ""
     indexing: bool = False
 
+    @property
+    def label(self) -> str:
+        """For a status line."""
+        if self.state == "downloading" and (progress := re.search(r"\d+%", self.message)):
+            return f"downloading {progress[0]}"
+        return "indexing" if self.state == "ready" and self.indexing else self.state
+
+    def as_json(self) -> dict[str, Any]:
+        return asdict(self) | {"label": self.label}
+
 
 class StatusBoard:
     """Each part reports its own condition; the most pressing one is the status."""
-
-    PARTS = ("settings", "file", "engine", "answer")
 
     def __init__(self, on_change: Callable[[Status], None], on_notice: Callable[[str], None]) -> None:
         self.status = Status(indexing=True)  # until the indexer has seen what there is to do
@@ -27,9 +37,11 @@ class StatusBoard:
         self._conditions: dict[str, tuple[State, str]] = {}
         self._noticed: set[str] = set()
 
-    def report(self, part: Literal["settings", "file", "engine", "answer"], state: State, message: str = "") -> None:
+    def report(self, part: Part, state: State, message: str = "") -> None:
+        if self._conditions.get(part) == (state, message):
+            return
         self._conditions[part] = state, message
-        conditions = [self._conditions[part] for part in self.PARTS if part in self._conditions]
+        conditions = [self._conditions[part] for part in get_args(Part) if part in self._conditions]
         state, message = min(conditions, key=lambda condition: (condition[0] == "ready", not condition[1]))
         self._set(replace(self.status, state=state, message=message))
 

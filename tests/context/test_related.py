@@ -22,7 +22,7 @@ LOOP = "for order in pending_orders:\n    invoice = issue_invoice(order.customer
 def ask(model, typist):
     async def asking(files, name, text):
         await (await typist.write(files).open(name, text).indexed()).ask()
-        return dict(typist.session.explanation.sources)
+        return dict(typist.session.latest.explanation.sources)
 
     return asking
 

@@ -1,21 +1,19 @@
 import json
 import os
 import re
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from pacenote.cli.output import BAD_USAGE, FAILURE, JsonFlag, fail, tell
+from pacenote.cli.output import BAD_USAGE, FAILURE, JsonFlag, fail, show_progress, tell
 from pacenote.errors import SettingsError
-from pacenote.status import Status, StatusBoard
+from pacenote.status import StatusBoard
 from pacenote.workspace.document import Dialect, Document, Point
 from pacenote.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
     from pacenote.completion.answer import Answer
-    from pacenote.completion.explanation import Explanation
 
 LOCATION = re.compile(r"(?P<file>.+?):(?P<line>\d+)(?::(?P<column>\d+))?")
 MAX_BYTES = 20_000_000
@@ -44,8 +42,8 @@ def complete(
         print(json.dumps(result | (answer.explanation.as_json() if explain else {"reason": answer.explanation.reason})))
         return
     if explain:
-        print(_describe(answer.explanation))
-    if suggestion.text:
+        print(answer.describe())
+    elif suggestion.text:
         print(suggestion.text)
     else:
         tell(f"No suggestion. {answer.explanation.reason}")
@@ -83,34 +81,10 @@ async def _suggest(document: Document, point: Point, model: str | None) -> "Answ
     if model:
         configuration.override("--model", {"completion": {"model": model}}, trusted=True)
     workspace = Workspace([Path.cwd()], {document.uri: document})
-    session = Session(workspace, configuration, StatusBoard(_show_progress, tell))
+    session = Session(workspace, configuration, StatusBoard(show_progress, tell))
     try:
         session.opened(document)
         await session.indexer.settle(INDEXING_SECONDS)
         return await session.suggest(document, point, invoked=True)
     finally:
         await session.close()
-
-
-def _show_progress(status: Status) -> None:
-    if sys.stderr.isatty():
-        busy = status.state in ("downloading", "loading")
-        print(f"\r\x1b[K{status.message if busy else ''}\r", end="", file=sys.stderr, flush=True)
-    elif status.state == "downloading":
-        tell(status.message)
-
-
-def _describe(told: "Explanation") -> str:
-    filters = [f"{step.name}: {f'left {step.text!r}' if step.changed else 'no change'}" for step in told.filters]
-    sections = {
-        "Reason": told.reason,
-        "Model": told.model and f"{told.model}, format {told.format}",
-        "Other files": "\n".join(f"{path}: {reason}" for path, reason in told.sources),
-        "Prompt": told.prompt,
-        "Suffix field": told.suffix,
-        "Start forced on the answer": told.forced and repr(told.forced),
-        "Model's answer": told.raw and repr(told.raw),
-        "Filters": "\n".join(filters),
-        "Timings": ", ".join(f"{name} {value:g}" for name, value in told.timings.items()),
-    }
-    return "".join(f"--- {title}\n{text}\n" for title, text in sections.items() if text) + "--- Suggestion"

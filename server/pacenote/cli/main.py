@@ -5,13 +5,18 @@ from typing import Annotated
 import typer
 
 from pacenote import __version__
+from pacenote.cli import models
 from pacenote.cli.complete import complete
+from pacenote.cli.doctor import doctor
+from pacenote.cli.init import init
 from pacenote.cli.lsp import lsp
+from pacenote.cli.stats import stats
 from pacenote.cli.trust import trust
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (complete, lsp, trust):
+for command in (complete, init, doctor, stats, trust, lsp):
     app.command()(command)
+app.add_typer(models.app, name="models")
 
 
 def _print_version(wanted: bool) -> None:

@@ -5,6 +5,8 @@ from typing import Annotated, NoReturn
 
 import typer
 
+from pacenote.status import Status
+
 FAILURE, BAD_USAGE = 1, 2
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 
@@ -16,3 +18,11 @@ def tell(message: str) -> None:
 def fail(message: object, code: int) -> NoReturn:
     tell(f"pacenote: {message}")
     raise typer.Exit(code)
+
+
+def show_progress(status: Status) -> None:
+    if sys.stderr.isatty():
+        busy = status.state in ("downloading", "loading")
+        print(f"\r\x1b[K{status.message if busy else ''}\r", end="", file=sys.stderr, flush=True)
+    elif status.state == "downloading":
+        tell(status.message)

@@ -9,10 +9,11 @@ from os.path import commonprefix
 from typing import Literal, NamedTuple
 
 from pacenote.completion.anchor import MOST_TYPED
+from pacenote.completion.meter import Meter
 from pacenote.config.schema import CompletionSettings, ModelSettings
 from pacenote.context.tokens import count_tokens
 from pacenote.errors import ModelError, ModelLoadingError
-from pacenote.models.base import Event, Model, Prefill, Request, Traits
+from pacenote.models.base import Event, HasVocabulary, Model, Prefill, Request, Traits
 from pacenote.models.providers import Connect, is_paid, runs_locally
 from pacenote.status import StatusBoard
 
@@ -37,6 +38,7 @@ class Engine:
         )
         self.is_starting = False
         self.on_starting: Callable[[], None] = lambda: None
+        self.meter = Meter(name, settings, board)
         self._has_read = ""  # the last prompt, which the engine presumably keeps
         self._reading: Reading | None = None
         self._board = board
@@ -61,7 +63,13 @@ class Engine:
     async def traits(self) -> Traits:
         traits = await self._connected().traits()
         self._board.name_model(traits.name)
+        self.meter.model = traits.name
         return traits
+
+    async def knows(self, marker: str) -> bool | None:
+        """Whether it is one token of the model's vocabulary. None if the provider cannot say."""
+        model = self._connected()
+        return await model.knows(marker) if isinstance(model, HasVocabulary) else None
 
     def unread(self, request: Request) -> int:
         """How many of its tokens the engine would have to read."""
@@ -130,7 +138,7 @@ class Engine:
     async def _timed(self, request: Request, tokens: int) -> AsyncGenerator[Event, None]:
         """By the engine's own figures if its first message has them, else by the clock and by `tokens`."""
         started = time.monotonic()
-        async with aclosing(self._connected().stream(request)) as events:
+        async with aclosing(self.meter.watch(request, self._connected().stream(request))) as events:
             async for event in events:
                 seconds = time.monotonic() - started
                 if tokens >= 0 and isinstance(event, Prefill):

@@ -24,9 +24,10 @@ MOST_CHARACTERS = 20_000  # from a server that ignores the token limit
 
 
 class Generation:
-    def __init__(self, cursor: Cursor, restraint: CompletionSettings | None) -> None:
+    def __init__(self, cursor: Cursor, restraint: CompletionSettings | None, temperature: float = 0) -> None:
         """`restraint` is None for an answer that the user has asked for."""
         self.cursor = cursor
+        self.temperature = temperature
         self.suggestion = Suggestion(final=False)
         self.explanation = Explanation("The model has not answered yet.")
         self.task: asyncio.Task[None] | None = None
@@ -48,7 +49,8 @@ class Generation:
         return rest
 
     async def stream(self, engine: Engine, traits: Traits, plan: Plan, on_growth: Callable[[], None]) -> None:
-        told, request, site = self.explanation, plan.request, plan.anchor.site(self.cursor, traits.format)
+        told, site = self.explanation, plan.anchor.site(self.cursor, traits.format)
+        request = replace(plan.request, temperature=self.temperature)
         told.model, told.format, told.prompt = traits.name, traits.format, request.text
         told.sources = [(excerpt.path, ", ".join(excerpt.reasons)) for excerpt in plan.related]
         if isinstance(request, TextRequest):

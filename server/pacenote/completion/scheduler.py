@@ -38,7 +38,7 @@ class Scheduler:
         self._grace: asyncio.TimerHandle | None = None
         self._keystrokes: deque[float] = deque(maxlen=20)
 
-    def request(self, place: Place, *, invoked: bool) -> Answer:
+    def request(self, place: Place, *, invoked: bool, temperature: float = 0) -> Answer:
         """What is known now. Better answers follow through `on_answer`, unless this one is final."""
         self._release()
         self._place = place
@@ -51,7 +51,7 @@ class Scheduler:
             if self.engine.pause and not invoked:
                 self.stop()
                 return Answer(Explanation(self.engine.pause))
-            self._generate(place, invoked=invoked)
+            self._generate(place, invoked=invoked, temperature=temperature)
         return self._news() or Answer(Explanation(""))
 
     def rest(self, place: Place) -> None:
@@ -84,9 +84,10 @@ class Scheduler:
         if generation and generation.task and not generation.suggestion.final:
             generation.task.cancel()
 
-    def _generate(self, place: Place, *, invoked: bool = False) -> None:
+    def _generate(self, place: Place, *, invoked: bool = False, temperature: float = 0) -> None:
         self._stop_generation()
-        generation = self._generation = Generation(place.cursor, None if invoked else place.settings.completion)
+        restraint = None if invoked else place.settings.completion
+        generation = self._generation = Generation(place.cursor, restraint, temperature)
         lines = place.lines()
         generation.task = asyncio.create_task(self._run(generation, place, lines, self._cache, invoked=invoked))
 
@@ -105,7 +106,8 @@ class Scheduler:
             return
         if cache is self._cache:
             self.engine.succeeded()
-            cache.store(generation.cursor, generation.suggestion, generation.explanation)
+            if not generation.temperature:
+                cache.store(generation.cursor, generation.suggestion, generation.explanation)
         if self._generation is generation:
             self._publish()
         if self._generation is generation:  # publishing may have started the next one
@@ -153,15 +155,18 @@ class Scheduler:
         ahead = place.after_accepting(suggestion)
         if suggestion.text and self._generation and ahead.cursor.is_at(self._generation.cursor):
             return
-        is_wanted = suggestion.text and self.engine.speculates and not self.engine.pause and not ahead.cursor.line_after
+        is_wanted = suggestion.text and self._works_ahead(place) and not ahead.cursor.line_after
         if is_wanted and self._planner.holds(ahead) and not self._cache.find(ahead.cursor):
             self._generate(ahead)
         else:
             self._stop_generation()
             self._idle(place)
 
+    def _works_ahead(self, place: Place) -> bool:
+        return self.engine.speculates and not self.engine.pause and place.settings.completion.automatic
+
     def _idle(self, place: Place, *, warm: bool = False) -> None:
-        if self.engine.speculates and not self.engine.pause and self._idling is None:
+        if self._works_ahead(place) and self._idling is None:
             self._idling = asyncio.create_task(self._tend(place, warm=warm))
 
     async def _tend(self, place: Place, *, warm: bool) -> None:

@@ -28,7 +28,9 @@ class Loaded:
 class Configuration:
     """The current settings for each project, read again when one of their files changes."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, restricted: bool = False) -> None:
+        """`restricted`, when the editor does not trust the workspace, outranks `pacenote trust`."""
+        self._restricted = restricted
         self._user_file = user_file()
         self._overrides: dict[str, dict[str, Any]] = {}
         self._files: dict[Path | None, list[Path]] = {}
@@ -55,12 +57,13 @@ class Configuration:
             file = root / REPOSITORY_FILE
             content = watched.read_bytes(file)
             layer = parse(file, content)
-            if not trust.is_trusted(file, content):
+            if self._restricted or not trust.is_trusted(file, content):
                 check_keys(layer)
                 harmless, refused = trust.harmless_part(layer.values)
                 layer = Layer(layer.origin, harmless)
                 if refused:
-                    notice = f"Ignoring {', '.join(refused)} in {file} until you run `pacenote trust` there."
+                    remedy = "trust this workspace in the editor" if self._restricted else "run `pacenote trust` there"
+                    notice = f"Ignoring {', '.join(refused)} in {file} until you {remedy}."
             layers.append(layer)
         layers += [Layer(origin, values) for origin, values in self._overrides.items()]
         merged: dict[str, Any] = {}

@@ -66,6 +66,8 @@ class ModelSettings(Table):
     idle_minutes: float = Field(default=30, gt=0)
     paid: bool | None = None  # None goes by the provider and the address
     speculate: bool | None = None  # None is true for the providers that are always local
+    input_price: float | None = Field(default=None, ge=0, allow_inf_nan=False)  # dollars for a million tokens
+    output_price: float | None = Field(default=None, ge=0, allow_inf_nan=False)
 
     @field_validator("url")
     @classmethod
@@ -100,6 +102,10 @@ class ModelSettings(Table):
 
 class CompletionSettings(Table):
     model: str = DEFAULT_PRESET
+    automatic: bool = True
+    in_comments: bool = True
+    disabled_languages: list[Annotated[str, BeforeValidator(_lower)]] = []
+    next_edit: bool = True
     drafts: bool = True
     related_files: bool = True
     min_confidence: float = Field(default=0.1, ge=0, le=1)
@@ -118,11 +124,16 @@ class PrivacySettings(Table):
     allow: list[Pattern] = []
 
 
+class UsageSettings(Table):
+    enabled: bool = True
+
+
 class Settings(Table):
     version: Literal[1] = 1
     completion: CompletionSettings = CompletionSettings()
     chat: ChatSettings = ChatSettings()
     privacy: PrivacySettings = PrivacySettings()
+    usage: UsageSettings = UsageSettings()
     models: dict[str, ModelSettings] = {}
 
     def model_named(self, name: str) -> ModelSettings | None:

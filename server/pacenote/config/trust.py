@@ -11,10 +11,14 @@ from pacenote.config.schema import NO_MODEL
 # The only values that an untrusted source may give, each of which turns something off.
 OFF_SWITCHES: dict[str, object] = {
     "completion.model": NO_MODEL,
+    "completion.automatic": False,
+    "completion.in_comments": False,
+    "completion.next_edit": False,
     "completion.drafts": False,
     "completion.related_files": False,
+    "usage.enabled": False,
 }
-ANY_VALUE = ("version", "privacy.exclude")
+ANY_VALUE = ("version", "privacy.exclude", "completion.disabled_languages")
 
 
 def record_of(file: Path) -> Path:

@@ -1,6 +1,7 @@
 """Text and notebook synchronisation."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from lsprotocol import types
 
@@ -23,6 +24,13 @@ def did_close(ls: Server, params: types.DidCloseTextDocumentParams) -> None:
 
 def did_save(ls: Server, params: types.DidSaveTextDocumentParams) -> None:
     _changed_on_disk(ls, params.text_document.uri)
+
+
+def did_focus(ls: Server, params: dict[str, Any]) -> None:
+    """Copilot's message. With no document, the focus is on something else."""
+    ls.focus = (params.get("textDocument") or params).get("uri") or ""
+    if ls.core and (document := ls.files.documents.get(ls.focus)):
+        ls.core.session.focused(document)
 
 
 def did_change_files(ls: Server, params: types.DidChangeWatchedFilesParams) -> None:
@@ -59,18 +67,18 @@ def did_close_notebook(ls: Server, params: types.DidCloseNotebookDocumentParams)
 
 
 def _changed_on_disk(ls: Server, uri: str) -> None:
-    if ls.session and (path := path_of(uri)):
-        ls.session.indexer.changed(path)
+    if ls.core and (path := path_of(uri)):
+        ls.core.session.indexer.changed(path)
 
 
 def _open(ls: Server, item: types.TextDocumentItem, notebook: str = "") -> None:
     _close(ls, item.uri)
     language_id = getattr(item.language_id, "value", item.language_id)
     document = Document(item.uri, path_of(notebook or item.uri), item.text, language_id, ls.dialect)
-    document.version = item.version
+    document.version, document.on_change = item.version, ls.lines_changed
     ls.files.documents[item.uri] = document
-    if ls.session:
-        ls.session.opened(document)
+    if ls.core:
+        ls.core.session.opened(document, focused=ls.focus in (None, item.uri))
 
 
 def _change(
@@ -86,11 +94,12 @@ def _change(
         else:
             document.set_text(change.text)
     document.version = target.version
-    if ls.session:
-        ls.session.edited(document)
+    if ls.core:
+        ls.core.session.edited(document)
 
 
 def _close(ls: Server, uri: str) -> None:
     document = ls.files.documents.pop(uri, None)
-    if document and ls.session:
-        ls.session.closed(document)
+    ls.histories.pop(uri, None)
+    if document and ls.core:
+        ls.core.session.closed(document)

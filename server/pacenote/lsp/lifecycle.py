@@ -4,6 +4,7 @@ from typing import Any
 
 from lsprotocol import types
 
+from pacenote.lsp import menu
 from pacenote.lsp.server import Server
 from pacenote.lsp.uris import path_of
 from pacenote.workspace.document import CODECS, Dialect
@@ -14,6 +15,9 @@ def initialize(ls: Server, params: types.InitializeParams) -> None:
     is_neovim = params.client_info is not None and params.client_info.name == "Neovim"
     ls.dialect = Dialect(encoding, carriage_return_is_text=is_neovim)
     ls.streams = _table(params.capabilities.experimental, "pacenote").get("streaming") is True
+    ls.restricted = _table(params.initialization_options, "workspace").get("trusted") is False
+    if not (ls.streams or (params.capabilities.text_document and params.capabilities.text_document.inline_completion)):
+        ls.feature(types.TEXT_DOCUMENT_COMPLETION, menu.OPTIONS)(menu.completion)
     ls.override_settings("initializationOptions", _table(params.initialization_options, "settings"), trusted=True)
     folders_changed(ls, None)
 
@@ -32,8 +36,8 @@ def folders_changed(ls: Server, params: types.DidChangeWorkspaceFoldersParams | 
     if not uris and params is None and ls.workspace.root_uri:
         uris = [ls.workspace.root_uri]
     ls.files.folders = [path for path in map(path_of, uris) if path]
-    if ls.session:
-        ls.session.folders_changed()
+    if ls.core:
+        ls.core.session.folders_changed()
 
 
 def settings_changed(ls: Server, params: types.DidChangeConfigurationParams) -> None:
@@ -42,8 +46,8 @@ def settings_changed(ls: Server, params: types.DidChangeConfigurationParams) -> 
 
 
 async def shutdown(ls: Server, params: None) -> None:
-    if ls.session:
-        await ls.session.close()
+    if ls.core:
+        await ls.core.close()
 
 
 def _table(values: object, key: str) -> dict[str, Any]:

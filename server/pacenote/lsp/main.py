@@ -8,7 +8,7 @@ from typing import Any
 
 from lsprotocol import types
 
-from pacenote.lsp import completion, documents, lifecycle
+from pacenote.lsp import completion, controls, documents, feedback, items, lifecycle, next_edit
 from pacenote.lsp.server import Server
 from pacenote.lsp.stdio import serve_stdio
 
@@ -26,10 +26,20 @@ HANDLERS: dict[str, Callable[..., Any]] = {
     types.NOTEBOOK_DOCUMENT_DID_OPEN: documents.did_open_notebook,
     types.NOTEBOOK_DOCUMENT_DID_CHANGE: documents.did_change_notebook,
     types.NOTEBOOK_DOCUMENT_DID_CLOSE: documents.did_close_notebook,
-    "pacenote/status": completion.status,
-    "pacenote/explain": completion.explain,
+    "textDocument/didFocus": documents.did_focus,
+    "textDocument/didShowCompletion": feedback.did_show,
+    "textDocument/didPartiallyAcceptCompletion": feedback.did_partly_accept,
+    "pacenote/dismiss": feedback.dismiss,
+    "pacenote/status": controls.status,
+    "pacenote/explain": controls.explain,
+    "pacenote/pause": controls.pause,
+    "pacenote/resume": controls.resume,
+    "pacenote/models": controls.models,
+    "pacenote/selectModel": controls.select_model,
+    "pacenote/nextEdit": next_edit.next_edit,
+    "pacenote/dismissNextEdit": next_edit.dismiss_next_edit,
+    "pacenote/cycle": completion.cycle,
     "pacenote/cursorMoved": completion.cursor_moved,
-    "pacenote/dismiss": completion.dismiss,
 }
 
 
@@ -39,7 +49,7 @@ def create_server() -> Server:
         server.feature(method)(handler)
     # pygls advertises inline completion only when it is given options.
     server.feature(types.TEXT_DOCUMENT_INLINE_COMPLETION, types.InlineCompletionOptions())(completion.inline_completion)
-    server.command(completion.ACCEPT_COMMAND)(completion.did_accept)
+    server.command(items.ACCEPT_COMMAND)(feedback.did_accept)
     return server
 
 

@@ -2,21 +2,22 @@
 
 import asyncio
 import logging
-from dataclasses import asdict
+from collections import defaultdict
 from typing import TYPE_CHECKING, Any
 
 from lsprotocol import types
 from pygls.lsp.server import LanguageServer
 
 from pacenote import __version__
+from pacenote.completion.next_edit.history import History
 from pacenote.lsp.protocol import Protocol
 from pacenote.status import Status, StatusBoard
-from pacenote.workspace.document import Dialect
+from pacenote.workspace.changes import Change
+from pacenote.workspace.document import Dialect, Document
 from pacenote.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
-    from pacenote.completion.session import Session
-    from pacenote.config.layers import Configuration
+    from pacenote.lsp.core import Core
 
 logger = logging.getLogger(__name__)
 
@@ -33,51 +34,58 @@ class Server(LanguageServer):
         self.files = Workspace()
         self.dialect = Dialect("utf-16")
         self.streams = False
+        self.histories: defaultdict[str, History] = defaultdict(History)  # by URI
         self.board = StatusBoard(self._status_changed, self._warn)
-        self.session: Session | None = None  # until it is loaded
-        self._configuration: Configuration | None = None
+        self.restricted = False  # the editor does not trust the workspace
+        self.focus: str | None = None  # a URI, once the client has said which document has it
+        self.core: Core | None = None  # until it is loaded
         self._overrides: dict[str, tuple[dict[str, Any], bool]] = {}
-        self._loading: asyncio.Task[Session] | None = None
+        self._loading: asyncio.Task[Core] | None = None
         self._failing = False
 
-    def start_loading(self) -> "asyncio.Task[Session]":
+    def start_loading(self) -> "asyncio.Task[Core]":
         self._loading = self._loading or asyncio.create_task(self._load())
         return self._loading
 
-    async def loaded_session(self) -> "Session":
-        return self.session or await asyncio.shield(self.start_loading())
+    async def loaded(self) -> "Core":
+        return self.core or await asyncio.shield(self.start_loading())
 
     def override_settings(self, origin: str, values: dict[str, Any], *, trusted: bool) -> None:
         self._overrides[origin] = values, trusted
-        if self._configuration:
-            self._configuration.override(origin, values, trusted=trusted)
+        if self.core:
+            self.core.configuration.override(origin, values, trusted=trusted)
+            self.core.session.refresh()
+
+    def lines_changed(self, document: Document, change: Change) -> None:
+        if self.core:
+            self.core.uptake.changed(document, change)
+        self.histories[document.uri].note(document.lines, change)
 
     def report_server_error(self, error: Exception, source: Any) -> None:
         logger.error("%s", error)  # pygls would show each one to the user
 
-    async def _load(self) -> "Session":
+    async def _load(self) -> "Core":
         """The heavy imports, in a thread, so that neither `initialize` nor an edit waits for them."""
 
-        def build() -> "tuple[Configuration, Session]":
-            from pacenote.completion.session import Session
-            from pacenote.config.layers import Configuration
+        def build() -> "Core":
+            from pacenote.lsp.core import Core
 
-            configuration = Configuration()
-            return configuration, Session(self.files, configuration, self.board)
+            return Core(self.files, self.board, restricted=self.restricted)
 
-        self._configuration, self.session = await asyncio.to_thread(build)
+        core = self.core = await asyncio.to_thread(build)
         for origin, (values, trusted) in self._overrides.items():
-            self._configuration.override(origin, values, trusted=trusted)
-        self.session.folders_changed()
-        for document in list(self.files.documents.values())[-1:]:
-            self.session.opened(document)
-        return self.session
+            core.configuration.override(origin, values, trusted=trusted)
+        core.session.folders_changed()
+        documents = self.files.documents
+        if current := documents.get(self.focus or "") or next(reversed(documents.values()), None):
+            core.session.opened(current)
+        return core
 
     def _status_changed(self, status: Status) -> None:
-        self.protocol.notify("pacenote/status", asdict(status))
+        self.protocol.notify("pacenote/status", status.as_json())
         if status.state == "error" and not self._failing:  # one pop-up for a spell of trouble, and none for a repeat
             self.board.notice(status.message)
-        if status.state in ("error", "ready"):
+        if status.state in ("error", "ready", "manual"):
             self._failing = status.state == "error"
 
     def _warn(self, message: str) -> None:

@@ -36,5 +36,5 @@ async def _read_messages(server: Server) -> None:
     try:
         await run_async(threading.Event(), reader, server.protocol, error_handler=server.report_server_error)
     finally:
-        if server.session:
-            await server.session.close()
+        if server.core:
+            await server.core.close()

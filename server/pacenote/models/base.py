@@ -2,7 +2,7 @@
 
 from collections.abc import AsyncGenerator
 from dataclasses import dataclass
-from typing import Literal, Protocol
+from typing import Literal, Protocol, runtime_checkable
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,7 @@ class TextRequest:
     forced: str = ""  # what the answer must start with, for a model that heals; it is not streamed back
     rated: bool = False  # each piece should come with its probability, if the provider has it
     slot: int | None = None
+    temperature: float = 0
 
     @property
     def text(self) -> str:
@@ -33,6 +34,7 @@ class ChatRequest:
     system: str
     messages: tuple[Message, ...]
     max_tokens: int
+    temperature: float = 0
 
     @property
     def text(self) -> str:
@@ -84,3 +86,8 @@ class Model(Protocol):
         """Closing the generator closes the connection. Raises ModelError."""
 
     async def close(self) -> None: ...
+
+
+@runtime_checkable
+class HasVocabulary(Protocol):
+    async def knows(self, marker: str) -> bool: ...

@@ -48,6 +48,11 @@ class LlamaCpp:
             self._traits = None  # the server may come back with another model
             raise
 
+    async def knows(self, marker: str) -> bool:
+        """Whether it is one token of the model's vocabulary."""
+        body = {"content": marker, "model": self._settings.name}
+        return len((await self._endpoint.json("/tokenize", body)).get("tokens") or []) == 1
+
     async def close(self) -> None:
         await self._endpoint.close()
 
@@ -56,7 +61,7 @@ class LlamaCpp:
             "prompt": request.prompt,
             "n_predict": request.max_tokens,
             "stop": request.stops,
-            "temperature": 0,
+            "temperature": request.temperature,
             "cache_prompt": True,
             "timings_per_token": True,  # most answers are closed before their last message
             "stream": True,
@@ -73,8 +78,7 @@ class LlamaCpp:
 
     async def _format_from_vocabulary(self) -> str:
         for marker, name in formats.TELLTALES.items():
-            body = {"content": marker, "model": self._settings.name}
-            if len((await self._endpoint.json("/tokenize", body)).get("tokens") or []) == 1:
+            if await self.knows(marker):
                 return name
         return "prefix"
 

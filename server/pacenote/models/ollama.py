@@ -30,7 +30,7 @@ class Ollama:
     def stream(self, request: Request) -> AsyncGenerator[Event, None]:
         # Another num_ctx, or none, would reload the model.
         options: Json = {"num_ctx": self._settings.context_tokens, "num_predict": max(request.max_tokens, 1)}
-        options |= {"temperature": 0, "repeat_penalty": 1}
+        options |= {"temperature": request.temperature, "repeat_penalty": 1}
         if self._settings.threads:
             options["num_thread"] = self._settings.threads
         body = {

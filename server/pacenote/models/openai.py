@@ -91,7 +91,7 @@ def chat_body(name: str, request: ChatRequest) -> Json:
 
 
 def _decoding(request: Request) -> Json:
-    return {"max_tokens": max(request.max_tokens, 1), "temperature": 0, "stream": True}
+    return {"max_tokens": max(request.max_tokens, 1), "temperature": request.temperature, "stream": True}
 
 
 def probability_of(logprobs: Json | list[Json] | None) -> float | None:

@@ -25,6 +25,13 @@ def is_paid(settings: ModelSettings) -> bool:
     return not is_free if settings.paid is None else settings.paid
 
 
+def cost(settings: ModelSettings, prompt_tokens: int, answer_tokens: int) -> float | None:
+    """In dollars; None if the model is paid for at an unknown price."""
+    if settings.input_price is None or settings.output_price is None:
+        return None if is_paid(settings) else 0
+    return (prompt_tokens * settings.input_price + answer_tokens * settings.output_price) / 1e6
+
+
 def connect(settings: ModelSettings, report: Report) -> Model:
     match settings.provider:
         case "embedded":

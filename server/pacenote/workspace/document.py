@@ -5,9 +5,12 @@ pygls has such a class, but it also breaks lines at form feeds and U+2028, so it
 
 import re
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, NamedTuple
+
+from pacenote.workspace.changes import Change
 
 Encoding = Literal["utf-8", "utf-16", "utf-32"]
 CODECS: dict[Encoding, tuple[str, int]] = {
@@ -56,6 +59,8 @@ class Document:
         self.language_id = language_id
         self.dialect = dialect
         self.version = 0
+        self.lines: list[str] = []
+        self.on_change: Callable[[Document, Change], None] | None = None
         self.set_text(text)
 
     @property
@@ -71,9 +76,10 @@ class Document:
         classic_mac = text.endswith("\r") and "\n" not in text
         self._break = LINE_FEED if self.dialect.carriage_return_is_text and not classic_mac else ANY_BREAK
         parts = self._break.split(text)
-        self.lines: list[str] = parts[::2]
+        old, self.lines = self.lines, parts[::2]
         self._breaks: list[str] = [*parts[1::2], ""]
         self.edited_rows: dict[int, float] = {}  # and when, oldest first
+        self._announce(0, old, self.lines)
 
     def point(self, row: int, units: int) -> Point:
         """An editor's position; one past a line's or the text's end is that end."""
@@ -93,12 +99,17 @@ class Document:
         lines, breaks = parts[::2], [*parts[1::2], ""]
         if bottom + 1 < len(self.lines):
             del lines[-1], breaks[-1]
-        self.lines[first : bottom + 1] = lines
+        old, self.lines[first : bottom + 1] = self.lines[first : bottom + 1], lines
         self._breaks[first : bottom + 1] = breaks
         written = self._break.split(head)
         end_row = first + len(written) // 2
         self._note_edit(top, bottom, end_row)
+        self._announce(first, old, lines)
         return Point(end_row, len(written[-1]))
+
+    def _announce(self, top: int, old: list[str], new: list[str]) -> None:
+        if self.on_change and old != new:
+            self.on_change(self, Change.between(top, old, new))
 
     def _note_edit(self, top: int, old_bottom: int, new_bottom: int) -> None:
         kept = [(row, when) for row, when in self.edited_rows.items() if not top <= row <= old_bottom]

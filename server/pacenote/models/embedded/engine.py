@@ -55,6 +55,9 @@ class Embedded:
             self._answering -= 1
             self._last_used = time.monotonic()
 
+    async def knows(self, marker: str) -> bool:
+        return await (await self._server()).knows(marker)
+
     async def close(self) -> None:
         if self._life:
             if self._serving:  # otherwise it is already clearing up

@@ -1,22 +1,18 @@
 """From a preset, a GGUF path or a hub name to a file on disk. What is already there is used without the network."""
 
-import io
 import re
 import tempfile
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeGuard
+from typing import TypeGuard
 
 import huggingface_hub as hub
 import platformdirs
-from huggingface_hub.constants import HF_HUB_CACHE
 from huggingface_hub.errors import HfHubHTTPError
-from tqdm import tqdm
 
 from pacenote.config.schema import DEFAULT_PRESET, PRESETS, TINY_PRESET
 from pacenote.errors import ModelError
+from pacenote.models.embedded.download import Report, cached, download, folder_of
 
-Report = Callable[[str, str], None]
 HUB_NAME = re.compile(r"(?P<repository>\w[\w.-]*/[\w.-]+)(?:/(?P<file>.+\.gguf)|:(?P<quantisation>\w+))?")
 QUANTISATIONS = ("q8_0", "q4_k_m", "")  # in order of preference
 
@@ -36,69 +32,74 @@ def _is_local(error: Exception) -> TypeGuard[OSError]:
 
 
 def fetch(name: str, report: Report) -> Path:
+    """Tiny stands in for the default, if that cannot be had."""
+    try:
+        return pull(name, report)
+    except HubError as error:
+        if name.lower() != DEFAULT_PRESET:
+            raise
+        stand_in = _tiny(report)
+        report("instead", TINY_PRESET)
+        report("notice", f"{error.cause}, so Pacenote is using tiny, a small general model that is weak at code.")
+        return stand_in
+
+
+def pull(name: str, report: Report) -> Path:
+    if found := on_disk(name):
+        return found
     if name.lower() == TINY_PRESET:
         return _tiny(report)
-    if name.lower() == DEFAULT_PRESET:
-        try:
-            return _from_hub(PRESETS[DEFAULT_PRESET], report)
-        except HubError as error:
-            stand_in = _tiny(report)
-            report("instead", TINY_PRESET)
-            report("notice", f"{error.cause}, so Pacenote is using tiny, a small general model that is weak at code.")
-            return stand_in
-    path = Path(name).expanduser()
-    if path.is_file():
-        return path.absolute()
-    return _from_hub(PRESETS.get(name.lower(), name), report)
-
-
-def _from_hub(name: str, report: Report) -> Path:
-    parts = HUB_NAME.fullmatch(name)
-    if not parts or parts["repository"].lower().endswith(".gguf"):
+    parts = _hub_name(name)
+    if parts is None:
         raise ModelError(f"{name} is no file, preset or hub name (OWNER/REPOSITORY). Correct the model's name.")
     repository = parts["repository"]
-    return _download(repository, parts["file"] or _choose_file(repository, parts["quantisation"]), report)
-
-
-def _choose_file(repository: str, quantisation: str | None) -> str:
-    def best(files: list[str]) -> str | None:
-        models = sorted(file for file in files if file.endswith(".gguf") and "mmproj" not in file)
-        wishes = [quantisation.lower()] if quantisation else QUANTISATIONS
-        return next((file for wish in wishes for file in models if wish in file.lower()), None)
-
-    snapshots = Path(HF_HUB_CACHE, f"models--{repository.replace('/', '--')}", "snapshots")
     try:
-        chosen = best([path.name for path in snapshots.glob("*/*")]) or best(hub.list_repo_files(repository))
+        file = parts["file"] or _best(hub.list_repo_files(repository), parts["quantisation"])
     except Exception as error:  # the hub's client lets its HTTP library's errors through
         raise HubError(repository, error) from None
-    if not chosen:
+    if not file:
         raise ModelError(f"{repository} holds no such GGUF file. Name one as {repository}/FILE.gguf.")
-    return chosen
+    return _download(repository, file, report)
+
+
+def on_disk(name: str) -> Path | None:
+    path = _tiny_file() if name.lower() == TINY_PRESET else Path(name).expanduser()
+    if name.lower() not in PRESETS.keys() - {TINY_PRESET} and path.is_file():
+        return path.absolute()
+    parts = _hub_name(name)
+    if parts is None:
+        return None
+    there = [path.name for path in folder_of(parts["repository"]).glob("snapshots/*/*")]
+    file = parts["file"] or _best(there, parts["quantisation"])
+    return cached(parts["repository"], file) if file else None
+
+
+def _hub_name(name: str) -> re.Match[str] | None:
+    parts = HUB_NAME.fullmatch(PRESETS.get(name.lower(), name))
+    return None if parts is None or parts["repository"].lower().endswith(".gguf") else parts
+
+
+def _best(files: list[str], quantisation: str | None) -> str | None:
+    models = sorted(file for file in files if file.endswith(".gguf") and "mmproj" not in file)
+    wishes = [quantisation.lower()] if quantisation else QUANTISATIONS
+    return next((file for wish in wishes for file in models if wish in file.lower()), None)
 
 
 def _download(repository: str, file: str, report: Report) -> Path:
-    cached = hub.try_to_load_from_cache(repository, file)
-    if isinstance(cached, str):
-        return Path(cached)
-
-    class Progress(tqdm):  # type: ignore[misc]
-        def __init__(self, **options: Any) -> None:
-            super().__init__(**options | {"file": io.StringIO(), "disable": False, "mininterval": 0.5})
-
-        def display(self, *_: object, **__: object) -> None:
-            if self.total and self.total > 10e6:
-                report(
-                    "downloading", f"Downloading {repository}: {self.n / self.total:.0%} of {self.total / 1e6:.0f} MB."
-                )
-
     try:
-        return Path(hub.hf_hub_download(repository, file, tqdm_class=Progress))
+        return cached(repository, file) or download(repository, file, report)
+    except ModelError:
+        raise
     except Exception as error:  # as above
         raise HubError(repository, error) from None
 
 
+def _tiny_file() -> Path:
+    return platformdirs.user_cache_path("pacenote") / "models" / "smollm2-135m-instruct-q8_0.gguf"
+
+
 def _tiny(report: Report) -> Path:
-    target = platformdirs.user_cache_path("pacenote") / "models" / "smollm2-135m-instruct-q8_0.gguf"
+    target = _tiny_file()
     if not target.exists():
         from pacenote.models.embedded.convert import SOURCES, convert
 

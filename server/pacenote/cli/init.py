@@ -1,0 +1,54 @@
+import json
+import sys
+from typing import Annotated
+
+import typer
+
+from pacenote.cli.output import BAD_USAGE, FAILURE, JsonFlag, fail, tell
+from pacenote.errors import SettingsError
+
+
+def init(
+    provider: Annotated[
+        str | None, typer.Option(help="embedded, llamacpp, ollama, openai, anthropic or mistral.", show_default=False)
+    ] = None,
+    url: Annotated[str | None, typer.Option(help="The server's address.", show_default=False)] = None,
+    name: Annotated[str | None, typer.Option(help="The model's name there.", show_default=False)] = None,
+    force: Annotated[bool, typer.Option("--force", help="Replace the settings file if there is one.")] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Write a commented settings file. In a terminal, with no --provider, it asks what to use."""
+    from pacenote.config import layers
+    from pacenote.config.mistakes import Layer, validate
+    from pacenote.config.starter import STARTERS, starter_text
+
+    file, can_ask = layers.user_file(), sys.stdin.isatty()
+    if file.exists() and not force:
+        force = can_ask and typer.confirm(f"{file} exists. Replace it?", err=True)
+        if not force:
+            fail(f"{file} exists, and is left as it is. Edit it, or replace it with --force.", FAILURE)
+    asks = can_ask and provider is None
+    if asks:
+        tell("\n".join(f"  {choice:10} {starter.about}" for choice, starter in STARTERS.items()))
+        while (provider := typer.prompt("Provider", "embedded", err=True).strip().lower()) not in STARTERS:
+            tell(f"Choose one of {', '.join(STARTERS)}.")
+    provider = (provider or "embedded").lower()
+    usual = STARTERS.get(provider) or fail(f"There is no provider {provider}: use {', '.join(STARTERS)}.", BAD_USAGE)
+    if url and not usual.url:
+        fail("The embedded engine has no address. Give --provider with --url.", BAD_USAGE)
+    url = url or (typer.prompt("Address", usual.url, err=True) if asks and usual.url else usual.url)
+    usual_name = usual.name if url == usual.url or provider != "openai" else ""  # other servers have other models
+    name = name or (typer.prompt("Model", usual_name, err=True) if asks else usual_name)
+    content = starter_text(provider, url.strip().rstrip("/"), name.strip()).encode(errors="replace")
+    try:
+        values = layers.parse(file, content).values
+        validate(values, [Layer("Nothing was written", values)])
+        file.parent.mkdir(parents=True, exist_ok=True)
+        with file.open("wb" if force else "xb") as stream:
+            stream.write(content)
+    except SettingsError as error:
+        fail(error, BAD_USAGE)
+    except OSError as error:
+        fail(f"Cannot write {file}: {error.strerror}.", FAILURE)
+    done = f"Wrote {file}. Check it with `pacenote doctor`."
+    print(json.dumps({"file": str(file), "provider": provider}) if as_json else done)

@@ -1,0 +1,95 @@
+import json
+from dataclasses import asdict
+from datetime import date, datetime, time, timedelta
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from pacenote.cli.output import FAILURE, JsonFlag, fail
+
+if TYPE_CHECKING:
+    from pacenote.usage.report import Figures, Report
+
+
+def stats(
+    days: Annotated[int, typer.Option(min=1, max=3660, help="How far to look back; 1 is today.")] = 30,
+    as_json: JsonFlag = False,
+) -> None:
+    """Show how suggestions have fared in your editors. The figures never leave this machine."""
+    from pacenote.usage import store
+    from pacenote.usage.report import report
+
+    try:
+        suggestions, requests = store.read(datetime.combine(date.today() - timedelta(days - 1), time()).timestamp())
+    except store.UsageError as error:
+        fail(error, FAILURE)
+    figures = report([*suggestions, *requests], days)
+    if as_json:
+        print(json.dumps(asdict(figures) | {"file": str(store.usage_file())}))
+    elif suggestions or requests:
+        print(_describe(figures))
+    else:
+        print(f"Nothing was recorded {_span(days)}. Figures gather as you type in an editor, if usage.enabled is true.")
+
+
+def _describe(report: "Report") -> str:
+    total = report.total
+    waits = ", ".join(f"{name} {value:,} ms" for name, value in total.latency_ms.items() if value is not None)
+    unpriced = f"; {total.unpriced_requests:,} requests have no input_price and output_price"
+    summary = {
+        "Shown": f"{total.shown:,} {_span(report.days)}",
+        "Accepted": f"{total.accepted:,} ({_share(total.accepted, total.shown)})",
+        "Partly accepted": f"{total.partly_accepted:,} ({_share(total.partly_accepted, total.shown)})",
+        "Rejected": f"{total.rejected:,} ({_share(total.rejected, total.shown)})",
+        "Characters": f"{total.characters_accepted:,} accepted, {total.characters_kept:,} still there a minute later",
+        "Latency": waits or "-",
+        "Tokens": f"about {total.prompt_tokens:,} read and {total.answer_tokens:,} written",
+        "Cost": _cost(total) + (unpriced if total.unpriced_requests else ""),
+    }
+    groups = {
+        "Model": report.by_model,
+        "Language": report.by_language,
+        "Source": report.by_source,
+        "Week of" if report.trend_by == "week" else "Day": report.trend,
+    }
+    return "\n".join(f"{title:17}{text}" for title, text in summary.items()) + "\n" + _tables(groups)
+
+
+def _tables(groups: "dict[str, dict[str, Figures]]") -> str:
+    rows: list[list[str]] = []
+    for title, group in groups.items():
+        if group:
+            rows += [[], [title, "Shown", "Whole", "Part", "Chars", "Kept", "p50 ms", "p95 ms", "Tokens", "Cost"]]
+            rows += [[name, *_cells(figures)] for name, figures in group.items()]
+    widths = [max(map(len, column)) for column in zip(*filter(None, rows), strict=True)]
+    return "\n".join(
+        "  ".join(cell.rjust(widths[n]) if n else cell.ljust(widths[0]) for n, cell in enumerate(row)) for row in rows
+    )
+
+
+def _cells(figures: "Figures") -> list[str]:
+    return [
+        f"{figures.shown:,}",
+        _share(figures.accepted, figures.shown),
+        _share(figures.partly_accepted, figures.shown),
+        f"{figures.characters_accepted:,}",
+        _share(figures.characters_kept, figures.characters_checked),
+        *(f"{figures.latency_ms[name]:,}" if figures.shown else "-" for name in ("p50", "p95")),
+        f"{figures.prompt_tokens + figures.answer_tokens:,}",
+        _cost(figures),
+    ]
+
+
+def _cost(figures: "Figures") -> str:
+    dollars = f"${figures.dollars:,.{4 if 0 < figures.dollars < 0.01 else 2}f}"
+    if figures.unpriced_requests:
+        return f"over {dollars}" if figures.dollars else "unknown"
+    return dollars
+
+
+def _share(part: int, whole: int) -> str:
+    return f"{part / whole:.0%}" if whole else "-"
+
+
+def _span(days: int) -> str:
+    return "today" if days == 1 else f"in the last {days} days"

@@ -1,0 +1,53 @@
+"""Watches a model at work: says when it is thinking, and counts what each request spent."""
+
+import asyncio
+from collections.abc import AsyncGenerator, Callable
+from contextlib import aclosing
+
+from pacenote.config.schema import ModelSettings
+from pacenote.context.tokens import count_tokens
+from pacenote.errors import ModelError
+from pacenote.models.base import Event, Piece, Prefill, Request, TextRequest
+from pacenote.models.providers import cost
+from pacenote.status import StatusBoard
+from pacenote.usage.records import Spending
+
+NOTICEABLE_SECONDS = 0.3  # longer than the gap between keys, so that the status does not blink as the user types
+
+
+class Meter:
+    def __init__(self, model: str, settings: ModelSettings, board: StatusBoard) -> None:
+        self.model = model
+        self.on_spent: Callable[[Spending], None] = lambda _: None
+        self._settings = settings
+        self._board = board
+
+    async def watch(self, request: Request, events: AsyncGenerator[Event, None]) -> AsyncGenerator[Event, None]:
+        """Most answers are closed before the provider's own count comes, so tokens are estimated."""
+        thinking = asyncio.get_running_loop().call_later(NOTICEABLE_SECONDS, self._board.report, "work", "thinking")
+        if not request.max_tokens:
+            thinking.cancel()
+        read, pieces, was_refused = None, list[str](), False
+        try:
+            async with aclosing(events):
+                async for event in events:
+                    if isinstance(event, Prefill):
+                        read = event.computed
+                    elif isinstance(event, Piece):
+                        pieces.append(event.text)
+                    yield event
+        except ModelError:
+            was_refused = not pieces
+            raise
+        finally:
+            thinking.cancel()
+            self._board.report("work", "ready")
+            if not was_refused:
+                self._spend(self._sent(request) if read is None else read, count_tokens("".join(pieces)))
+
+    def _sent(self, request: Request) -> int:
+        suffix = request.suffix if isinstance(request, TextRequest) else None
+        return count_tokens(request.text + (suffix or ""))
+
+    def _spend(self, read: int, written: int) -> None:
+        self.on_spent(Spending(self.model, read, written, cost(self._settings, read, written)))

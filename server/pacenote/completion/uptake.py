@@ -1,0 +1,144 @@
+"""What becomes of each suggestion, for the usage figures.
+
+A suggestion that grows, or that the user types along, is one suggestion, though it is offered again at each step.
+"""
+
+import asyncio
+from dataclasses import dataclass, field
+from itertools import count
+
+from cachetools import LRUCache
+
+from pacenote.completion.answer import Answer
+from pacenote.completion.place import Place
+from pacenote.completion.retention import Accepted
+from pacenote.completion.suggestion import Suggestion
+from pacenote.usage.recorder import Recorder
+from pacenote.usage.records import Spending, SuggestionRow
+from pacenote.workspace.changes import Change
+from pacenote.workspace.document import Dialect, Document, Point
+
+RETENTION_SECONDS = 60
+REMEMBERED_OFFERS = 64
+
+
+@dataclass(eq=False)
+class Offer:
+    number: int
+    place: Place
+    point: Point
+    suggestion: Suggestion
+    row: SuggestionRow  # shared by the offers of one suggestion
+    taken: range = field(default=range(0))  # of its text
+
+
+class Uptake:
+    def __init__(self, recorder: Recorder) -> None:
+        self._recorder = recorder
+        self._numbers = count(1)
+        self._offers: LRUCache[int, Offer] = LRUCache(REMEMBERED_OFFERS)
+        self._latest: Offer | None = None
+        self._watched: dict[Offer, tuple[Accepted, asyncio.TimerHandle]] = {}
+        self._client_reports = False  # until it does, showing is assumed, and accepts are read from the edits
+
+    def offered(self, point: Point, answer: Answer) -> int:
+        """The number by which the client may report on it."""
+        last, place, suggestion = self._latest, answer.place, answer.suggestion
+        assert place
+        if last and last.place.cursor == place.cursor and last.suggestion.text == suggestion.text and not last.taken:
+            return last.number
+        model = answer.explanation.model if answer.source == "model" else ""
+        row = SuggestionRow(model, language_of(place), answer.source, round(answer.milliseconds))
+        if last and _carries_on(last, place, suggestion):
+            if last.row.outcome == "rejected":
+                last.row.model, last.row.source = row.model, row.source  # the model may have extended a draft
+            row = last.row
+        offer = self._latest = Offer(next(self._numbers), place, point, suggestion, row)
+        self._offers[offer.number] = offer
+        if not self._client_reports:
+            self._note(offer)
+        return offer.number
+
+    def shown(self, number: int) -> None:
+        self._client_reports = True
+        if offer := self._offers.get(number):
+            self._note(offer)
+
+    def accepted(self, number: int, units: int | None = None) -> None:
+        """The whole offer, or its first `units` of UTF-16."""
+        if offer := self._offers.get(number):
+            text = offer.suggestion.text
+            self._take(offer, 0, len(text) if units is None else Dialect("utf-16").characters(text, units))
+
+    def changed(self, document: Document, change: Change) -> None:
+        for accepted, _ in self._watched.values():
+            if accepted.document is document:
+                accepted.rows = change.carry(accepted.rows)
+        if self._latest and self._latest.place.document is document and not self._client_reports:
+            self._infer_accept(self._latest, change)
+
+    def spent(self, place: Place | None, spending: Spending) -> None:
+        if place and place.settings.usage.enabled:
+            self._recorder.spend(spending, language_of(place))
+
+    async def close(self) -> None:
+        for offer in list(self._watched):
+            self._measure(offer)
+        await self._recorder.close()
+
+    def _infer_accept(self, offer: Offer, change: Change) -> None:
+        """One edit that writes several of the offer's characters is an accept, unless an auto-closed pair would do."""
+        cursor, text, row = offer.place.cursor, offer.suggestion.text, offer.point.row
+        if not row <= change.top <= row + 1:
+            return
+        now = "\n".join(offer.place.document.lines[row : row + 1 + max(change.added_rows, 0)])
+        added = sum(len(line) + 1 for line in change.new) - sum(len(line) + 1 for line in change.old)
+        for length, replaces in ((len(text), offer.suggestion.replaces), (len(now) - len(_line_of(offer)), 0)):
+            start = max(length - added - replaces, 0)
+            is_written = now == cursor.line_before + text[:length] + cursor.line_after[replaces:]
+            if is_written and length - start > 1 and any(map(str.isalnum, text[start:length])):
+                self._take(offer, start, length)
+
+    def _take(self, offer: Offer, start: int, stop: int) -> None:
+        earlier, text, row = offer.taken, offer.suggestion.text, offer.row
+        if stop <= earlier.stop:
+            return
+        offer.taken = range(earlier.start if earlier else start, stop)
+        row.accepted_characters += len(offer.taken) - len(earlier)
+        row.outcome = "accepted" if stop == len(text) else "partial"
+        self._note(offer)
+        if offer in self._watched:
+            self._watched[offer][1].cancel()
+        cursor, top = offer.place.cursor, offer.point.row
+        after = cursor.line_after[offer.suggestion.replaces if stop == len(text) else 0 :]
+        rows, written = range(top, top + 1 + text.count("\n", 0, stop)), cursor.line_before + text[:stop] + after
+        span = range(cursor.column + offer.taken.start, cursor.column + stop)
+        timer = asyncio.get_running_loop().call_later(RETENTION_SECONDS, self._measure, offer)
+        self._watched[offer] = Accepted(offer.place.document, rows, written, span), timer
+
+    def _measure(self, offer: Offer) -> None:
+        accepted, timer = self._watched.pop(offer)
+        timer.cancel()
+        row = offer.row
+        row.kept_characters = min((row.kept_characters or 0) + accepted.still_there(), row.accepted_characters)
+        self._note(offer)
+
+    def _note(self, offer: Offer) -> None:
+        if offer.place.settings.usage.enabled:
+            self._recorder.note(offer.row)
+
+
+def language_of(place: Place) -> str:
+    language = place.cursor.language
+    return language.name if language.grammar else place.document.language_id or language.name
+
+
+def _line_of(offer: Offer) -> str:
+    return offer.place.cursor.line_before + offer.place.cursor.line_after
+
+
+def _carries_on(last: Offer, place: Place, suggestion: Suggestion) -> bool:
+    rest = last.suggestion.followed(last.place.cursor, place.cursor)
+    if rest is None or not rest.text or last.row.outcome == "accepted":
+        return False
+    return suggestion.text.startswith(rest.text) or rest.text.startswith(suggestion.text)

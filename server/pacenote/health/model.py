@@ -1,0 +1,105 @@
+"""Whether the configured model answers, fills in the middle, and is quick enough. It is sent only a made-up file."""
+
+import time
+from collections.abc import AsyncIterator, Callable
+from contextlib import aclosing, suppress
+
+from pacenote.completion.anchor import Budget, drop_anchor
+from pacenote.completion.cursor import cursor_at
+from pacenote.completion.engine import Engine
+from pacenote.completion.prompt import build_request
+from pacenote.completion.sizing import FEWEST_SUFFIX_TOKENS, FIRST_TOKENS
+from pacenote.config.schema import DEFAULT_PRESET, Settings
+from pacenote.context.index.indexer import EMPTY
+from pacenote.context.view import View
+from pacenote.errors import ModelError, PacenoteError
+from pacenote.health.check import Check
+from pacenote.models import formats, providers
+from pacenote.models.base import Piece, Request, Traits
+from pacenote.status import Status, StatusBoard
+from pacenote.templates import Templates
+from pacenote.workspace.document import Dialect, Document, Point
+from pacenote.workspace.workspace import Workspace
+
+NAMES = ENGINE, FIM, FIRST_TOKEN = "engine", "fim", "first token"
+SLOW_SECONDS, TOO_SLOW_SECONDS = 1, 5
+ANSWER_TOKENS = 16
+
+
+def skipped(reason: str, names: tuple[str, ...] = NAMES) -> list[Check]:
+    return [Check(name, "skipped", reason) for name in names]
+
+
+async def model_checks(settings: Settings, on_status: Callable[[Status], None]) -> AsyncIterator[Check]:
+    name, notices = settings.completion.model, list[str]()
+    model = settings.model_named(name)
+    if model is None:
+        for check in skipped('completion.model is "none".'):
+            yield check
+        return
+    engine = Engine(name, model, StatusBoard(on_status, notices.append), providers.connect)
+    try:
+        traits = await engine.traits()
+        cold, warm = [await _first_token_seconds(engine, _request(typed, traits)) for typed in ("total", "total +=")]
+        served = f"{traits.name or name} answers, through {model.provider}."
+        checks = [
+            Check(ENGINE, "warning", f"{notices[0]} Try `pacenote models pull`.")
+            if notices
+            else Check(ENGINE, "ok", served),
+            await _fim(engine, traits),
+            _speed(cold, warm),
+        ]
+    except PacenoteError as error:
+        checks = [Check(ENGINE, "failed", str(error)), *skipped("The engine comes first.", NAMES[1:])]
+    finally:
+        on_status(Status())
+        await engine.close()
+    for check in checks:
+        yield check
+
+
+def _request(typed: str, traits: Traits) -> Request:
+    templates = Templates()
+    before, _, after = templates.render("doctor/sample", typed=f"{typed}\0").partition("\0")
+    document = Document("untitled:sample", None, before + after, "python", Dialect())
+    cursor = cursor_at(Workspace(), document, Point(before.count("\n"), len(before.rpartition("\n")[2])))
+    view = View(EMPTY, cursor.name, cursor.language, document.lines, cursor.row, cursor.before)
+    budget = Budget(FIRST_TOKENS, 0 if traits.format == "prefix" else FEWEST_SUFFIX_TOKENS, has_related=False)
+    return build_request(drop_anchor(cursor, view, 0, budget), cursor, (), (), traits, templates, ANSWER_TOKENS)
+
+
+async def _first_token_seconds(engine: Engine, request: Request) -> float | None:
+    started = time.monotonic()
+    async with aclosing(engine.stream(request)) as events:
+        async for event in events:
+            if isinstance(event, Piece):
+                return time.monotonic() - started
+    return None
+
+
+async def _fim(engine: Engine, traits: Traits) -> Check:
+    better = f"A code model, such as {DEFAULT_PRESET}, does better. If this is one, set its format."
+    if traits.format == "prefix":
+        return Check(FIM, "warning", f"This model sees only the text before the cursor. {better}")
+    if traits.format == "chat":
+        return Check(FIM, "warning", f"This model is asked through chat, which is slower and less exact. {better}")
+    if traits.format == "suffix-field":
+        return Check(FIM, "ok", "The server fills in the middle from a suffix field.")
+    marker = next((token for token, name in formats.TELLTALES.items() if name == traits.format), None)
+    with suppress(ModelError):  # a proxy may not pass the question on
+        if marker and await engine.knows(marker) is False:
+            remedy = 'Set format = "auto", or serve a model of that family.'
+            return Check(FIM, "failed", f"The format is {traits.format}, but the model has no token {marker}. {remedy}")
+    return Check(FIM, "ok", f"It fills in the middle, in the {traits.format} format.")
+
+
+def _speed(cold: float | None, warm: float | None) -> Check:
+    if warm is None:
+        return Check(
+            FIRST_TOKEN, "failed", "The model wrote nothing for an unfinished line. Check its name and format."
+        )
+    times = f"{1000 * warm:,.0f} ms while typing" + (f", {1000 * cold:,.0f} ms in a new place." if cold else ".")
+    if warm < SLOW_SECONDS:
+        return Check(FIRST_TOKEN, "ok", times)
+    remedy = "That is too slow for typing. Choose a smaller model, or fewer threads on a busy machine."
+    return Check(FIRST_TOKEN, "warning" if warm < TOO_SLOW_SECONDS else "failed", f"{times} {remedy}")

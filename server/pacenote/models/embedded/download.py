@@ -1,0 +1,85 @@
+"""Downloads into the hub's own cache. The hub's client would start again from nothing after an interruption."""
+
+import hashlib
+import io
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import huggingface_hub as hub
+from filelock import FileLock, Timeout
+from huggingface_hub import constants
+from huggingface_hub.file_download import http_get, repo_folder_name
+from huggingface_hub.utils import build_hf_headers  # type: ignore[attr-defined, unused-ignore]
+from tqdm import tqdm
+
+from pacenote.errors import ModelError
+
+Report = Callable[[str, str], None]
+WORTH_REPORTING = 10e6  # bytes
+
+
+def folder_of(repository: str) -> Path:
+    return Path(constants.HF_HUB_CACHE, repo_folder_name(repo_id=repository, repo_type="model"))
+
+
+def cached(repository: str, file: str) -> Path | None:
+    """In any revision, since the repository may have moved on between two downloads."""
+    found = (snapshot / file for snapshot in folder_of(repository).glob("snapshots/*"))
+    return max(filter(Path.is_file, found), key=lambda path: path.stat().st_mtime, default=None)
+
+
+def download(repository: str, file: str, report: Report) -> Path:
+    url, folder = hub.hf_hub_url(repository, file), folder_of(repository)
+    about = hub.get_hf_file_metadata(url)
+    commit, etag = about.commit_hash or "", about.etag or ""
+    target = folder / "snapshots" / commit / file
+    if not (commit.isalnum() and re.fullmatch(r"[\w-]+", etag) and target.is_relative_to(folder)) or ".." in file:
+        raise ModelError(f"The answer about {repository} is not a model hub's. Check HF_ENDPOINT and your proxy.")
+    part = folder / "blobs" / f"{etag}.part"
+    for needed in (part.parent, target.parent, folder / "refs"):
+        needed.mkdir(parents=True, exist_ok=True)
+    with _lock(folder.parent / ".locks" / folder.name / f"{etag}.lock", repository, report):
+        if not target.exists():
+            with part.open("ab") as stream:
+                if about.size and stream.tell() > about.size:
+                    stream.truncate(stream.seek(0))
+                options = {"resume_size": stream.tell(), "expected_size": about.size, "headers": build_hf_headers()}
+                http_get(url, stream, tqdm_class=_progress(repository, report), **options)  # type: ignore[arg-type]
+            _check(part, etag, repository)
+            part.replace(target)
+            (folder / "refs" / "main").write_text(commit)
+    return target
+
+
+def _lock(path: Path, repository: str, report: Report) -> Any:
+    lock = FileLock(path)
+    try:
+        return lock.acquire(blocking=False)
+    except Timeout:
+        report("downloading", f"Another editor or command is downloading {repository}.")
+        return lock.acquire()
+
+
+def _check(part: Path, etag: str, repository: str) -> None:
+    """A large file's tag is its SHA-256."""
+    if len(etag) == 64:
+        with part.open("rb") as stream:
+            is_sound = hashlib.file_digest(stream, "sha256").hexdigest() == etag
+        if not is_sound:
+            part.unlink()
+            raise ModelError(f"The download of {repository} was damaged, and has been discarded. Try again.")
+
+
+def _progress(repository: str, report: Report) -> type:
+    class Progress(tqdm):  # type: ignore[misc]
+        def __init__(self, **options: Any) -> None:
+            super().__init__(**options | {"file": io.StringIO(), "disable": False, "mininterval": 0.5})
+
+        def display(self, *_: object, **__: object) -> None:
+            if self.total and self.total > WORTH_REPORTING:
+                share = f"{self.n / self.total:.0%} of {self.total / 1e6:.0f} MB"
+                report("downloading", f"Downloading {repository}: {share}.")
+
+    return Progress

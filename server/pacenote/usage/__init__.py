@@ -1,0 +1,1 @@
+"""Usage figures: counts and times that stay on this machine, and hold no source text."""

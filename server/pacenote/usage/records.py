@@ -1,0 +1,53 @@
+"""What is recorded. The fields of the two rows are the columns of the file's tables."""
+
+import random
+import time
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+
+def new_id() -> int:
+    """In order of time, which keeps the file compact, and different from any other editor's."""
+    return time.time_ns() // 10**6 << 20 | random.getrandbits(20)
+
+
+class Spending(NamedTuple):
+    """On one request."""
+
+    model: str
+    prompt_tokens: int
+    answer_tokens: int
+    dollars: float | None  # None at an unknown price
+
+
+@dataclass
+class SuggestionRow:
+    model: str  # empty for a draft
+    language: str
+    source: str
+    milliseconds: int  # from the request to the ghost text
+    outcome: Literal["accepted", "partial", "rejected"] = "rejected"
+    accepted_characters: int = 0
+    kept_characters: int | None = None  # None until it has been measured
+    id: int = field(default_factory=new_id)
+    at: int = field(default_factory=lambda: int(time.time()))
+
+
+@dataclass
+class RequestsRow:
+    """A few seconds' requests to one model."""
+
+    model: str
+    language: str
+    requests: int = 0
+    prompt_tokens: int = 0
+    answer_tokens: int = 0
+    dollars: float | None = 0
+    id: int = field(default_factory=new_id)
+    at: int = field(default_factory=lambda: int(time.time()))
+
+    def add(self, spent: Spending) -> None:
+        self.requests += 1
+        self.prompt_tokens += spent.prompt_tokens
+        self.answer_tokens += spent.answer_tokens
+        self.dollars = None if self.dollars is None or spent.dollars is None else self.dollars + spent.dollars

@@ -1,0 +1,86 @@
+"""From rows to the figures that `pacenote stats` prints."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import date, timedelta
+
+from pacenote.usage.records import RequestsRow, SuggestionRow
+
+Row = SuggestionRow | RequestsRow
+MOST_DAYS_ONE_BY_ONE = 14
+
+
+@dataclass(frozen=True)
+class Figures:
+    shown: int
+    accepted: int
+    partly_accepted: int
+    rejected: int
+    characters_accepted: int
+    characters_checked: int  # of those, the ones looked for again a minute later
+    characters_kept: int
+    latency_ms: dict[str, int | None]
+    requests: int
+    prompt_tokens: int
+    answer_tokens: int
+    dollars: float  # for the requests whose price is known
+    unpriced_requests: int
+
+
+@dataclass(frozen=True)
+class Report:
+    days: int
+    total: Figures
+    by_model: dict[str, Figures]
+    by_language: dict[str, Figures]
+    by_source: dict[str, Figures]
+    trend_by: str
+    trend: dict[str, Figures]  # by each day's date, or each week's Monday
+
+
+def report(rows: Sequence[Row], days: int) -> Report:
+    is_weekly = days > MOST_DAYS_ONE_BY_ONE
+
+    def period(row: Row) -> str:
+        day = date.fromtimestamp(row.at)
+        return (day - timedelta(day.weekday() * is_weekly)).isoformat()
+
+    return Report(
+        days,
+        _figures(rows),
+        _grouped(rows, lambda row: row.model),
+        _grouped(rows, lambda row: row.language),
+        _grouped(rows, lambda row: row.source if isinstance(row, SuggestionRow) else "model"),
+        "week" if is_weekly else "day",
+        _grouped(rows, period),
+    )
+
+
+def _grouped(rows: Sequence[Row], key: Callable[[Row], str]) -> dict[str, Figures]:
+    groups = defaultdict(list)
+    for row in rows:
+        groups[key(row)].append(row)
+    return {name: _figures(groups[name]) for name in sorted(groups) if name}
+
+
+def _figures(rows: Sequence[Row]) -> Figures:
+    shown = [row for row in rows if isinstance(row, SuggestionRow)]
+    spent = [row for row in rows if isinstance(row, RequestsRow)]
+    outcomes, waits = Counter(row.outcome for row in shown), sorted(row.milliseconds for row in shown)
+    return Figures(
+        shown=len(shown),
+        accepted=outcomes["accepted"],
+        partly_accepted=outcomes["partial"],
+        rejected=outcomes["rejected"],
+        characters_accepted=sum(row.accepted_characters for row in shown),
+        characters_checked=sum(row.accepted_characters for row in shown if row.kept_characters is not None),
+        characters_kept=sum(row.kept_characters or 0 for row in shown),
+        latency_ms={f"p{n}": waits[math.ceil(len(waits) * n / 100) - 1] if waits else None for n in (50, 95, 99)},
+        requests=sum(row.requests for row in spent),
+        prompt_tokens=sum(row.prompt_tokens for row in spent),
+        answer_tokens=sum(row.answer_tokens for row in spent),
+        dollars=round(sum(row.dollars or 0 for row in spent), 6),
+        unpriced_requests=sum(row.requests for row in spent if row.dollars is None),
+    )

@@ -1,0 +1,79 @@
+"""The SQLite file. Each use is one short transaction, so any number of editors can share it."""
+
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import asdict
+from pathlib import Path
+
+import platformdirs
+
+from pacenote.errors import PacenoteError
+from pacenote.usage.records import RequestsRow, SuggestionRow
+
+VERSION = 1
+LOCK_SECONDS = 10
+TABLES = {SuggestionRow: "suggestions", RequestsRow: "requests"}
+SCHEMA = (
+    """CREATE TABLE suggestions (
+        id INTEGER PRIMARY KEY, at INTEGER NOT NULL, model TEXT NOT NULL, language TEXT NOT NULL, source TEXT NOT NULL,
+        milliseconds INTEGER NOT NULL, outcome TEXT NOT NULL, accepted_characters INTEGER NOT NULL,
+        kept_characters INTEGER)""",
+    """CREATE TABLE requests (
+        id INTEGER PRIMARY KEY, at INTEGER NOT NULL, model TEXT NOT NULL, language TEXT NOT NULL,
+        requests INTEGER NOT NULL, prompt_tokens INTEGER NOT NULL, answer_tokens INTEGER NOT NULL, dollars REAL)""",
+    f"PRAGMA user_version = {VERSION}",
+)
+
+
+class UsageError(PacenoteError):
+    pass
+
+
+def usage_file() -> Path:
+    return platformdirs.user_data_path("pacenote") / "usage.sqlite3"
+
+
+def write(rows: Iterable[SuggestionRow | RequestsRow]) -> None:
+    """A row that was written before is replaced."""
+    with _transaction("IMMEDIATE") as database:
+        if _version(database) == 0:
+            for statement in SCHEMA:
+                database.execute(statement)
+        for row in rows:
+            values = asdict(row)
+            columns, marks = ", ".join(values), ", ".join(f":{name}" for name in values)
+            database.execute(f"REPLACE INTO {TABLES[type(row)]} ({columns}) VALUES ({marks})", values)
+
+
+def read(since: float) -> tuple[list[SuggestionRow], list[RequestsRow]]:
+    if not usage_file().exists():
+        return [], []
+    with _transaction("DEFERRED") as database:
+        if _version(database) == 0:
+            return [], []
+        suggestions = database.execute("SELECT * FROM suggestions WHERE at >= ?", [since])
+        requests = database.execute("SELECT * FROM requests WHERE at >= ?", [since])
+        return [SuggestionRow(**row) for row in suggestions], [RequestsRow(**row) for row in requests]
+
+
+def _version(database: sqlite3.Connection) -> int:
+    version: int = database.execute("PRAGMA user_version").fetchone()[0]
+    if version > VERSION:
+        raise UsageError(f"{usage_file()} is in format {version}, from a later Pacenote. Upgrade this one.")
+    return version
+
+
+@contextmanager
+def _transaction(kind: str) -> Iterator[sqlite3.Connection]:
+    file = usage_file()
+    try:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        with closing(sqlite3.connect(file, timeout=LOCK_SECONDS, isolation_level=None)) as database, database:
+            database.row_factory = sqlite3.Row
+            database.execute(f"BEGIN {kind}")
+            yield database
+    except (sqlite3.OperationalError, OSError) as error:
+        raise UsageError(f"Cannot use {file} ({error}). Check its folder's room and permissions.") from None
+    except sqlite3.DatabaseError as error:
+        raise UsageError(f"{file} is damaged ({error}). Move it away, and the figures start afresh.") from None
