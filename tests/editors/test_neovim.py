@@ -1,72 +1,11 @@
 """The plugin in a real Neovim, with a real server."""
 
-import json
-from contextlib import suppress
-
-import pynvim
 import pytest
 
 from pacenote.context.languages import identify
 from pacenote.context.syntax import parse
-from support.programs import PACENOTE, ROOT, eventually, require
+from support.programs import eventually
 from support.scripted import STALL, Plain
-
-GHOST = """
-local mark = vim.api.nvim_buf_get_extmarks(0, vim.api.nvim_create_namespace('pacenote'), 0, -1, { details = true })[1]
-if not mark then return '' end
-local rows = {}
-for _, row in ipairs({ mark[4].virt_text, unpack(mark[4].virt_lines or {}) }) do
-  table.insert(rows, row[1] and row[1][2] == 'PacenoteGhost' and row[1][1] or '')
-end
-return table.concat(rows, '\\n')
-"""
-
-
-class Neovim:
-    def __init__(self, project, prelude=""):
-        command = [require("nvim"), "--embed", "--headless", "--clean", "-n"]
-        self.api = pynvim.attach("child", argv=command)
-        self.project = project
-        self.api.chdir(str(project))
-        self.api.exec_lua("vim.opt.rtp:prepend(...)", str(ROOT / "clients/nvim"))
-        self.api.exec_lua(
-            f"{prelude}\nrequire('pacenote').setup({{ cmd = vim.json.decode(...) }})", json.dumps([*PACENOTE, "lsp"])
-        )
-
-    def edit(self, name, content=""):
-        (self.project / name).write_bytes(content.encode())
-        self.api.command(f"edit {name}")
-
-    def press(self, keys):
-        self.api.input(keys)
-
-    def ghost(self):
-        return self.api.exec_lua(GHOST)
-
-    def shows(self, text):
-        return eventually(lambda: self.ghost() == text, state=lambda: repr(self.ghost()))
-
-    def holds(self, *lines):
-        return eventually(lambda: self.api.current.buffer[:] == list(lines))
-
-    def state(self):
-        return self.api.exec_lua("return require('pacenote').status().state")
-
-
-@pytest.fixture
-def start(project, monkeypatch):
-    monkeypatch.chdir(project)
-    editors = []
-
-    def launch(prelude=""):
-        editors.append(Neovim(project, prelude))
-        return editors[-1]
-
-    yield launch
-    for editor in editors:
-        with suppress(EOFError):
-            editor.api.quit()
-        editor.api.close()
 
 
 def test_a_real_model_writes_a_sort_with_no_model_server(tiny, settings_file, start, project):

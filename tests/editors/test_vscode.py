@@ -1,113 +1,26 @@
-"""The packaged extension in a real VS Code (code-server in Chromium), with a real server."""
+"""The packaged extension in a real VS Code, with a real server."""
 
 import json
-import os
+import random
 import re
-import shutil
-import subprocess
-import sysconfig
 import time
-from pathlib import Path
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from pacenote.context.languages import identify
 from pacenote.context.syntax import parse
-from support.programs import ROOT, eventually, free_port, require, serving
-from support.scripted import STALL, ScriptedModel
-
-SETTINGS = {
-    "pacenote.path": str(Path(sysconfig.get_path("scripts"), "pacenote")),
-    "chat.disableAIFeatures": True,
-    "editor.quickSuggestions": {"other": "off"},
-    "editor.suggestOnTriggerCharacters": False,
-    "files.autoSave": "off",
-    "git.enabled": False,
-    "security.workspace.trust.enabled": False,
-    "workbench.startupEditor": "none",
-    "workbench.secondarySideBar.defaultVisibility": "hidden",
-}
-FILES = {
-    "Sort.java": "public class Sort {\n    \n}\n",
-    "crlf.py": 'x = 1\r\nif "🎉" in ',
-    "grow.py": "def f():\n    ",
-    "dismiss.py": "def g():\n    ",
-    "rest.py": "resting = 1\n",
-    "burst.py": "def h():\n    ",
-    ".env": "KEY=",
-}
-# The first line of ghost text is drawn inside the editor's line, and the others in a zone below it.
-GHOST = """() => {
-  const first = [...document.querySelectorAll('.view-lines [class*=ghost-text-decoration]')];
-  const others = [...document.querySelectorAll('.suggest-preview-text .view-line')];
-  const rows = [first.map((part) => part.textContent).join(''), ...others.map((row) => row.textContent)];
-  return rows.join('\\n').replaceAll('\\u00a0', ' ');
-}"""
-
-
-class Code:
-    def __init__(self, page, project, settings):
-        self.page, self.project, self.settings = page, project, settings
-
-    def open(self, name):
-        self.page.locator(".explorer-item", has_text=re.compile(f"^{re.escape(name)}$")).dblclick()
-        editor = self.page.locator(f'.monaco-editor[data-uri$="/{name}"]')
-        editor.locator(".view-lines").click()
-        self.press("Control+End")
-
-    def press(self, *keys):
-        for key in keys:
-            self.page.keyboard.press(key)
-
-    def ghost(self):
-        return self.page.evaluate(GHOST)
-
-    def shows(self, text):
-        return eventually(lambda: self.ghost() == text, state=lambda: repr(self.ghost()))
-
-    def saves(self, name, text):
-        def is_saved():
-            self.press("Control+s")
-            return (self.project / name).read_bytes() == text.encode()
-
-        return eventually(is_saved)
+from pacenote.usage import store
+from support.programs import eventually
+from support.scripted import STALL, Plain, ScriptedModel
+from support.vscode import launch
 
 
 @pytest.fixture(scope="module")
 def code(tmp_path_factory):
-    server, browser, npm = require("code-server"), require("chromium"), require("npm")
-    folder, source = tmp_path_factory.mktemp("vscode"), ROOT / "clients/vscode"
-    if not (source / "node_modules").exists():
-        subprocess.run([npm, "install", "--no-audit", "--no-fund"], cwd=source, check=True)
-    subprocess.run([npm, "run", "package"], cwd=source, check=True)
-    project, settings, port = folder / "project", folder / "config.toml", free_port()
-    for directory in (project, folder / "data/User", folder / "data/Machine"):
-        directory.mkdir(parents=True)
-    for name, text in FILES.items():
-        (project / name).write_bytes(text.encode())
-    (folder / "data/User/settings.json").write_text(json.dumps(SETTINGS))
-    shutil.copy(folder / "data/User/settings.json", folder / "data/Machine")
-    settings.write_text('[completion]\nmodel = "none"\n')
-    profile = [
-        f"--user-data-dir={folder}/data",
-        f"--extensions-dir={folder}/extensions",
-        f"--config={folder}/server.yaml",
-    ]
-    flags = ["--auth=none", "--disable-telemetry", "--disable-update-check", f"--bind-addr=127.0.0.1:{port}"]
-    env = {"PACENOTE_CONFIG": str(settings), "EXTENSIONS_GALLERY": "{}", "XDG_DATA_HOME": str(folder / "state")}
-    env["PATH"] = f"{Path(server).parent}{os.pathsep}{os.environ['PATH']}"  # it needs the Node.js that came with it
-    subprocess.run(
-        [server, *profile, "--install-extension", source / "pacenote.vsix"], env=os.environ | env, check=True
-    )
-    with serving([server, *profile, *flags], f"http://127.0.0.1:{port}/healthz", env), sync_playwright() as playwright:
-        chromium = playwright.chromium.launch(executable_path=browser, args=["--disable-quic", "--disable-gpu"])
-        page = chromium.new_page(viewport={"width": 1100, "height": 640})
-        page.set_default_timeout(120_000)
-        page.goto(f"http://127.0.0.1:{port}/?folder={project}")
-        page.locator(".statusbar-item", has_text="Pacenote").locator(".codicon-check").wait_for()
-        yield Code(page, project, settings)
-        chromium.close()
+    with launch(tmp_path_factory.mktemp("vscode")) as editor:
+        editor.reports("ready")
+        yield editor
 
 
 @pytest.fixture
@@ -119,9 +32,9 @@ def model(code):
 
 def test_a_real_model_writes_a_sort_with_no_model_server(tiny, code):
     code.settings.write_text('[completion]\nmodel = "tiny"\n')
-    code.open("Sort.java")
+    code.edit("Sort.java", "public class Sort {\n    \n}\n")
     code.press("Control+Home", "ArrowDown", "End")
-    code.page.keyboard.type("static void selectionSort(int[] arr) {", delay=30)
+    code.type("static void selectionSort(int[] arr) {", delay=30)
     body = eventually(lambda: re.search(r"\n    }?$", ghost := code.ghost()) and ghost, 180).removesuffix("}")
     code.press("Tab")
     expected = f"public class Sort {{\n    static void selectionSort(int[] arr) {{{body}}}\n}}\n"
@@ -132,8 +45,8 @@ def test_a_real_model_writes_a_sort_with_no_model_server(tiny, code):
 
 def test_accepting_over_an_auto_closed_bracket_after_an_emoji_in_a_crlf_file(code, model):
     model.says(lambda body: "name):\n    pass\n" if body["prompt"].endswith("f(") else "")
-    code.open("crlf.py")
-    code.page.keyboard.type("f(")
+    code.edit("crlf.py", 'x = 1\r\nif "🎉" in ')
+    code.type("f(")
     eventually(lambda: code.ghost().endswith("pass"))
     code.press("Tab")
     assert code.saves("crlf.py", 'x = 1\r\nif "🎉" in f(name):\r\n    pass')
@@ -141,7 +54,7 @@ def test_accepting_over_an_auto_closed_bracket_after_an_emoji_in_a_crlf_file(cod
 
 def test_ghost_text_grows_and_typing_along_it_asks_nothing_more(code, model):
     model.says(lambda body: ["f ready:\n", STALL, "        go()\n"] if body["prompt"].endswith(" i") else "")
-    code.open("grow.py")
+    code.edit("grow.py", "def f():\n    ")
     code.press("i")
     code.shows("f ready:")
     model.resume.set()
@@ -162,29 +75,24 @@ def test_a_tab_while_the_ghost_text_is_growing_accepts_it(code, model):
             time.sleep(0.02)
 
     model.says(lambda body: slowly() if body["prompt"].endswith(" i") else "")
-    code.open("burst.py")
+    code.edit("burst.py", "def h():\n    ")
     code.press("i")
     eventually(lambda: "step1" in code.ghost())
     code.press("Tab")
-
-    def saved():
-        code.press("Control+s")
-        return (code.project / "burst.py").read_text()
-
-    assert eventually(lambda: saved().startswith(f"def h():\n    if ready:\n{lines[0]}"), state=saved)
+    assert eventually(lambda: code.saved("burst.py").startswith(f"def h():\n    if ready:\n{lines[0]}"))
 
 
 def test_the_prompt_is_read_while_the_cursor_rests_and_a_new_file_reaches_it(code, model):
     code.settings.write_text(model.settings(provider="llamacpp"))
     (code.project / "made.py").write_text("def made_outside(x): pass\n")
-    code.open("rest.py")
+    code.edit("rest.py", "resting = 1\n")
     eventually(lambda: model.asked and "resting = 1" in model.prompt and "def made_outside(x):" in model.prompt)
     assert {asked.body["n_predict"] for asked in model.asked} == {0}
 
 
 def test_escape_dismisses_and_stops_the_model(code, model):
     model.says(["f ready:\n", STALL])
-    code.open("dismiss.py")
+    code.edit("dismiss.py", "def g():\n    ")
     code.press("i")
     code.shows("f ready:")
     code.press("Escape")
@@ -194,9 +102,169 @@ def test_escape_dismisses_and_stops_the_model(code, model):
 
 
 def test_an_excluded_file_says_so_and_is_not_sent(code, model):
-    code.open(".env")
-    code.page.keyboard.type("private")
-    expect(code.page.locator(".statusbar-item", has_text="Pacenote").locator(".codicon-lock")).to_be_visible(
-        timeout=60_000
-    )
+    code.edit(".env", "KEY=")
+    code.type("private")
+    code.reports("excluded")
     assert not any("KEY=" in asked.body["prompt"] for asked in model.asked)
+
+
+def test_a_word_then_a_line_then_the_rest_each_with_its_own_undo(code, model, monkeypatch):
+    monkeypatch.setenv("XDG_DATA_HOME", str(code.folder / "state"))
+    whole = "größe, '🎉'):\n    alpha = 1\n    beta = 2"
+    model.says(lambda body: whole + "\n" if body["prompt"].endswith("if f(") else "")
+    code.edit("parts.py", "x = 1\r\nif f")
+    code.type("(")
+    eventually(lambda: code.ghost().endswith("beta = 2"))
+    steps = ["x = 1\r\nif f()"]
+    for key, text, ghost in [
+        ("Control+ArrowRight", "größe)", "beta = 2"),
+        ("Control+ArrowDown", "größe, '🎉')", "beta = 2"),  # VS Code stops at the bracket that is already there
+        ("Control+ArrowDown", "größe, '🎉'):\n", "beta = 2"),
+        ("Tab", whole, ""),
+    ]:
+        code.press(key)
+        steps.append(f"x = 1\nif f({text}".replace("\n", "\r\n"))
+        code.saves("parts.py", steps[-1])
+        eventually(lambda end=ghost: code.ghost().endswith(end), state=code.ghost)
+    code.type("34")
+    code.saves("parts.py", steps[-1] + "34")
+    for text in reversed(steps):
+        code.press("Control+z")
+        code.saves("parts.py", text)
+
+    def recorded():
+        return [row.accepted_characters for row in store.read(0)[0] if row.outcome == "accepted"]
+
+    # Partial accepts are read from the edits, where bare punctuation passes for typing.
+    assert eventually(lambda: len(whole) - len(":") in recorded(), state=recorded)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_typing_fast_and_then_accepting_writes_the_suggestion_once(seed, code, model):
+    whole, rng = "naive + compute_total + más + '🎉🎉'", random.Random(seed)
+    model.says(lambda body: whole.removeprefix(body["prompt"].rpartition("'🎉'; x = ")[2]))
+    code.edit(f"fast{seed}.py", "pass\r\n'🎉'; x =")
+    code.type(" ")
+    code.shows(whole)
+    code.type(whole[: rng.randint(1, 20)], delay=rng.choice([0, 10, 30]))
+    code.press("Tab")
+    assert code.saves(f"fast{seed}.py", f"pass\r\n'🎉'; x = {whole}")
+
+
+def test_cycling_and_a_dismissal_that_holds_and_says_why(code, model):
+    model.says(lambda body: ("other_one" if body["temperature"] else "first_one") * body["prompt"].endswith("y = "))
+    code.edit("cycle.py", "y =")
+    for key, ghost in [(" ", "first_one"), ("Alt+]", "other_one"), ("Alt+[", "first_one"), ("Escape", ""), ("f", "")]:
+        code.press(key)
+        code.shows(ghost)
+
+    def explanation():
+        code.press("Backspace", "f")  # VS Code drops a request that it has yet to send when the menu opens
+        code.saves("cycle.py", "y = f")
+        code.menu("Why this suggestion")
+        return code.page.locator('.monaco-editor[data-uri^="pacenote:"]', has_text="Reason").inner_text()
+
+    eventually(lambda: "You dismissed this suggestion" in explanation().replace("\u00a0", " "))
+    code.run("View: Close Editors in Other Groups")
+    for key, ghost in [("Backspace", ""), ("Alt+\\", "first_one"), ("Alt+]", "other_one"), ("o", "ther_one")]:
+        code.press(key)
+        code.shows(ghost)
+    code.press("Tab")
+    code.saves("cycle.py", "y = other_one")
+    code.press("Tab")
+    assert code.saves("cycle.py", "y = other_one   ")
+
+
+def test_the_completion_menu_works_beside_ghost_text(code, model):
+    model.says(lambda body: "cot_jam + 1" if body["prompt"].endswith("= apri") else "")
+    code.edit("menu.py", "apricot_jam = apricot_pie = 1\nx = apr")
+    code.type("i")
+    code.shows("cot_jam + 1")
+    code.press("Control+Space")
+    menu = code.page.locator(".suggest-widget.visible")
+    expect(menu).to_contain_text("apricot_pie")
+    code.shows("cot_jam + 1")
+    code.press("ArrowDown", "Tab")
+    assert code.saves("menu.py", "apricot_jam = apricot_pie = 1\nx = apricot_pie")
+
+
+def test_the_next_edit_near_and_far(code):
+    code.settings.write_text('[completion]\nmodel = "none"\ndrafts = false\n')
+    lines = ["f(n)", "g(n)", "h('🎉', nn, n)", *["pass"] * 80, "i(n)", "j(n)"]
+    code.edit("next.py", "\r\n".join(lines))
+    code.press("Control+Home")
+    for _ in range(2):
+        code.press("End", "ArrowLeft", "Backspace")
+        code.type("size")
+        code.press("ArrowDown")
+    code.hints("size", "Alt+J")
+    code.press("Alt+j")
+    code.hints("Alt+J ↓ line 84: i(size)")
+    code.press("Alt+j")
+    code.hints("size", "Alt+J")
+    code.press("Escape")
+    code.hints()
+    code.type("!")
+    done = ["f(size)", "g(size)", "h('🎉', nn, size)", *lines[3:-2]]
+    code.saves("next.py", "\r\n".join([*done, "i(size!)", "j(n)"]))
+    code.press("Control+z", "Control+z")
+    assert code.saves("next.py", "\r\n".join([*done, "i(n)", "j(n)"]))
+
+
+@pytest.mark.parametrize(
+    ("off", "state", "on"),
+    [
+        (["Pause"], "paused", "Resume"),
+        (["Snooze", "15 minutes"], "Paused until", "Resume"),
+        (["Suggest only when asked"], "manual", "Suggest while typing"),
+        (["Turn off for python"], "Off for python", "Turn on for python"),
+    ],
+)
+def test_each_switch_holds_through_a_restart_until_it_is_undone(off, state, on, code, model):
+    model.says("rest")
+    code.edit(f"{off[-1]}.py", "# the ")
+    code.menu(*off)
+    code.reports(state)
+    code.menu("Restart the server")
+    code.reports("loading")
+    code.reports(state)
+    code.type("a")
+    code.saves(f"{off[-1]}.py", "# the a")
+    assert (code.ghost(), model.asked) == ("", [])
+    code.menu(on)
+    code.reports("ready")
+    code.type("b")
+    assert code.shows("rest")
+
+
+def test_a_workspaces_settings_can_silence_comments_but_not_choose_the_model(code, model):
+    model.says("rest")
+    (code.project / ".vscode").mkdir()
+    file = code.project / ".vscode/settings.json"
+    file.write_text(json.dumps({"pacenote.automatic": False, "pacenote.inComments": False, "pacenote.model": "none"}))
+    code.edit("quiet.py", "# the ")
+    code.reports("manual (scripted)")
+    code.menu("Suggest while typing")
+    code.reports("ready (scripted)")
+    code.type("a")
+    code.saves("quiet.py", "# the a")
+    assert (code.ghost(), model.asked) == ("", [])
+    code.type("\nx = ")
+    code.shows("rest")
+    code.menu("Suggest in comments")
+    assert eventually(lambda: '"pacenote.inComments": true' in file.read_text())
+
+
+def test_the_status_item_and_the_model_picker(code, model):
+    model.says([STALL, "1"], Plain(401))
+    code.edit("status.py", "z =")
+    code.type(" ")
+    code.reports("thinking (scripted)")
+    model.resume.set()
+    code.reports("ready")
+    code.type("z")
+    code.reports("api_key_env")
+    code.menu("Switch model", "no model, only drafts")
+    code.reports("Pacenote: off")
+    code.menu("Switch model", "Let the settings file decide")
+    assert code.reports("(scripted)")

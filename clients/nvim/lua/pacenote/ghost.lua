@@ -26,7 +26,6 @@ end
 ---@param offer pacenote.Offer
 function M.draw(offer)
   M.clear()
-  vim.api.nvim_set_hl(0, HIGHLIGHT, { link = "Comment", default = true })
   local start = vim.fn.strdisplaywidth(offer.before)
   local rows = {}
   for number, line in ipairs(vim.split(offer.text, "\n", { plain = true })) do
@@ -44,6 +43,12 @@ function M.draw(offer)
     virt_lines = vim.list_slice(rows, 2),
     hl_mode = covers and "replace" or "combine",
   })
+  if offer.note then
+    vim.api.nvim_buf_set_extmark(offer.buffer, namespace, offer.row, #offer.before + #offer.after, {
+      virt_text = { { offer.note, "PacenoteHint" } },
+      virt_text_pos = "right_align",
+    })
+  end
   drawn_in = offer.buffer
 end
 

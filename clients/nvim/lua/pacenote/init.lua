@@ -1,3 +1,7 @@
+local commands = require("pacenote.commands")
+local keys = require("pacenote.keys")
+local messages = require("pacenote.messages")
+local next_edit = require("pacenote.next_edit")
 local server = require("pacenote.server")
 local suggestion = require("pacenote.suggestion")
 
@@ -6,13 +10,53 @@ local M = {}
 ---@class pacenote.Options
 ---@field cmd? string[] starts the language server
 ---@field settings? table laid out as the settings file is, and ranked above it
----@field keys? { accept?: string|false, dismiss?: string|false, suggest?: string|false }
+---@field keys? table<string, string|false> false leaves a key unmapped
 local defaults = {
   cmd = { "pacenote", "lsp" },
   settings = vim.empty_dict(),
-  -- accept and dismiss are mapped only while ghost text shows, so they keep their usual jobs.
-  keys = { accept = "<Tab>", dismiss = "<C-]>", suggest = "<M-\\>" },
+  -- All but suggest are mapped only while there is something to act on, so they keep their usual jobs.
+  keys = {
+    accept = "<Tab>",
+    accept_word = "<M-Right>",
+    accept_line = "<M-C-Right>",
+    dismiss = "<C-]>",
+    next = "<M-]>",
+    previous = "<M-[>",
+    suggest = "<M-\\>",
+    apply_next_edit = "<M-j>",
+    dismiss_next_edit = "<Esc>", -- in Normal mode; in Insert mode the dismiss key does it
+  },
 }
+
+M.accept = suggestion.accept
+M.accept_word = suggestion.accept_word
+M.accept_line = suggestion.accept_line
+M.next = suggestion.next
+M.previous = suggestion.previous
+M.suggest = suggestion.invoke
+M.is_visible = suggestion.is_visible
+M.apply_next_edit = next_edit.apply
+M.dismiss_next_edit = next_edit.dismiss
+M.status = server.status
+
+---@return boolean dismissed false if there was nothing to dismiss
+function M.dismiss()
+  return suggestion.dismiss() or next_edit.dismiss()
+end
+
+---@return string
+function M.statusline()
+  local status = server.status()
+  local remedy = status.state == "error" and (status.message:match(".*%. (.+)") or status.message)
+  return "Pacenote: " .. status.label .. (remedy and ". " .. remedy or "")
+end
+
+local function highlight()
+  local links = { Ghost = "Comment", Hint = "DiagnosticVirtualTextHint", Removed = "DiffDelete", Added = "DiffAdd" }
+  for name, link in pairs(links) do
+    vim.api.nvim_set_hl(0, "Pacenote" .. name, { link = link, default = true })
+  end
+end
 
 ---@param options? pacenote.Options
 function M.setup(options)
@@ -20,17 +64,29 @@ function M.setup(options)
     return vim.notify("Pacenote needs Neovim 0.12 or later.", vim.log.levels.WARN)
   end
   options = vim.tbl_deep_extend("force", defaults, options or {})
-  if vim.fn.executable(options.cmd[1]) == 0 then
-    return server.warn(("Pacenote: %s is not on PATH. Install it, or set cmd in setup()."):format(options.cmd[1]))
+  for name in pairs(options.keys) do
+    if defaults.keys[name] == nil then
+      messages.warn(("Pacenote: keys.%s is no action. :help pacenote-keys lists them."):format(name))
+      options.keys[name] = nil
+    end
   end
   local group = vim.api.nvim_create_augroup("pacenote", {})
-  suggestion.setup(group, options.keys)
-  server.setup(group, options, { on_attach = suggestion.refresh, on_change = suggestion.changed })
+  local function on(events, callback, pattern)
+    vim.api.nvim_create_autocmd(events, {
+      group = group,
+      pattern = pattern,
+      callback = function(event)
+        callback(event) -- a true result would delete the autocommand
+      end,
+    })
+  end
+  highlight()
+  on("ColorScheme", highlight)
+  keys.setup(options.keys, vim.tbl_keys(defaults.keys), M)
+  commands.setup()
+  suggestion.setup(on)
+  next_edit.setup(on)
+  server.setup(on, options, { on_attach = suggestion.refresh, on_change = suggestion.changed })
 end
-
-M.accept = suggestion.accept
-M.dismiss = suggestion.dismiss
-M.suggest = suggestion.invoke
-M.status = server.status
 
 return M

@@ -1,7 +1,9 @@
 -- Asks on every change, shows what comes back, and inserts it when told to.
 local ghost = require("pacenote.ghost")
 local keys = require("pacenote.keys")
+local portions = require("pacenote.portions")
 local server = require("pacenote.server")
+local undo = require("pacenote.undo")
 
 local M = {}
 
@@ -13,14 +15,15 @@ local M = {}
 ---@field after string
 
 ---@class pacenote.Offer: pacenote.Place
----@field text string
+---@field text string what is left of the item's text
 ---@field replaces integer bytes of `after`
----@field command? lsp.Command
+---@field item lsp.InlineCompletionItem
+---@field note? string drawn after it
 
 local INVOKED, AUTOMATIC = 1, 2
-local asked ---@type { place: pacenote.Place, version: integer, position: lsp.Position }?
+local ACTIONS = { "accept", "accept_word", "accept_line", "dismiss", "next", "previous" }
+local asked ---@type { place: pacenote.Place, version?: integer, position?: lsp.Position }?
 local offer ---@type pacenote.Offer?
-local actions = {}
 
 ---@return pacenote.Place
 local function here()
@@ -44,11 +47,10 @@ local function show(new)
   offer = new
   if offer then
     ghost.draw(offer)
-    keys.borrow(actions)
   else
     ghost.clear()
-    keys.release()
   end
+  keys.want("suggestion", offer and ACTIONS)
 end
 
 -- What is left of the offer after typing along it. Keys can outrun both the server and TextChangedI.
@@ -64,9 +66,9 @@ local function remainder()
   end
 end
 
----@param items lsp.InlineCompletionItem[]
-local function receive(items)
-  local place, item = here(), items[1]
+---@param answer { items: lsp.InlineCompletionItem[], index?: integer, count?: integer }
+local function receive(answer)
+  local place, item = here(), answer.items[1]
   local client = server.client(place.buffer)
   if not (client and asked and vim.deep_equal(asked.place, place) and is_inserting()) then
     return
@@ -75,23 +77,24 @@ local function receive(items)
     return show(nil)
   end
   local stop = vim.str_byteindex(place.before .. place.after, client.offset_encoding, item.range["end"].character, false)
-  show(vim.tbl_extend("force", place, { text = item.insertText, replaces = stop - #place.before, command = item.command }))
+  local note = answer.count and ("%d/%d"):format(answer.index + 1, answer.count)
+  show(vim.tbl_extend("force", place, { text = item.insertText, replaces = stop - #place.before, item = item, note = note }))
+  client:notify("textDocument/didShowCompletion", { item = item })
 end
 
-local function ask(trigger)
+local function ask(method, extra)
   local place = here()
   local client = server.client(place.buffer)
-  if not client or not is_inserting() or (trigger == AUTOMATIC and asked and vim.deep_equal(asked.place, place)) then
+  if not client or not is_inserting() then
     return
   end
   show(remainder())
-  local params = vim.lsp.util.make_position_params(0, client.offset_encoding)
-  params.context = { triggerKind = trigger }
+  local params = vim.tbl_extend("force", vim.lsp.util.make_position_params(0, client.offset_encoding), extra)
   local this = { place = place, version = vim.lsp.util.buf_versions[place.buffer], position = params.position }
   asked = this
-  client:request("textDocument/inlineCompletion", params, function(_, result)
+  client:request(method, params, function(_, result)
     if asked == this then
-      receive(result and result.items or {})
+      receive(result or { items = {} })
     end
   end, place.buffer)
 end
@@ -99,78 +102,112 @@ end
 -- Outside Insert mode the server only hears where the cursor is, so that it can have the prompt read by then.
 function M.refresh()
   local client = server.client(0)
-  if is_inserting() then
-    ask(AUTOMATIC)
-  elseif client then
+  if client and not is_inserting() then
     client:notify("pacenote/cursorMoved", vim.lsp.util.make_position_params(0, client.offset_encoding))
+  elseif not (asked and vim.deep_equal(asked.place, here())) then
+    ask("textDocument/inlineCompletion", { context = { triggerKind = AUTOMATIC } })
   end
 end
 
 function M.invoke()
-  ask(INVOKED)
+  ask("textDocument/inlineCompletion", { context = { triggerKind = INVOKED } })
+end
+
+local function cycle(backwards)
+  ask("pacenote/cycle", { backwards = backwards })
+  if offer then
+    show(vim.tbl_extend("force", offer, { note = "…" }))
+  end
+  return is_inserting()
+end
+
+function M.next()
+  return cycle(false)
+end
+
+function M.previous()
+  return cycle(true)
+end
+
+function M.is_visible()
+  return remainder() ~= nil
 end
 
 function M.changed(change)
   if asked and change.textDocument.version == asked.version and vim.deep_equal(change.position, asked.position) then
     if vim.api.nvim_buf_is_valid(asked.place.buffer) and change.textDocument.uri == vim.uri_from_bufnr(asked.place.buffer) then
-      receive(change.items)
+      receive(change)
     end
   end
 end
 
+local function report_accept(taken, rest)
+  local client, item = server.client(taken.buffer), taken.item
+  if client and rest == "" then
+    client:exec_cmd(item.command, { bufnr = taken.buffer })
+  elseif client then
+    local length = vim.str_utfindex(item.insertText, "utf-16", #item.insertText - #rest)
+    client:notify("textDocument/didPartiallyAcceptCompletion", { item = item, acceptedLength = length })
+  end
+end
+
 ---@return boolean accepted false if there was nothing to accept
-function M.accept()
+local function accept(portion)
   local taken = is_inserting() and remainder()
-  show(nil)
   if not taken then
+    show(nil)
     return false
   end
-  local lines, column = vim.split(taken.text, "\n", { plain = true }), #taken.before
-  vim.go.undolevels = vim.go.undolevels -- starts a new undo step
-  vim.api.nvim_buf_set_text(0, taken.row, column, taken.row, column + taken.replaces, lines)
-  vim.api.nvim_win_set_cursor(0, { taken.row + #lines, (#lines == 1 and column or 0) + #lines[#lines] })
-  local client = server.client(taken.buffer)
-  if client and taken.command then
-    client:exec_cmd(taken.command, { bufnr = taken.buffer })
-  end
+  local text = portion(taken.text)
+  local lines, rest, column = vim.split(text, "\n", { plain = true }), taken.text:sub(#text + 1), #taken.before
+  local replaced = portions.replaced(taken.after:sub(1, taken.replaces), text, rest)
+  undo.as_one_step(function()
+    vim.api.nvim_buf_set_text(0, taken.row, column, taken.row, column + replaced, lines)
+    vim.api.nvim_win_set_cursor(0, { taken.row + #lines, (#lines == 1 and column or 0) + #lines[#lines] })
+  end)
+  report_accept(taken, rest)
+  show(rest ~= "" and vim.tbl_extend("force", here(), { text = rest, replaces = taken.replaces - replaced, item = taken.item }) or nil)
   return true
 end
 
----@return boolean dismissed false if there was nothing to dismiss
-function M.dismiss()
+function M.accept()
+  return accept(portions.all)
+end
+
+function M.accept_word()
+  return accept(portions.word)
+end
+
+function M.accept_line()
+  return accept(portions.line)
+end
+
+local function stop(leaving)
   local was_shown = offer ~= nil
   show(nil)
   local client = asked and server.client(asked.place.buffer)
   if client then
-    client:notify("pacenote/dismiss", vim.empty_dict())
+    client:notify("pacenote/dismiss", { leaving = leaving })
   end
   asked = is_inserting() and { place = here() } or nil -- so that this place is not asked about again
   return was_shown
 end
 
-function M.setup(group, chosen)
-  actions = {}
-  for _, name in ipairs({ "accept", "dismiss" }) do
-    if chosen[name] then
-      actions[chosen[name]] = M[name]
-    end
-  end
-  if chosen.suggest and vim.fn.maparg(chosen.suggest, "i") == "" then
-    vim.keymap.set("i", chosen.suggest, M.invoke, { desc = "Ask Pacenote for a suggestion" })
-  end
-  local function on(events, callback, pattern)
-    vim.api.nvim_create_autocmd(events, {
-      group = group,
-      pattern = pattern,
-      callback = function()
-        callback() -- a true result would delete the autocommand
-      end,
-    })
-  end
+---@return boolean dismissed false if there was nothing to dismiss
+function M.dismiss()
+  return stop(false)
+end
+
+-- Unlike a dismissed suggestion, this one may come back.
+function M.leave()
+  stop(true)
+end
+
+function M.setup(on)
   on({ "InsertEnter", "InsertLeave" }, vim.schedule_wrap(M.refresh)) -- the cursor has not moved yet
   on({ "TextChangedI", "TextChangedP", "CursorMovedI", "CursorMoved", "TextChanged" }, M.refresh)
-  on("BufLeave", M.dismiss)
-  on("ModeChanged", M.dismiss, "i*:[^i]*") -- unlike InsertLeave, this sees CTRL-C
+  on("BufLeave", M.leave)
+  on("ModeChanged", M.leave, "i*:[^i]*") -- unlike InsertLeave, this sees CTRL-C
 end
 
 return M

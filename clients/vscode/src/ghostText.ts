@@ -1,0 +1,121 @@
+import * as vscode from "vscode";
+import type { InlineCompletionItem, LanguageClient, Middleware, Position } from "vscode-languageclient/node";
+import type { Server } from "./server";
+
+export interface SuggestionChange {
+  textDocument: { uri: string; version: number };
+  position: Position;
+  items: InlineCompletionItem[];
+}
+
+interface Alternative {
+  items: InlineCompletionItem[];
+  index: number;
+  count: number;
+}
+
+interface Place {
+  document: vscode.TextDocument;
+  version: number;
+  position: vscode.Position;
+  replacement?: vscode.InlineCompletionItem[];
+}
+
+const REDRAWING = "pacenote.redrawing";
+const NOTE_MILLISECONDS = 4000;
+
+/** VS Code cannot update ghost text in place, so a changed suggestion is shown by hiding it and asking again. */
+export class GhostText {
+  private asked?: Place;
+  private redraws = Promise.resolve();
+  private redrawing = false;
+  private isShown = false;
+
+  constructor(private readonly server: Server) {}
+
+  readonly provide: Middleware["provideInlineCompletionItems"] = async (document, position, context, token, next) => {
+    const asked = this.asked;
+    if (this.redrawing && asked?.replacement && asked.document === document && isAt(asked, position))
+      return asked.replacement;
+    this.asked = { document, version: document.version, position };
+    // A redraw that a keystroke overtook must not pass for the user's own request.
+    const triggerKind = this.redrawing ? vscode.InlineCompletionTriggerKind.Automatic : context.triggerKind;
+    const answer = await next(document, position, { ...context, triggerKind }, token);
+    this.isShown = Boolean((Array.isArray(answer) ? answer : answer?.items)?.length);
+    return answer;
+  };
+
+  readonly changed = async (change: SuggestionChange, client: LanguageClient): Promise<void> => {
+    const asked = this.asked;
+    const { uri, version } = change.textDocument;
+    if (asked?.document.uri.toString() !== uri || asked.version !== version) return;
+    if (isAt(asked, client.protocol2CodeConverter.asPosition(change.position)))
+      await this.replace(asked, change.items, client);
+  };
+
+  async cycle(backwards: boolean): Promise<void> {
+    const editor = vscode.window.activeTextEditor;
+    const [client, cursor] = [this.server.client, this.server.cursorIn(editor)];
+    if (!editor || !client || !cursor) return;
+    const asked = (this.asked = {
+      document: editor.document,
+      version: editor.document.version,
+      position: editor.selection.active,
+    });
+    const { items, index, count } = await client.sendRequest<Alternative>("pacenote/cycle", { ...cursor, backwards });
+    if (!count) return;
+    vscode.window.setStatusBarMessage(`Suggestion ${String(index + 1)} of ${String(count)}`, NOTE_MILLISECONDS);
+    await this.replace(asked, items, client);
+  }
+
+  /** Hidden first, or VS Code would keep what it has, and not ask. */
+  async invoke(): Promise<void> {
+    await this.hide();
+    await this.afterRedraw("trigger");
+  }
+
+  /** For a key that falls between hiding and showing again, which would otherwise do its usual job. */
+  async afterRedraw(action: string): Promise<void> {
+    await this.redraws;
+    await vscode.commands.executeCommand(`editor.action.inlineSuggest.${action}`);
+  }
+
+  async dismiss(): Promise<void> {
+    this.server.notify("pacenote/dismiss", {});
+    await this.hide();
+  }
+
+  async hide(): Promise<void> {
+    this.asked = undefined;
+    await this.afterRedraw("hide");
+  }
+
+  private async replace(asked: Place, items: InlineCompletionItem[], client: LanguageClient): Promise<void> {
+    if (this.asked !== asked) return;
+    const replacement = (asked.replacement = items.map((item) =>
+      client.protocol2CodeConverter.asInlineCompletionItem(item),
+    ));
+    const redraw = () => (this.asked === asked && asked.replacement === replacement ? this.redraw(asked) : undefined);
+    await (this.redraws = this.redraws.then(redraw, redraw));
+  }
+
+  private async redraw(asked: Place): Promise<void> {
+    const editor = vscode.window.activeTextEditor;
+    if (editor?.document !== asked.document || !isAt(asked, editor.selection.active)) return;
+    this.redrawing = true;
+    try {
+      void vscode.commands.executeCommand("setContext", REDRAWING, this.isShown);
+      // runCommands keeps both in the editor's process, which makes the gap between them short.
+      const commands = ["editor.action.inlineSuggest.hide", "editor.action.inlineSuggest.trigger"];
+      await vscode.commands.executeCommand("runCommands", { commands });
+    } finally {
+      this.redrawing = false;
+      if (this.asked === asked) this.isShown = Boolean(asked.replacement?.length);
+      void vscode.commands.executeCommand("setContext", REDRAWING, false);
+    }
+  }
+}
+
+function isAt(place: Place, position: vscode.Position): boolean {
+  return place.document.version === place.version && place.position.isEqual(position);
+}

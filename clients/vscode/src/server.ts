@@ -1,0 +1,193 @@
+// The language server, and what the user has told it, which outlasts a restart.
+import { execFile } from "node:child_process";
+import { homedir } from "node:os";
+import { promisify } from "node:util";
+import * as vscode from "vscode";
+import {
+  LanguageClient,
+  RevealOutputChannelOn,
+  State,
+  type Middleware,
+  type StaticFeature,
+} from "vscode-languageclient/node";
+import type { SuggestionChange } from "./ghostText";
+import { explainMissingProgram } from "./install";
+import { completionSettings, settings } from "./settings";
+import type { Status, StatusItem } from "./status";
+
+interface Drawing {
+  provide: Middleware["provideInlineCompletionItems"];
+  changed: (change: SuggestionChange, client: LanguageClient) => Promise<void>;
+}
+
+const DOCUMENTS = [{ scheme: "file" }, { scheme: "untitled" }, { scheme: "vscode-notebook-cell" }];
+const MINUTE = 60_000;
+
+const streaming: StaticFeature = {
+  fillClientCapabilities(capabilities) {
+    capabilities.experimental = { pacenote: { streaming: true } };
+  },
+  initialize: () => undefined,
+  getState: () => ({ kind: "static" }),
+  clear: () => undefined,
+};
+
+export class Server implements vscode.Disposable {
+  readonly log = vscode.window.createOutputChannel("Pacenote", { log: true });
+  private readonly reconfigured = new vscode.EventEmitter<void>();
+  /** What is on screen may no longer be wanted. */
+  readonly onDidReconfigure = this.reconfigured.event;
+  private readonly subscriptions: vscode.Disposable;
+  private latest?: LanguageClient;
+  private drawing?: Drawing;
+  private starting = Promise.resolve();
+  private pausedUntil = 0;
+
+  constructor(private readonly status: StatusItem) {
+    this.subscriptions = vscode.Disposable.from(
+      this.log,
+      this.reconfigured,
+      vscode.window.onDidChangeActiveTextEditor(this.reportFocus),
+      vscode.window.onDidChangeTextEditorSelection(this.reportCursor),
+      vscode.workspace.onDidGrantWorkspaceTrust(() => this.restart()),
+      vscode.workspace.onDidChangeConfiguration((change) => {
+        if (change.affectsConfiguration("pacenote.path")) void this.restart();
+        else if (change.affectsConfiguration("pacenote")) this.sendSettings();
+      }),
+    );
+  }
+
+  /** Undefined unless it is running. */
+  get client(): LanguageClient | undefined {
+    return this.latest?.state === State.Running ? this.latest : undefined;
+  }
+
+  start(drawing: Drawing): void {
+    this.drawing = drawing;
+    void this.restart();
+  }
+
+  restart(): Promise<void> {
+    return (this.starting = this.starting.then(() => this.stop()).then(() => this.launch()));
+  }
+
+  async stop(): Promise<void> {
+    const stopping = this.latest;
+    this.latest = undefined;
+    await stopping?.dispose().catch(() => undefined); // a server that does not answer is killed anyway
+  }
+
+  dispose(): void {
+    this.subscriptions.dispose();
+  }
+
+  /** For the user's own commands: VS Code shows them what is thrown. */
+  async request<Result>(method: string, params: object = {}): Promise<Result> {
+    await this.starting;
+    if (!this.client) throw new Error(`Pacenote is not running. ${this.status.current.message}`);
+    return this.client.sendRequest<Result>(method, params);
+  }
+
+  notify(method: string, params: object): void {
+    this.client?.sendNotification(method, params).catch(() => undefined); // the server may be stopping
+  }
+
+  /** Infinity lasts until `resume`. */
+  async pause(minutes: number): Promise<void> {
+    await this.request("pacenote/pause", pauseParams(minutes));
+    this.pausedUntil = Date.now() + minutes * MINUTE;
+    this.reconfigured.fire();
+  }
+
+  async resume(): Promise<void> {
+    this.pausedUntil = 0;
+    await this.request("pacenote/resume");
+  }
+
+  /** Undefined if the server does not know that editor's document. */
+  cursorIn(editor: vscode.TextEditor | undefined): object | undefined {
+    if (!editor || !vscode.languages.match(DOCUMENTS, editor.document)) return undefined;
+    return this.client?.code2ProtocolConverter.asTextDocumentPositionParams(editor.document, editor.selection.active);
+  }
+
+  private readonly reportFocus = (): void => {
+    const cursor = this.cursorIn(vscode.window.activeTextEditor);
+    if (cursor) this.notify("textDocument/didFocus", cursor);
+    this.reportCursor();
+  };
+
+  /** So that the server can have the prompt read before typing starts. */
+  private readonly reportCursor = (): void => {
+    const editor = vscode.window.activeTextEditor;
+    const cursor = editor?.selection.isEmpty && this.cursorIn(editor);
+    if (cursor) this.notify("pacenote/cursorMoved", cursor);
+  };
+
+  private sendSettings(): void {
+    this.reconfigured.fire();
+    this.notify("workspace/didChangeConfiguration", { settings: { pacenote: { completion: completionSettings() } } });
+    this.client
+      ?.sendRequest<Status>("pacenote/selectModel", { name: settings().get("model") })
+      .then(this.status.show, this.note);
+  }
+
+  private async launch(): Promise<void> {
+    const command = settings()
+      .get("path", "pacenote")
+      .trim()
+      .replace(/^~(?=[/\\])/, homedir);
+    const client = (this.latest = this.create(command));
+    this.status.report("loading", "Starting the server.");
+    try {
+      await promisify(execFile)(command, ["--version"], { cwd: homedir() }); // the library would raise several pop-ups
+      await client.start();
+      this.reportFocus();
+    } catch (error) {
+      this.note(error);
+      this.status.report("error", explainMissingProgram(command));
+    }
+  }
+
+  private create(command: string): LanguageClient {
+    const client = new LanguageClient(
+      "pacenote",
+      "Pacenote",
+      // Not in the workspace, where Windows would look for the program first.
+      { command, args: ["lsp"], options: { cwd: homedir() } },
+      {
+        documentSelector: DOCUMENTS,
+        initializationOptions: { workspace: { trusted: vscode.workspace.isTrusted } },
+        outputChannel: this.log,
+        revealOutputChannelOn: RevealOutputChannelOn.Never,
+        middleware: { provideInlineCompletionItems: this.drawing?.provide },
+      },
+    );
+    client.registerFeature(streaming);
+    client.onNotification("pacenote/status", this.status.show);
+    client.onNotification("pacenote/suggestionChanged", (change: SuggestionChange) =>
+      this.drawing?.changed(change, client),
+    );
+    // The library starts a server that has crashed again, a few times.
+    client.onDidChangeState(({ newState }) => {
+      if (client !== this.latest) return;
+      if (newState === State.Running) this.tellAgain();
+      if (newState === State.Stopped)
+        this.status.report("error", "The server stopped; the log has the cause. Run Pacenote: Restart the Server.");
+    });
+    return client;
+  }
+
+  private tellAgain(): void {
+    const minutes = (this.pausedUntil - Date.now()) / MINUTE;
+    if (minutes > 0) this.client?.sendRequest("pacenote/pause", pauseParams(minutes)).catch(this.note);
+    this.sendSettings();
+  }
+
+  private readonly note = (error: unknown): void => {
+    this.log.error(String(error));
+  };
+}
+
+function pauseParams(minutes: number): object {
+  return minutes === Infinity ? {} : { minutes };
+}

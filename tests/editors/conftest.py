@@ -1,0 +1,21 @@
+from contextlib import suppress
+
+import pytest
+
+from support.neovim import Neovim
+
+
+@pytest.fixture
+def start(project, monkeypatch):
+    monkeypatch.chdir(project)
+    editors = []
+
+    def launch(*arguments, **options):
+        editors.append(Neovim(project, *arguments, **options))
+        return editors[-1]
+
+    yield launch
+    for editor in editors:
+        with suppress(EOFError):
+            editor.api.quit()
+        editor.api.close()

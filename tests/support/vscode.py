@@ -1,0 +1,133 @@
+"""Drives a real VS Code (code-server in Chromium), with the packaged extension and a real server."""
+
+import json
+import os
+import re
+import subprocess
+import sysconfig
+from contextlib import contextmanager
+from functools import cache, partial
+from pathlib import Path
+from urllib.parse import quote
+
+from playwright.sync_api import sync_playwright
+
+from support.programs import ROOT, eventually, free_port, require, serving
+
+SETTINGS = {
+    "pacenote.path": str(Path(sysconfig.get_path("scripts"), "pacenote")),
+    "chat.disableAIFeatures": True,
+    "editor.quickSuggestions": {"other": "off"},
+    "editor.suggestOnTriggerCharacters": False,
+    "files.autoSave": "off",
+    "git.enabled": False,
+    "security.workspace.trust.enabled": False,
+    "workbench.startupEditor": "none",
+    "workbench.secondarySideBar.defaultVisibility": "hidden",
+}
+# The first line of ghost text is drawn inside the editor's line, and the others in a zone below it.
+GHOST = """() => {
+  const first = [...document.querySelectorAll('.view-lines [class*=ghost-text-decoration]')];
+  const others = [...document.querySelectorAll('.suggest-preview-text .view-line')];
+  const rows = [first.map((part) => part.textContent).join(''), ...others.map((row) => row.textContent)];
+  return rows.join('\\n').replaceAll('\\u00a0', ' ');
+}"""
+# Decorations draw their text through the style sheet.
+HINTS = """() => [...document.querySelectorAll('.view-lines [class*=TextEditorDecorationType]')]
+  .map((part) => getComputedStyle(part, '::after').content)
+  .filter((text) => text.length > 2 && text !== 'none')
+  .map((text) => text.slice(1, -1).replaceAll('\\u00a0', ' '))"""
+
+
+class Code:
+    def __init__(self, page, folder):
+        self.page, self.folder = page, folder
+        self.project, self.settings = folder / "project", folder / "config.toml"
+        self.status = page.locator(".statusbar-item", has_text="Pacenote")
+
+    def edit(self, name, content):
+        """With the cursor at its end."""
+        (self.project / name).write_bytes(content.encode())
+        self.page.locator(".explorer-item", has_text=re.compile(f"^{re.escape(name)}$")).dblclick()
+        self.page.locator(f'.monaco-editor[data-uri$="/{quote(name)}"] .view-lines').click()
+        self.press("Control+End")
+
+    def press(self, *keys):
+        for key in keys:
+            self.page.keyboard.press(key)
+
+    def type(self, text, delay=0):
+        self.page.keyboard.type(text, delay=delay)
+
+    def pick(self, *labels):
+        for label in labels:
+            self.page.locator(".quick-input-list .monaco-list-row", has_text=label).first.click()
+
+    def menu(self, *labels):
+        self.status.click()
+        self.pick(*labels)
+
+    def run(self, title):
+        self.press("F1")
+        self.page.locator(".quick-input-box input").fill(f">{title}")
+        self.pick(title)
+
+    def ghost(self):
+        return self.page.evaluate(GHOST)
+
+    def shows(self, text):
+        return eventually(lambda: self.ghost() == text, state=lambda: repr(self.ghost()))
+
+    def hints(self, *texts):
+        drawn = partial(self.page.evaluate, HINTS)
+        return eventually(lambda: sorted(drawn()) == sorted(texts), state=drawn)
+
+    def reports(self, text):
+        summary = partial(self.status.get_attribute, "aria-label")
+        return eventually(lambda: text in summary(), state=summary)
+
+    def saved(self, name):
+        self.press("Control+s")
+        return (self.project / name).read_bytes().decode()
+
+    def saves(self, name, text):
+        return eventually(lambda: self.saved(name) == text, state=lambda: repr(self.saved(name)))
+
+
+@cache
+def package():
+    npm, source = require("npm"), ROOT / "clients/vscode"
+    if not (source / "node_modules").exists():
+        subprocess.run([npm, "install", "--no-audit", "--no-fund"], cwd=source, check=True)
+    subprocess.run([npm, "run", "package"], cwd=source, check=True)
+    return source / "pacenote.vsix"
+
+
+@contextmanager
+def launch(folder, preferences=SETTINGS):
+    server, browser, port = require("code-server"), require("chromium"), free_port()
+    (folder / "project").mkdir(exist_ok=True)
+    for level in ("User", "Machine"):
+        (folder / "data" / level).mkdir(parents=True)
+        (folder / "data" / level / "settings.json").write_text(json.dumps(preferences))
+    (folder / "config.toml").write_text('[completion]\nmodel = "none"\n')
+    profile = [f"--user-data-dir={folder}/data", f"--extensions-dir={folder}/extensions", f"--config={folder}/a.yaml"]
+    flags = ["--auth=none", "--disable-telemetry", "--disable-update-check", f"--bind-addr=127.0.0.1:{port}"]
+    env = {
+        "PACENOTE_CONFIG": str(folder / "config.toml"),
+        "EXTENSIONS_GALLERY": "{}",
+        "HF_ENDPOINT": f"http://127.0.0.1:{free_port()}",
+        "XDG_DATA_HOME": str(folder / "state"),
+        "XDG_STATE_HOME": str(folder / "state"),
+        "PATH": f"{Path(server).parent}{os.pathsep}{os.environ['PATH']}",  # it needs the Node.js that came with it
+    }
+    subprocess.run([server, *profile, "--install-extension", package()], env=os.environ | env, check=True)
+    with serving([server, *profile, *flags], f"http://127.0.0.1:{port}/healthz", env), sync_playwright() as playwright:
+        chromium = playwright.chromium.launch(executable_path=browser, args=["--disable-quic", "--disable-gpu"])
+        page = chromium.new_page(viewport={"width": 1100, "height": 640})
+        page.set_default_timeout(60_000)
+        page.goto(f"http://127.0.0.1:{port}/?folder={folder}/project")
+        code = Code(page, folder)
+        code.status.wait_for(timeout=120_000)
+        yield code
+        chromium.close()
