@@ -3,6 +3,7 @@
 import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import aclosing, suppress
+from dataclasses import replace
 
 from pacenote.completion.anchor import Budget, drop_anchor
 from pacenote.completion.cursor import cursor_at
@@ -15,7 +16,7 @@ from pacenote.context.view import View
 from pacenote.errors import ModelError, PacenoteError
 from pacenote.health.check import Check
 from pacenote.models import formats, providers
-from pacenote.models.base import Piece, Request, Traits
+from pacenote.models.base import Piece, Request, TextRequest, Traits
 from pacenote.status import Status, StatusBoard
 from pacenote.templates import Templates
 from pacenote.workspace.document import Dialect, Document, Point
@@ -65,7 +66,9 @@ def _request(typed: str, traits: Traits) -> Request:
     cursor = cursor_at(Workspace(), document, Point(before.count("\n"), len(before.rpartition("\n")[2])))
     view = View(EMPTY, cursor.name, cursor.language, document.lines, cursor.row, cursor.before)
     budget = Budget(FIRST_TOKENS, 0 if traits.format == "prefix" else FEWEST_SUFFIX_TOKENS, has_related=False)
-    return build_request(drop_anchor(cursor, view, 0, budget), cursor, (), (), traits, templates, ANSWER_TOKENS)
+    request = build_request(drop_anchor(cursor, view, 0, budget), cursor, (), (), traits, templates, ANSWER_TOKENS)
+    # As while typing. Left to choose, the engine may take the slot that has read nothing.
+    return replace(request, slot=0) if traits.spare_slot and isinstance(request, TextRequest) else request
 
 
 async def _first_token_seconds(engine: Engine, request: Request) -> float | None:

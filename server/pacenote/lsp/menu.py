@@ -31,6 +31,7 @@ def _entry(target: Target, item: types.InlineCompletionItem, replaces: int) -> t
     text = f"{word[0]}{item.insert_text}"
     summary = " ".join(text.split())
     fence = "`" * (1 + max(map(len, re.findall("`+", text + " ``"))))
+    written = text.replace("\n", target.document.line_break)  # Helix inserts it as it is
     return types.CompletionItem(
         label=summary if len(summary) <= LONGEST_LABEL else summary[: LONGEST_LABEL - 1] + "…",
         kind=types.CompletionItemKind.Text,
@@ -40,6 +41,6 @@ def _entry(target: Target, item: types.InlineCompletionItem, replaces: int) -> t
         filter_text=summary,
         insert_text_format=types.InsertTextFormat.PlainText,
         insert_text_mode=types.InsertTextMode.AsIs,
-        text_edit=types.TextEdit(target.span(Point(row, word.start()), Point(row, column + replaces)), text),
+        text_edit=types.TextEdit(target.span(Point(row, word.start()), Point(row, column + replaces)), written),
         command=item.command,
     )

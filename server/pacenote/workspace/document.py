@@ -72,6 +72,10 @@ class Document:
     def text(self) -> str:
         return "".join(map(str.__add__, self.lines, self._breaks))
 
+    @property
+    def line_break(self) -> str:
+        return self._breaks[0] or "\n"
+
     def set_text(self, text: str) -> None:
         classic_mac = text.endswith("\r") and "\n" not in text
         self._break = LINE_FEED if self.dialect.carriage_return_is_text and not classic_mac else ANY_BREAK
