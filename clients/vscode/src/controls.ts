@@ -59,7 +59,7 @@ async function selectModel(server: Server): Promise<void> {
   const entries = models.map(({ name, provider, detail, current }) => ({
     name,
     label: name,
-    description: `${provider} ${detail}`.trim(),
+    description: [provider, detail].filter(Boolean).join(" · "),
     iconPath: new vscode.ThemeIcon(current ? "check" : "blank"),
   }));
   const undo = { name: undefined, label: "Let the settings file decide", iconPath: new vscode.ThemeIcon("discard") };

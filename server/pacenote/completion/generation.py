@@ -29,7 +29,7 @@ class Generation:
         self.cursor = cursor
         self.temperature = temperature
         self.suggestion = Suggestion(final=False)
-        self.explanation = Explanation("The model has not answered yet.")
+        self.explanation = Explanation("The model has not finished its answer for this place.")
         self.task: asyncio.Task[None] | None = None
         self._restraint = restraint
         self._filters = filters.FILTERS

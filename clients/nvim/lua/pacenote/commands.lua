@@ -41,8 +41,11 @@ local function open_explanation(explanation)
 end
 
 local function pick_model(listed)
+  local width = vim.iter(listed.models):fold(0, function(widest, model)
+    return math.max(widest, vim.fn.strdisplaywidth(model.name))
+  end)
   local function line(model)
-    return ("%s %s  %s"):format(model.current and "*" or " ", model.name, vim.trim(model.provider .. " " .. model.detail))
+    return vim.fn.printf("%s %-*S  %-9s  %s", model.current and "*" or " ", width, model.name, model.provider, model.detail)
   end
   vim.ui.select(listed.models, { prompt = "Model for suggestions", format_item = line }, function(model)
     if model then

@@ -32,7 +32,7 @@ end
 
 local function draw_edit(edit)
   local top, left, bottom, right = unpack(edit.range)
-  mark(top, left, { end_row = bottom, end_col = right, hl_group = "PacenoteRemoved" })
+  mark(top, left, { end_row = bottom, end_col = right, hl_group = { "@markup.strikethrough", "PacenoteRemoved" } })
   if #edit.lines == 1 and edit.lines[1] ~= "" then
     mark(bottom, right, { virt_text = { { edit.lines[1], "PacenoteAdded" } }, virt_text_pos = "inline" })
   elseif #edit.lines > 1 then
