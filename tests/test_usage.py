@@ -90,6 +90,20 @@ def test_accepts_are_read_from_the_edits_of_a_client_that_reports_nothing(model,
     eventually(lambda: outcomes() == (3, 1, 1, 1, 12), state=outcomes)  # with the editor still open
 
 
+@pytest.mark.parametrize(("keys", "accepted"), [(["one", " + two"], 9), (["o", "n", "e + two"], 7)])
+def test_an_accept_that_names_an_earlier_offer_is_not_counted_twice(keys, accepted, model, connect):
+    model.says("one + two")
+    client = connect()
+    uri, column, offers = client.open("a.py", "a = \n"), 4, []
+    for key in keys:
+        offers += client.items(uri, 0, column)
+        client.insert(uri, 0, column, key)
+        column += len(key)
+    client.request("workspace/executeCommand", offers[0]["command"])
+    client.request("shutdown")
+    assert outcomes() == (1, 1, 0, 0, accepted)
+
+
 @pytest.mark.parametrize(
     ("edit", "kept"),
     [

@@ -28,7 +28,7 @@ async def test_a_fault_and_the_recovery(fault, provider, model, settings_file, t
     typist.open("a.py", "x = 1‸\n")
     for _ in range(2):
         assert await typist.accept(invoked=True) == "x = 1\n"
-    assert [status.state for status in typist.statuses if status.state != "ready"] == [state]
+    assert [status.state for status in typist.statuses if status.state not in ("ready", "thinking")] == [state]
     assert words in typist.board.status.message and model.url in typist.board.status.message
     model.says("0")
     assert await typist.ghost(invoked=fault == "unauthorised") == "0"

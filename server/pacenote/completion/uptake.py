@@ -22,13 +22,22 @@ RETENTION_SECONDS = 60
 REMEMBERED_OFFERS = 64
 
 
+@dataclass
+class Fate:
+    """Shared by the offers of one suggestion."""
+
+    row: SuggestionRow
+    reached: int = 0  # how far into it accepts have got
+
+
 @dataclass(eq=False)
 class Offer:
     number: int
     place: Place
     point: Point
     suggestion: Suggestion
-    row: SuggestionRow  # shared by the offers of one suggestion
+    fate: Fate
+    offset: int  # how much of the suggestion was already written when this was offered
     taken: range = field(default=range(0))  # of its text
 
 
@@ -48,12 +57,12 @@ class Uptake:
         if last and last.place.cursor == place.cursor and last.suggestion.text == suggestion.text and not last.taken:
             return last.number
         model = answer.explanation.model if answer.source == "model" else ""
-        row = SuggestionRow(model, language_of(place), answer.source, round(answer.milliseconds))
+        fate, offset = Fate(SuggestionRow(model, language_of(place), answer.source, round(answer.milliseconds))), 0
         if last and _carries_on(last, place, suggestion):
-            if last.row.outcome == "rejected":
-                last.row.model, last.row.source = row.model, row.source  # the model may have extended a draft
-            row = last.row
-        offer = self._latest = Offer(next(self._numbers), place, point, suggestion, row)
+            fate, offset = last.fate, last.offset + len(place.cursor.typed_since(last.place.cursor) or "")
+            if fate.row.outcome == "rejected":
+                fate.row.model, fate.row.source = model, answer.source  # the model may have extended a draft
+        offer = self._latest = Offer(next(self._numbers), place, point, suggestion, fate, offset)
         self._offers[offer.number] = offer
         if not self._client_reports:
             self._note(offer)
@@ -100,11 +109,14 @@ class Uptake:
                 self._take(offer, start, length)
 
     def _take(self, offer: Offer, start: int, stop: int) -> None:
-        earlier, text, row = offer.taken, offer.suggestion.text, offer.row
-        if stop <= earlier.stop:
+        earlier, text, row = offer.taken, offer.suggestion.text, offer.fate.row
+        # VS Code reports on the offer that it first drew, though later ones have been taken since.
+        start = max(start, offer.fate.reached - offer.offset)
+        if stop <= start:
             return
+        offer.fate.reached = offer.offset + stop
         offer.taken = range(earlier.start if earlier else start, stop)
-        row.accepted_characters += len(offer.taken) - len(earlier)
+        row.accepted_characters += stop - start
         row.outcome = "accepted" if stop == len(text) else "partial"
         self._note(offer)
         if offer in self._watched:
@@ -119,13 +131,13 @@ class Uptake:
     def _measure(self, offer: Offer) -> None:
         accepted, timer = self._watched.pop(offer)
         timer.cancel()
-        row = offer.row
+        row = offer.fate.row
         row.kept_characters = min((row.kept_characters or 0) + accepted.still_there(), row.accepted_characters)
         self._note(offer)
 
     def _note(self, offer: Offer) -> None:
         if offer.place.settings.usage.enabled:
-            self._recorder.note(offer.row)
+            self._recorder.note(offer.fate.row)
 
 
 def language_of(place: Place) -> str:
@@ -139,6 +151,6 @@ def _line_of(offer: Offer) -> str:
 
 def _carries_on(last: Offer, place: Place, suggestion: Suggestion) -> bool:
     rest = last.suggestion.followed(last.place.cursor, place.cursor)
-    if rest is None or not rest.text or last.row.outcome == "accepted":
+    if rest is None or not rest.text or last.fate.row.outcome == "accepted":
         return False
     return suggestion.text.startswith(rest.text) or rest.text.startswith(suggestion.text)
