@@ -33,6 +33,12 @@ async def test_the_model_is_stopped_as_soon_as_the_block_is_closed(model, typist
     assert model.asked[0].hung_up.wait(30)
 
 
+async def test_the_model_is_stopped_once_it_has_left_the_brackets_with_nothing_that_fits(model, typist):
+    model.says([" b)\n", "d = i(c, b)\n", STALL])
+    assert await typist.open("a.py", "c = h(len,‸ n)\n").ghost() == ""
+    assert model.asked[0].hung_up.wait(30)
+
+
 async def test_a_line_that_the_token_limit_cut_off_is_dropped(model, typist):
     model.says(["a = 1\n    b = cal", {"choices": [{"text": "l(", "finish_reason": "length"}]}, BREAK])
     assert await typist.open("a.py", "def f():\n    ‸\n").ghost() == "a = 1"

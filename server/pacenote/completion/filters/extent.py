@@ -27,13 +27,21 @@ def extent(suggestion: Suggestion, site: Site) -> Suggestion:
         last = min(len(rows) - 2, MOST_LINES - 1)
     if last is None:
         return suggestion
-    if site.line_after and best_misfit(text[: ends[last]], site) != FITS:
+    statement = text[: ends[last]]
+    if site.line_after and not _leaves_brackets(statement, site) and best_misfit(statement, site) != FITS:
         # The rest of the line may belong at the end of a later one.
         if not suggestion.final and len(rows) <= MOST_LINES:
-            return suggestion.saying(text[: ends[last]])
+            return suggestion.saying(statement)
         if best_misfit(text, site) == FITS:
             return suggestion
     return suggestion.cut(ends[last])
+
+
+def _leaves_brackets(text: str, site: Site) -> bool:
+    """It closes a bracket that the cursor is in, and leaves none of this line's open."""
+    cursor, scan = len(site.before), site.scan(text)
+    closes_one = any(opener < cursor <= offset for offset, opener in scan.closes)
+    return closes_one and all(offset < cursor - len(site.line_before) for _, offset in scan.unclosed)
 
 
 def _last_prose_row(rows: list[str], first: int, site: Site) -> int | None:
