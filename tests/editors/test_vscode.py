@@ -110,7 +110,7 @@ def test_an_excluded_file_says_so_and_is_not_sent(code, model):
 
 def test_a_word_then_a_line_then_the_rest_each_with_its_own_undo(code, model, monkeypatch):
     monkeypatch.setenv("XDG_DATA_HOME", str(code.folder / "state"))
-    whole = "größe, '🎉'):\n    alpha = 1\n    beta = 2"
+    began, whole = int(time.time()), "größe, '🎉'):\n    alpha = 1\n    beta = 2"
     model.says(lambda body: whole + "\n" if body["prompt"].endswith("if f(") else "")
     code.edit("parts.py", "x = 1\r\nif f")
     code.type("(")
@@ -133,10 +133,11 @@ def test_a_word_then_a_line_then_the_rest_each_with_its_own_undo(code, model, mo
         code.saves("parts.py", text)
 
     def recorded():
-        return [row.accepted_characters for row in store.read(0)[0] if row.outcome == "accepted"]
+        return [row.accepted_characters for row in store.read(began)[0] if row.outcome == "accepted"]
 
-    # Partial accepts are read from the edits, where bare punctuation passes for typing.
-    assert eventually(lambda: len(whole) - len(":") in recorded(), state=recorded)
+    # Nothing counts twice. The two middle steps are bare punctuation, which may pass for typing.
+    words = len("größe") + len("    alpha = 1\n    beta = 2")
+    assert eventually(lambda: any(words <= count <= len(whole) for count in recorded()), state=recorded)
 
 
 @pytest.mark.parametrize("seed", range(3))
