@@ -43,6 +43,9 @@ class StatusBoard:
         self._conditions[part] = state, message
         conditions = [self._conditions[part] for part in get_args(Part) if part in self._conditions]
         state, message = min(conditions, key=lambda condition: (condition[0] == "ready", not condition[1]))
+        _, ignored = self._conditions.get("settings", ("ready", ""))
+        if ignored and ignored != message:  # settings that do not count may be the very cause of the state
+            message = f"{message} {ignored}".lstrip()
         self._set(replace(self.status, state=state, message=message))
 
     def name_model(self, model: str) -> None:
