@@ -25,6 +25,7 @@ def code(tmp_path_factory):
 
 @pytest.fixture
 def model(code):
+    code.close_editors()  # or a late request from the last test's file would reach this test's model
     with ScriptedModel() as server:
         code.settings.write_text(server.settings())
         yield server
@@ -87,7 +88,8 @@ def test_the_prompt_is_read_while_the_cursor_rests_and_a_new_file_reaches_it(cod
     (code.project / "made.py").write_text("def made_outside(x): pass\n")
     code.edit("rest.py", "resting = 1\n")
     eventually(lambda: model.asked and "resting = 1" in model.prompt and "def made_outside(x):" in model.prompt)
-    assert {asked.body["n_predict"] for asked in model.asked} == {0}
+    here = [asked.body for asked in model.asked if "rest.py\n<|fim_prefix|>" in asked.body["prompt"]]
+    assert {body["n_predict"] for body in here} == {0}
 
 
 def test_escape_dismisses_and_stops_the_model(code, model):

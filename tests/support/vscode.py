@@ -52,6 +52,12 @@ class Code:
         self.page.locator(f'.monaco-editor[data-uri$="/{quote(name)}"] .view-lines').click()
         self.press("Control+End")
 
+    def close_editors(self):
+        tabs = self.page.locator(".tabs-container .tab")
+        while count := tabs.count():
+            self.run("View: Revert and Close Editor")
+            eventually(lambda count=count: tabs.count() < count)
+
     def press(self, *keys):
         for key in keys:
             self.page.keyboard.press(key)
