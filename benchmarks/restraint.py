@@ -20,7 +20,7 @@ from pacenote.config.schema import ModelSettings
 from pacenote.context.languages import identify
 from pacenote.context.lexer import indentation
 from pacenote.models import providers
-from pacenote.models.base import Event, Finish, Model, Piece, Request, TextRequest, Traits
+from pacenote.models.base import ChatTraits, Event, Finish, Model, Piece, Request, TextRequest, Traits
 from pacenote.models.embedded.engine import Report
 
 NONE: dict[str, float] = {"min_confidence": 0.0, "check_syntax": False, "check_members": False}
@@ -44,6 +44,9 @@ class Recorder:
     def connect(self, settings: ModelSettings, report: Report) -> Model:
         self.model = providers.connect(settings, report)
         return self
+
+    async def chat_traits(self) -> ChatTraits:
+        raise NotImplementedError
 
     async def traits(self) -> Traits:
         assert self.model

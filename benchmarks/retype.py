@@ -19,7 +19,7 @@ from holes import Hole, cut_holes, first_line, read_project
 from pacenote.completion.answer import Answer
 from pacenote.completion.session import Session
 from pacenote.context.lexer import indentation
-from pacenote.context.tokens import count_tokens
+from pacenote.models.tokens import count_tokens
 
 KEY, AFTER_ACCEPT, BEFORE_LINE = 0.2, 0.4, 1.0  # seconds
 CALL = re.compile(r"(\w{4,})\(")

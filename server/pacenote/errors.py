@@ -9,6 +9,10 @@ class SettingsError(PacenoteError):
     pass
 
 
+class ActionError(PacenoteError):
+    """A read, an edit or a command is against a rule, or cannot be done as asked."""
+
+
 class ModelError(PacenoteError):
     def __init__(self, message: str, *, retry_after: float = 0) -> None:
         super().__init__(message)

@@ -1,5 +1,6 @@
 """Every text sent to a model is a template in `prompts/`. A file of the same name beside the user's settings wins."""
 
+import re
 from pathlib import Path
 
 from jinja2 import FileSystemLoader, StrictUndefined
@@ -19,6 +20,20 @@ class Templates:
             undefined=StrictUndefined,
             trim_blocks=True,
         )
+
+    def names(self, folder: str) -> list[str]:
+        found = (Path(name) for name in self._environment.list_templates(["jinja"]))
+        return [path.stem for path in found if path.parent == Path(folder)]
+
+    def heading(self, name: str) -> str:
+        """The comment that the template starts with, if any."""
+        assert self._environment.loader
+        try:
+            source = self._environment.loader.get_source(self._environment, f"{name}.jinja")[0]
+        except (OSError, UnicodeDecodeError) as error:
+            raise SettingsError(f"{self._own / name}.jinja cannot be read: {error}. Save it as UTF-8.") from error
+        comment = re.match(r"\s*\{#-?(.*?)-?#\}", source, re.DOTALL)
+        return " ".join(comment[1].split()) if comment else ""
 
     def render(self, name: str, /, **values: object) -> str:
         try:

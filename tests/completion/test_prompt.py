@@ -3,7 +3,7 @@ import os
 import pytest
 
 from pacenote.completion.prompt import last_token
-from pacenote.context.tokens import count_tokens
+from pacenote.models.tokens import count_tokens
 
 # For each language: the file's name, its imports, the headers around the cursor, a filler line and the file's end.
 FILES = {

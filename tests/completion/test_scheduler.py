@@ -6,8 +6,8 @@ import pytest
 
 from pacenote.completion import planner, scheduler, session, sizing
 from pacenote.config.schema import ModelSettings
-from pacenote.context.tokens import count_tokens
 from pacenote.models.providers import is_paid
+from pacenote.models.tokens import count_tokens
 from support.scripted import STALL, Plain
 from support.typist import soon
 

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from pacenote.context.tokens import count_tokens
+from pacenote.models.tokens import count_tokens
 
 CART = '''class Cart(Base):
     """Holds what is bought."""

@@ -80,7 +80,7 @@ async def test_it_restarts_after_a_crash_in_mid_answer(use, typist):
     await soon(lambda: grown, 120)
     os.kill(engine_started_since(earlier), signal.SIGKILL)
     await soon(lambda: typist.board.status.state == "error")
-    assert typist.board.status.message == "The embedded engine crashed. It restarts with the next keystroke."
+    assert typist.board.status.message == "The embedded engine crashed. It restarts when it is next needed."
     assert grown[-1].suggestion.text == ""
     assert await typist.open("a.py", ADD).ghost() == " a + b"
     assert typist.board.status.state == "ready"

@@ -74,6 +74,7 @@ async function showMenu(status: StatusItem): Promise<void> {
   const pausing: Record<string, string> =
     status.current.state === "paused" ? { resume: "Resume" } : { pause: "Pause", snooze: "Snooze…" };
   const labels: Record<string, string> = {
+    chat: "Chat about the selection",
     why: "Why this suggestion, or why none?",
     ...pausing,
     toggleAutomatic: settings().get("automatic") ? "Suggest only when asked" : "Suggest while typing",

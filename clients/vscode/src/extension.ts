@@ -1,4 +1,5 @@
 import * as vscode from "vscode";
+import { Chats } from "./chat";
 import { controls } from "./controls";
 import { Explanations } from "./explanation";
 import { GhostText } from "./ghostText";
@@ -14,6 +15,7 @@ export function activate(context: vscode.ExtensionContext): void {
   const ghostText = new GhostText(running);
   const nextEdit = new NextEdit(running);
   const explanations = new Explanations(running);
+  const chats = new Chats(running);
   const commands: Record<string, () => unknown> = {
     ...controls(running, status),
     dismiss: () => ghostText.dismiss(),
@@ -32,13 +34,15 @@ export function activate(context: vscode.ExtensionContext): void {
     running,
     nextEdit,
     explanations,
+    chats,
     running.onDidReconfigure(() => {
       void ghostText.hide();
       nextEdit.clear();
     }),
     ...Object.entries(commands).map(([name, run]) => vscode.commands.registerCommand(`pacenote.${name}`, run)),
   );
-  running.start({ provide: ghostText.provide, changed: ghostText.changed });
+  const { provide, changed } = ghostText;
+  running.start({ provide, changed, chatChanged: chats.changed, stopped: chats.forget });
 }
 
 export async function deactivate(): Promise<void> {

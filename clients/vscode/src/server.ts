@@ -10,6 +10,8 @@ import {
   type Middleware,
   type StaticFeature,
 } from "vscode-languageclient/node";
+import { serveBuffers } from "./buffers";
+import type { ChatChange } from "./chatThread";
 import type { SuggestionChange } from "./ghostText";
 import { explainMissingProgram } from "./install";
 import { completionSettings, settings } from "./settings";
@@ -18,14 +20,16 @@ import type { Status, StatusItem } from "./status";
 interface Drawing {
   provide: Middleware["provideInlineCompletionItems"];
   changed: (change: SuggestionChange, client: LanguageClient) => Promise<void>;
+  chatChanged: (change: ChatChange) => void;
+  stopped: () => void;
 }
 
 const DOCUMENTS = [{ scheme: "file" }, { scheme: "untitled" }, { scheme: "vscode-notebook-cell" }];
 const MINUTE = 60_000;
 
-const streaming: StaticFeature = {
+const abilities: StaticFeature = {
   fillClientCapabilities(capabilities) {
-    capabilities.experimental = { pacenote: { streaming: true } };
+    capabilities.experimental = { pacenote: { streaming: true, chat: true } };
   },
   initialize: () => undefined,
   getState: () => ({ kind: "static" }),
@@ -162,13 +166,16 @@ export class Server implements vscode.Disposable {
         middleware: { provideInlineCompletionItems: this.drawing?.provide },
       },
     );
-    client.registerFeature(streaming);
+    client.registerFeature(abilities);
+    serveBuffers(client);
+    client.onNotification("pacenote/chatChanged", (change: ChatChange) => this.drawing?.chatChanged(change));
     client.onNotification("pacenote/status", this.status.show);
     client.onNotification("pacenote/suggestionChanged", (change: SuggestionChange) =>
       this.drawing?.changed(change, client),
     );
     // The library starts a server that has crashed again, a few times.
     client.onDidChangeState(({ newState }) => {
+      if (newState === State.Stopped) this.drawing?.stopped();
       if (client !== this.latest) return;
       if (newState === State.Running) this.tellAgain();
       if (newState === State.Stopped)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from pacenote.cli.output import BAD_USAGE, FAILURE, JsonFlag, fail, show_progress, tell
+from pacenote.cli.output import BAD_USAGE, FAILURE, JsonFlag, ModelOption, fail, show_progress, tell
 from pacenote.errors import SettingsError
 from pacenote.status import StatusBoard
 from pacenote.workspace.document import Dialect, Document, Point
@@ -24,9 +24,7 @@ def complete(
     location: Annotated[
         str, typer.Argument(metavar="FILE:LINE[:COLUMN]", help="From 1; the line's end if there is no column.")
     ],
-    model: Annotated[
-        str | None, typer.Option(help="A [models.*] table, a preset, a GGUF file or a hub name.", show_default=False)
-    ] = None,
+    model: ModelOption = None,
     explain: Annotated[bool, typer.Option("--explain", help="Also show the prompt and what each filter did.")] = False,
     as_json: JsonFlag = False,
 ) -> None:

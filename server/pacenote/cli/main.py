@@ -5,7 +5,9 @@ from typing import Annotated
 import typer
 
 from pacenote import __version__
-from pacenote.cli import models
+from pacenote.cli import models, runs
+from pacenote.cli.agent import agent
+from pacenote.cli.chat import chat
 from pacenote.cli.complete import complete
 from pacenote.cli.doctor import doctor
 from pacenote.cli.init import init
@@ -14,9 +16,10 @@ from pacenote.cli.stats import stats
 from pacenote.cli.trust import trust
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (complete, init, doctor, stats, trust, lsp):
+for command in (complete, chat, agent, runs.undo, init, doctor, stats, trust, lsp):
     app.command()(command)
 app.add_typer(models.app, name="models")
+app.add_typer(runs.app, name="runs")
 
 
 def _print_version(wanted: bool) -> None:

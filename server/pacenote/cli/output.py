@@ -7,8 +7,11 @@ import typer
 
 from pacenote.status import Status
 
-FAILURE, BAD_USAGE = 1, 2
+FAILURE, BAD_USAGE, OUT_OF_BUDGET = 1, 2, 3
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+ModelOption = Annotated[
+    str | None, typer.Option(help="A [models.*] table, a preset, a GGUF file or a hub name.", show_default=False)
+]
 
 
 def tell(message: str) -> None:

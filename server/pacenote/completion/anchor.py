@@ -12,8 +12,8 @@ from pacenote.completion.site import Site
 from pacenote.completion.window import LONGEST_LINE, Window, choose_window, suffix_of
 from pacenote.context.outline import outline
 from pacenote.context.related import Excerpt, related
-from pacenote.context.tokens import count_tokens
 from pacenote.context.view import View
+from pacenote.models.tokens import count_tokens
 from pacenote.workspace.secrets import mask_parts
 
 SUFFIX_SHARE = 0.15

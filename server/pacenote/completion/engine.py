@@ -11,10 +11,10 @@ from typing import Literal, NamedTuple
 from pacenote.completion.anchor import MOST_TYPED
 from pacenote.completion.meter import Meter
 from pacenote.config.schema import CompletionSettings, ModelSettings
-from pacenote.context.tokens import count_tokens
 from pacenote.errors import ModelError, ModelLoadingError
 from pacenote.models.base import Event, HasVocabulary, Model, Prefill, Request, Traits
 from pacenote.models.providers import Connect, is_paid, runs_locally
+from pacenote.models.tokens import count_tokens
 from pacenote.status import StatusBoard
 
 FEWEST_TOKENS = 128

@@ -5,10 +5,10 @@ from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
 
 from pacenote.config.schema import ModelSettings
-from pacenote.context.tokens import count_tokens
 from pacenote.errors import ModelError
 from pacenote.models.base import Event, Piece, Prefill, Request, TextRequest
 from pacenote.models.providers import cost
+from pacenote.models.tokens import count_tokens
 from pacenote.status import StatusBoard
 from pacenote.usage.records import Spending
 

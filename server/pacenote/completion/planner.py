@@ -12,8 +12,8 @@ from pacenote.completion.sizing import Sizing
 from pacenote.context.index.indexer import Indexer
 from pacenote.context.receivers import access_at_end
 from pacenote.context.related import Excerpt, late_members
-from pacenote.context.tokens import count_tokens
 from pacenote.models.base import Request, TextRequest
+from pacenote.models.tokens import count_tokens
 from pacenote.templates import Templates
 
 CATCH_UP_SECONDS = 0.3

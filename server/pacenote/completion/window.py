@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from pacenote.context.outline import Outline
-from pacenote.context.tokens import count_tokens
+from pacenote.models.tokens import count_tokens
 
 # The most that each may take of what the file is given; the lines above the cursor get the rest.
 IMPORTS_SHARE, SIGNATURES_SHARE, COMMENTS_SHARE = 0.25, 0.2, 0.15

@@ -10,7 +10,7 @@ import platformdirs
 
 from pacenote.config import REPOSITORY_FILE, trust, watched
 from pacenote.config.mistakes import Layer, check_keys, validate
-from pacenote.config.schema import Settings
+from pacenote.config.schema import PrivacySettings, Settings
 from pacenote.errors import SettingsError
 
 
@@ -46,9 +46,13 @@ class Configuration:
             own = [root / REPOSITORY_FILE, trust.record_of(root / REPOSITORY_FILE)] if root else []
             self._files[root] = [self._user_file, *own]
         stamp = watched.stamp(self._files[root])
-        if root not in self._loaded or self._loaded[root][0] != stamp:
-            self._loaded[root] = stamp, self._read(root)
-        return self._loaded[root][1]
+        last = self._loaded.get(root)
+        if last is None or last[0] != stamp:
+            last = self._loaded[root] = stamp, self._read(root)
+        return last[1]
+
+    def privacy(self, root: Path) -> PrivacySettings:
+        return self.load(root).settings.privacy
 
     def _read(self, root: Path | None) -> Loaded:
         layers = [parse(self._user_file, watched.read_bytes(self._user_file))]
@@ -80,13 +84,13 @@ def parse(file: Path, content: bytes) -> Layer:
 
 
 def _merge(lower: dict[str, Any], upper: dict[str, Any]) -> dict[str, Any]:
-    """Lists add up, so that no layer can drop another's exclusions."""
+    """Lists add up, so that no layer can drop another's exclusions. A command's arguments are one value."""
     merged = dict(lower)
     for key, value in upper.items():
         below = lower.get(key)
         if isinstance(value, dict) and isinstance(below, dict):
             value = _merge(below, value)
-        elif isinstance(value, list) and isinstance(below, list):
+        elif isinstance(value, list) and isinstance(below, list) and key != "command":
             value = below + value
         merged[key] = value
     return merged

@@ -7,7 +7,16 @@ from typing import Any, get_args
 
 from pydantic import ValidationError
 
-from pacenote.config.schema import NO_MODEL, PRESETS, FormatName, ModelSettings, ProviderName, Settings, Table
+from pacenote.config.schema import (
+    NO_MODEL,
+    PRESETS,
+    FormatName,
+    McpSettings,
+    ModelSettings,
+    ProviderName,
+    Settings,
+    Table,
+)
 from pacenote.errors import SettingsError
 
 Key = Sequence[str | int]
@@ -45,8 +54,10 @@ def validate(merged: dict[str, Any], layers: list[Layer]) -> Settings:
         else:
             problem = "is wrong: " + error["msg"].removeprefix("Value error, ").removeprefix("Input ")
         raise _mistake(key, problem, layers) from None
-    for table, name in (("completion", settings.completion.model), ("chat", settings.chat.model)):
-        if name.lower() != NO_MODEL and not settings.model_named(name):
+    for table in ("completion", "chat", "agent"):
+        name = getattr(settings, table).model
+        is_optional = table != "completion"
+        if name.lower() != NO_MODEL and not settings.model_named(name) and (name or not is_optional):
             raise _mistake((table, "model"), _not_one_of(name, [*settings.models, *PRESETS, NO_MODEL]), layers)
     return settings
 
@@ -78,9 +89,10 @@ def _nearest_key(key: Key) -> str:
     return ".".join(misplaced[0] if misplaced else [*table, _nearest(name, siblings)])
 
 
-def _valid_keys(model_name: str) -> Iterator[list[str]]:
+def _valid_keys(table_name: str) -> Iterator[list[str]]:
     for name, field in Settings.model_fields.items():
         yield [name]
         if isinstance(field.default, Table):
             yield from ([name, key] for key in type(field.default).model_fields)
-    yield from (["models", model_name, key] for key in ModelSettings.model_fields)
+    yield from (["models", table_name, key] for key in ModelSettings.model_fields)
+    yield from (["mcp", table_name, key] for key in McpSettings.model_fields)

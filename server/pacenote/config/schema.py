@@ -5,10 +5,13 @@ from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
 
 from pathspec import GitIgnoreSpec
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+from pacenote.config.arguments import plain_arguments
 
 NO_MODEL = "none"
 DEFAULT_PRESET = "qwen2.5-coder-0.5b"
+CHAT_PRESET = "qwen2.5-coder-1.5b-instruct"
 TINY_PRESET = "tiny"
 PRESETS = {
     TINY_PRESET: "HuggingFaceTB/SmolLM2-135M-Instruct",
@@ -16,6 +19,7 @@ PRESETS = {
         f"qwen2.5-coder-{size}b": f"ggml-org/Qwen2.5-Coder-{size}B-Q8_0-GGUF/qwen2.5-coder-{size}b-q8_0.gguf"
         for size in ("0.5", "1.5", "3", "7")
     },
+    CHAT_PRESET: "ggml-org/Qwen2.5-Coder-1.5B-Instruct-Q8_0-GGUF",
 }
 
 
@@ -29,6 +33,33 @@ def _pattern(pattern: str) -> str:
     except re.error as error:
         raise ValueError(f"{pattern} has a {error.msg}") from None
     return pattern
+
+
+def _address(url: str) -> str:
+    parts = urlsplit(url)
+    if url and (parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0):
+        raise ValueError("should be an address such as http://127.0.0.1:8012")
+    if "@" in parts.netloc or parts.query:
+        raise ValueError("should hold no password or query; give a key through api_key_env or api_key_command")
+    return url
+
+
+def _variable(name: str) -> str:
+    if name and not name.isidentifier():
+        raise ValueError("should be the name of an environment variable, not the key itself")
+    return name
+
+
+def _command_prefix(prefix: str) -> str:
+    if not plain_arguments(prefix):
+        raise ValueError(f'"{prefix}" should be a program and its first arguments, with no shell syntax')
+    return prefix
+
+
+def _host(host: str) -> str:
+    if not re.fullmatch(r"[\w.-]+", host):
+        raise ValueError(f'"{host}" should be a host\'s name alone, such as docs.python.org')
+    return host.lower()
 
 
 ProviderName = Literal["embedded", "llamacpp", "ollama", "openai", "anthropic", "mistral"]
@@ -47,6 +78,9 @@ FormatName = Literal[
     "seed-coder",
 ]
 Pattern = Annotated[str, AfterValidator(_pattern)]
+Address = Annotated[str, AfterValidator(_address)]
+BaseAddress = Annotated[Address, AfterValidator(lambda url: url.rstrip("/"))]
+Variable = Annotated[str, AfterValidator(_variable)]
 
 
 class Table(BaseModel):
@@ -55,10 +89,10 @@ class Table(BaseModel):
 
 class ModelSettings(Table):
     provider: Annotated[ProviderName, BeforeValidator(_lower)]
-    url: str = ""
+    url: BaseAddress = ""
     name: str = ""
     format: Annotated[FormatName, BeforeValidator(_lower)] = "auto"
-    api_key_env: str = ""
+    api_key_env: Variable = ""
     api_key_command: str = ""
     timeout_seconds: float = Field(default=60, gt=0)
     context_tokens: int = Field(default=4096, ge=512)
@@ -68,23 +102,7 @@ class ModelSettings(Table):
     speculate: bool | None = None  # None is true for the providers that are always local
     input_price: float | None = Field(default=None, ge=0, allow_inf_nan=False)  # dollars for a million tokens
     output_price: float | None = Field(default=None, ge=0, allow_inf_nan=False)
-
-    @field_validator("url")
-    @classmethod
-    def _is_http(cls, url: str) -> str:
-        parts = urlsplit(url)
-        if url and (parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0):
-            raise ValueError("should be an address such as http://127.0.0.1:8012")
-        if "@" in parts.netloc or parts.query:
-            raise ValueError("should hold no password or query; give a key through api_key_env or api_key_command")
-        return url.rstrip("/")
-
-    @field_validator("api_key_env")
-    @classmethod
-    def _is_a_name(cls, name: str) -> str:
-        if name and not name.isidentifier():
-            raise ValueError("should be the name of an environment variable, not the key itself")
-        return name
+    tool_calls: Annotated[Literal["auto", "native", "schema"], BeforeValidator(_lower)] = "auto"
 
     @model_validator(mode="after")
     def _is_servable(self) -> Self:
@@ -116,7 +134,37 @@ class CompletionSettings(Table):
 
 
 class ChatSettings(Table):
-    model: str = NO_MODEL
+    model: str = ""  # until one is chosen, CHAT_PRESET is offered
+    max_tokens: int = Field(default=8192, ge=16)
+
+
+class AgentSettings(Table):
+    model: str = ""  # chat's
+    max_turns: int = Field(default=50, ge=1)
+    max_tokens: int = Field(default=2_000_000, ge=1)
+    max_usd: float | None = Field(default=None, gt=0, allow_inf_nan=False)
+    max_minutes: float = Field(default=30, gt=0, le=24 * 60)
+    command_seconds: float = Field(default=300, gt=0, le=24 * 3600)
+    allow_edits: bool = False
+    allow_sandboxed: bool = False
+    allow_commands: list[Annotated[str, AfterValidator(_command_prefix)]] = []
+    allow_hosts: list[Annotated[str, AfterValidator(_host)]] = []
+    readable: list[str] = []
+    searxng_url: BaseAddress = ""
+
+
+class McpSettings(Table):
+    command: list[str] = []
+    url: Address = ""
+    env: list[Variable] = []
+    api_key_env: Variable = ""
+    allow: list[str] = []
+
+    @model_validator(mode="after")
+    def _is_reachable(self) -> Self:
+        if bool(self.command) == bool(self.url):
+            raise ValueError('set either command, such as ["npx", "a-server"], or url')
+        return self
 
 
 class PrivacySettings(Table):
@@ -132,9 +180,11 @@ class Settings(Table):
     version: Literal[1] = 1
     completion: CompletionSettings = CompletionSettings()
     chat: ChatSettings = ChatSettings()
+    agent: AgentSettings = AgentSettings()
     privacy: PrivacySettings = PrivacySettings()
     usage: UsageSettings = UsageSettings()
     models: dict[str, ModelSettings] = {}
+    mcp: dict[str, McpSettings] = {}
 
     def model_named(self, name: str) -> ModelSettings | None:
         """A [models.*] table, else a preset, GGUF path or hub name for the embedded engine."""

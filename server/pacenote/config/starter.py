@@ -45,6 +45,9 @@ model = {model}
 # next_edit = true                 # offer to repeat a change that you have made twice
 # prompt_tokens = 2048             # the most; a slow engine gets less
 
+[chat]
+# model = "qwen2.5-coder-1.5b-instruct"  # for chat and the agent; also a [models.*] table
+
 [privacy]
 # exclude = []                     # files never to read or send, as in .gitignore
 

@@ -16,6 +16,8 @@ OFF_SWITCHES: dict[str, object] = {
     "completion.next_edit": False,
     "completion.drafts": False,
     "completion.related_files": False,
+    "chat.model": NO_MODEL,
+    "agent.model": NO_MODEL,
     "usage.enabled": False,
 }
 ANY_VALUE = ("version", "privacy.exclude", "completion.disabled_languages")

@@ -7,18 +7,20 @@ from dataclasses import dataclass, field
 
 from pacenote.context.index.corpus import Definition
 from pacenote.context.index.digest import Source
+from pacenote.context.modules import look_up
 from pacenote.context.ranking import Nomination, members_ahead, merged, ranked
 from pacenote.context.receivers import Scope
 from pacenote.context.similar import Passage, is_near_copy, similar_passages
 from pacenote.context.symbols import Symbol
-from pacenote.context.tokens import count_tokens
-from pacenote.context.view import View
+from pacenote.context.view import NAME, View
+from pacenote.models.tokens import count_tokens
 from pacenote.workspace.secrets import mask
 
 EDITS_SHARE, PASSAGES_SHARE = 0.2, 0.35  # the most of the budget for recent edits, and for those and similar code
 PASSAGES_STUDIED, LEAST_LIKENESS = 8, 0.3
 EDIT_REACH, FAR_ROWS = 3, 60
 LEAST_WEIGHT, WEIGHT_FOR_A_DOC = 0.02, 1.5
+MOST_NAMES, LONGEST_DEFINITION, DEFINITIONS_SHARE = 300, 40, 0.75
 HEADING_TOKENS = 5  # besides the path
 
 
@@ -41,6 +43,19 @@ def related(view: View, tokens: int) -> list[Excerpt]:
     alike = (_quote(passage, "similar code") for passage in passages if passage.likeness >= LEAST_LIKENESS)
     quoted = _fitting(alike, tokens * PASSAGES_SHARE, view.surroundings, edits)[::-1]
     return [*_signatures(view, ranked(view, passages), tokens - sum(excerpt.tokens for excerpt in quoted)), *quoted]
+
+
+def definitions_used(view: View, text: str, tokens: int) -> list[Excerpt]:
+    """The code behind the names in `text`, and then the signatures that a suggestion there would get."""
+    found: dict[Definition, None] = {}
+    for name in list(dict.fromkeys(NAME.findall(text)))[:MOST_NAMES]:
+        namesakes = [entry for entry in view.corpus.definitions.get(name, ()) if entry.symbol.kind != "value"]
+        entries = look_up(view.corpus, view.here, name) or (namesakes if len(namesakes) == 1 else [])
+        found |= dict.fromkeys(entry for entry in entries[:2] if entry.source.name != view.name)
+    passages = (Passage(source, symbol.rows[:LONGEST_DEFINITION], 0) for source, symbol in found)
+    quoted = _fitting((_quote(passage, "used here") for passage in passages), tokens * DEFINITIONS_SHARE, "", [])
+    others = [each for each in ranked(view, []) if not any(each.entry.symbol.signature in own.text for own in quoted)]
+    return [*quoted, *_signatures(view, others, tokens - sum(excerpt.tokens for excerpt in quoted))]
 
 
 def late_members(view: View, scope: Scope, tokens: int, shown: Collection[Excerpt]) -> list[Excerpt]:

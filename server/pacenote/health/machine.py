@@ -1,15 +1,9 @@
 """What is installed."""
 
-import shutil
-import subprocess
-import sys
-
+from pacenote.agent.sandbox.bubblewrap import why_missing
 from pacenote.context.languages import LANGUAGES
 from pacenote.context.syntax import parse
 from pacenote.health.check import Check
-
-BUBBLEWRAP_TRIAL = ("--unshare-net", "--cap-drop", "ALL", "--ro-bind", "/", "/", "true")
-NOT_NEEDED = "Suggestions do not need one."
 
 
 def grammars() -> Check:
@@ -25,15 +19,6 @@ def grammars() -> Check:
 
 
 def sandbox() -> Check:
-    if sys.platform != "linux":
-        return Check("sandbox", "warning", f"There is none on this system. {NOT_NEEDED}")
-    program = shutil.which("bwrap")
-    if program is None:
-        return Check("sandbox", "warning", f"There is none. {NOT_NEEDED} For one, install the package bubblewrap.")
-    try:
-        subprocess.run([program, *BUBBLEWRAP_TRIAL], capture_output=True, timeout=20, check=True)
-    except (OSError, subprocess.SubprocessError) as error:
-        cause = " ".join((getattr(error, "stderr", None) or b"").decode(errors="replace").split()) or error
-        remedy = "For one, let it make user namespaces."
-        return Check("sandbox", "warning", f"bubblewrap cannot start ({cause}). {NOT_NEEDED} {remedy}")
+    if missing := why_missing():
+        return Check("sandbox", "warning", f"{missing} Until then the agent runs only what you approve or allow.")
     return Check("sandbox", "ok", "bubblewrap runs a command with no network.")

@@ -23,6 +23,8 @@ def did_close(ls: Server, params: types.DidCloseTextDocumentParams) -> None:
 
 
 def did_save(ls: Server, params: types.DidSaveTextDocumentParams) -> None:
+    if path := path_of(params.text_document.uri):
+        ls.saves[path.resolve()] += 1
     _changed_on_disk(ls, params.text_document.uri)
 
 

@@ -15,6 +15,7 @@ def initialize(ls: Server, params: types.InitializeParams) -> None:
     is_neovim = params.client_info is not None and params.client_info.name == "Neovim"
     ls.dialect = Dialect(encoding, carriage_return_is_text=is_neovim)
     ls.streams = _table(params.capabilities.experimental, "pacenote").get("streaming") is True
+    ls.draws_chat = _table(params.capabilities.experimental, "pacenote").get("chat") is True
     ls.restricted = _table(params.initialization_options, "workspace").get("trusted") is False
     if not (ls.streams or (params.capabilities.text_document and params.capabilities.text_document.inline_completion)):
         ls.feature(types.TEXT_DOCUMENT_COMPLETION, menu.OPTIONS)(menu.completion)
@@ -46,8 +47,7 @@ def settings_changed(ls: Server, params: types.DidChangeConfigurationParams) -> 
 
 
 async def shutdown(ls: Server, params: None) -> None:
-    if ls.core:
-        await ls.core.close()
+    await ls.close()
 
 
 def _table(values: object, key: str) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from typing import Any
 
 from lsprotocol import types
 
-from pacenote.lsp import completion, controls, documents, feedback, items, lifecycle, next_edit
+from pacenote.lsp import chatting, code_actions, completion, controls, documents, feedback, items, lifecycle, next_edit
 from pacenote.lsp.server import Server
 from pacenote.lsp.stdio import serve_stdio
 
@@ -40,6 +40,13 @@ HANDLERS: dict[str, Callable[..., Any]] = {
     "pacenote/dismissNextEdit": next_edit.dismiss_next_edit,
     "pacenote/cycle": completion.cycle,
     "pacenote/cursorMoved": completion.cursor_moved,
+    types.TEXT_DOCUMENT_CODE_ACTION: code_actions.code_actions,
+    "pacenote/chatOpen": chatting.open_chat,
+    "pacenote/chatSay": chatting.say,
+    "pacenote/chatAct": chatting.act,
+    "pacenote/chatStop": chatting.stop,
+    "pacenote/chatClose": chatting.close,
+    "pacenote/undo": chatting.undo_run,
 }
 
 
@@ -50,6 +57,7 @@ def create_server() -> Server:
     # pygls advertises inline completion only when it is given options.
     server.feature(types.TEXT_DOCUMENT_INLINE_COMPLETION, types.InlineCompletionOptions())(completion.inline_completion)
     server.command(items.ACCEPT_COMMAND)(feedback.did_accept)
+    server.command(code_actions.COMMAND)(code_actions.run)
     return server
 
 

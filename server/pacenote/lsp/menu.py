@@ -4,6 +4,7 @@ import re
 
 from lsprotocol import types
 
+from pacenote.inert import fenced
 from pacenote.lsp.items import Target
 from pacenote.lsp.server import Server
 from pacenote.workspace.document import Point
@@ -30,13 +31,12 @@ def _entry(target: Target, item: types.InlineCompletionItem, replaces: int) -> t
     assert word
     text = f"{word[0]}{item.insert_text}"
     summary = " ".join(text.split())
-    fence = "`" * (1 + max(map(len, re.findall("`+", text + " ``"))))
     written = text.replace("\n", target.document.line_break)  # Helix inserts it as it is
     return types.CompletionItem(
         label=summary if len(summary) <= LONGEST_LABEL else summary[: LONGEST_LABEL - 1] + "…",
         kind=types.CompletionItemKind.Text,
         detail="Pacenote",
-        documentation=types.MarkupContent(types.MarkupKind.Markdown, f"{fence}\n{text}\n{fence}"),
+        documentation=types.MarkupContent(types.MarkupKind.Markdown, fenced(text)),
         preselect=True,
         filter_text=summary,
         insert_text_format=types.InsertTextFormat.PlainText,

@@ -2,7 +2,8 @@
 
 import asyncio
 import logging
-from collections import defaultdict
+from collections import Counter, defaultdict
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from lsprotocol import types
@@ -17,6 +18,7 @@ from pacenote.workspace.document import Dialect, Document
 from pacenote.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
+    from pacenote.lsp.chat.threads import Threads
     from pacenote.lsp.core import Core
 
 logger = logging.getLogger(__name__)
@@ -34,11 +36,14 @@ class Server(LanguageServer):
         self.files = Workspace()
         self.dialect = Dialect("utf-16")
         self.streams = False
+        self.draws_chat = False
+        self.saves: Counter[Path] = Counter()  # by real path
         self.histories: defaultdict[str, History] = defaultdict(History)  # by URI
         self.board = StatusBoard(self._status_changed, self._warn)
         self.restricted = False  # the editor does not trust the workspace
         self.focus: str | None = None  # a URI, once the client has said which document has it
         self.core: Core | None = None  # until it is loaded
+        self.chats: Threads | None = None  # until the first chat
         self._overrides: dict[str, tuple[dict[str, Any], bool]] = {}
         self._loading: asyncio.Task[Core] | None = None
         self._failing = False
@@ -59,7 +64,15 @@ class Server(LanguageServer):
     def lines_changed(self, document: Document, change: Change) -> None:
         if self.core:
             self.core.uptake.changed(document, change)
+        if self.chats:
+            self.chats.lines_changed(document, change)
         self.histories[document.uri].note(document.lines, change)
+
+    async def close(self) -> None:
+        if self.chats:
+            await self.chats.close_all()
+        if self.core:
+            await self.core.close()
 
     def report_server_error(self, error: Exception, source: Any) -> None:
         logger.error("%s", error)  # pygls would show each one to the user

@@ -36,5 +36,4 @@ async def _read_messages(server: Server) -> None:
     try:
         await run_async(threading.Event(), reader, server.protocol, error_handler=server.report_server_error)
     finally:
-        if server.core:
-            await server.core.close()
+        await server.close()

@@ -1,11 +1,23 @@
 """Anthropic's Messages API. Current models take no temperature and some no prefill, so neither is sent."""
 
 from collections.abc import AsyncGenerator
-from dataclasses import asdict
+from itertools import groupby
 
 from pacenote.config.schema import ModelSettings
-from pacenote.models.base import ChatRequest, Event, Finish, Piece, Request, Traits
-from pacenote.models.http import Endpoint, Json
+from pacenote.models.base import (
+    CallPiece,
+    ChatRequest,
+    ChatTraits,
+    Counted,
+    Event,
+    Finish,
+    Json,
+    Message,
+    Piece,
+    Request,
+    Traits,
+)
+from pacenote.models.http import Endpoint
 from pacenote.models.keys import Key
 
 DEFAULT_URL = "https://api.anthropic.com"
@@ -21,24 +33,73 @@ class Anthropic:
     async def traits(self) -> Traits:
         return Traits(self._name, "chat")
 
+    async def chat_traits(self) -> ChatTraits:
+        return ChatTraits()
+
     def stream(self, request: Request) -> AsyncGenerator[Event, None]:
         assert isinstance(request, ChatRequest)
-        body = {
+        body: Json = {
             "model": self._name,
             "system": request.system,
-            "messages": [asdict(message) for message in request.messages],
+            "messages": _turns(request.messages),
             "max_tokens": max(request.max_tokens, 1),
             "stream": True,
         }
+        if request.tools:
+            body["tools"] = [
+                {"name": tool.name, "description": tool.description, "input_schema": tool.parameters}
+                for tool in request.tools
+            ]
+        if request.schema:
+            body["output_config"] = {"format": {"type": "json_schema", "schema": request.schema}}
+        if request.is_conversation:
+            body["cache_control"] = {"type": "ephemeral"}
         return self._endpoint.stream("/v1/messages", body, _read)
 
     async def close(self) -> None:
         await self._endpoint.close()
 
 
+def _turns(messages: tuple[Message, ...]) -> list[Json]:
+    """The results of one turn's calls have to come in one message."""
+    turns = []
+    for is_assistant, group in groupby(messages, lambda message: message.role == "assistant"):
+        blocks = [block for message in group for block in _blocks(message)]
+        is_plain = [block["type"] for block in blocks] == ["text"]
+        if blocks:
+            role = "assistant" if is_assistant else "user"
+            turns.append({"role": role, "content": blocks[0]["text"] if is_plain else blocks})
+    return turns
+
+
+def _blocks(message: Message) -> list[Json]:
+    if message.role == "tool":
+        return [{"type": "tool_result", "tool_use_id": message.calls[0].id, "content": message.content}]
+    said: list[Json] = [{"type": "text", "text": message.content}] if message.content.strip() else []
+    return said + [
+        {"type": "tool_use", "id": call.id, "name": call.name, "input": call.sendable_arguments}
+        for call in message.calls
+    ]
+
+
 def _read(message: Json) -> list[Event]:
-    if message["type"] == "content_block_delta" and message["delta"]["type"] == "text_delta":
-        return [Piece(message["delta"]["text"])]
-    if message["type"] == "message_delta" and (reason := message["delta"].get("stop_reason")):
-        return [Finish(truncated=reason not in ("end_turn", "stop_sequence"))]
+    if "type" not in message:
+        raise LookupError("type")  # some other API's event
+    match message:
+        case {"type": "content_block_delta", "delta": {"type": "text_delta", "text": text}}:
+            return [Piece(text)]
+        case {"type": "content_block_delta", "delta": {"type": "input_json_delta", "partial_json": text}}:
+            return [CallPiece(message["index"], arguments=text)]
+        case {"type": "content_block_start", "content_block": {"type": "tool_use"} as block}:
+            return [CallPiece(message["index"], block["id"], block["name"])]
+        case {"type": "message_start", "message": {"usage": usage}}:
+            return [_counted(usage)]
+        case {"type": "message_delta", "delta": {"stop_reason": str(reason)}}:
+            is_whole = reason in ("end_turn", "stop_sequence", "tool_use")
+            return [_counted(message.get("usage") or {}), Finish(truncated=not is_whole)]
     return []
+
+
+def _counted(usage: Json) -> Counted:
+    parts = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
+    return Counted(sum(usage.get(part) or 0 for part in parts), usage.get("output_tokens") or 0)

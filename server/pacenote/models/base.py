@@ -2,13 +2,35 @@
 
 from collections.abc import AsyncGenerator
 from dataclasses import dataclass
-from typing import Literal, Protocol, runtime_checkable
+from typing import Any, Literal, Protocol, runtime_checkable
+
+Json = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class ToolSpec:
+    name: str
+    description: str
+    parameters: Json  # a JSON schema
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    id: str
+    name: str
+    arguments: Json | str  # the text as it came, if that is no JSON object
+
+    @property
+    def sendable_arguments(self) -> Json:
+        """Providers refuse a history that holds anything but an object here."""
+        return self.arguments if isinstance(self.arguments, dict) else {}
 
 
 @dataclass(frozen=True)
 class Message:
-    role: Literal["user", "assistant"]
+    role: Literal["user", "assistant", "tool"]
     content: str
+    calls: tuple[ToolCall, ...] = ()  # those that the assistant makes, or the one that a tool answers
 
 
 @dataclass(frozen=True)
@@ -35,6 +57,9 @@ class ChatRequest:
     messages: tuple[Message, ...]
     max_tokens: int
     temperature: float = 0
+    tools: tuple[ToolSpec, ...] = ()
+    schema: Json | None = None  # that the answer must follow
+    is_conversation: bool = False  # worth caching, and worth the provider's own count of tokens
 
     @property
     def text(self) -> str:
@@ -66,7 +91,25 @@ class Prefill:
     seconds: float
 
 
-Event = Piece | Prefill | Finish
+@dataclass(frozen=True)
+class CallPiece:
+    """Part of a tool call. Those with one index belong together; None stands for a whole call."""
+
+    index: int | None
+    id: str = ""
+    name: str = ""
+    arguments: str = ""
+
+
+@dataclass(frozen=True)
+class Counted:
+    """The provider's own count so far; 0 where this event does not say."""
+
+    prompt_tokens: int
+    answer_tokens: int
+
+
+Event = Piece | CallPiece | Prefill | Counted | Finish
 
 
 @dataclass(frozen=True)
@@ -78,9 +121,18 @@ class Traits:
     spare_slot: bool = False  # it keeps one prompt in each of the slots 0 and 1
 
 
+@dataclass(frozen=True)
+class ChatTraits:
+    takes_tools: bool = True
+    context_tokens: int | None = None
+
+
 class Model(Protocol):
     async def traits(self) -> Traits:
         """Waits until the model can answer. Raises ModelError."""
+
+    async def chat_traits(self) -> ChatTraits:
+        """Likewise."""
 
     def stream(self, request: Request) -> AsyncGenerator[Event, None]:
         """Closing the generator closes the connection. Raises ModelError."""

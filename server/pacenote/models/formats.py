@@ -73,3 +73,8 @@ def defuse(text: str, format_name: str) -> str:
     for marker in {*SPECIAL_TOKEN.findall(text), *format_named(format_name).markers}:
         text = text.replace(marker, marker[:2] + JOINER + marker[2:])
     return text
+
+
+def undefused(text: str) -> str:
+    """For text that a model may have copied from its prompt."""
+    return re.sub(f"(?<=<.){JOINER}", "", text)

@@ -8,7 +8,6 @@ import time
 from collections.abc import AsyncGenerator, AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from email.utils import parsedate_to_datetime
-from typing import Any
 from urllib.parse import urlsplit
 
 import httpx
@@ -16,10 +15,9 @@ import truststore
 
 from pacenote.config.schema import ModelSettings
 from pacenote.errors import ModelError, ModelLoadingError, PromptTooLongError
-from pacenote.models.base import Event, Finish
+from pacenote.models.base import Event, Finish, Json
 from pacenote.models.keys import Key
 
-Json = dict[str, Any]
 CONNECT_SECONDS = 5
 LONGEST_PAUSE_SECONDS = 300
 MAX_LINE_BYTES = 1_000_000
@@ -131,7 +129,7 @@ class Endpoint:
         return ModelError(f"{self.url} does not answer as {self._settings.provider} does. Check url and provider.")
 
     def _cut_off(self) -> ModelError:
-        return ModelError(f"{self.url} broke off in mid-answer. Type on to try again; if it recurs, see its log.")
+        return ModelError(f"{self.url} broke off in mid-answer. Try again; if it recurs, see its log.")
 
     def _unreachable(self, error: Exception) -> ModelError:
         if "certificate" in str(error).lower():
@@ -155,16 +153,16 @@ class Endpoint:
             self._key.forget()
             return RefusedError(f"{self.url} refused the API key ({status}). {self._key.remedy}", status, 5)
         if status == 429:
-            remedy = "Suggestions resume by themselves; if not, check the account's quota."
+            remedy = "That passes by itself; if not, check the account's quota."
             return RefusedError(f"{self.url} is rate-limiting requests. {remedy}", status, _seconds(retry_after, 5))
         if status == 503 and "loading" in body.lower():
-            return ModelLoadingError(f"{self.url} is loading its model. Suggestions start when it is ready.")
+            return ModelLoadingError(f"{self.url} is loading its model. It answers when that is done.")
         if TOO_LONG.search(body):
             return PromptTooLongError(f"The prompt is too long for {self.url}. Lower completion.prompt_tokens.")
         if status == 404 and self._settings.provider == "ollama":
             remedy = f"Run `ollama pull {self._settings.name}`, or correct name and url."
         elif status >= 500:
-            remedy = "Type on to try again; if it recurs, see the server's log or status page."
+            remedy = "Try again; if it recurs, see the server's log or status page."
         else:
             remedy = "Check the model's url, name and format."
         message = f"{self.url} answered {status}{f' ({detail})' if detail else ''}. {remedy}"

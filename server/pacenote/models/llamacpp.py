@@ -9,8 +9,19 @@ from contextlib import aclosing
 from pacenote.config.schema import ModelSettings
 from pacenote.errors import ModelError
 from pacenote.models import formats
-from pacenote.models.base import ChatRequest, Event, Finish, Piece, Prefill, Request, TextRequest, Traits
-from pacenote.models.http import Endpoint, Json
+from pacenote.models.base import (
+    ChatRequest,
+    ChatTraits,
+    Event,
+    Finish,
+    Json,
+    Piece,
+    Prefill,
+    Request,
+    TextRequest,
+    Traits,
+)
+from pacenote.models.http import Endpoint
 from pacenote.models.keys import Key
 from pacenote.models.openai import chat_body, read_choice
 
@@ -31,9 +42,15 @@ class LlamaCpp:
             chosen: str = self._settings.format
             if chosen == "auto":
                 chosen = formats.detect(*served, self._settings.name) or await self._format_from_vocabulary()
-            context = (properties.get("default_generation_settings") or {}).get("n_ctx") or None
-            self._traits = Traits(self._settings.name or served[0], chosen, heals=True, context_tokens=context)
+            name = self._settings.name or served[0]
+            self._traits = Traits(name, chosen, heals=True, context_tokens=_context_tokens(properties))
         return self._traits
+
+    async def chat_traits(self) -> ChatTraits:
+        """Without a template for tools, the server drops them and says nothing."""
+        properties = await self._endpoint.json("/props")
+        takes_tools = bool((properties.get("chat_template_caps") or {}).get("supports_tools"))
+        return ChatTraits(takes_tools, _context_tokens(properties))
 
     async def stream(self, request: Request) -> AsyncGenerator[Event, None]:
         if isinstance(request, ChatRequest):
@@ -81,6 +98,10 @@ class LlamaCpp:
             if await self.knows(marker):
                 return name
         return "prefix"
+
+
+def _context_tokens(properties: Json) -> int | None:
+    return (properties.get("default_generation_settings") or {}).get("n_ctx") or None
 
 
 class _Reader:

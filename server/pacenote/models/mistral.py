@@ -3,7 +3,7 @@
 from collections.abc import AsyncGenerator
 
 from pacenote.config.schema import ModelSettings
-from pacenote.models.base import Event, Request, TextRequest, Traits
+from pacenote.models.base import ChatTraits, Event, Request, TextRequest, Traits
 from pacenote.models.http import Endpoint
 from pacenote.models.keys import Key
 from pacenote.models.openai import chat_body, read_choice, text_body
@@ -22,10 +22,15 @@ class Mistral:
         detected = "suffix-field" if "codestral" in name.lower() else "chat"
         return Traits(name, detected if chosen == "auto" else chosen)
 
+    async def chat_traits(self) -> ChatTraits:
+        return ChatTraits()
+
     def stream(self, request: Request) -> AsyncGenerator[Event, None]:
         if isinstance(request, TextRequest):
             return self._endpoint.stream("/v1/fim/completions", text_body(self._settings.name, request), read_choice)
-        return self._endpoint.stream("/v1/chat/completions", chat_body(self._settings.name, request), read_choice)
+        body = chat_body(self._settings.name, request)
+        body.pop("stream_options", None)  # it counts unasked, and refuses a field that it does not know
+        return self._endpoint.stream("/v1/chat/completions", body, read_choice)
 
     async def close(self) -> None:
         await self._endpoint.close()

@@ -1,20 +1,35 @@
 """OpenAI's API and the servers that copy it: vLLM, LM Studio, LiteLLM, DeepSeek."""
 
+import json
 import math
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
-from dataclasses import asdict
 from urllib.parse import urlsplit
 
 from pacenote.config.schema import ModelSettings
 from pacenote.errors import ModelError
 from pacenote.models import formats
-from pacenote.models.base import ChatRequest, Event, Finish, Piece, Request, TextRequest, Traits
-from pacenote.models.http import Endpoint, Json, RefusedError
+from pacenote.models.base import (
+    CallPiece,
+    ChatRequest,
+    ChatTraits,
+    Counted,
+    Event,
+    Finish,
+    Json,
+    Message,
+    Piece,
+    Request,
+    TextRequest,
+    ToolSpec,
+    Traits,
+)
+from pacenote.models.http import Endpoint, RefusedError
 from pacenote.models.keys import Key
 
 DEFAULT_URL = "https://api.openai.com/v1"
 MAX_STOPS = 4
+OPTIONAL_FIELDS = ("logprobs", "stream_options")  # which not every server knows
 
 
 class OpenAI:
@@ -23,7 +38,7 @@ class OpenAI:
         self._settings = settings
         self._name = settings.name
         self._endpoint = Endpoint(url, settings, Key(settings, "OPENAI_API_KEY" if url == DEFAULT_URL else ""))
-        self._rates = True
+        self._refused: set[str] = set()
         self._reasons = False  # OpenAI's reasoning models refuse max_tokens and temperature
 
     async def traits(self) -> Traits:
@@ -31,16 +46,23 @@ class OpenAI:
         chosen = self._settings.format
         return Traits(self._name, self._detect() if chosen == "auto" else chosen)
 
+    async def chat_traits(self) -> ChatTraits:
+        self._name = self._name or await self._only_model()
+        return ChatTraits()
+
     async def stream(self, request: Request) -> AsyncGenerator[Event, None]:
         while True:
+            path, body = self._call(request)
+            body = {field: value for field, value in body.items() if field not in self._refused}
             try:
-                async with aclosing(self._endpoint.stream(*self._call(request), read_choice)) as events:
+                async with aclosing(self._endpoint.stream(path, body, read_choice)) as events:
                     async for event in events:
                         yield event
                 return
             except RefusedError as refusal:
-                if self._rates and refusal.status in (400, 422) and "logprobs" in str(refusal):
-                    self._rates = False
+                named = {field for field in OPTIONAL_FIELDS if field in body and field in str(refusal)}
+                if named and refusal.status in (400, 422):
+                    self._refused |= named
                     continue
                 names_a_field = any(field in str(refusal) for field in ("max_completion_tokens", "temperature"))
                 if self._reasons or refusal.status != 400 or not names_a_field:
@@ -52,9 +74,7 @@ class OpenAI:
 
     def _call(self, request: Request) -> tuple[str, Json]:
         if isinstance(request, TextRequest):
-            return "/completions", text_body(self._name, request) | (
-                {"logprobs": 1} if request.rated and self._rates else {}
-            )
+            return "/completions", text_body(self._name, request) | ({"logprobs": 1} if request.rated else {})
         body = chat_body(self._name, request)
         if self._reasons:
             del body["temperature"]
@@ -86,8 +106,36 @@ def text_body(name: str, request: TextRequest) -> Json:
 
 
 def chat_body(name: str, request: ChatRequest) -> Json:
-    messages = [{"role": "system", "content": request.system}, *map(asdict, request.messages)]
-    return {"model": name, "messages": messages, **_decoding(request)}
+    messages = [{"role": "system", "content": request.system}, *map(_message, request.messages)]
+    body = {"model": name, "messages": messages, **_decoding(request)}
+    if request.tools:
+        body["tools"] = list(map(function_of, request.tools))
+    if request.schema:
+        body["response_format"] = {"type": "json_schema", "json_schema": {"name": "answer", "schema": request.schema}}
+    if request.is_conversation:
+        body["stream_options"] = {"include_usage": True}
+    return body
+
+
+def function_of(tool: ToolSpec) -> Json:
+    function = {"name": tool.name, "description": tool.description, "parameters": tool.parameters}
+    return {"type": "function", "function": function}
+
+
+def _message(message: Message) -> Json:
+    sent: Json = {"role": message.role, "content": message.content}
+    if message.role == "tool":
+        sent["tool_call_id"] = message.calls[0].id
+    elif message.calls:
+        sent["tool_calls"] = [
+            {
+                "id": call.id,
+                "type": "function",
+                "function": {"name": call.name, "arguments": json.dumps(call.sendable_arguments, ensure_ascii=False)},
+            }
+            for call in message.calls
+        ]
+    return sent
 
 
 def _decoding(request: Request) -> Json:
@@ -105,11 +153,22 @@ def read_choice(message: Json) -> list[Event]:
     events: list[Event] = []
     for choice in message["choices"][:1]:
         # A server that ignores `stream` sends one whole message.
-        content = choice.get("text") or (choice.get("delta") or choice.get("message") or {}).get("content") or ""
+        said = choice.get("delta") or choice.get("message") or {}
+        content = choice.get("text") or said.get("content") or ""
         if isinstance(content, list):  # Mistral's typed chunks; those that hold thoughts have no text
             content = "".join(chunk.get("text", "") for chunk in content)
         if content:
             events.append(Piece(content, probability_of(choice.get("logprobs"))))
+        events += map(_call_piece, said.get("tool_calls") or [])
         if reason := choice.get("finish_reason"):
-            events.append(Finish(truncated=reason != "stop"))
+            events.append(Finish(truncated=reason not in ("stop", "tool_calls")))
+    if usage := message.get("usage"):
+        events.append(Counted(usage.get("prompt_tokens") or 0, usage.get("completion_tokens") or 0))
     return events
+
+
+def _call_piece(call: Json) -> CallPiece:
+    function = call.get("function") or {}
+    arguments = function.get("arguments") or ""
+    text = arguments if isinstance(arguments, str) else json.dumps(arguments)  # Mistral may send the object itself
+    return CallPiece(call.get("index"), call.get("id") or "", function.get("name") or "", text)

@@ -32,10 +32,10 @@ def cost(settings: ModelSettings, prompt_tokens: int, answer_tokens: int) -> flo
     return (prompt_tokens * settings.input_price + answer_tokens * settings.output_price) / 1e6
 
 
-def connect(settings: ModelSettings, report: Report) -> Model:
+def connect(settings: ModelSettings, report: Report, *, for_chat: bool = False) -> Model:
     match settings.provider:
         case "embedded":
-            return Embedded(settings, report)
+            return Embedded(settings, report, for_chat=for_chat)
         case "llamacpp":
             return LlamaCpp(settings)
         case "ollama":

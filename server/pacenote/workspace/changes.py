@@ -2,7 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from difflib import SequenceMatcher
 from typing import Self
+
+MOST_COMPARED_EXACTLY = 2000  # lines; beyond that, common ones are passed over, to save time
 
 
 @dataclass(frozen=True)
@@ -17,6 +20,10 @@ class Change:
         return cls(top + head, old[head : len(old) - tail], new[head : len(new) - tail])
 
     @property
+    def rows(self) -> range:
+        return range(self.top, self.top + len(self.old))
+
+    @property
     def added_rows(self) -> int:
         return len(self.new) - len(self.old)
 
@@ -27,6 +34,17 @@ class Change:
         if self.top + len(self.old) <= rows.start:
             return range(rows.start + self.added_rows, rows.stop + self.added_rows)
         return range(min(rows.start, self.top), max(rows.stop + self.added_rows, self.top + len(self.new)))
+
+
+def changes_between(old: list[str], new: list[str]) -> list[Change]:
+    """From the top down, each with its place in `old`."""
+    whole = Change.between(0, old, new)
+    matcher = SequenceMatcher(None, whole.old, whole.new, autojunk=len(whole.new) > MOST_COMPARED_EXACTLY)
+    return [
+        Change(whole.top + start, whole.old[start:stop], whole.new[first:last])
+        for kind, start, stop, first, last in matcher.get_opcodes()
+        if kind != "equal"
+    ]
 
 
 def shared_ends(old: Sequence[str], new: Sequence[str]) -> tuple[int, int]:

@@ -35,6 +35,18 @@ class Verdict(NamedTuple):
     stamp: watched.Stamp
 
 
+class Rule(NamedTuple):
+    """As it applies in one folder."""
+
+    reason: str
+    prefix: str  # that folder, as the patterns see it
+    patterns: tuple[str, ...]
+    unless: "Rule | None" = None
+
+    def below(self, folder: str) -> "Rule":
+        return Rule(self.reason, f"{self.prefix}{folder}/", self.patterns, self.unless and self.unless.below(folder))
+
+
 class Exclusions:
     """Each source of patterns is judged alone, so a `!` in one never lifts what another excludes."""
 
@@ -55,18 +67,29 @@ class Exclusions:
         self._verdicts[path, root] = Verdict(found, target, privacy, ignore_files, stamp)
         return found
 
+    def rules_in(self, folder: Path, root: Path | None, privacy: PrivacySettings) -> tuple[Rule, ...]:
+        def seen_from(base: Path) -> str:
+            return "" if base == folder else f"{folder.relative_to(base).as_posix()}/"
+
+        inside = seen_from(root if root and folder.is_relative_to(root) else Path(folder.anchor))
+        allowed = Rule("", inside, tuple(privacy.allow))
+        whole = f"{folder.as_posix().rstrip('/')}/"
+        return (
+            Rule("it may hold credentials (privacy.allow lifts this)", whole, BUILT_IN, allowed),
+            *(Rule("it matches privacy.exclude", inside, (pattern,)) for pattern in privacy.exclude),
+            *(
+                Rule(f"it matches {above / IGNORE_FILE}", seen_from(above), patterns)
+                for above in (folder, *folder.parents)
+                if (patterns := self._patterns(above / IGNORE_FILE))
+            ),
+        )
+
+    def judge(self, rules: tuple[Rule, ...], name: str) -> str:
+        """Why the entry of that name is excluded, or "". A folder's name ends with a slash."""
+        return next((rule.reason for rule in rules if self._matches(rule, name)), "")
+
     def _reason(self, path: Path, root: Path | None, privacy: PrivacySettings) -> str:
-        base = root if root and path.is_relative_to(root) else Path(path.anchor)
-        inside = path.relative_to(base).as_posix()
-        if self._matches(BUILT_IN, path.as_posix()) and not self._matches(tuple(privacy.allow), inside):
-            return "it may hold credentials (privacy.allow lifts this)"
-        if any(self._matches((pattern,), inside) for pattern in privacy.exclude):
-            return "it matches privacy.exclude"
-        for folder in path.parents:
-            patterns = self._patterns(folder / IGNORE_FILE)
-            if patterns and self._matches(patterns, path.relative_to(folder).as_posix()):
-                return f"it matches {folder / IGNORE_FILE}"
-        return ""
+        return self.judge(self.rules_in(path.parent, root, privacy), path.name)
 
     def _patterns(self, file: Path) -> tuple[str, ...]:
         stamp = watched.stamp([file])
@@ -81,8 +104,9 @@ class Exclusions:
             self._files[file] = stamp, patterns
         return self._files[file][1]
 
-    def _matches(self, patterns: tuple[str, ...], name: str) -> bool:
-        return self._spec(patterns).match_file(_folded(name))
+    def _matches(self, rule: Rule, name: str) -> bool:
+        is_named = self._spec(rule.patterns).match_file(_folded(rule.prefix + name))
+        return is_named and not (rule.unless and self._matches(rule.unless, name))
 
     def _spec(self, patterns: tuple[str, ...]) -> GitIgnoreSpec:
         if patterns not in self._specs:

@@ -2,21 +2,21 @@
 
 import os
 import re
-import subprocess
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from subprocess import DEVNULL
 
 from pathspec import GitIgnoreSpec
 
 from pacenote.config.schema import PrivacySettings
+from pacenote.workspace import git
 from pacenote.workspace.exclusions import Exclusions
 from pacenote.workspace.workspace import is_project
 
 MOST_ENTRIES = 200_000
 # Other people's code, which projects without a .gitignore leave lying about.
 FOREIGN = frozenset({"node_modules", "site-packages", "__pycache__", "bower_components"})
+FOREIGN_MARKS = ("pyvenv.cfg", "CACHEDIR.TAG")
 # Weakest first: a folder, and for each of its patterns whether it ignores or admits.
 Rules = list[tuple[Path, list[tuple[re.Pattern[str], bool]]]]
 
@@ -24,8 +24,10 @@ Rules = list[tuple[Path, list[tuple[re.Pattern[str], bool]]]]
 class Listing:
     """Reads git's ignore files itself: there may be no repository, and `git ls-files` runs a repository's hooks."""
 
-    def __init__(self, root: Path, privacy: PrivacySettings, exclusions: Exclusions) -> None:
+    def __init__(self, root: Path, privacy: PrivacySettings, exclusions: Exclusions, *, deep: bool = False) -> None:
+        """`deep` also enters folders such as .github, and projects within the project."""
         self.root = root
+        self._deep = deep
         self.is_whole = True
         self._privacy = privacy
         self._exclusions = exclusions
@@ -47,21 +49,32 @@ class Listing:
                         folders.append(Path(entry.path))
 
     def admits(self, file: Path) -> bool:
+        return not (self.ignores(file) or self._exclusions.reason(file, self.root, self._privacy))
+
+    def ignores(self, file: Path) -> bool:
         rules = self._rules_in(file.parent) if file.parent.is_relative_to(self.root) else None
-        if rules is None or _is_ignored(file, rules):
-            return False
-        return not self._exclusions.reason(file, self.root, self._privacy)
+        return rules is None or _is_ignored(file, rules)
 
     def _rules_in(self, folder: Path) -> Rules | None:
         """None for a folder that is left out. A project within the project has its own settings, and its own index."""
         if folder not in self._rules:
             above = self._rules_in(folder.parent)
-            foreign = folder.name in FOREIGN or folder.name.startswith(".") or os.path.lexists(folder / "pyvenv.cfg")
-            if above is None or foreign or folder.is_symlink() or is_project(folder) or _is_ignored(folder, above, "/"):
+            is_apart = folder.name == ".git" if self._deep else folder.name.startswith(".") or is_project(folder)
+            if (
+                above is None
+                or is_apart
+                or is_foreign(folder)
+                or folder.is_symlink()
+                or _is_ignored(folder, above, "/")
+            ):
                 self._rules[folder] = None
             else:
                 self._rules[folder] = above + _read(folder / ".gitignore", folder)
         return self._rules[folder]
+
+
+def is_foreign(folder: Path) -> bool:
+    return folder.name in FOREIGN or any(os.path.lexists(f"{folder}/{mark}") for mark in FOREIGN_MARKS)
 
 
 def _is_ignored(path: Path, rules: Rules, ending: str = "") -> bool:
@@ -76,24 +89,14 @@ def _is_ignored(path: Path, rules: Rules, ending: str = "") -> bool:
 
 def _rules_down_to(root: Path) -> Rules:
     top = next((folder for folder in (root, *root.parents) if os.path.lexists(folder / ".git")), root)
-    own = _git("rev-parse", "--path-format=absolute", "--git-path", "info/exclude", folder=top)  # a worktree shares it
-    users = _git("config", "--path", "core.excludesFile", folder=top)
+    own = git.own_path(top, "info/exclude")  # a worktree shares it
+    users = git.path(top, "config", "--path", "core.excludesFile")
     users = users or Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "git/ignore")
     rules = _read(users, top) + _read(own or top / ".git/info/exclude", top)
     for folder in (*reversed(root.parents), root):
         if folder.is_relative_to(top):
             rules += _read(folder / ".gitignore", folder)
     return rules
-
-
-def _git(*question: str, folder: Path) -> Path | None:
-    """A path that git names. These questions make it run nothing that a repository configures."""
-    with suppress(OSError, subprocess.SubprocessError):
-        command = ["git", "-C", str(folder), *question]
-        # Not in the repository, where Windows would look for the program first.
-        answer = subprocess.check_output(command, cwd=Path.home(), stdin=DEVNULL, stderr=DEVNULL, timeout=5)
-        return folder / os.fsdecode(answer.strip())
-    return None
 
 
 def _read(file: Path, base: Path) -> Rules:

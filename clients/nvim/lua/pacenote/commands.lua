@@ -1,4 +1,5 @@
 -- :Pacenote
+local chat = require("pacenote.chat")
 local messages = require("pacenote.messages")
 local next_edit = require("pacenote.next_edit")
 local server = require("pacenote.server")
@@ -76,7 +77,7 @@ local function switch(run)
   }
 end
 
----@type table<string, { run: fun(argument: string), choices?: fun(): string[] }>
+---@type table<string, { run: fun(argument: string, lines?: integer[]), choices?: fun(): string[] }>
 local COMMANDS = {
   status = {
     run = function()
@@ -128,6 +129,23 @@ local COMMANDS = {
       server.select_model(name, tell)
     end,
   },
+  chat = {
+    run = function(message, lines)
+      chat.open(message, lines)
+    end,
+  },
+  agent = {
+    run = function(task, lines)
+      chat.open("/agent " .. task, lines)
+    end,
+  },
+  undo = {
+    run = function()
+      server.request("pacenote/undo", { textDocument = { uri = vim.uri_from_bufnr(0) } }, function(undoing)
+        vim.notify(undoing.text, next(undoing.refused) and vim.log.levels.WARN or nil)
+      end)
+    end,
+  },
   restart = { run = server.restart },
 }
 
@@ -141,7 +159,7 @@ local function run(invocation)
   if not command then
     return messages.warn(("Pacenote has no command %s. It has %s."):format(name, table.concat(names(), ", ")))
   end
-  command.run(argument)
+  command.run(argument, invocation.range > 0 and { invocation.line1, invocation.line2 } or nil)
 end
 
 local function complete(lead, line)
@@ -153,7 +171,8 @@ local function complete(lead, line)
 end
 
 function M.setup()
-  vim.api.nvim_create_user_command("Pacenote", run, { nargs = "*", complete = complete, desc = "Control Pacenote" })
+  local options = { nargs = "*", range = true, complete = complete, desc = "Control Pacenote" }
+  vim.api.nvim_create_user_command("Pacenote", run, options)
 end
 
 return M

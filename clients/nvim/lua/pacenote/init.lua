@@ -1,3 +1,4 @@
+local chat = require("pacenote.chat")
 local commands = require("pacenote.commands")
 local keys = require("pacenote.keys")
 local messages = require("pacenote.messages")
@@ -14,7 +15,7 @@ local M = {}
 local defaults = {
   cmd = { "pacenote", "lsp" },
   settings = vim.empty_dict(),
-  -- All but suggest are mapped only while there is something to act on, so they keep their usual jobs.
+  -- All but suggest and chat are mapped only while there is something to act on, so they keep their usual jobs.
   keys = {
     accept = "<Tab>",
     accept_word = "<M-Right>",
@@ -23,6 +24,7 @@ local defaults = {
     next = "<M-]>",
     previous = "<M-[>",
     suggest = "<M-\\>",
+    chat = "<M-i>", -- in Normal and Visual mode
     apply_next_edit = "<M-j>",
     dismiss_next_edit = "<Esc>", -- in Normal mode; in Insert mode the dismiss key does it
   },
@@ -38,6 +40,7 @@ M.is_visible = suggestion.is_visible
 M.apply_next_edit = next_edit.apply
 M.dismiss_next_edit = next_edit.dismiss
 M.status = server.status
+M.chat = chat.open
 
 ---@return boolean dismissed false if there was nothing to dismiss
 function M.dismiss()
@@ -52,7 +55,8 @@ function M.statusline()
 end
 
 local function highlight()
-  local links = { Ghost = "Comment", Hint = "DiagnosticVirtualTextHint", Removed = "DiffDelete", Added = "DiffAdd" }
+  local links =
+    { Ghost = "Comment", Hint = "DiagnosticVirtualTextHint", Removed = "DiffDelete", Added = "DiffAdd", You = "Question" }
   for name, link in pairs(links) do
     vim.api.nvim_set_hl(0, "Pacenote" .. name, { link = link, default = true })
   end
@@ -86,7 +90,9 @@ function M.setup(options)
   commands.setup()
   suggestion.setup(on)
   next_edit.setup(on)
-  server.setup(on, options, { on_attach = suggestion.refresh, on_change = suggestion.changed })
+  chat.setup(on)
+  local events = { on_attach = suggestion.refresh, on_change = suggestion.changed }
+  server.setup(on, options, vim.tbl_extend("error", events, { on_chat = chat.changed, on_exit = chat.forget }))
 end
 
 return M

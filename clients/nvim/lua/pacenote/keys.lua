@@ -1,7 +1,7 @@
 -- Borrows keys while there is something for them to act on, and gives them back as they were.
 local M = {}
 
-local MODES = { apply_next_edit = { "n", "i" }, dismiss_next_edit = { "n" } }
+local MODES = { apply_next_edit = { "n", "i" }, dismiss_next_edit = { "n" }, chat = { "n", "x" } }
 local chosen, actions = {}, {}
 local wanted = {} ---@type table<string, string[]?> the actions that each part of the plugin has a use for now
 local loan ---@type { buffer: integer, previous: { mode: string, key: string, mapping: table }[] }?
@@ -65,8 +65,12 @@ function M.setup(keys, names, functions)
     local plug = ("<Plug>(pacenote-%s)"):format((name:gsub("_", "-")))
     vim.keymap.set(MODES[name] or "i", plug, actions[name], { desc = "Pacenote: " .. name })
   end
-  if keys.suggest and vim.fn.maparg(keys.suggest, "i") == "" then
-    vim.keymap.set("i", keys.suggest, actions.suggest, { desc = "Pacenote: suggest" })
+  for _, name in ipairs({ "suggest", "chat" }) do
+    for _, mode in ipairs(keys[name] and (MODES[name] or { "i" }) or {}) do
+      if vim.fn.maparg(keys[name], mode) == "" then
+        vim.keymap.set(mode, keys[name], actions[name], { desc = "Pacenote: " .. name })
+      end
+    end
   end
 end
 

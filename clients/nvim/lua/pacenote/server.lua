@@ -1,4 +1,5 @@
 -- One language server for every buffer, and what the user has told it, which outlasts a restart.
+local buffers = require("pacenote.buffers")
 local messages = require("pacenote.messages")
 
 local M = {}
@@ -117,7 +118,7 @@ local function configuration()
     cmd = options.cmd,
     root_dir = vim.fn.getcwd(),
     init_options = { settings = options.settings },
-    capabilities = { experimental = { pacenote = { streaming = true } } },
+    capabilities = { experimental = { pacenote = { streaming = true, chat = true } } },
     flags = { debounce_text_changes = 0 },
     on_init = tell_again,
     on_attach = vim.schedule_wrap(function(client)
@@ -125,11 +126,15 @@ local function configuration()
       events.on_attach()
     end),
     on_exit = vim.schedule_wrap(function(code, signal)
+      events.on_exit()
       if (code ~= 0 or signal ~= 0) and #vim.lsp.get_clients({ name = NAME, _uninitialized = true }) == 0 then
         set_status(status_of("error", "The language server stopped; the LSP log has the cause. Run :Pacenote restart."))
       end
     end),
-    handlers = {
+    handlers = vim.tbl_extend("error", buffers.handlers, {
+      ["pacenote/chatChanged"] = function(_, change)
+        events.on_chat(change)
+      end,
       ["pacenote/suggestionChanged"] = function(_, change)
         events.on_change(change)
       end,
@@ -139,7 +144,7 @@ local function configuration()
       ["window/showMessage"] = function(_, shown)
         messages.warn(shown.message)
       end,
-    },
+    }),
   }
 end
 

@@ -19,9 +19,10 @@ MOST_THREADS = 8
 
 
 def main() -> None:
-    if hasattr(os, "nice"):
-        os.nice(5)  # it fills every core that it has, and a keystroke must not queue behind it
     order = json.loads(sys.stdin.buffer.readline())
+    if hasattr(os, "nice"):
+        # It fills every core that it has. A keystroke must not queue behind it, nor ghost text behind chat.
+        os.nice(15 if order["for_chat"] else 5)
     reports = os.fdopen(os.dup(sys.stdout.fileno()), "w")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # libraries print
 
@@ -61,7 +62,8 @@ def _serve(model: Path, order: dict[str, Any]) -> Any:
     params.cors_origins, params.cors_credentials, params.cors_origins_explicit = "localhost", False, True
     params.ui = params.endpoint_slots = False
     params.cache_ram_mib = 0
-    params.n_parallel = 2  # one answers from a short prompt while the other reads a longer one
+    # For ghost text, one slot answers from a short prompt while the other reads a longer one.
+    params.n_parallel = 1 if order["for_chat"] else 2
     params.n_ctx = params.n_parallel * order["context_tokens"]
     params.n_batch = params.n_ubatch = GPU_BATCH if has_gpu else CPU_BATCH
     params.n_cache_reuse = 256

@@ -13,7 +13,7 @@ from typing import Literal
 
 from pacenote.config.schema import DEFAULT_PRESET, ModelSettings
 from pacenote.errors import ModelError, PromptTooLongError
-from pacenote.models.base import Event, Request, Traits
+from pacenote.models.base import ChatTraits, Event, Request, Traits
 from pacenote.models.http import RefusedError
 from pacenote.models.llamacpp import LlamaCpp
 
@@ -23,7 +23,8 @@ RETRY_SECONDS = 30
 
 
 class Embedded:
-    def __init__(self, settings: ModelSettings, report: Report) -> None:
+    def __init__(self, settings: ModelSettings, report: Report, *, for_chat: bool = False) -> None:
+        self._for_chat = for_chat
         self._settings = settings
         self._report = report
         self._name = settings.name or DEFAULT_PRESET  # becomes the stand-in's, if the hub refuses the default
@@ -35,6 +36,9 @@ class Embedded:
     async def traits(self) -> Traits:
         traits = await (await self._server()).traits()
         return replace(traits, spare_slot=traits.format != "chat")
+
+    async def chat_traits(self) -> ChatTraits:
+        return await (await self._server()).chat_traits()
 
     async def stream(self, request: Request) -> AsyncGenerator[Event, None]:
         server = await self._server()
@@ -49,7 +53,7 @@ class Embedded:
             if not isinstance(error, RefusedError | PromptTooLongError):
                 await asyncio.wait([life], timeout=1)  # the connection breaks a moment before the exit is seen
             if life.done():
-                raise ModelError("The embedded engine crashed. It restarts with the next keystroke.") from None
+                raise ModelError("The embedded engine crashed. It restarts when it is next needed.") from None
             raise
         finally:
             self._answering -= 1
@@ -104,7 +108,8 @@ class Embedded:
     async def _start(self, process: asyncio.subprocess.Process) -> LlamaCpp:
         assert process.stdin and process.stdout
         key = secrets.token_urlsafe(32)  # sent down the pipe, since other users can read a command line
-        order = {"name": self._name, "key": key} | self._settings.model_dump(include={"context_tokens", "threads"})
+        order = {"name": self._name, "key": key, "for_chat": self._for_chat}
+        order |= self._settings.model_dump(include={"context_tokens", "threads"})
         process.stdin.write(json.dumps(order).encode() + b"\n")
         async for line in process.stdout:
             kind, text = json.loads(line)

@@ -24,7 +24,7 @@ class HubError(ModelError):
             self.cause = f"The model hub refused {name} ({refusal.response.status_code})"
         else:
             self.cause = f"{name} could not be downloaded ({error.strerror if _is_local(error) else 'no connection'})"
-        super().__init__(f"{self.cause}. Check the name, network and disk, or set completion.model to a GGUF file.")
+        super().__init__(f"{self.cause}. Check the name, network and disk, or name a GGUF file as the model.")
 
 
 def _is_local(error: Exception) -> TypeGuard[OSError]:

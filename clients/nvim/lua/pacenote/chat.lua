@@ -1,0 +1,254 @@
+-- Chats and the agent: keeps what the server has said of each, and forwards the user's keys.
+local buffers = require("pacenote.buffers")
+local messages = require("pacenote.messages")
+local server = require("pacenote.server")
+local view = require("pacenote.chat_view")
+
+local M = {}
+
+local chats = {} ---@type table<string, table>
+local latest
+
+local function ignore() end
+
+local function typed(chat)
+  return table.concat(vim.api.nvim_buf_get_lines(chat.input, 0, -1, true), "\n")
+end
+
+local function set_typed(chat, text)
+  vim.api.nvim_buf_set_lines(chat.input, 0, -1, true, vim.split(text, "\n", { plain = true }))
+  view.arrange(chat)
+end
+
+local function act(chat, action)
+  server.request("pacenote/chatAct", { chat = chat.id, action = action.id, text = chat.draft and typed(chat) }, ignore)
+end
+
+-- That of the entry under the cursor, or else of the latest question, or else the first there is.
+local function press(chat, key)
+  local row, found, is_chosen = vim.fn.line("."), nil, false
+  for index, entry in ipairs(chat.entries) do
+    local is_here = row <= chat.ends[index] and row > (chat.ends[index - 1] or 0)
+    for _, action in ipairs(entry.actions) do
+      if view.KEYS[action.name] == key and not is_chosen and (is_here or chat.waiting or not found) then
+        found, is_chosen = action, is_here
+      end
+    end
+  end
+  return found and act(chat, found)
+end
+
+local function say(chat, text, on_sent)
+  local found = vim.api.nvim_buf_is_valid(chat.source) and vim.diagnostic.get(chat.source) or {}
+  local diagnostics = vim.tbl_map(function(diagnostic)
+    local start = { line = diagnostic.lnum, character = 0 }
+    return { range = { start = start, ["end"] = start }, message = diagnostic.message }
+  end, found)
+  server.request("pacenote/chatSay", { chat = chat.id, text = text, diagnostics = diagnostics }, on_sent)
+end
+
+-- The text stays in the input until the server has taken it.
+local function send(chat)
+  local text = typed(chat)
+  if chat.draft then
+    act(chat, chat.draft.actions[1])
+  elseif vim.trim(text) ~= "" then
+    say(chat, text, function()
+      set_typed(chat, typed(chat) == text and "" or typed(chat))
+    end)
+  end
+  vim.cmd.stopinsert()
+  view.focus("transcript")
+  vim.cmd("normal! G")
+end
+
+local function complete(chat)
+  local word = vim.api.nvim_get_current_line():sub(1, vim.fn.col(".") - 1):match("%S*$")
+  local choices = vim.tbl_map(function(name)
+    return "@" .. name
+  end, word:sub(1, 1) == "@" and vim.fn.getcompletion(word:match("@([^`]*)"), "file") or {})
+  for _, command in ipairs(chat.commands) do
+    if vim.startswith("/" .. command.name, word) then
+      table.insert(choices, { word = "/" .. command.name, menu = command.description })
+    end
+  end
+  vim.fn.complete(vim.fn.col(".") - #word, choices)
+end
+
+local function map_keys(chat)
+  local function map(buffer, modes, key, callback)
+    vim.keymap.set(modes, key, callback, { buffer = buffer, nowait = true })
+  end
+  for _, key in pairs(view.KEYS) do
+    map(chat.transcript, "n", key, function()
+      press(chat, key)
+    end)
+  end
+  map(chat.transcript, "n", "d", function()
+    local entry = vim.iter(chat.entries):rfind(function(entry)
+      return entry.comparison
+    end)
+    return entry and view.compare(entry.comparison)
+  end)
+  map(chat.transcript, "n", "i", function()
+    view.focus("input")
+    vim.cmd.startinsert({ bang = true })
+  end)
+  for buffer, other in pairs({ [chat.transcript] = "input", [chat.input] = "transcript" }) do
+    map(buffer, "n", "q", view.hide)
+    map(buffer, "n", "<Tab>", function()
+      view.focus(other)
+    end)
+    map(buffer, { "n", "i" }, "<C-c>", function()
+      server.request("pacenote/chatStop", { chat = chat.id }, ignore)
+    end)
+  end
+  map(chat.input, { "n", "i" }, "<CR>", function()
+    if chat.draft and vim.fn.mode() == "i" then
+      return vim.api.nvim_feedkeys(vim.keycode("<CR>"), "in", false)
+    end
+    send(chat)
+  end)
+  map(chat.input, "i", "<Tab>", function()
+    if vim.fn.pumvisible() == 1 then
+      return vim.api.nvim_feedkeys(vim.keycode("<C-n>"), "in", false)
+    end
+    complete(chat)
+  end)
+end
+
+local function drop(chat)
+  chats[chat.id] = nil
+  if view.shows(chat) then
+    view.hide()
+  end
+  pcall(vim.api.nvim_buf_delete, chat.transcript, { force = true })
+  pcall(vim.api.nvim_buf_delete, chat.input, { force = true })
+end
+
+-- It takes the place of earlier chats, but for those still at work.
+local function adopt(id, source)
+  for _, earlier in pairs(chats) do
+    if earlier.status == "" then
+      server.client():notify("pacenote/chatClose", { chat = earlier.id })
+      drop(earlier)
+    end
+  end
+  local chat = { id = id, source = source, entries = {}, ends = {}, commands = {}, status = "", welcome = "" }
+  chat.transcript, chat.input = view.new_buffer("pacenote-chat"), view.new_buffer("pacenote-input")
+  chat.first_line, chat.last_line = vim.fn.line(".") - 1, vim.fn.line(".") - 1
+  chats[id], latest = chat, chat
+  map_keys(chat)
+  vim.api.nvim_create_autocmd({ "TextChanged", "TextChangedI" }, {
+    buffer = chat.input,
+    callback = function()
+      view.arrange(chat)
+    end,
+  })
+  view.show(chat)
+  view.focus("transcript")
+  return chat
+end
+
+-- A brief borrows the input, and gives back what was there.
+local function follow_draft(chat)
+  local earlier = chat.draft
+  chat.draft = vim.iter(chat.entries):rfind(function(entry)
+    return entry.draft
+  end)
+  if chat.draft and not (earlier and earlier.index == chat.draft.index) then
+    chat.set_aside = chat.set_aside or typed(chat)
+    set_typed(chat, chat.draft.draft)
+    if vim.api.nvim_get_current_buf() == chat.transcript then
+      view.focus("input")
+    end
+  elseif earlier and not chat.draft then
+    set_typed(chat, chat.set_aside)
+    chat.set_aside = nil
+  end
+end
+
+function M.changed(change)
+  local chat = chats[change.chat] or (#change.entries > 0 and adopt(change.chat, vim.uri_to_bufnr(change.uri)))
+  if not chat then
+    return
+  end
+  local has_ended = chat.status ~= "" and change.status == ""
+  if not view.shows(chat) and (has_ended or (change.waiting and not chat.waiting)) then
+    messages.warn(("Pacenote %s. :Pacenote chat shows it."):format(has_ended and "has finished" or "has a question"))
+  end
+  chat.status, chat.waiting, chat.first_line, chat.last_line = change.status, change.waiting, change.firstLine, change.lastLine
+  for _, entry in ipairs(change.entries) do
+    chat.entries[entry.index + 1] = entry
+  end
+  follow_draft(chat)
+  view.draw(chat)
+  if has_ended then
+    buffers.reload()
+  end
+end
+
+local function visual_lines()
+  if vim.fn.mode():match("[vV\22]") then
+    local ends = { vim.fn.line("v"), vim.fn.line(".") }
+    vim.cmd("normal! " .. vim.keycode("<Esc>"))
+    table.sort(ends)
+    return ends
+  end
+end
+
+-- One that waits for the user comes first. The latest comes back if it is at work, or hidden and about this place.
+local function to_return_to()
+  local waiting = vim.iter(vim.tbl_values(chats)):find(function(chat)
+    return chat.waiting
+  end)
+  local chat = waiting or (latest and chats[latest.id] == latest and latest)
+  local is_here = chat and chat.source == vim.api.nvim_get_current_buf()
+  return chat and (chat.status ~= "" or is_here or view.shows(chat)) and chat
+end
+
+---With neither argument, and outside Visual mode, it returns to the chat that there is.
+---@param message? string
+---@param lines? integer[] the first and the last, from 1; by default the function at the cursor
+function M.open(message, lines)
+  message, lines = message or "", lines or visual_lines()
+  local known = message == "" and not lines and to_return_to()
+  if known then
+    view.show(known)
+    return view.focus("transcript")
+  end
+  local source = vim.api.nvim_get_current_buf()
+  source = latest and (source == latest.transcript or source == latest.input) and latest.source or source
+  local row = vim.fn.line(".", vim.fn.bufwinid(source)) - 1
+  local first, after = lines and lines[1] - 1 or row, lines and lines[2] or row
+  local range = { start = { line = first, character = 0 }, ["end"] = { line = after, character = 0 } }
+  local document = server.client(source) and { uri = vim.uri_from_bufnr(source) }
+  server.request("pacenote/chatOpen", { textDocument = document, range = range }, function(opened)
+    local chat = adopt(opened.chat, source)
+    local names = vim.tbl_map(function(command)
+      return "/" .. command.name
+    end, opened.commands)
+    chat.commands, chat.welcome = opened.commands, ("Ask, or use %s or @file."):format(table.concat(names, ", "))
+    chat.first_line, chat.last_line = first, math.max(after - 1, first)
+    view.draw(chat)
+    set_typed(chat, message)
+    if message ~= "" then
+      return send(chat)
+    end
+    view.focus("input")
+    vim.cmd.startinsert()
+  end)
+end
+
+-- They end with the server.
+function M.forget()
+  vim.tbl_map(drop, vim.tbl_values(chats))
+end
+
+function M.setup(on)
+  on("VimResized", function()
+    vim.tbl_map(view.arrange, vim.tbl_values(chats))
+  end)
+end
+
+return M

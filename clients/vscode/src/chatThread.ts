@@ -1,0 +1,99 @@
+// Draws one chat as a comment thread.
+import * as vscode from "vscode";
+
+export interface Entry {
+  index: number;
+  author: string;
+  markdown: string;
+  actions: { id: string; name: string; title: string }[];
+  draft?: string;
+  comparison?: { name: string; before: string; after: string };
+}
+
+export interface ChatChange {
+  chat: string;
+  uri: string;
+  firstLine: number;
+  lastLine: number;
+  status: string;
+  waiting: boolean;
+  entries: Entry[];
+}
+
+export interface Drawn extends vscode.Comment {
+  chat: string;
+  entries: Entry[];
+}
+
+// Each takes an action's unguessable id, or only shows something.
+const LINKED = ["pacenote.chatAct", "pacenote.chatCompare"];
+
+export class ChatThread {
+  readonly entries: Entry[] = [];
+  isWaiting = false;
+  private comments: Drawn[] = [];
+  private unsent: vscode.Comment[] = [];
+
+  constructor(
+    readonly chat: string,
+    readonly thread: vscode.CommentThread,
+  ) {
+    thread.label = "Pacenote";
+    thread.collapsibleState = vscode.CommentThreadCollapsibleState.Expanded;
+  }
+
+  update(change: ChatChange): void {
+    for (const entry of change.entries) this.entries[entry.index] = entry;
+    this.isWaiting = change.waiting;
+    const state = change.waiting ? "waiting for you" : change.status && `${change.status}…`;
+    this.thread.label = state ? `Pacenote: ${state}` : "Pacenote";
+    this.thread.contextValue = change.status ? "busy" : "idle";
+    if (change.entries.some((entry) => entry.author === "You")) this.unsent = [];
+    this.comments = grouped(this.entries).map((entries, place) => this.drawn(entries, this.comments[place]));
+    this.thread.comments = [...this.comments, ...this.unsent];
+  }
+
+  /** VS Code has emptied the input by the time that the server refuses a message. */
+  keep(text: string): void {
+    this.unsent = [{ author: { name: "You" }, label: "not sent", body: text, mode: vscode.CommentMode.Preview }];
+    this.thread.comments = [...this.comments, ...this.unsent];
+  }
+
+  /** In the same object as before, or VS Code would draw it anew and lose what is being typed in it. */
+  private drawn(entries: Entry[], earlier: Drawn | undefined): Drawn {
+    const [first] = entries;
+    const isDraft = first?.draft !== undefined;
+    const comment = {
+      chat: this.chat,
+      entries,
+      author: { name: first?.author ?? "" },
+      body: first?.draft ?? this.body(entries),
+      mode: isDraft ? vscode.CommentMode.Editing : vscode.CommentMode.Preview,
+      contextValue: isDraft ? "draft" : undefined,
+    };
+    return earlier && earlier.entries[0]?.index === first?.index ? Object.assign(earlier, comment) : comment;
+  }
+
+  private body(entries: Entry[]): vscode.MarkdownString {
+    const link = (title: string, command: string, argument: string | number) =>
+      `[${title.replace(/[^\w ]/g, "\\$&")}](command:pacenote.${command}?${encodeURIComponent(JSON.stringify([this.chat, argument]))})`;
+    const parts = entries.flatMap(({ index, markdown, actions, comparison }) => {
+      const links = actions.map(({ id, title }) => link(title, "chatAct", id));
+      return [markdown, [...links, ...(comparison ? [link("Compare", "chatCompare", index)] : [])].join(" · ")];
+    });
+    const body = new vscode.MarkdownString(parts.filter(Boolean).join("\n\n"));
+    body.isTrusted = entries.some((entry) => entry.actions.length) && { enabledCommands: LINKED };
+    return body;
+  }
+}
+
+/** One author's entries in a row make one comment. */
+function grouped(entries: Entry[]): Entry[][] {
+  const groups: Entry[][] = [];
+  for (const entry of entries) {
+    const last = groups.at(-1);
+    if (last?.[0]?.author === entry.author && entry.author === "Pacenote") last.push(entry);
+    else groups.push([entry]);
+  }
+  return groups;
+}

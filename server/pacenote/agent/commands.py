@@ -1,0 +1,71 @@
+"""What a command line is about to do, as far as that can be read from it. The sandbox holds where it cannot."""
+
+import os
+import re
+import shlex
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import dropwhile, groupby
+from pathlib import PurePath
+
+from pacenote.errors import ActionError
+from pacenote.workspace.files import Files
+
+OPERATORS = "();|&\n"
+WRAPPER = re.compile(r"\w+=.*|env|command|exec|time|nohup|sudo|then|do|else|if|[{!]", re.DOTALL)
+READING = re.compile(
+    r"""(?:--no-pager\ |-P\ |-C\ \S+\ )*(?:
+        (?:status|diff|log|show|blame|grep|ls-files|ls-tree|rev-parse|rev-list|describe|shortlog|cat-file|merge-base
+          |show-ref|for-each-ref|check-ignore|diff-tree|version|--version|stash\ (?:list|show))(?:\ .*)?
+      | (?:branch|tag|remote|reflog)(?:\ (?:-[alrv]+|--list|--all|--show-current))*
+    )""",
+    re.VERBOSE | re.DOTALL,
+)
+
+
+def needs_the_outside(command: str) -> bool:
+    """For `gh`, and for `git` unless it only reads: they need the network, the user's identity or .git."""
+    return any(
+        program == "gh" or (program == "git" and not READING.fullmatch(" ".join(rest)))
+        for program, rest in _programs(command)
+    )
+
+
+def git_arguments(command: str) -> list[str]:
+    return [argument for program, rest in _programs(command) if program == "git" for argument in rest]
+
+
+def names_in(arguments: Iterable[str]) -> Iterator[str]:
+    """Each argument, and what may be a path within it, as in --output=FILE, -oFILE or HEAD:FILE."""
+    for argument in arguments:
+        yield from filter(None, dict.fromkeys([argument, *re.split("[=:]", argument), re.sub(r"^-\w", "", argument)]))
+
+
+def stays_inside(arguments: Iterable[str], files: Files) -> bool:
+    """Whether none of them names what a file tool could not write."""
+    try:
+        for name in names_in(arguments):
+            files.resolve(name, writing=True)
+    except ActionError:
+        return False
+    return True
+
+
+def refuse_excluded(arguments: Iterable[str], files: Files) -> None:
+    """A bare word, such as "credentials", counts only if there is such a file."""
+    for name in names_in(arguments):
+        could_be_a_file = os.path.lexists(files.root / name) or re.fullmatch(r"[\w./-]*[./][\w.-]+", name)
+        if could_be_a_file and files.is_excluded(name):
+            raise ActionError(f"{name} is excluded, so no tool may be pointed at it.")
+
+
+def _programs(command: str) -> Iterator[tuple[str, list[str]]]:
+    lexer = shlex.shlex(command, posix=True, punctuation_chars=OPERATORS)
+    lexer.whitespace, lexer.whitespace_split, lexer.commenters = " \t\r", True, ""
+    words = []
+    with suppress(ValueError):  # an open quote, which the shell will report
+        for word in lexer:
+            words.append(word)
+    for is_operator, group in groupby(words, lambda word: bool(word) and not word.strip(OPERATORS)):
+        if not is_operator and (own := list(dropwhile(WRAPPER.fullmatch, group))):
+            yield PurePath(own[0]).stem.lower(), own[1:]

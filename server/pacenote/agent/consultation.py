@@ -1,0 +1,124 @@
+"""Asks the model for its next step: with native tools, or held to a schema where it has no template for them."""
+
+import json
+import re
+from collections.abc import Callable, Collection
+from dataclasses import replace
+from itertools import groupby
+from typing import Any
+
+from pacenote.agent.events import Record
+from pacenote.agent.history import History
+from pacenote.agent.instructions import Instructions
+from pacenote.agent.untrusted import sendable, spoken
+from pacenote.agent.written_calls import written_calls
+from pacenote.errors import ModelError, PromptTooLongError
+from pacenote.models.base import ChatRequest, Json, Message, ToolSpec
+from pacenote.models.chat_model import ChatModel, Reply, new_call, size_of
+from pacenote.models.formats import undefused
+from pacenote.models.http import RefusedError
+from pacenote.templates import Templates
+
+ANSWER = "answer"
+ANSWER_SHAPE = {"type": "object", "properties": {"text": {"type": "string"}}, "required": ["text"]}
+MARGIN = 0.9  # since tokens are estimated
+
+
+class Consultation:
+    def __init__(
+        self,
+        model: ChatModel,
+        specs: tuple[ToolSpec, ...],
+        instructions: Instructions,
+        facts: dict[str, object],  # for the system prompt
+        most_tokens: int,
+    ) -> None:
+        self._model = model
+        self._specs = specs
+        self._instructions = instructions
+        self._facts = facts
+        self._most_tokens = most_tokens
+        self._templates = Templates()
+        self._history = History(self._templates)
+
+    async def next(self, records: list[Record], touched: Collection[str], on_text: Callable[[str], None]) -> Reply:
+        model = self._model
+        while True:
+            request = self._request(records, touched)
+            try:
+                reply = await model.reply(request, (lambda text: on_text(spoken(text))) if request.tools else None)
+                return self._understood(reply, is_constrained=not request.tools)
+            except PromptTooLongError:
+                if not model.shrink_below(request) or size_of(self._request(records, touched)) >= size_of(request):
+                    raise too_long(model) from None
+            except RefusedError as refusal:
+                is_about_tools = refusal.status in (400, 422) and re.search(r"\btool(s|.choice| call)", str(refusal))
+                if not (is_about_tools and request.tools and model.settings.tool_calls == "auto"):
+                    raise
+                model.takes_tools = False
+
+    def _request(self, records: list[Record], touched: Collection[str]) -> ChatRequest:
+        model, is_native = self._model, self._model.takes_tools
+        pages = self._instructions.governing(touched, model.window)
+        system = self._templates.render(
+            "agent/system", pages=pages, tools=() if is_native else self._specs, **self._facts
+        )
+        request = ChatRequest(sendable(system), (), model.answer_tokens(self._most_tokens))
+        request = replace(request, tools=self._specs) if is_native else replace(request, schema=self._schema())
+        messages = self._history.messages(records, int(MARGIN * model.window) - request.max_tokens - size_of(request))
+        return replace(request, messages=messages if is_native else _as_text(messages))
+
+    def _schema(self) -> Json:
+        # A reference would point elsewhere once its schema is nested.
+        shapes = {
+            spec.name: {"type": "object"} if "$defs" in spec.parameters else spec.parameters for spec in self._specs
+        }
+        choices = [
+            {
+                "type": "object",
+                "properties": {"name": {"const": name}, "arguments": shape},
+                "required": ["name", "arguments"],
+                "additionalProperties": False,
+            }
+            for name, shape in (shapes | {ANSWER: ANSWER_SHAPE | {"additionalProperties": False}}).items()
+        ]
+        return {"anyOf": choices}
+
+    def _understood(self, reply: Reply, *, is_constrained: bool) -> Reply:
+        text, calls = spoken(reply.text), reply.calls
+        if not calls:
+            text, calls = written_calls(text, [*(spec.name for spec in self._specs), *[ANSWER] * is_constrained])
+        if is_constrained and calls and calls[0].name == ANSWER:
+            return replace(reply, text=str(calls[0].sendable_arguments.get("text", "")), calls=())
+        if not calls and (begun := re.match(r'\s*(?:<tool_call>\s*)?\{\s*"name":\s*"([\w-]+)",\s*"arguments"', text)):
+            text, calls = "", (new_call(begun[1], text + "…"),)  # cut off or malformed, which the model is then told
+        return replace(reply, text=text, calls=tuple(replace(call, arguments=_own(call.arguments)) for call in calls))
+
+
+def too_long(model: ChatModel) -> ModelError:
+    return ModelError(
+        f"This does not fit the window of {model.name}. Raise its context_tokens, or give it less to read."
+    )
+
+
+def _own(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _own(inner) for key, inner in value.items()}
+    return undefused(value.encode(errors="replace").decode()) if isinstance(value, str) else value
+
+
+def _as_text(messages: tuple[Message, ...]) -> tuple[Message, ...]:
+    """Some chat templates insist that the user and the assistant take turns."""
+
+    def written(message: Message) -> str:
+        if message.role != "assistant":
+            return message.content
+        steps = [(call.name, call.sendable_arguments) for call in message.calls] or [
+            (ANSWER, {"text": message.content})
+        ]
+        return "\n".join(json.dumps({"name": name, "arguments": given}, ensure_ascii=False) for name, given in steps)
+
+    return tuple(
+        Message("assistant" if is_assistant else "user", "\n\n".join(map(written, group)))
+        for is_assistant, group in groupby(messages, lambda message: message.role == "assistant")
+    )

@@ -1,0 +1,119 @@
+"""What happens in a run. Records are kept in the trajectory, so a field here is part of a stored format."""
+
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+from pacenote.models.base import ToolCall
+from pacenote.models.chat_model import Spent
+
+Outcome = Literal["done", "budget", "stuck", "stopped", "error"]
+Decision = Literal["yes", "always", "no", "nobody"]  # "nobody" where there is no one to ask
+
+
+@dataclass(frozen=True)
+class Started:
+    version: int
+    run: str
+    root: str
+    time: float
+
+
+@dataclass(frozen=True)
+class Prompted:
+    """The task, or what the user added on resuming."""
+
+    text: str
+    model: str
+
+
+@dataclass(frozen=True)
+class Answered:
+    text: str
+    calls: tuple[ToolCall, ...]
+    spent: Spent
+
+
+@dataclass(frozen=True)
+class Decided:
+    question: str
+    decision: Decision
+
+
+@dataclass(frozen=True)
+class Observed:
+    call: str  # its id
+    title: str
+    output: str
+    ok: bool
+
+
+@dataclass(frozen=True)
+class Ran:
+    command: str
+    result: str  # such as "exit 1" or "timed out"
+    ok: bool
+    sandboxed: bool
+
+
+@dataclass(frozen=True)
+class Version:
+    """A file's content, which is kept beside the trajectory since it may hold secrets."""
+
+    sha256: str  # empty if it was too large to keep
+    mode: int | None = None
+
+
+@dataclass(frozen=True)
+class Changed:
+    path: str
+    before: Version | None  # None where there is no such file
+    after: Version | None
+
+
+@dataclass(frozen=True)
+class Noticed:
+    text: str
+
+
+@dataclass(frozen=True)
+class Ended:
+    outcome: Outcome
+    reason: str
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Undone:
+    path: str
+
+
+Record = Started | Prompted | Answered | Decided | Observed | Ran | Changed | Noticed | Ended | Undone
+
+
+@dataclass(frozen=True)
+class Saying:
+    text: str  # all of this turn's so far
+
+
+@dataclass(frozen=True)
+class Calling:
+    title: str
+
+
+Event = Record | Saying | Calling
+
+
+@dataclass(frozen=True)
+class Question:
+    text: str
+    detail: str = ""
+    language: str = ""  # the detail's
+    always: str = ""  # what a yes for the rest of the run would cover; empty if this must be asked each time
+
+
+class Watcher(Protocol):
+    """An editor, a terminal, or a program that keeps score."""
+
+    def show(self, event: Event) -> None: ...
+
+    async def ask(self, question: Question) -> Decision: ...

@@ -1,0 +1,93 @@
+"""From a run's records to the messages that a model gets, within its window."""
+
+import json
+from dataclasses import replace
+
+from pacenote.agent.events import Answered, Observed, Prompted, Record
+from pacenote.agent.untrusted import marked, sendable
+from pacenote.models.base import Message, ToolCall
+from pacenote.models.tokens import count_tokens
+from pacenote.templates import Templates
+
+AFTER_PRUNING = 0.7  # of the room: pruning spoils the provider's cache, so it is done seldom and deeply
+LONGEST_OLD_ARGUMENT = 200
+Turn = list[Message]
+
+
+def shortened(text: str, most: int) -> str:
+    """A command's end says more than its start."""
+    if len(text) <= most:
+        return text
+    return f"{text[: most // 3]}\n[… {len(text) - most:,} characters left out …]\n{text[-(2 * most // 3) :]}"
+
+
+class History:
+    def __init__(self, templates: Templates) -> None:
+        self._templates = templates
+        self._pruned = self._dropped = 0  # how many of the first turns
+
+    def messages(self, records: list[Record], tokens: int) -> tuple[Message, ...]:
+        """Old tool output goes first, then whole old turns. What the user said always stays."""
+        turns = self._turns(records)
+        last = max((index for index, turn in enumerate(turns) if turn[0].role == "assistant"), default=0)
+        kept = [self._reduced(turn, index) for index, turn in enumerate(turns)]
+        sizes = list(map(_size, kept))
+        if sum(sizes) > tokens:
+            while sum(sizes) > AFTER_PRUNING * tokens and self._pruned < last:
+                index, self._pruned = self._pruned, self._pruned + 1
+                kept[index] = self._reduced(turns[index], index)
+                sizes[index] = _size(kept[index])
+        if sum(sizes) > tokens:
+            while sum(sizes) > AFTER_PRUNING * tokens and self._dropped < last:
+                index, self._dropped = self._dropped, self._dropped + 1
+                kept[index] = self._reduced(turns[index], index)
+                sizes[index] = _size(kept[index])
+        if sum(sizes) > tokens and len(kept[last]) > 1:
+            said, *results = kept[last]
+            share = 2 * max(tokens - sum(sizes) + _size(results), 100) // len(results)
+            kept[last] = [said, *(replace(result, content=shortened(result.content, share)) for result in results)]
+        return tuple(self._marked(message) for turn in kept for message in turn)
+
+    def _turns(self, records: list[Record]) -> list[Turn]:
+        turns: list[Turn] = []
+        waiting: list[int] = []  # the places in the last turn that have no result yet
+        for record in records:
+            if isinstance(record, Prompted) and record.text:
+                turns.append([Message("user", record.text)])
+            elif isinstance(record, Answered) and (record.text or record.calls):
+                lost = self._templates.render("agent/interrupted")
+                results = [Message("tool", lost, (call,)) for call in record.calls]
+                turns.append([Message("assistant", record.text, record.calls), *results])
+                waiting = list(range(1, len(turns[-1])))
+            elif isinstance(record, Observed) and waiting:
+                place = waiting.pop(0)
+                turns[-1][place] = replace(turns[-1][place], content=record.output)
+        return turns
+
+    def _reduced(self, turn: Turn, index: int) -> Turn:
+        if index >= self._pruned or turn[0].role == "user":
+            return turn
+        if index < self._dropped:
+            return []
+        stub = self._templates.render("agent/pruned")
+        results = [replace(result, content=min(result.content, stub, key=len)) for result in turn[1:]]
+        return [replace(turn[0], calls=tuple(map(_abridged, turn[0].calls))), *results]
+
+    def _marked(self, message: Message) -> Message:
+        content = marked(message.content, self._templates) if message.role == "tool" else message.content
+        return replace(message, content=sendable(content))
+
+
+def _abridged(call: ToolCall) -> ToolCall:
+    arguments = call.sendable_arguments.items()
+    return replace(
+        call,
+        arguments={
+            key: shortened(each, LONGEST_OLD_ARGUMENT) if isinstance(each, str) else each for key, each in arguments
+        },
+    )
+
+
+def _size(turn: Turn) -> int:
+    calls = [call.arguments for message in turn if message.role == "assistant" for call in message.calls]
+    return sum(count_tokens(message.content) + 25 for message in turn) + count_tokens(json.dumps(calls))

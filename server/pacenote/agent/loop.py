@@ -1,0 +1,82 @@
+"""Model to tools to model, until a final answer, a budget, or the same call failing again and again."""
+
+import json
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from pacenote.agent.consultation import Consultation
+from pacenote.agent.events import Answered, Calling, Changed, Event, Observed, Outcome, Record, Saying
+from pacenote.agent.history import shortened
+from pacenote.agent.tools.base import Bench, Result, Tool
+from pacenote.config.schema import AgentSettings
+from pacenote.errors import ActionError
+from pacenote.models.base import ToolCall
+from pacenote.models.chat_model import Spent
+from pacenote.workspace.secrets import mask
+
+MOST_FAILURES = 3
+LONGEST_TITLE = 120
+SUBJECTS = ("path", "command", "url", "query", "pattern", "id")
+
+
+@dataclass(frozen=True)
+class Loop:
+    consultation: Consultation
+    tools: dict[str, Tool]
+    bench: Bench
+    records: list[Record]  # which `bench.record` adds to
+    show: Callable[[Event], None]
+
+    async def run(self) -> tuple[Outcome, str]:
+        turns, spent, failures = 0, Spent(), Counter[str]()
+        while not (reason := _spent_budget(self.bench.settings.agent, turns, spent)):
+            reply = await self.consultation.next(self.records, self.bench.touched, lambda text: self.show(Saying(text)))
+            turns, spent = turns + 1, spent + reply.spent
+            self.bench.record(Answered(reply.text, reply.calls, reply.spent))
+            if not reply.calls and reply.truncated:
+                return "error", "The model's answer was cut off. Raise chat.max_tokens, or resume the run."
+            if not reply.calls:
+                return ("done", "") if reply.text.strip() else ("error", "The model gave an empty answer.")
+            for call in reply.calls:
+                key, known = json.dumps([call.name, call.arguments], sort_keys=True), len(self.records)
+                is_well = await self._observe(call)
+                if any(isinstance(record, Changed) for record in self.records[known:]) and is_well:
+                    failures.clear()  # a test that fails again after a repair is not the same failure
+                failures[key] += not is_well
+                if failures[key] == MOST_FAILURES:
+                    return "stuck", f"The same call failed {MOST_FAILURES} times: {title_of(call)}"
+        return "budget", reason
+
+    async def _observe(self, call: ToolCall) -> bool:
+        self.show(Calling(title_of(call)))
+        try:
+            result = await self._use(call)
+        except ActionError as error:
+            result = Result(str(error), ok=False)
+        output = shortened(mask(result.output), self.bench.room)
+        self.bench.record(Observed(call.id, title_of(call), output, result.ok))
+        return result.ok
+
+    async def _use(self, call: ToolCall) -> Result:
+        if isinstance(call.arguments, str):
+            raise ActionError("The arguments were cut off, or are no JSON object. Try again, in smaller steps.")
+        if call.name not in self.tools:
+            raise ActionError(f"There is no tool {call.name}. There are: {', '.join(self.tools)}.")
+        return await self.tools[call.name].use(call.arguments)
+
+
+def title_of(call: ToolCall) -> str:
+    arguments = call.sendable_arguments
+    title = " ".join(f"{call.name} {next((arguments[key] for key in SUBJECTS if key in arguments), '')}".split())
+    return title if len(title) <= LONGEST_TITLE else title[: LONGEST_TITLE - 1] + "…"
+
+
+def _spent_budget(limits: AgentSettings, turns: int, spent: Spent) -> str:
+    if turns >= limits.max_turns:
+        return f"It has used its {limits.max_turns} turns (agent.max_turns)."
+    if spent.tokens >= limits.max_tokens:
+        return f"It has used its {limits.max_tokens:,} tokens (agent.max_tokens)."
+    if limits.max_usd is not None and (spent.usd or 0) >= limits.max_usd:
+        return f"It has used its ${limits.max_usd:g} (agent.max_usd)."
+    return ""

@@ -1,0 +1,103 @@
+"""One running command, with the start and the end of its output."""
+
+import asyncio
+import os
+import signal
+import subprocess
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Self
+
+from pacenote.errors import ActionError
+
+KEPT_BYTES = 100_000  # at each end
+MOST_BYTES = 20_000_000  # between two looks at it; more, and it is killed
+DRAIN_SECONDS = 1
+
+
+class Process(asyncio.SubprocessProtocol):
+    """Not asyncio's own class, whose `wait` lasts as long as any child of the command holds the pipe."""
+
+    def __init__(self) -> None:
+        self.ending = ""  # why it was killed, if it was
+        self._transport: asyncio.SubprocessTransport | None = None
+        self._head, self._tail, self._length = bytearray(), bytearray(), 0
+        self._exited, self._drained = asyncio.Event(), asyncio.Event()
+
+    @classmethod
+    async def start(cls, arguments: list[str], folder: Path, env: Mapping[str, str]) -> Self:
+        try:
+            _, process = await asyncio.get_running_loop().subprocess_exec(
+                cls,
+                *arguments,
+                cwd=folder,
+                env=env,
+                stdin=subprocess.DEVNULL,
+                stderr=subprocess.STDOUT,
+                start_new_session=True,
+            )
+        except (OSError, ValueError) as error:
+            raise ActionError(f"The command could not start: {error}.") from None
+        return process
+
+    @property
+    def is_running(self) -> bool:
+        return not self._exited.is_set()
+
+    @property
+    def is_well(self) -> bool:
+        return self.result in ("running", "exit 0")
+
+    @property
+    def result(self) -> str:
+        assert self._transport
+        return self.ending or ("running" if self.is_running else f"exit {self._transport.get_returncode()}")
+
+    async def wait(self, seconds: float) -> None:
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._exited.wait(), seconds)
+            await asyncio.wait_for(self._drained.wait(), DRAIN_SECONDS)
+
+    async def end(self, reason: str) -> None:
+        assert self._transport
+        self._kill(reason)
+        await self.wait(DRAIN_SECONDS)
+        self._transport.close()
+
+    def take(self) -> str:
+        """What it has written since the last time. A line that is cut goes whole, as part of a secret is not masked."""
+        head, tail, is_cut = self._head, self._tail, self._length > len(self._head) + len(self._tail)
+        self._head, self._tail, self._length = bytearray(), bytearray(), 0
+        if is_cut:
+            head, tail = head.rpartition(b"\n")[0] + "\n[…]\n".encode(), tail.partition(b"\n")[2]
+        return (head + tail).decode(errors="replace")
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        assert isinstance(transport, asyncio.SubprocessTransport)
+        self._transport = transport
+
+    def pipe_data_received(self, fd: int, data: bytes) -> None:
+        room = KEPT_BYTES - len(self._head)
+        self._head += data[:room]
+        self._tail = (self._tail + data[room:])[-KEPT_BYTES:]
+        self._length += len(data)
+        if self._length > MOST_BYTES:
+            self._kill(f"killed after {MOST_BYTES:,} bytes of output")
+
+    def pipe_connection_lost(self, fd: int, exc: Exception | None) -> None:
+        self._drained.set()
+
+    def process_exited(self) -> None:
+        self._kill("")  # whatever it left behind
+        self._exited.set()
+
+    def _kill(self, reason: str) -> None:
+        assert self._transport
+        if self.is_running:
+            self.ending = self.ending or reason
+            with suppress(ProcessLookupError, PermissionError):
+                if hasattr(os, "killpg"):
+                    os.killpg(self._transport.get_pid(), signal.SIGKILL)
+                else:
+                    self._transport.kill()

@@ -1,0 +1,130 @@
+"""What a person reviews at the end. Only the summary is in the model's words; the rest comes from the records."""
+
+import re
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from pacenote import inert
+from pacenote.agent.events import Answered, Changed, Ended, Outcome, Prompted, Ran, Record, Version
+from pacenote.agent.journal import net_changes
+from pacenote.agent.trajectory import FILE, Trajectory
+from pacenote.models.chat_model import Spent
+from pacenote.workspace import text
+
+PROOF = re.compile(r"^Done when:[^`\n]*`([^`\n]+)`", re.MULTILINE | re.IGNORECASE)
+HEADINGS: dict[Outcome, str] = {
+    "done": "Done",
+    "budget": "Out of budget",
+    "stuck": "Stuck",
+    "stopped": "Stopped",
+    "error": "Failed",
+}
+MOST_DRAWN_LINES, MOST_DRAWN_FILES = 400, 50
+
+
+@dataclass(frozen=True)
+class FileReport:
+    path: str
+    change: str  # added, changed or deleted
+    diff: str
+
+
+@dataclass(frozen=True)
+class Check:
+    command: str
+    result: str
+    ok: bool
+    sandboxed: bool
+    stale: bool  # files changed after it ran
+
+
+@dataclass(frozen=True)
+class Report:
+    run: str
+    trajectory: str
+    outcome: Outcome
+    reason: str
+    summary: str
+    files: list[FileReport]
+    checks: list[Check]
+    turns: int
+    spent: Spent
+    seconds: float
+
+    def as_json(self) -> dict[str, Any]:
+        fields = asdict(self)
+        spent: dict[str, Any] = fields.pop("spent")
+        return fields | spent | {"tokens": self.spent.tokens}
+
+    def markdown(self) -> str:
+        """Inert."""
+        parts = [f"**{HEADINGS[self.outcome]}.** {inert.markdown(self.reason)}".strip(), inert.markdown(self.summary)]
+        for file in self.files[:MOST_DRAWN_FILES]:
+            parts += [f"**{file.change.capitalize()}** {inert.literal(file.path)}", _drawn(file.diff)]
+        if more := self.files[MOST_DRAWN_FILES:]:
+            parts.append(f"{len(more)} more files changed. `pacenote runs show --json` lists them all.")
+        parts.append("" if self.files else "No file was changed.")
+        parts.append("**Commands**\n\n" + "\n".join(map(_line, self.checks)) if self.checks else "No command was run.")
+        turns = f"{self.turns} turn{'s' * (self.turns != 1)}"
+        parts.append(f"{turns}, {self.seconds:.0f} s, {self.spent}. Run `{self.run}`.")
+        return "\n\n".join(filter(None, parts))
+
+
+def ending(records: list[Record]) -> Ended:
+    last = next((record for record in reversed(records) if isinstance(record, Ended | Prompted)), None)
+    return last if isinstance(last, Ended) else Ended("stopped", "The run was cut off, or is still going.", 0)
+
+
+def report(trajectory: Trajectory) -> Report:
+    records = trajectory.records
+    answers = [record for record in records if isinstance(record, Answered)]
+    ended = ending(records)
+    return Report(
+        trajectory.started.run,
+        str(trajectory.copy or trajectory.folder / FILE),
+        ended.outcome,
+        ended.reason,
+        answers[-1].text if ended.outcome == "done" else "",
+        [_file(changes, trajectory) for changes in net_changes(records).values()],
+        _checks(records),
+        len(answers),
+        sum((answer.spent for answer in answers), Spent()),
+        sum(record.seconds for record in records if isinstance(record, Ended)),
+    )
+
+
+def _file(changes: list[Changed], trajectory: Trajectory) -> FileReport:
+    def diff(change: Changed) -> str:
+        versions: list[Version | None] = [change.before, change.after]
+        old, new = contents = [trajectory.content_of(version) if version else None for version in versions]
+        if contents.count(None) > versions.count(None):
+            return "No copy was kept, so this cannot be shown or undone.\n"
+        return text.diff(change.path, old, new, masking=True)
+
+    kind = "added" if changes[0].before is None else "deleted" if changes[-1].after is None else "changed"
+    return FileReport(changes[0].path, kind, "".join(map(diff, changes)))
+
+
+def _checks(records: list[Record]) -> list[Check]:
+    """With the command that the task names as its proof, if the model never ran that."""
+    last_change = max((index for index, record in enumerate(records) if isinstance(record, Changed)), default=0)
+    checks = [
+        Check(record.command, record.result, record.ok, record.sandboxed, stale=index < last_change)
+        for index, record in enumerate(records)
+        if isinstance(record, Ran)
+    ]
+    proofs = (proof for record in records if isinstance(record, Prompted) for proof in PROOF.findall(record.text))
+    missed = [proof for proof in dict.fromkeys(proofs) if all(proof != check.command.strip() for check in checks)]
+    return checks + [Check(proof, "not run", False, False, False) for proof in missed]
+
+
+def _line(check: Check) -> str:
+    is_outside = not check.sandboxed and check.result != "not run"
+    remarks = [check.result, "outside the sandbox" * is_outside, "files changed afterwards" * check.stale]
+    return f"- {'✓' if check.ok else '✗'} {inert.literal(check.command)}: {', '.join(filter(None, remarks))}"
+
+
+def _drawn(diff: str) -> str:
+    lines = diff.removesuffix("\n").split("\n")[2 * diff.startswith("--- ") :]
+    more = [f"… and {len(lines) - MOST_DRAWN_LINES} more lines"] if len(lines) > MOST_DRAWN_LINES else []
+    return inert.code("\n".join(lines[:MOST_DRAWN_LINES] + more), "diff") if diff else ""

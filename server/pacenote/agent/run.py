@@ -1,0 +1,125 @@
+"""One run from start to end: it sets the loop up, keeps the clock, and records how it ended, however that was."""
+
+import asyncio
+import sys
+import time
+from contextlib import AsyncExitStack
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pacenote.agent import commands, instructions
+from pacenote.agent.consultation import Consultation
+from pacenote.agent.events import Answered, Decision, Ended, Noticed, Outcome, Prompted, Question, Record, Watcher
+from pacenote.agent.journal import Journal
+from pacenote.agent.loop import Loop
+from pacenote.agent.permissions import Permissions
+from pacenote.agent.sandbox.bubblewrap import why_missing
+from pacenote.agent.shell import Shell
+from pacenote.agent.tools import mcp, search
+from pacenote.agent.tools.base import Bench
+from pacenote.agent.tools.files import FileTools
+from pacenote.agent.tools.run import CommandTools
+from pacenote.agent.tools.web import WebTools
+from pacenote.agent.trajectory import Trajectory
+from pacenote.agent.web import Web
+from pacenote.config.schema import Settings
+from pacenote.errors import ActionError, PacenoteError, SettingsError
+from pacenote.models import providers
+from pacenote.models.chat_model import ChatModel
+from pacenote.templates import Templates
+from pacenote.workspace.files import Files
+from pacenote.workspace.secrets import mask
+
+MOST_ROOM = 40_000  # characters in one tool's result; a small window gets less
+LONGEST_TASK = 200_000
+
+
+def check_workspace(root: Path) -> None:
+    if Path.home().resolve().is_relative_to(root) or root == root.parent:
+        raise ActionError(f"{root} holds your home folder, so the agent does not work there. Open a project's folder.")
+
+
+@dataclass
+class Run:
+    trajectory: Trajectory
+    files: Files
+    settings: Settings
+    model: ChatModel
+    watcher: Watcher
+    web: Web = field(default_factory=Web)
+    has_started: bool = False
+
+    async def work(self, task: str) -> None:
+        """With no `task`, it goes on from where it stopped. Cancelling it stops it."""
+        self.check(task)
+        with self.trajectory.held():
+            self._record(Prompted(mask(task), self.model.name))
+            self.has_started, started = True, time.monotonic()
+            ending: tuple[Outcome, str] = "error", "Pacenote itself failed."
+            try:
+                async with AsyncExitStack() as stack, asyncio.timeout(60 * self.settings.agent.max_minutes) as clock:
+                    ending = await (await self._loop(stack, clock)).run()
+            except TimeoutError:
+                ending = "budget", f"It has used its {self.settings.agent.max_minutes:g} minutes (agent.max_minutes)."
+            except asyncio.CancelledError:
+                ending = "stopped", ""
+                raise
+            except PacenoteError as error:
+                ending = "error", str(error)
+            finally:
+                self._record(Ended(*ending, round(time.monotonic() - started, 1)))
+
+    def check(self, task: str) -> None:
+        check_workspace(self.files.root)
+        if self.trajectory.started.root != str(self.files.root):
+            raise ActionError(f"That run was in {self.trajectory.started.root}. Resume it from there.")
+        if len(task) > LONGEST_TASK:
+            raise ActionError(f"The task is longer than the limit of {LONGEST_TASK:,} characters.")
+        said = [each for each in self.trajectory.records if isinstance(each, Answered | Prompted)]
+        if not task.strip() and (not said or (isinstance(said[-1], Answered) and not said[-1].calls)):
+            raise ActionError("There is nothing to go on with. Say what it should do.")
+        if self.settings.agent.max_usd is not None and providers.cost(self.model.settings, 0, 0) is None:
+            raise SettingsError(f"A budget in dollars needs input_price and output_price in models.{self.model.name}.")
+
+    async def _loop(self, stack: AsyncExitStack, clock: asyncio.Timeout) -> Loop:
+        async def ask(question: Question) -> Decision:
+            """The user's time is not the agent's."""
+            now = asyncio.get_running_loop().time
+            left = (clock.when() or 0) - now()
+            clock.reschedule(None)
+            decision = await self.watcher.ask(question)
+            clock.reschedule(now() + left)
+            return decision
+
+        files, settings, trajectory = self.files, self.settings, self.trajectory
+        permissions, journal = Permissions(settings.agent, ask, self._record), Journal(files, trajectory, self._record)
+        bench = Bench(
+            files, settings, permissions, journal, Templates(), self._record, min(self.model.window, MOST_ROOM)
+        )
+        pages, missing = await instructions.load(files), await asyncio.to_thread(why_missing)
+        for warning in (*pages.warnings(self.model.window), *self._warnings(missing)):
+            self._record(Noticed(warning))
+        shell = CommandTools(bench, Shell(files, settings, trajectory.folder / "set aside", has_sandbox=not missing))
+        stack.push_async_callback(shell.close)
+        tools = [
+            *FileTools(bench, trajectory.started.time).tools(),
+            *search.tools(bench),
+            *shell.tools(),
+            *WebTools(bench, self.web).tools(),
+            *await stack.enter_async_context(mcp.connected(bench, trajectory.folder / "mcp.log")),
+        ]
+        by_name = {tool.spec.name: tool for tool in tools}
+        specs = tuple(tool.spec for tool in by_name.values())
+        facts = {"project": files.root.name, "system": sys.platform, "has_sandbox": not missing}
+        consultation = Consultation(self.model, specs, pages, facts, settings.chat.max_tokens)
+        return Loop(consultation, by_name, bench, trajectory.records, self.watcher.show)
+
+    def _warnings(self, missing: str) -> list[str]:
+        unsandboxed = [f"{missing} Commands run only if you approve them or have allowed them."] if missing else []
+        asking = [prefix for prefix in self.settings.agent.allow_commands if commands.needs_the_outside(prefix)]
+        remark = "is allowed, but gh, and git unless it only reads, ask each time."
+        return unsandboxed + [f"`{prefix}` {remark}" for prefix in asking]
+
+    def _record(self, record: Record) -> None:
+        self.trajectory.add(record)
+        self.watcher.show(record)

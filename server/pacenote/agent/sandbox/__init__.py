@@ -1,0 +1,1 @@
+"""Runs commands where they can reach only the workspace."""

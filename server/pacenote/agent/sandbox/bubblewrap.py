@@ -1,0 +1,136 @@
+"""The sandbox on Linux. A command sees the system, toolchains and the workspace, and can write only to the last."""
+
+import asyncio
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from pacenote.agent.sandbox import environment, repository
+from pacenote.agent.sandbox.survey import Survey
+from pacenote.errors import ActionError
+from pacenote.workspace.files import Files
+
+ISOLATION = ("--unshare-all", "--cap-drop", "ALL", "--die-with-parent", "--new-session")
+MOST_MOUNTS = 1500  # bubblewrap takes 9,000 arguments
+WATCHED = ".vscode"  # VS Code acts on a new one at once, before it could be taken away again
+
+
+def why_missing() -> str:
+    """With the remedy; empty if there is a sandbox."""
+    if sys.platform != "linux":
+        return "There is no sandbox on this system."
+    if (program := shutil.which("bwrap")) is None:
+        return "There is no sandbox. For one, install the package bubblewrap."
+    trial = [program, *ISOLATION, "--ro-bind", "/", "/", "--proc", "/proc", "--perms", "0", "--tmpfs", "/tmp", "true"]
+    try:
+        subprocess.run(trial, stdin=subprocess.DEVNULL, capture_output=True, timeout=20, check=True)
+    except (OSError, subprocess.SubprocessError) as error:
+        cause = " ".join((getattr(error, "stderr", None) or b"").decode(errors="replace").split()) or error
+        return f"There is no sandbox, as bubblewrap cannot start ({cause}). It needs user namespaces, and version 0.5."
+    return ""
+
+
+class Sandbox:
+    def __init__(self, files: Files, readable: list[str]) -> None:
+        self._files = files
+        self._program = shutil.which("bwrap") or "bwrap"
+        self._toolchains = environment.toolchains(files.root, readable)
+        self._scratch = tempfile.TemporaryDirectory(prefix="pacenote-", ignore_cleanup_errors=True)
+        self._temporary = Path(self._scratch.name, "tmp")
+        self._temporary.mkdir()
+        self._bound: dict[Path, str] = {}
+        self._placeholder: Path | None = None
+        self._network: asyncio.subprocess.Process | None = None
+        self._joining: list[str] = []
+
+    def reserve(self) -> None:
+        """Only what exists can be made read-only."""
+        with suppress(OSError):
+            (self._files.root / WATCHED).mkdir()
+            self._placeholder = self._files.root / WATCHED
+
+    def prefix(self, survey: Survey, *, is_busy: bool) -> list[str]:
+        """To put before a command. While another `is_busy`, it could swap for a link any path that is not bound yet."""
+        root, home = self._files.root, Path.home()
+        if not is_busy:
+            self._bound = self._bindings(survey)
+        if len(self._bound) + len(survey.hidden) > MOST_MOUNTS:
+            raise ActionError(f"The sandbox hides or protects at most {MOST_MOUNTS:,} paths. Exclude whole folders.")
+        self._check_temporary([root, home, *self._toolchains])
+        elsewhere = repository.folders_elsewhere(root)
+        gits = [*elsewhere, *(path for path in self._bound if path.name == ".git" and path.is_dir())]
+        stand_ins = repository.stand_ins(root, gits, survey.hidden, Path(tempfile.mkdtemp(dir=self._scratch.name)))
+        mounts: list[Iterable[str | Path]] = [
+            *(("--ro-bind-try", folder, folder) for folder in environment.SYSTEM.split()),
+            *(_hiding(path) for path in map(Path, environment.SYSTEM_SECRETS.split()) if path.exists()),
+            ("--proc", "/proc", "--dev", "/dev", "--bind", self._temporary, "/tmp"),
+            ("--tmpfs", home) if home != home.parent else (),
+            *(("--ro-bind", folder, folder) for folder in (*self._toolchains, *elsewhere)),
+            ("--bind", root, root),
+            *((how, path, path) for path, how in sorted(self._bound.items())),
+            *(("--ro-bind", source, path) for path, source in stand_ins.items()),
+            *map(_hiding, survey.hidden),
+            ("--chdir", root, "--setenv", "TMPDIR", "/tmp", "--setenv", "XDG_CACHE_HOME", "/tmp/.cache"),
+        ]
+        sharing = ["--share-net"] if self._joining else []
+        return [*self._joining, self._program, *ISOLATION, *sharing, *(str(word) for each in mounts for word in each)]
+
+    async def share_network(self) -> None:
+        """From now on commands have one loopback between them, so that one can reach a server that another started."""
+        nsenter = shutil.which("nsenter")
+        if self._network or nsenter is None:
+            return
+        holder = ("--unshare-user", "--unshare-net", "--die-with-parent", "--info-fd", "1", "--dev-bind", "/", "/")
+        self._network = await asyncio.create_subprocess_exec(
+            *(self._program, *holder, "sh", "-c", "echo up >&2; exec cat"),
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            env=environment.keyless(),
+        )
+        assert self._network.stdout and self._network.stderr
+        if await self._network.stderr.readline() == b"up\n":
+            process = json.loads(await self._network.stdout.readuntil(b"}"))["child-pid"]
+            self._joining = [nsenter, f"--target={process}", "--user", "--net", "--preserve-credentials"]
+
+    async def close(self) -> None:
+        if self._placeholder:
+            with suppress(OSError):
+                self._placeholder.rmdir()
+        if self._network:
+            await self._network.communicate(b"\n")
+        await asyncio.to_thread(self._scratch.cleanup)
+
+    def _bindings(self, survey: Survey) -> dict[Path, str]:
+        """A folder that is a mount cannot be renamed, which would take a file out from under the rule that names it."""
+        root = self._files.root
+        protected = [path for path, target in survey.protected.items() if not target]
+        anywhere = self._files.rules_in(root)
+        movable = [
+            path
+            for path in survey.hidden
+            if not self._files.exclusions.judge(tuple(rule.below("\1") for rule in anywhere), path.name)
+        ]
+        above = {folder for path in (*survey.protected, *movable) for folder in path.parents if root in folder.parents}
+        writable = {folder: "--bind" for folder in above if not self._files.is_protected(folder)}
+        return writable | dict.fromkeys(protected, "--ro-bind")
+
+    def _check_temporary(self, mounted: list[Path]) -> None:
+        """bubblewrap makes its mount points through links, and a command can leave one in /tmp."""
+        for path in (path for path in mounted if path.is_relative_to("/tmp")):
+            place = self._temporary / path.relative_to("/tmp")
+            if any(map(os.path.islink, (each for each in (place, *place.parents) if self._temporary in each.parents))):
+                raise ActionError("A command has put a link in place of the sandbox's own folders, so no more can run.")
+
+
+def _hiding(path: Path) -> tuple[str | Path, ...]:
+    """Opening either fails. An empty file or folder might be taken for the real one, and copied or committed."""
+    if path.is_dir():
+        return "--perms", "0", "--tmpfs", path, "--remount-ro", path
+    return "--ro-bind", os.devnull, path

@@ -1,0 +1,84 @@
+"""What of the user's machine a command is given: variables, and the folders that toolchains live in."""
+
+import os
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from pacenote.config.schema import Settings
+
+HARMLESS = re.compile(
+    r"""HOME|USER|LOGNAME|LANG|LANGUAGE|LC_\w+|TZ|CC|CXX|VIRTUAL_ENV|CONDA_PREFIX|PYTHONPATH|PYENV_(?:ROOT|VERSION)
+      | JAVA_HOME|CLASSPATH|GOPATH|GOROOT|GOMODCACHE|CARGO_HOME|RUSTUP_HOME|NVM_DIR|NODE_PATH|GEM_(?:HOME|PATH)
+      | DOTNET_ROOT|(?:LD_LIBRARY|PKG_CONFIG)_PATH|TMPDIR|TEMP|TMP
+      | SYSTEMROOT|COMSPEC|PATHEXT|USERPROFILE|(?:LOCAL)?APPDATA""",
+    re.VERBOSE,
+)
+SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASS|CREDENTIAL", re.IGNORECASE)
+USUAL_KEYS = ("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "MISTRAL_API_KEY")
+SHORTEST_SECRET = 8
+# Nobody is there to page, to edit a message or to type a password.
+UNATTENDED = {
+    **{"TERM": "dumb", "NO_COLOR": "1", "PAGER": "cat", "GIT_PAGER": "cat", "GIT_EDITOR": "false"},
+    **{"GIT_TERMINAL_PROMPT": "0", "GH_PROMPT_DISABLED": "1", "PYTHONUNBUFFERED": "1"},
+}
+
+SYSTEM = "/usr /bin /sbin /lib /lib32 /lib64 /etc /opt /sys /nix /gnu /snap /run/current-system /home/linuxbrew"
+SYSTEM_SECRETS = "/etc/shadow /etc/shadow- /etc/gshadow /etc/gshadow- /etc/ssh /etc/ssl/private /etc/environment"
+# Not .cargo, .m2 or .gradle themselves, which hold credentials too.
+IN_HOME = """.pyenv .nvm .volta .rbenv .sdkman/candidates .asdf .rustup .cargo/bin .cargo/registry .cargo/git
+    go/pkg/mod .m2/repository .gradle/caches .gradle/wrapper .nuget/packages .local/share/uv/python
+    .local/share/uv/tools .local/share/pipx/venvs .local/share/mise/installs .local/share/fnm"""
+BESIDE_PROGRAMS = ("lib", "lib64", "libexec", "include", "conf", "pyvenv.cfg")
+TOOLCHAIN_VARIABLES = ("JAVA_HOME", "GOROOT", "GOMODCACHE", "RUSTUP_HOME", "PYENV_ROOT", "VIRTUAL_ENV", "CONDA_PREFIX")
+
+
+def keyless() -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if HARMLESS.fullmatch(name)} | _always()
+
+
+def approved(settings: Settings) -> dict[str, str]:
+    """The user's own, which git and gh need, less the keys of models."""
+    keys = _key_variables(settings)
+    return {name: value for name, value in os.environ.items() if name not in keys} | _always()
+
+
+def secret_values(settings: Settings) -> list[str]:
+    keys = _key_variables(settings)
+    values = (value.strip() for name, value in os.environ.items() if name in keys or SECRET_NAME.search(name))
+    return [value for value in values if len(value) >= SHORTEST_SECRET and not os.path.lexists(value)]
+
+
+def toolchains(root: Path, more: Iterable[str]) -> list[Path]:
+    """Those outside the system's folders. Never one that holds the home folder or the workspace."""
+    home, found = Path.home(), [Path(folder).expanduser() for folder in more]
+    found += [home / name for name in IN_HOME.split()]
+    found += [Path(os.environ[name]) for name in TOOLCHAIN_VARIABLES if name in os.environ]
+    for folder in map(Path, _path()):
+        found += [folder, *(folder.parent / name for name in BESIDE_PROGRAMS if folder.name == "bin")]
+    return [
+        path
+        for path in dict.fromkeys(found)
+        if path.is_absolute() and os.path.exists(path) and _is_apart(path, root, home)  # noqa: PTH110 - never raises
+    ]
+
+
+def _is_apart(path: Path, root: Path, home: Path) -> bool:
+    real = path.resolve()
+    is_shared = any(path.is_relative_to(folder) for folder in SYSTEM.split()) and not path.is_relative_to(home)
+    holds = any(folder.is_relative_to(real) for folder in (home.resolve(), root, Path("/tmp")))
+    return not (is_shared or holds or real.is_relative_to(root) or path.is_relative_to(root))
+
+
+def _key_variables(settings: Settings) -> set[str]:
+    own = [model.api_key_env for model in settings.models.values()] + [mcp.api_key_env for mcp in settings.mcp.values()]
+    return {*USUAL_KEYS, *own}
+
+
+def _always() -> dict[str, str]:
+    return UNATTENDED | {"PATH": os.pathsep.join(_path())}
+
+
+def _path() -> list[str]:
+    """A relative entry would let a file that the model wrote stand in for an allowed program."""
+    return [folder for folder in os.get_exec_path() if Path(folder).is_absolute()]

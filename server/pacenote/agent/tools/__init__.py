@@ -1,0 +1,1 @@
+"""What the model can call: one file a group of tools."""

@@ -1,0 +1,62 @@
+"""What a tool is, and what every built-in one has to hand."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from pacenote.agent.events import Record
+from pacenote.agent.journal import Journal
+from pacenote.agent.permissions import Permissions
+from pacenote.config.schema import Settings
+from pacenote.errors import ActionError
+from pacenote.models.base import Json, ToolSpec
+from pacenote.templates import Templates
+from pacenote.workspace.files import Files
+
+
+@dataclass(frozen=True)
+class Result:
+    output: str
+    ok: bool = True
+
+
+@dataclass(frozen=True)
+class Tool:
+    spec: ToolSpec
+    use: Callable[[Json], Awaitable[Result]]  # raises ActionError to refuse
+
+
+class Arguments(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+Given = TypeVar("Given", bound=Arguments)
+
+
+@dataclass(frozen=True)
+class Bench:
+    files: Files
+    settings: Settings
+    permissions: Permissions
+    journal: Journal
+    templates: Templates
+    record: Callable[[Record], None]
+    room: int  # the most characters in one result
+    touched: set[str] = field(default_factory=set)  # the files that have been read or written
+
+    def tool(self, name: str, shape: type[Given], function: Callable[[Given], Awaitable[Result]]) -> Tool:
+        async def use(arguments: Json) -> Result:
+            try:
+                given = shape.model_validate({key: value for key, value in arguments.items() if value is not None})
+            except ValidationError as failure:
+                problems = "; ".join(f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in failure.errors())
+                raise ActionError(f"{name} takes {', '.join(shape.model_fields)}. {problems}.") from None
+            return await function(given)
+
+        schema = shape.model_json_schema()
+        properties = {key: {"type": field["type"]} for key, field in schema["properties"].items()}
+        parameters = {"type": "object", "properties": properties, "required": schema.get("required", [])}
+        description = " ".join(self.templates.render(f"agent/tools/{name}").split())
+        return Tool(ToolSpec(name, description, parameters | {"additionalProperties": False}), use)

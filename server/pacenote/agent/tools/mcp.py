@@ -1,0 +1,124 @@
+"""The tools of the user's MCP servers, through the official SDK."""
+
+import asyncio
+import json
+import os
+import re
+from collections.abc import AsyncIterator, Iterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from pacenote.agent import commands
+from pacenote.agent.events import Noticed, Question
+from pacenote.agent.tools.base import Bench, Result, Tool
+from pacenote.config.schema import McpSettings
+from pacenote.errors import ActionError, SettingsError
+from pacenote.models.base import Json, ToolSpec
+
+if TYPE_CHECKING:
+    from mcp import Client
+    from mcp_types import Tool as Offered
+
+START_SECONDS, MOST_PAGES, LONGEST_NAME = 60, 20, 64
+
+
+@asynccontextmanager
+async def connected(bench: Bench, log: Path) -> AsyncIterator[list[Tool]]:
+    """Each server lives in a task of its own, so that its failure cannot cancel the run."""
+    if bench.settings.mcp:
+        try:
+            await asyncio.to_thread(__import__, "mcp")
+        except ImportError:
+            raise SettingsError("MCP servers need an extra. In Pacenote's clone, run `pip install '.[mcp]'`.") from None
+    servers, closing = [_Server(bench, *each, log) for each in bench.settings.mcp.items()], asyncio.Event()
+    lives = [asyncio.create_task(server.live(closing)) for server in servers]
+    try:
+        await asyncio.gather(*(server.started.wait() for server in servers))
+        yield [tool for server in servers for tool in server.tools]
+    finally:
+        closing.set()
+        for server, life in zip(servers, lives, strict=True):
+            if not server.started.is_set():
+                life.cancel()
+        await asyncio.gather(*lives, return_exceptions=True)
+
+
+class _Server:
+    def __init__(self, bench: Bench, name: str, settings: McpSettings, log: Path) -> None:
+        self.tools: list[Tool] = []
+        self.started = asyncio.Event()
+        self._bench = bench
+        self._name = name
+        self._settings = settings
+        self._log = log
+
+    async def live(self, closing: asyncio.Event) -> None:
+        try:
+            async with asyncio.timeout(START_SECONDS) as clock, AsyncExitStack() as stack:
+                client, cursor = await self._connect(stack), None
+                for _ in range(MOST_PAGES):
+                    page = await client.list_tools(cursor=cursor)
+                    self.tools += [self._tool(client, offered) for offered in page.tools]
+                    if not (cursor := page.next_cursor):
+                        break
+                clock.reschedule(None)
+                self.started.set()
+                await closing.wait()
+        except Exception as error:  # the SDK lets those of its transports through
+            self._bench.record(Noticed(f"The MCP server {self._name} failed: {_cause(error)}. See {self._log}."))
+        finally:
+            self.started.set()
+
+    async def _connect(self, stack: AsyncExitStack) -> "Client":
+        import httpx2
+        from mcp import Client, StdioServerParameters, stdio_client
+        from mcp.client.streamable_http import streamable_http_client
+
+        settings = self._settings
+        if settings.url:
+            key = os.environ[settings.api_key_env].strip() if settings.api_key_env else ""
+            http = httpx2.AsyncClient(headers={"Authorization": f"Bearer {key}"} if key else {}, timeout=None)
+            transport = streamable_http_client(settings.url, http_client=await stack.enter_async_context(http))
+            return await stack.enter_async_context(Client(transport))
+        env = {name: os.environ[name] for name in settings.env}
+        program, *arguments = settings.command
+        parameters = StdioServerParameters(command=program, args=arguments, env=env, cwd=self._bench.files.root)
+        log = stack.enter_context(self._log.open("a"))
+        return await stack.enter_async_context(Client(stdio_client(parameters, log)))
+
+    def _tool(self, client: "Client", offered: "Offered") -> Tool:
+        name = re.sub(r"[^A-Za-z0-9_-]", "_", f"{self._name}__{offered.name}")[:LONGEST_NAME]
+
+        async def use(arguments: Json) -> Result:
+            commands.refuse_excluded(_strings(arguments), self._bench.files)
+            if offered.name not in self._settings.allow:
+                detail = json.dumps(arguments, indent=2, ensure_ascii=False)
+                question = Question(f"Call {offered.name} of {self._name}?", detail, "json", f"all calls of {name}")
+                await self._bench.permissions.require(question)
+            async with self._bench.journal.watching():
+                try:
+                    async with asyncio.timeout(self._bench.settings.agent.command_seconds):
+                        result = await client.call_tool(offered.name, arguments)
+                except Exception as error:  # as above
+                    raise ActionError(f"The MCP server {self._name} failed: {_cause(error)}.") from None
+            parts = [getattr(getattr(part, "resource", part), "text", f"[{part.type}]") for part in result.content]
+            return Result("\n".join(parts) or json.dumps(result.structured_content), not result.is_error)
+
+        return Tool(ToolSpec(name, offered.description or "", offered.input_schema), use)
+
+
+def _strings(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value.removeprefix("file://")
+    elif isinstance(value, dict | list):
+        for inner in value.values() if isinstance(value, dict) else value:
+            yield from _strings(inner)
+
+
+def _cause(error: BaseException) -> str:
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    if isinstance(error, KeyError):
+        return f"${error.args[0]} is not set"
+    return "it took too long" if isinstance(error, TimeoutError) else str(error).rstrip(".") or type(error).__name__

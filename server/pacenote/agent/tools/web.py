@@ -1,0 +1,102 @@
+"""fetch and web_search."""
+
+import asyncio
+import json
+from contextlib import suppress
+
+import httpx
+from pydantic import Field
+
+from pacenote.agent.events import Question
+from pacenote.agent.permissions import host_grant
+from pacenote.agent.tools.base import Arguments, Bench, Result, Tool
+from pacenote.agent.web import MOST_BYTES, Page, Web
+from pacenote.errors import ActionError
+from pacenote.workspace.secrets import mask
+
+MOST_RESULTS, NOTE_CHARACTERS = 10, 300
+CLUTTER = ["script", "style", "noscript", "template", "svg", "img", "iframe", "nav", "footer", "head"]
+
+
+class Fetch(Arguments):
+    url: str = Field(max_length=2000)
+    offset: int = Field(default=0, ge=0)
+
+
+class Query(Arguments):
+    query: str = Field(max_length=500)
+
+
+class WebTools:
+    def __init__(self, bench: Bench, web: Web) -> None:
+        self._bench = bench
+        self._web = web
+
+    def tools(self) -> list[Tool]:
+        search = [self._bench.tool("web_search", Query, self._search)] if self._bench.settings.agent.searxng_url else []
+        return [self._bench.tool("fetch", Fetch, self._fetch), *search]
+
+    async def _fetch(self, given: Fetch) -> Result:
+        page = await self._best_page(given.url)
+        if page.status >= 300:
+            raise ActionError(f"{page.url} answered {page.status}.")
+        text = mask(await asyncio.to_thread(_as_markdown, page))
+        end = given.offset + self._bench.room - NOTE_CHARACTERS - len(str(page.url))
+        more = f"\n[Give offset {end} for more.]" if end < len(text) else ""
+        cut = f"\n[The page was cut at {MOST_BYTES:,} bytes.]" if page.is_cut else ""
+        return Result(f"[{page.url}]\n{text[given.offset : end]}{more or cut}")
+
+    async def _best_page(self, address: str) -> Page:
+        """For a front page, the site's llms.txt if it has one."""
+        approved: set[str] = set()
+
+        async def approve(url: httpx.URL) -> None:
+            host = url.raw_host.decode()
+            if host not in approved:
+                await self._bench.permissions.require(
+                    Question(f"Fetch from {host}?", str(url), always=host_grant(host))
+                )
+                approved.add(host)
+
+        page = await self._web.get(address, approve)
+        if page.kind == "text/html" and page.url.path.endswith("/") and not page.url.query:
+            with suppress(ActionError):
+                guide = await self._web.get(str(page.url.join("llms.txt")), approve)
+                if guide.status == 200 and guide.kind in ("text/plain", "text/markdown"):
+                    return guide
+        return page
+
+    async def _search(self, given: Query) -> Result:
+        """The user has named this server, so it may be a private one, and nothing is asked."""
+        base = self._bench.settings.agent.searxng_url
+        url = httpx.URL(f"{base.removesuffix('/search')}/search", params={"q": given.query, "format": "json"})
+        page = await self._web.exchange(url)
+        with suppress(ValueError, LookupError, TypeError, AttributeError):
+            if isinstance(page, Page):
+                found = json.loads(page.text)["results"][:MOST_RESULTS]
+                lines = [f"- {each.get('title', '')}\n  {each['url']}\n  {each.get('content', '')}" for each in found]
+                return Result("\n".join(lines) or "Nothing was found.")
+        raise ActionError(
+            f"{base} gave no results as JSON. Check agent.searxng_url, and that its search.formats has json."
+        )
+
+
+def _as_markdown(page: Page) -> str:
+    if page.kind not in ("text/html", "application/xhtml+xml"):
+        if "\0" in page.text or not (page.kind.startswith("text/") or page.kind.endswith(("json", "xml", "yaml"))):
+            raise ActionError(f"{page.url} is {page.kind or 'of no stated kind'}, not text.")
+        return page.text
+    from bs4 import BeautifulSoup
+    from markdownify import MarkdownConverter
+
+    try:
+        document = BeautifulSoup(page.text, "html.parser")
+        for clutter in document(CLUTTER):
+            clutter.extract()
+        for link in document("a", href=True):
+            with suppress(httpx.InvalidURL, UnicodeError):
+                link["href"] = str(page.url.join(str(link["href"])))
+        converter = MarkdownConverter(heading_style="ATX", escape_underscores=False, escape_asterisks=False)
+        return str(converter.convert_soup(document.find("main") or document)).strip()
+    except RecursionError:
+        raise ActionError(f"{page.url} is nested too deeply to read.") from None

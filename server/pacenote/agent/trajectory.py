@@ -1,0 +1,176 @@
+"""A run's records as JSON lines, each written as it happens, and the contents of the files that it changed."""
+
+import hashlib
+import json
+import os
+import re
+import secrets
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import asdict
+from functools import cache
+from pathlib import Path
+from typing import Self, get_args
+
+import platformdirs
+from filelock import FileLock, Timeout
+from pydantic import TypeAdapter
+
+from pacenote.agent.events import Record, Started, Version
+from pacenote.errors import ActionError, PacenoteError
+from pacenote.workspace.disk import Stored
+
+VERSION = 1
+FILE = "trajectory.jsonl"
+LAST = "last"
+RUN_NAME = re.compile(r"\d{8}-\d{6}-[0-9a-f]{6}")
+KINDS = {kind.__name__.lower(): kind for kind in get_args(Record)}
+
+
+class RecordingError(PacenoteError):
+    """It ends the run: a change that is not on record could not be undone."""
+
+
+def runs_folder() -> Path:
+    return platformdirs.user_state_path("pacenote") / "runs"
+
+
+class Trajectory:
+    """The file in the user's state folder is the one that counts. A copy elsewhere may be within the model's reach."""
+
+    def __init__(self, records: list[Record], copy: Path | None = None) -> None:
+        assert isinstance(records[0], Started)
+        self.records = records
+        self.started = records[0]
+        self.copy = copy and Path(os.path.realpath(copy))
+        self.folder = runs_folder() / self.started.run
+
+    @classmethod
+    def begin(cls, root: Path, copy: Path | None = None) -> Self:
+        """`copy` may hold earlier runs, but nothing else."""
+        if copy and copy.is_file() and copy.stat().st_size:
+            read(copy)
+        started = Started(VERSION, f"{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(3)}", str(root), time.time())
+        if copy:
+            _append(copy, [started])
+        return cls([started], copy)
+
+    @classmethod
+    def find(cls, reference: str, root: Path) -> Self:
+        """By a run's name, by a trajectory's path, or as the last run in `root`."""
+        if reference == LAST:
+            found = next(cls.all_in(root), None)
+            if found is None:
+                raise ActionError(f"The agent has not run in {root}.")
+            return found
+        if RUN_NAME.fullmatch(reference):
+            return cls(read(runs_folder() / reference / FILE))
+        given = cls(read(Path(reference)), Path(reference))
+        own = given.folder / FILE
+        is_own = own.exists() and own.samefile(reference)
+        return cls(read(own), None if is_own else given.copy) if own.exists() else given
+
+    @classmethod
+    def all_in(cls, root: Path) -> Iterator[Self]:
+        """The latest first."""
+        for file in sorted(runs_folder().glob(f"*/{FILE}"), key=lambda file: -file.stat().st_mtime_ns):
+            with suppress(ActionError):
+                if (found := cls(read(file))).started.root == os.path.realpath(root):
+                    yield found
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        """Only one process at a time may add to it."""
+        lock, file = FileLock(self.folder / "lock"), self.folder / FILE
+        with _recording(self.folder):
+            runs_folder().mkdir(parents=True, exist_ok=True)
+            self.folder.mkdir(mode=0o700, exist_ok=True)
+            try:
+                lock.acquire(blocking=False)
+            except Timeout:
+                raise ActionError(f"The run {self.started.run} is still going. Stop it first.") from None
+        try:
+            if file.exists():
+                self.records = read(file)
+            else:
+                _append(file, self.records)
+            yield
+        finally:
+            lock.release()
+
+    def add(self, record: Record) -> None:
+        self.records.append(record)
+        for file in filter(None, [self.folder / FILE, self.copy]):
+            _append(file, [record])
+
+    def keep(self, stored: Stored | None) -> Version | None:
+        if stored is None:
+            return None
+        version = Version(hashlib.sha256(stored.content).hexdigest(), stored.mode)
+        if self.content_of(version) is None:
+            with _recording(self.folder):
+                (self.folder / version.sha256).write_bytes(stored.content)
+        return version
+
+    def content_of(self, version: Version) -> bytes | None:
+        """None if it was not kept, or is not whole."""
+        with suppress(OSError):
+            content = (self.folder / version.sha256).read_bytes() if version.sha256.isalnum() else b""
+            return content if hashlib.sha256(content).hexdigest() == version.sha256 else None
+        return None
+
+
+def read(file: Path) -> list[Record]:
+    """Those of the file's last run. A line that a kill cut short is passed over."""
+    records: list[Record] = []
+    try:
+        lines = file.read_text("utf-8-sig").split("\n")
+    except (OSError, UnicodeDecodeError) as error:
+        raise ActionError(f"Cannot read the trajectory {file}: {getattr(error, 'strerror', error)}.") from None
+    for number, line in enumerate(lines, 1):
+        try:
+            fields = json.loads(line)
+        except ValueError:
+            continue
+        if isinstance(fields, dict) and fields.get("type") == "started" and fields.get("version") != VERSION:
+            raise ActionError(f"{file} has version {fields.get('version')}, which needs a later Pacenote.")
+        try:
+            record = _adapter(fields["type"]).validate_python(fields)
+        except (LookupError, TypeError, ValueError):
+            raise ActionError(f"Line {number} of {file} is no record of a trajectory.") from None
+        if isinstance(record, Started):
+            records.clear()
+        records.append(record)
+    if not (records and isinstance(records[0], Started) and RUN_NAME.fullmatch(records[0].run)):
+        raise ActionError(f"{file} is no trajectory.")
+    return records
+
+
+def as_json(record: Record) -> dict[str, object]:
+    return {"type": type(record).__name__.lower(), **asdict(record)}
+
+
+@cache
+def _adapter(kind: str) -> TypeAdapter[Record]:
+    return TypeAdapter(KINDS[kind])
+
+
+def _append(file: Path, records: list[Record]) -> None:
+    lines = "".join(json.dumps(as_json(record)) + "\n" for record in records)
+    # Never through a link, which a command may have put in a copy's place.
+    with _recording(file), open(file, "a+b", opener=_without_links) as stream:
+        stream.seek(max(stream.tell() - 1, 0))
+        stream.write((b"" if stream.read() in (b"", b"\n") else b"\n") + lines.encode())
+
+
+def _without_links(path: str, flags: int) -> int:
+    return os.open(path, flags | getattr(os, "O_NOFOLLOW", 0), 0o600)
+
+
+@contextmanager
+def _recording(place: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise RecordingError(f"Cannot write {place}: {error.strerror}.") from None

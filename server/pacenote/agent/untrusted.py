@@ -1,0 +1,24 @@
+"""How text that is not the user's stands in a prompt."""
+
+import re
+
+from pacenote.models.formats import JOINER, defuse, undefused
+from pacenote.templates import Templates
+
+OUR_TAG = re.compile(r"(?<=<.)(?=ntrusted|untrusted)", re.IGNORECASE)
+THOUGHTS = re.compile(r"\A\s*<think>.*?(?:</think>\s*|\Z)", re.DOTALL)
+
+
+def sendable(text: str) -> str:
+    """Nothing in it can pass for a special token."""
+    return defuse(text.encode(errors="replace").decode(), "chat")
+
+
+def marked(text: str, templates: Templates) -> str:
+    """Between tags that nothing in it can close."""
+    return templates.render("agent/untrusted", text=OUR_TAG.sub(JOINER, text))
+
+
+def spoken(text: str) -> str:
+    """A model's words, without its thoughts, or what it has copied of the disarming above."""
+    return undefused(THOUGHTS.sub("", text))

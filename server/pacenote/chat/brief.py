@@ -1,0 +1,74 @@
+"""The brief that carries a conversation over to the agent. Plain rules draft it, and the user has the last word."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Literal
+
+from pacenote.agent.report import PROOF
+
+Kind = Literal["bug", "refactoring", "feature", "upgrade"]
+KINDS: dict[Kind, str] = {
+    "upgrade": r"upgrade|migrate|port|moderni[sz]e|bump",
+    "refactoring": r"refactor|rename|replace|extract|inline|move|simplify|split|merge|clean|tidy|convert|dedup\w*",
+    "bug": r"fix|bug|crash\w*|fail\w*|broken|wrong|throws?|raises?|hangs?|leaks?|regression",
+    "feature": r"add|implement|support|create|write|build|allow|introduce",
+}
+SYMPTOM = re.compile(r"error|exception|traceback|panic|crash|fail|expected|instead of|wrong|throws|raises", re.I)
+RUNNERS = "pytest|python3?|tox|npm|npx|pnpm|yarn|node|cargo|go|mvn|gradle|make|javac?|dotnet|bundle|sh|bash"
+COMMAND = re.compile(rf"`((?:\./|(?:{RUNNERS}) |(?:pytest|tox|make)(?=`))[^`\n]*)`")
+# A file, what it must hold, and the command that it suggests.
+USUAL_PROOFS = (
+    ("Makefile", "\ntest:", "make test"),
+    ("package.json", '"test"', "npm test"),
+    ("Cargo.toml", "", "cargo test"),
+    ("go.mod", "", "go test ./..."),
+    ("pom.xml", "", "mvn --offline test"),
+    ("gradlew", "", "./gradlew --offline test"),
+    ("pyproject.toml", "pytest", "pytest"),
+    ("pytest.ini", "", "pytest"),
+)
+LABELS = "Goal|Kind|Symptom|Likely place|Examples|Done when|Approach|The conversation so far"
+FILLER = r"\b(?:it|this|that|the|these|code|bug|things?|stuff|better|please|make|fix|improve|clean|up|do|work|all)\b"
+FEWEST_TELLING_WORDS = 2
+
+
+def kind_of(goal: str, earlier: Iterable[str]) -> Kind:
+    """The first telling word decides: "fix the rename" is about a bug."""
+    for words in (goal, *earlier):
+        found = {kind: re.search(rf"\b(?:{pattern})\b", words, re.IGNORECASE) for kind, pattern in KINDS.items()}
+        if starts := {kind: match.start() for kind, match in found.items() if match}:
+            return min(starts, key=starts.__getitem__)
+    return "feature"
+
+
+def symptoms(said: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys(line.strip() for words in said for line in words.split("\n") if SYMPTOM.search(line)))
+
+
+def proof(said: Iterable[str], root: Path) -> str:
+    if named := COMMAND.findall("\n".join(said)):
+        return str(named[-1])
+    usual = (each for each in USUAL_PROOFS if (root / each[0]).is_file())
+    return next((command for name, mark, command in usual if mark.encode() in b"\n" + (root / name).read_bytes()), "")
+
+
+def gaps(brief: str) -> list[str]:
+    """What it lacks, for its kind. It is read from the text, which the user may have edited."""
+
+    def field(label: str) -> str:
+        found = re.search(rf"^{label}:(.*?)(?=^(?:{LABELS}):|\Z)", brief, re.MULTILINE | re.DOTALL | re.IGNORECASE)
+        return found[1].strip() if found else ""
+
+    goal = field("Goal") or re.split(rf"(?im)^(?:{LABELS}):", brief)[0]
+    kind = field("Kind").lower() or kind_of(goal, ())
+    telling = re.findall(r"\w+", re.sub(FILLER, "", goal, flags=re.IGNORECASE))
+    lacks = {
+        "The goal is vague: say what should be different afterwards.": len(telling) < FEWEST_TELLING_WORDS,
+        "There is no symptom: say what happens, and what should.": kind == "bug" and not field("Symptom"),
+        "There is no example: give an input and its result.": kind == "feature" and not field("Examples"),
+        "There is no version: say which one to end up on.": kind == "upgrade" and not re.search(r"\d", goal),
+        "There is no likely place: name a file or a function to start from.": not field("Likely place"),
+        "There is no proof: put the command that must pass after `Done when:`, in backticks.": not PROOF.search(brief),
+    }
+    return [message for message, is_lacking in lacks.items() if is_lacking]

@@ -1,0 +1,88 @@
+"""The lines that a conversation is about, followed through the user's edits."""
+
+from typing import Protocol
+
+from pacenote.context.languages import Language, identify
+from pacenote.context.symbols import symbols
+from pacenote.errors import ActionError
+from pacenote.workspace import disk, text
+from pacenote.workspace.changes import Change, changes_between
+from pacenote.workspace.document import Dialect, Document
+from pacenote.workspace.files import Files
+
+MOST_PARSED_LINES = 20_000
+
+
+class Buffer(Protocol):
+    def document(self) -> Document:
+        """As it is now. Raises ActionError if it is gone."""
+
+    async def apply(self, document: Document, changes: list[Change]) -> None:
+        """Raises ActionError if the text is no longer that of `document`."""
+
+
+class FileBuffer:
+    """For the terminal, where there is only the disk."""
+
+    def __init__(self, files: Files, name: str) -> None:
+        self._files, self._name = files, name
+        self._path = files.resolve(name)
+        self._stored: disk.Stored | None = None
+        self._document: Document | None = None
+
+    def document(self) -> Document:
+        stored = disk.read(self._files.root, self._path)
+        if stored is None:
+            raise ActionError(f"There is no file {self._name}.")
+        if self._document is None or stored != self._stored:
+            content = "\n".join(text.lines_of(stored.content, self._name))
+            self._stored, self._document = stored, Document(self._path.as_uri(), self._path, content, "", Dialect())
+        return self._document
+
+    async def apply(self, document: Document, changes: list[Change]) -> None:
+        assert self._stored
+        content = text.applied(self._stored.content, changes, self._name)
+        await self._files.write(self._path, self._stored, disk.Stored(content))
+
+
+class Selection:
+    def __init__(self, buffer: Buffer, rows: range, name: str) -> None:
+        """With no rows, it is the function or class at that row."""
+        self.name = name
+        self.changes: list[Change] = []  # every one since it was made
+        self._buffer = buffer
+        self._document = buffer.document()
+        self.language: Language = identify(name, self._document.language_id)
+        self.rows = rows or self._enclosing(rows.start)
+
+    def document(self) -> Document:
+        current = self._buffer.document()
+        if current is not self._document:  # reloaded, or closed and opened again
+            for change in reversed(changes_between(self._document.lines, current.lines)):
+                self.note(self._document, change)
+            self._document = current
+        return current
+
+    def note(self, document: Document, change: Change) -> None:
+        if document is self._document:
+            self.changes.append(change)
+            self.rows = change.carry(self.rows)
+
+    def carried(self, rows: range, since: int) -> range:
+        """Where the rows are now that were there after `since` changes."""
+        for change in self.changes[since:]:
+            rows = change.carry(rows)
+        return rows
+
+    async def apply(self, changes: list[Change]) -> None:
+        """What they add at its very start or end becomes part of it."""
+        document, rows = self.document(), self.rows
+        await self._buffer.apply(document, changes)
+        self.document()
+        self.rows = range(rows.start, rows.stop + sum(change.added_rows for change in changes))
+
+    def _enclosing(self, row: int) -> range:
+        lines = self._document.lines
+        found = symbols("\n".join(lines), self.language) if len(lines) <= MOST_PARSED_LINES else []
+        around = [symbol.rows for symbol in found if row in symbol.rows and symbol.kind != "value"]
+        return min(around, key=len, default=range(row, row + 1))

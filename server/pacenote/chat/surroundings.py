@@ -1,0 +1,128 @@
+"""What the model is shown beside the user's words."""
+
+import asyncio
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import accumulate, takewhile
+from pathlib import PurePath
+
+from pacenote.agent.run import check_workspace
+from pacenote.chat.selection import Selection
+from pacenote.context.index.corpus import Corpus
+from pacenote.context.languages import BY_SUFFIX
+from pacenote.context.related import Excerpt, definitions_used
+from pacenote.context.view import View
+from pacenote.errors import ActionError
+from pacenote.models.tokens import count_tokens
+from pacenote.workspace import text
+from pacenote.workspace.files import Files
+from pacenote.workspace.secrets import mask
+
+MENTION = re.compile(r'(?<![^\s(])@(?:"([^"\n]+)"|([^\s"]*\w))')
+ROWS_AROUND, MARGIN_ROWS, MOST_PROBLEMS, LONGEST_PROBLEM = 60, 150, 20, 500
+AROUND_SHARE, DEFINITIONS_SHARE = 0.12, 0.2  # of the room, the first on each side
+MOST_DEFINITION_TOKENS = 2000
+
+
+@dataclass(frozen=True)
+class Problem:
+    """One of the editor's diagnostics."""
+
+    row: int
+    message: str
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """The selection when the question was asked."""
+
+    lines: list[str]  # of the whole document
+    rows: range
+    since: int  # how many changes it had seen by then
+    above: list[str]  # these three are masked
+    selected: list[str]
+    below: list[str]
+
+
+@dataclass
+class Surroundings:
+    snapshot: Snapshot | None = None
+    problems: list[Problem] = field(default_factory=list)
+    definitions: list[Excerpt] = field(default_factory=list)
+    mentioned: list[Excerpt] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
+
+
+def mentions(words: str) -> list[str]:
+    return [quoted or bare for quoted, bare in MENTION.findall(words)]
+
+
+async def gather(
+    files: Files,
+    selection: Selection | None,
+    problems: Sequence[Problem],
+    names: Sequence[str],
+    corpus: Corpus,
+    tokens: int,
+) -> Surroundings:
+    """The selection comes first, then the files that were mentioned, and the rest only as far as there is room."""
+    found = Surroundings()
+    if selection:
+        snapshot = found.snapshot = _snapshot(selection, tokens)
+        near = (each for each in problems if snapshot.rows.start - 1 <= each.row <= snapshot.rows.stop)
+        found.problems = [Problem(each.row, mask(each.message)[:LONGEST_PROBLEM]) for each in near][:MOST_PROBLEMS]
+        tokens -= count_tokens("\n".join([*snapshot.above, *snapshot.selected, *snapshot.below]))
+    for left, name in zip(range(len(names), 0, -1), names, strict=True):
+        try:
+            if excerpt := await _mentioned(files, name, int(tokens * (1 - DEFINITIONS_SHARE) / left), found.notices):
+                found.mentioned.append(excerpt)
+                tokens -= count_tokens(excerpt.text)
+        except ActionError as error:
+            found.notices.append(f"@{name} was not sent. {error}")
+    if selection and found.snapshot:
+        lines, rows = found.snapshot.lines, found.snapshot.rows
+        before = "\n".join(lines[max(rows.stop - MARGIN_ROWS, 0) : rows.stop])
+        view = View(corpus, selection.name, selection.language, lines, max(rows.stop - 1, 0), before)
+        room, selected = min(tokens // 2, MOST_DEFINITION_TOKENS), "\n".join(found.snapshot.selected)
+        excerpts = await asyncio.to_thread(definitions_used, view, selected, room)
+        shown = {excerpt.path for excerpt in found.mentioned}
+        found.definitions = [each for each in excerpts if each.path not in shown and not files.is_excluded(each.path)]
+    return found
+
+
+def _snapshot(selection: Selection, tokens: int) -> Snapshot:
+    lines, rows = list(selection.document().lines), selection.rows
+    size = count_tokens("\n".join(lines[rows.start : rows.stop])[: 8 * tokens + 8])
+    if size > tokens:
+        raise ActionError(f"The selection is larger than the {tokens:,} tokens that there is room for. Select less.")
+    top = max(rows.start - MARGIN_ROWS, 0)  # a secret may start well above
+    seen = text.masked(lines[top : rows.stop + MARGIN_ROWS])
+    above, selected, below = seen[: rows.start - top], seen[rows.start - top : rows.stop - top], seen[rows.stop - top :]
+    room = int(min(AROUND_SHARE * tokens, (tokens - size) / 2))
+    above, below = _first(above[::-1][:ROWS_AROUND], room)[::-1], _first(below[:ROWS_AROUND], room)
+    return Snapshot(lines, rows, len(selection.changes), above, selected, below)
+
+
+def _first(lines: list[str], tokens: int) -> list[str]:
+    sizes = accumulate(count_tokens("\n" + line) for line in lines)
+    return lines[: len(list(takewhile(lambda size: size <= tokens, sizes)))]
+
+
+async def _mentioned(files: Files, name: str, tokens: int, notices: list[str]) -> Excerpt | None:
+    """None for a word such as @Override. A file's name alone will do, if only one file has it."""
+    path = files.resolve(name)
+    if not path.exists():
+        if "/" not in name and PurePath(name).suffix.lower() not in BY_SUFFIX:
+            return None
+        with suppress(ActionError):
+            check_workspace(files.root)
+            listed = await asyncio.to_thread(files.listed)
+            namesakes = [each for each in listed if each.as_posix().lower().endswith(f"/{name.lower()}")]
+            path = namesakes[0] if len(namesakes) == 1 else path
+    lines = (await files.text_of(files.name_of(path))).split("\n")
+    kept = _first(lines, tokens)
+    if len(kept) < len(lines):
+        notices.append(f"Only the first {len(kept):,} of the {len(lines):,} lines of @{name} fit the model's window.")
+    return Excerpt(files.name_of(path), "\n".join(kept), ("mentioned",))

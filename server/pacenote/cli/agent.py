@@ -1,0 +1,74 @@
+import json
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from pacenote.cli.output import BAD_USAGE, FAILURE, OUT_OF_BUDGET, JsonFlag, ModelOption, fail, tell
+
+if TYPE_CHECKING:
+    from pacenote.agent.trajectory import Trajectory
+    from pacenote.cli.desk import Desk
+
+
+def agent(
+    task: Annotated[str, typer.Argument(help="What to do; - reads it from standard input.", show_default=False)] = "",
+    yes: Annotated[bool, typer.Option("--yes", help="Approve edits and sandboxed commands, and nothing more.")] = False,
+    allow: Annotated[
+        list[str] | None, typer.Option(metavar='"COMMAND PREFIX"', help="Run commands that start so without asking.")
+    ] = None,
+    max_turns: Annotated[int | None, typer.Option(help="The most answers from the model.")] = None,
+    max_usd: Annotated[float | None, typer.Option(help="Stop once it has cost this many dollars.")] = None,
+    trajectory: Annotated[Path | None, typer.Option(metavar="FILE", help="Append the trajectory here too.")] = None,
+    resume: Annotated[
+        str | None, typer.Option(metavar="RUN", help='Go on with a run: its name, its trajectory, or "last".')
+    ] = None,
+    model: ModelOption = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Have the agent do a task in this project. Exits with 3 if it runs out of budget."""
+    from pacenote.cli.terminal import carry_out
+
+    task = sys.stdin.buffer.read().decode("utf-8-sig", "replace").replace("\r\n", "\n") if task == "-" else task
+    if not (task.strip() or resume):
+        fail('Give a task, such as: pacenote agent "make the tests pass"', BAD_USAGE)
+    if resume and trajectory:
+        fail("A resumed run keeps its trajectory. Give that file to --resume, and leave out --trajectory.", BAD_USAGE)
+    flags = {"model": model, "max_turns": max_turns, "max_usd": max_usd, "allow_commands": allow}
+    flags |= {"allow_edits": True, "allow_sandboxed": True} if yes else {}
+    chosen = {key: value for key, value in flags.items() if value is not None}
+    raise typer.Exit(carry_out(_run(task, chosen, trajectory, resume, as_json)))
+
+
+async def _run(task: str, flags: dict[str, Any], copy: Path | None, resume: str | None, as_json: bool) -> int:
+    from pacenote.agent.trajectory import Trajectory
+    from pacenote.cli.desk import Desk
+    from pacenote.workspace.workspace import project_here
+
+    async with Desk(project_here(), {"agent": flags}) as desk:
+        root = desk.files.root
+        return await work(
+            desk, Trajectory.find(resume, root) if resume else Trajectory.begin(root, copy), task, as_json
+        )
+
+
+async def work(desk: "Desk", trajectory: "Trajectory", task: str, as_json: bool = False) -> int:
+    """Prints the report, even after Ctrl+C, and gives the exit code."""
+    from pacenote.agent.report import report
+    from pacenote.agent.run import Run, check_workspace
+    from pacenote.cli.terminal import draw
+
+    check_workspace(desk.files.root)
+    run = Run(trajectory, desk.files, desk.settings, await desk.model(for_agent=True), desk.terminal)
+    try:
+        await run.work(task)
+    finally:
+        if run.has_started:
+            result = report(trajectory)
+            print(json.dumps(result.as_json())) if as_json else draw(result.markdown())
+            if result.files:
+                tell("`pacenote undo` takes back its changes to files.")
+            if result.outcome != "done":
+                tell(f"`pacenote agent --resume {result.run}` goes on from here.")
+    return {"done": 0, "budget": OUT_OF_BUDGET}.get(result.outcome, FAILURE)

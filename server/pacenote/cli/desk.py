@@ -1,0 +1,34 @@
+"""What chat and the agent need in a terminal, wired together."""
+
+from pathlib import Path
+from typing import Any, Self
+
+from pacenote.cli.output import tell
+from pacenote.cli.terminal import Terminal
+from pacenote.config.layers import Configuration
+from pacenote.models.chat_choice import ChatModels
+from pacenote.models.chat_model import ChatModel
+from pacenote.workspace.files import Files
+
+
+class Desk:
+    def __init__(self, root: Path, flags: dict[str, Any]) -> None:
+        configuration = Configuration()
+        configuration.override("The command line", flags, trusted=True)
+        loaded = configuration.load(root)
+        if loaded.notice:
+            tell(loaded.notice)
+        self.settings = loaded.settings
+        self.files = Files(root, configuration.privacy)
+        self.terminal = Terminal()
+        self._models = ChatModels()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._models.close()
+
+    async def model(self, *, for_agent: bool) -> ChatModel:
+        terminal = self.terminal
+        return await self._models.ready(self.settings, terminal.confirm_download, terminal.report, for_agent=for_agent)

@@ -1,0 +1,83 @@
+import json
+import time
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from pacenote.cli.output import BAD_USAGE, FAILURE, JsonFlag, fail, tell
+from pacenote.errors import ActionError
+
+if TYPE_CHECKING:
+    from pacenote.agent.undo import Undoing
+
+app = typer.Typer(
+    help="List the agent's runs in this project, and read one.", no_args_is_help=True, rich_markup_mode=None
+)
+RunArgument = Annotated[str, typer.Argument(help='A run\'s name, its trajectory, or "last".')]
+LONGEST_TASK = 60
+
+
+@app.command("list")
+def list_runs(as_json: JsonFlag = False) -> None:
+    """The latest first."""
+    from pacenote import inert
+    from pacenote.agent.events import Prompted
+    from pacenote.agent.report import ending
+    from pacenote.agent.trajectory import Trajectory
+    from pacenote.workspace.workspace import project_here
+
+    runs = [
+        {
+            "run": each.started.run,
+            "started": time.strftime("%Y-%m-%d %H:%M", time.localtime(each.started.time)),
+            "outcome": ending(each.records).outcome,
+            "task": next((record.text for record in each.records if isinstance(record, Prompted)), ""),
+        }
+        for each in Trajectory.all_in(project_here())
+    ]
+    if as_json:
+        print(json.dumps({"runs": runs}))
+        return
+    for run in runs:
+        print(run["run"], f"{run['outcome']:7}", inert.plain(run["task"].partition("\n")[0][:LONGEST_TASK]), sep="  ")
+    if not runs:
+        tell("The agent has not run here.")
+
+
+@app.command()
+def show(run: RunArgument = "last", as_json: JsonFlag = False) -> None:
+    """Every step of a run, and then its report."""
+    from pacenote.agent import trajectory
+    from pacenote.agent.report import report
+    from pacenote.agent.steps import told
+    from pacenote.cli.terminal import draw
+    from pacenote.workspace.workspace import project_here
+
+    try:
+        found = trajectory.Trajectory.find(run, project_here())
+    except ActionError as error:
+        fail(error, BAD_USAGE)
+    if as_json:
+        print(json.dumps(report(found).as_json() | {"records": list(map(trajectory.as_json, found.records))}))
+    else:
+        draw("\n\n".join([*filter(None, map(told, found.records)), "## Report", report(found).markdown()]))
+
+
+def undo(run: RunArgument = "last", as_json: JsonFlag = False) -> None:
+    """Take back a run's changes to files. A file that has been edited since is left alone, and the exit code is 1."""
+    from pacenote.cli.terminal import carry_out
+
+    undoing = carry_out(_undo(run))
+    print(json.dumps(asdict(undoing)) if as_json else undoing)
+    raise typer.Exit(FAILURE if undoing.refused else 0)
+
+
+async def _undo(run: str) -> "Undoing":
+    from pacenote.agent.trajectory import Trajectory
+    from pacenote.agent.undo import undo as take_back
+    from pacenote.cli.desk import Desk
+    from pacenote.workspace.workspace import project_here
+
+    files = Desk(project_here(), {}).files
+    return await take_back(Trajectory.find(run, files.root), files)

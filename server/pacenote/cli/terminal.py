@@ -1,0 +1,146 @@
+"""Chat and the agent in a terminal. All that is drawn is inert."""
+
+import asyncio
+import os
+import signal
+import sys
+import threading
+from collections import deque
+from collections.abc import Callable, Coroutine, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any, Literal, TypeVar
+
+from markdown_it import MarkdownIt
+from rich.console import Console
+from rich.live import Live
+from rich.markdown import Markdown
+from rich.text import Text
+
+from pacenote import inert
+from pacenote.agent.events import Answered, Calling, Decision, Event, Noticed, Observed, Question
+from pacenote.agent.steps import outcome_of
+from pacenote.cli.output import BAD_USAGE, FAILURE, fail, show_progress, tell
+from pacenote.errors import ActionError, PacenoteError, SettingsError
+from pacenote.status import Status
+
+DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
+Result = TypeVar("Result")
+
+
+def carry_out(work: Coroutine[Any, Any, Result]) -> Result:
+    """Being terminated, or losing the terminal, ends it as tidily as Ctrl+C does."""
+
+    async def guarded() -> Result:
+        task = asyncio.current_task()
+        assert task
+        for name in ("SIGTERM", "SIGHUP"):
+            with suppress(AttributeError, NotImplementedError):  # Windows
+                asyncio.get_running_loop().add_signal_handler(getattr(signal, name), task.cancel)
+        return await work
+
+    try:
+        return asyncio.run(guarded())
+    except PacenoteError as error:
+        fail(inert.plain(str(error)), BAD_USAGE if isinstance(error, SettingsError | ActionError) else FAILURE)
+    except (KeyboardInterrupt, asyncio.CancelledError):
+        fail("Stopped.", FAILURE)
+
+
+def draw(markdown: str) -> None:
+    """Inert Markdown, as a result."""
+    if sys.stdout.isatty():
+        Console().print(_rendered(markdown))
+    else:
+        print(markdown.replace(inert.JOINER, ""))
+
+
+@contextmanager
+def streaming() -> Iterator[Callable[[str], None]]:
+    """Gives a function that takes all of a model's text so far."""
+    if sys.stdout.isatty():
+        latest = deque([""], maxlen=1)
+        with Live(get_renderable=lambda: _rendered(inert.markdown(latest[0])), refresh_per_second=10):
+            yield latest.append
+        return
+    printed = ""
+
+    def extend(latest: str) -> None:
+        nonlocal printed
+        latest = inert.plain(latest.removesuffix("\r"))
+        if not printed.startswith(latest):
+            print(latest[len(printed) :] if latest.startswith(printed) else f"\n{latest}", end="", flush=True)
+            printed = latest
+
+    try:
+        yield extend
+    finally:
+        print(end="\n" if printed and not printed.endswith("\n") else "")
+
+
+class Terminal:
+    def __init__(self) -> None:
+        self.is_attended = sys.stdin.isatty() and sys.stderr.isatty()
+        self._console = Console(stderr=True, soft_wrap=True)
+
+    def write(self, text: str, style: str = "", language: str = "") -> None:
+        for line in inert.plain(text).removesuffix("\n").split("\n"):
+            self._console.print(Text(line, DIFF_STYLES.get(line[:1], "") if language == "diff" else style))
+
+    def report(self, kind: Literal["downloading", "loading", "ready", "notice"], message: str) -> None:
+        if kind == "notice":
+            tell(message)
+        else:
+            show_progress(Status(kind, message))
+
+    def show(self, event: Event) -> None:
+        match event:
+            case Answered(text, calls) if text and calls:
+                self.write(text)
+            case Calling(title):
+                self.write(f"→ {title}", "bold")
+            case Observed(ok=ok):
+                self.write(f"  {'✓' if ok else '✗'} {outcome_of(event)}", "dim" if ok else "red")
+            case Noticed(text):
+                self.write(text, "yellow")
+
+    async def ask(self, question: Question) -> Decision:
+        if not self.is_attended:
+            return "nobody"
+        if question.detail:
+            self.write(question.detail, "cyan", question.language)
+        always = {"a": f"allow {question.always} in this run"} if question.always else {}
+        decisions: dict[str, Decision] = {"y": "yes", "a": "always", "n": "no"}
+        return decisions[await self.choose(question.text, {"y": "yes", **always, "n": "no"})]
+
+    async def confirm_download(self, offer: str) -> bool:
+        return await self.ask(Question(f"{offer} Download it?")) == "yes"
+
+    async def choose(self, question: str, choices: dict[str, str]) -> str:
+        """The last choice is the safe one, and stands for no answer."""
+        prompt = f"{question} {', '.join(f'[{key}] {label}' for key, label in choices.items())}: "
+        while (key := (await self.read(prompt)).lower()[:1] or list(choices)[-1]) not in choices:
+            pass
+        return key
+
+    async def read(self, prompt: str) -> str:
+        """What was typed before the prompt is dropped, or a stray key could approve something unseen."""
+        if sys.platform != "win32":
+            import termios
+
+            termios.tcflush(sys.stdin, termios.TCIFLUSH)
+        self._console.print(Text(inert.plain(prompt), "bold"), end="")
+        loop, typed = asyncio.get_running_loop(), asyncio.Queue[bytes]()
+
+        def wait() -> None:  # in a daemon, so that Ctrl+C need not wait for Enter
+            with suppress(OSError, RuntimeError):
+                loop.call_soon_threadsafe(typed.put_nowait, os.read(sys.stdin.fileno(), 2**16))
+
+        threading.Thread(target=wait, daemon=True).start()
+        return (await typed.get()).decode(errors="replace").strip()
+
+
+def _rendered(markdown: str) -> Markdown:
+    drawn = Markdown("", hyperlinks=False)
+    # Rich's own parser would take List<String> for HTML, and drop it.
+    drawn.parsed = MarkdownIt("commonmark", {"html": False}).enable(["strikethrough", "table"]).parse(markdown)
+    return drawn

@@ -1,0 +1,71 @@
+"""Makes text from a model, a command or the web safe to draw: it loads nothing, runs nothing and hides nothing."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\u2028-\u202e\u2066-\u2069]")
+OPENING = re.compile(r"([ \t]*)(`{3,}(?=[^`]*$)|~{3,})(.*)")
+JOINER = "\u2060"  # invisible, and enough to break Markdown's syntax
+# Between the characters that start an image, a link, a link's definition, a fence, an entity or HTML.
+LIVE = re.compile(
+    r"(?<=!)(?=\[)|(?<=\])(?=[(:])|(?<=``)(?=`)|(?<=~~)(?=~)|(?<=&)(?=#)"
+    r"|(?<=<)(?=[!?]|[a-z][\w+.-]*+(?:[:\s/]|$)|script|style|pre|textarea|plaintext)",
+    re.IGNORECASE,
+)
+
+
+class Block(NamedTuple):
+    text: str
+    info: str | None = None  # what follows a code block's opening fence; None for prose
+    is_closed: bool = True
+
+
+def plain(text: str) -> str:
+    """With terminal escapes and marks that reorder text spelt out."""
+    return CONTROL.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
+
+
+def markdown(text: str) -> str:
+    """Code blocks are fenced anew, so that no renderer can take one for prose or the other way round."""
+    drawn = (
+        LIVE.sub(JOINER, block.text).strip("\n") if block.info is None else fenced(block.text, block.info)
+        for block in blocks(plain(text))
+    )
+    return "\n\n".join(filter(None, drawn))
+
+
+def literal(text: str) -> str:
+    """As inline code, on one line."""
+    ticks = _ticks(text, 1)
+    line = plain(text).replace("\n", "\\n")
+    return f"{ticks} {line} {ticks}" if "`" in line or not line else f"`{line}`"
+
+
+def code(text: str, language: str = "") -> str:
+    return fenced(plain(text).removesuffix("\n"), language)
+
+
+def fenced(text: str, info: str = "") -> str:
+    language, ticks = re.match(r"[\w+#-]*", info), _ticks(text, 3)
+    return f"{ticks}{language and language[0]}\n{text}\n{ticks}"
+
+
+def blocks(text: str) -> Iterator[Block]:
+    """Prose and fenced code, in order."""
+    lines: list[str] = []
+    opening = None
+    for line in text.split("\n"):
+        if opening is None and (opening := OPENING.fullmatch(line)):
+            yield Block("\n".join(lines))
+            lines = []
+        elif opening and re.fullmatch(rf"{opening[1]} {{0,3}}{opening[2]}{opening[2][0]}*\s*|{opening[2]}\s*", line):
+            yield Block("\n".join(lines), opening[3].strip())
+            lines, opening = [], None
+        else:
+            lines.append(line.removeprefix(opening[1]) if opening else line)
+    yield Block("\n".join(lines), opening[3].strip(), is_closed=False) if opening else Block("\n".join(lines))
+
+
+def _ticks(text: str, fewest: int) -> str:
+    return "`" * max([fewest, *(len(run) + 1 for run in re.findall("`+", text))])

@@ -1,0 +1,1 @@
+"""Chat and the agent in an editor. Loaded when first used."""

@@ -1,0 +1,63 @@
+"""Draws a proposal as one entry a hunk, and one for all of them."""
+
+from collections.abc import Awaitable, Callable
+from functools import partial
+
+from pacenote import inert
+from pacenote.chat.proposal import Hunk, Proposal
+from pacenote.lsp.chat.board import Action, Board
+
+Start = Callable[[str, Callable[[], Awaitable[None]]], None]
+
+
+class Review:
+    def __init__(self, board: Board, proposal: Proposal, start: Start) -> None:
+        self._board = board
+        self._proposal = proposal
+        self._start = start
+        self._entries = {hunk: board.add("") for hunk in proposal.hunks}
+        self._whole = board.add("") if len(proposal.hunks) > 1 else board.entries[-1]
+        before, after = ("\n".join(lines) for lines in (proposal.before, proposal.after))
+        self._whole.comparison = {"name": proposal.name, "before": before, "after": after}
+        self._redraw(proposal.hunks)
+
+    def withdraw(self) -> None:
+        self._reject(self._proposal.open)
+
+    def _redraw(self, hunks: list[Hunk]) -> None:
+        """Only the entries that have changed, since each redraw gives their actions new ids."""
+        proposal, count = self._proposal, len(self._proposal.hunks)
+        for hunk in hunks:
+            place = f"{inert.literal(proposal.name)}, line {hunk.change.top + 1}"
+            state = "" if hunk.state == "open" else f": *{hunk.state}*"
+            text = f"{place}{state}\n\n{inert.code(proposal.diff_of(hunk), 'diff')}"
+            suffix = f" hunk {proposal.hunks.index(hunk) + 1}" * (count > 1)
+            actions = self._actions([hunk].copy, "", suffix)
+            self._board.set(self._entries[hunk], text, *(actions if hunk.state == "open" else ()))
+        if count > 1:
+            accepted = sum(hunk.state == "accepted" for hunk in proposal.hunks)
+            text = (
+                f"{len(proposal.open)} of {count} hunks are open."
+                if proposal.open
+                else f"Accepted {accepted} of {count} hunks."
+            )
+            actions = self._whole.actions or self._actions(lambda: proposal.open, "All", " all")
+            self._board.set(self._whole, text, *(actions if proposal.open else ()))
+        if not proposal.open:
+            self._whole.comparison = None
+
+    def _actions(self, hunks: Callable[[], list[Hunk]], scope: str, suffix: str) -> list[Action]:
+        return [
+            Action(
+                f"accept{scope}", f"Accept{suffix}", lambda _: self._start("Applying", partial(self._accept, hunks()))
+            ),
+            Action(f"reject{scope}", f"Reject{suffix}", lambda _: self._reject(hunks())),
+        ]
+
+    async def _accept(self, hunks: list[Hunk]) -> None:
+        await self._proposal.accept(hunks)
+        self._redraw(hunks)
+
+    def _reject(self, hunks: list[Hunk]) -> None:
+        self._proposal.reject(hunks)
+        self._redraw(hunks)

@@ -1,0 +1,70 @@
+"""Draws a run's steps as they happen, and puts its questions to the user."""
+
+import asyncio
+from functools import partial
+
+from pacenote import inert
+from pacenote.agent.events import Answered, Calling, Decision, Event, Noticed, Observed, Question, Saying
+from pacenote.agent.steps import DECISIONS, line_of
+from pacenote.lsp.chat.board import Action, Board, Entry
+
+
+class Steps:
+    def __init__(self, board: Board) -> None:
+        self._board = board
+        self._entry: Entry | None = None  # steps share one, until something else is put after it
+        self._parts: list[str] = []
+        self._latest: Saying | Calling | None = None
+
+    def show(self, event: Event) -> None:
+        match event:
+            case Saying() | Calling():
+                self._latest = event
+            case Answered(text, calls):
+                self._latest = None
+                self._parts += [f"\n{inert.markdown(text)}\n"] if text and calls else []
+            case Observed():
+                self._latest = None
+                self._parts.append(line_of(event))
+            case Noticed(text):
+                self._parts.append(f"\n⚠ {inert.markdown(text)}\n")
+            case _:
+                return
+        self._redraw()
+
+    async def ask(self, question: Question, yes: str = "Allow", no: str = "Refuse") -> Decision:
+        def settle(decision: Decision, _: str) -> None:
+            if not answer.done():
+                answer.set_result(decision)
+
+        answer: asyncio.Future[Decision] = asyncio.get_running_loop().create_future()
+        self.finish()
+        always = Action("allowAll", f"Allow {question.always} in this run", partial(settle, "always"))
+        actions = [Action("allow", yes, partial(settle, "yes")), *[always] * bool(question.always)]
+        parts = [inert.markdown(question.text), question.detail and inert.code(question.detail, question.language)]
+        text = "\n\n".join(filter(None, parts))
+        entry = self._board.add(text, *actions, Action("refuse", no, partial(settle, "no")))
+        self._board.is_waiting, decision = True, None
+        try:
+            return (decision := await answer)
+        finally:
+            self._board.is_waiting = False
+            self._board.set(entry, f"{text}\n\n*{DECISIONS[decision] if decision else 'Stopped'}.*")
+
+    def finish(self) -> None:
+        self._latest = None
+        self._redraw()
+        self._entry, self._parts = None, []
+
+    def _redraw(self) -> None:
+        draw = partial(_drawn, list(self._parts), self._latest)
+        if self._entry:
+            self._board.set(self._entry, draw)
+        elif self._parts or self._latest:
+            self._entry = self._board.add(draw)
+
+
+def _drawn(parts: list[str], latest: Saying | Calling | None) -> str:
+    if latest:
+        parts = [*parts, line_of(latest) if isinstance(latest, Calling) else f"\n{inert.markdown(latest.text)}"]
+    return "\n".join(parts).strip()

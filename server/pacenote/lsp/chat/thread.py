@@ -1,0 +1,175 @@
+"""One chat in an editor, from the first message to the agent's report. It does one thing at a time."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable
+from functools import partial
+from pathlib import Path
+
+from pacenote import inert
+from pacenote.agent.events import Question
+from pacenote.agent.report import report
+from pacenote.agent.run import Run, check_workspace
+from pacenote.agent.trajectory import Trajectory
+from pacenote.agent.undo import undo
+from pacenote.chat.brief import gaps
+from pacenote.chat.conversation import Conversation
+from pacenote.chat.slash import Request
+from pacenote.config.schema import Settings
+from pacenote.context.index.corpus import Corpus
+from pacenote.context.index.indexer import EMPTY
+from pacenote.errors import ActionError, PacenoteError
+from pacenote.lsp.chat.board import Action, Board, Entry
+from pacenote.lsp.chat.review import Review
+from pacenote.lsp.chat.steps import Steps
+from pacenote.lsp.server import Server
+from pacenote.models.chat_choice import ChatModels
+from pacenote.models.chat_model import ChatModel
+
+INDEXING_SECONDS = 2
+logger = logging.getLogger(__name__)
+
+
+class Thread:
+    def __init__(self, ls: Server, models: ChatModels, root: Path, conversation: Conversation, board: Board) -> None:
+        self.conversation = conversation
+        self.board = board
+        self.task: asyncio.Task[None] | None = None
+        self._ls = ls
+        self._models = models
+        self._root = root
+        self._review: Review | None = None
+        self._offer: Entry | None = None  # a brief or a report, whose actions end when the chat moves on
+        self._run: Trajectory | None = None  # once there is one, a plain message goes to the agent
+
+    def say(self, message: str) -> None:
+        """Raises ActionError, and draws nothing, if the message cannot be taken: the client then still has it."""
+        request = self.conversation.parse(message) if not self._run or message.lstrip().startswith("/") else None
+        if request and (request.command.name or not self._run):
+            self.start("Thinking", partial(self._answer, request))
+        else:
+            self.start("Working", partial(self._work, message))
+        self.board.add(inert.markdown(message), author="You")
+
+    def start(self, status: str, work: Callable[[], Awaitable[None]]) -> None:
+        if self.task:
+            raise ActionError("This chat is busy. Wait, or stop it.")
+        self.board.tell(status)
+        self.task = asyncio.create_task(self._guarded(work))
+        self.task.add_done_callback(self._finished)
+
+    def stop(self) -> None:
+        if self.task and not self.task.cancelling():  # a second stop would cut the clearing up short
+            self.task.cancel()
+
+    async def _guarded(self, work: Callable[[], Awaitable[None]]) -> None:
+        try:
+            await work()
+        except PacenoteError as error:
+            self.board.note(str(error))
+        except Exception:
+            logger.exception("A chat failed")
+            self.board.note("Pacenote itself failed. The log has the cause.")
+
+    def _finished(self, _: object) -> None:
+        self.task = None
+        self.board.tell("")
+
+    async def _answer(self, request: Request) -> None:
+        self._close_offer()
+        if request.command.yields == "agent":
+            return self._offer_brief(self.conversation.brief(request))
+        self._run, settings = None, self._settings()
+        model, corpus = await self._model(settings, for_agent=False), await self._corpus(settings)
+        entry = self.board.add("")
+        try:
+            turn = await self.conversation.say(
+                request, model, settings, corpus, lambda text: self.board.set(entry, partial(inert.markdown, text))
+            )
+        except asyncio.CancelledError:
+            self.board.set(entry, f"{entry.text}\n\n*Stopped.*".strip())
+            raise
+        self.board.set(entry, f"{inert.markdown(turn.words)}\n\n*{turn.spent}*".strip())
+        for notice in turn.notices:
+            self.board.note(notice)
+        if turn.proposal:
+            if self._review:
+                self._review.withdraw()
+            self._review = Review(self.board, turn.proposal, self.start)
+        return None if turn.hand_off is None else self._offer_brief(self.conversation.hand_off(turn.hand_off))
+
+    def _offer_brief(self, brief: str) -> None:
+        def begin(edited: str) -> None:
+            self.start("Working", partial(self._begin, entry, edited if edited.strip() else brief))
+
+        brief = inert.plain(brief)
+        lacks = "\n".join(f"- {gap}" for gap in gaps(brief))
+        if not self._ls.draws_chat:
+            self.board.add(f"To go on, give this brief to `pacenote agent`.\n\n{inert.code(brief)}\n\n{lacks}")
+            return
+        self.board.add(f"Edit this brief, then start the agent.\n\n{lacks}".strip())
+        actions = Action("start", "Start the agent", begin), Action("discard", "Discard", lambda _: self._close_offer())
+        entry = self._offer = self.board.add(inert.code(brief), *actions, author="Brief")
+        entry.draft = brief
+
+    def _close_offer(self) -> None:
+        if self._offer:
+            self._offer.draft = None
+            self.board.set(self._offer)
+
+    async def _begin(self, entry: Entry, brief: str) -> None:
+        entry.draft = brief  # kept as edited, should the run not start
+        self.board.set(entry, inert.code(brief), *entry.actions)
+        self._run = None
+        await self._work(brief)
+
+    async def _work(self, task: str) -> None:
+        files, settings, steps = self.conversation.files, self._settings(), Steps(self.board)
+        if self._ls.restricted:
+            raise ActionError("The agent works only in a workspace that the editor trusts.")
+        check_workspace(files.root)
+        model = await self._model(settings, for_agent=True)
+        run = Run(self._run or Trajectory.begin(files.root), files, settings, model, steps)
+        run.check(task)
+        self._close_offer()
+        try:
+            await run.work(task)
+        finally:
+            steps.finish()
+            if run.has_started:
+                self._run = run.trajectory
+                await self._report(run.trajectory)
+
+    async def _report(self, trajectory: Trajectory) -> None:
+        async def take_back() -> None:
+            self.board.add(inert.code(str(await undo(trajectory, self.conversation.files))))
+            self._close_offer()
+            self._run = None  # the model would take its edits to be there still
+
+        result = await asyncio.to_thread(report, trajectory)
+        undoing = Action("undo", "Undo its changes", lambda _: self.start("Undoing", take_back))
+        resuming = Action("resume", "Resume", lambda _: self.start("Working", partial(self._work, "")))
+        actions = [undoing] * bool(result.files) + [resuming] * (result.outcome != "done")
+        self._offer = self.board.add(result.markdown(), *actions)
+
+    def _settings(self) -> Settings:
+        assert self._ls.core
+        return self._ls.core.configuration.load(self._root).settings
+
+    async def _model(self, settings: Settings, *, for_agent: bool) -> ChatModel:
+        async def confirm(offer: str) -> bool:
+            return await Steps(self.board).ask(Question(offer), "Download it", "Not now") == "yes"
+
+        def progress(kind: str, message: str) -> None:
+            if self.task:
+                self.board.tell(status if kind == "ready" else message.rstrip("."))
+
+        status = self.board.status
+        return await self._models.ready(settings, confirm, progress, for_agent=for_agent)
+
+    async def _corpus(self, settings: Settings) -> Corpus:
+        assert self._ls.core
+        selection, indexer = self.conversation.selection, self._ls.core.session.indexer
+        project = settings.completion.related_files and indexer.project(self._root, settings.privacy)
+        await indexer.settle(INDEXING_SECONDS)
+        return project.corpus(selection.language.family) if project and selection else EMPTY

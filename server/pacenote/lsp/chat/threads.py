@@ -1,0 +1,108 @@
+"""Every open chat, and how each reaches the user: through the client's own view, or as a page of Markdown."""
+
+import asyncio
+import tempfile
+from functools import partial
+from itertools import count
+from pathlib import Path
+
+from lsprotocol import types
+
+from pacenote.chat.conversation import Conversation
+from pacenote.chat.selection import Selection
+from pacenote.errors import ActionError
+from pacenote.lsp.chat.board import Board
+from pacenote.lsp.chat.editor import Editor, OpenBuffer
+from pacenote.lsp.chat.thread import Thread
+from pacenote.lsp.server import Server
+from pacenote.models.chat_choice import ChatModels
+from pacenote.workspace.changes import Change
+from pacenote.workspace.document import Document
+from pacenote.workspace.files import Files
+
+
+class Threads:
+    def __init__(self, ls: Server) -> None:
+        self.open: dict[str, Thread] = {}
+        self._ls = ls
+        self._models = ChatModels()
+        self._numbers = count(1)
+        self._pages: tempfile.TemporaryDirectory[str] | None = None
+        self._paged: dict[str, int] = {}  # how many of each chat's entries have been on a page
+
+    def root_of(self, uri: str) -> Path:
+        document = self._ls.files.documents.get(uri)
+        path = document.path if document else None
+        return self._ls.files.root_of(path) or (path.parent if path else Path.cwd())
+
+    def files_in(self, root: Path) -> Files:
+        assert self._ls.core
+        return Files(root, self._ls.core.configuration.privacy, Editor(self._ls) if self._ls.draws_chat else None)
+
+    def start(self, uri: str, rows: range) -> str:
+        root, document, selection = self.root_of(uri), self._ls.files.documents.get(uri), None
+        if document:
+            path = document.path
+            name = path.relative_to(root).as_posix() if path else "untitled"
+            selection = Selection(OpenBuffer(self._ls, uri), rows, name)
+        if not self._ls.draws_chat:  # there is no other way to close one
+            for earlier in list(self.open):
+                self.close(earlier)
+        chat = str(next(self._numbers))
+        board = Board(partial(self._draw, chat, uri) if self._ls.draws_chat else partial(self._page, chat))
+        self.open[chat] = Thread(self._ls, self._models, root, Conversation(self.files_in(root), selection), board)
+        board.touch()
+        return chat
+
+    def named(self, chat: str) -> Thread:
+        if chat not in self.open:
+            raise ActionError("That chat has ended. Start another.")
+        return self.open[chat]
+
+    def close(self, chat: str) -> None:
+        if thread := self.open.pop(chat, None):
+            thread.stop()
+
+    def lines_changed(self, document: Document, change: Change) -> None:
+        for thread in self.open.values():
+            if thread.conversation.selection:
+                thread.conversation.selection.note(document, change)
+
+    async def close_all(self) -> None:
+        tasks = [thread.task for thread in self.open.values() if thread.task]
+        for chat in list(self.open):
+            self.close(chat)
+        await asyncio.gather(*tasks, return_exceptions=True)
+        await self._models.close()
+        if self._pages:
+            self._pages.cleanup()
+
+    def _draw(self, chat: str, uri: str, board: Board, changed: list[int]) -> None:
+        if chat in self.open:
+            selection = self.open[chat].conversation.selection
+            rows = selection.rows if selection else range(0)
+            about = {"chat": chat, "uri": uri, "firstLine": rows.start, "lastLine": max(rows.stop - 1, rows.start)}
+            entries = [{"index": index, **board.entries[index].as_json()} for index in changed]
+            state = {"status": board.status, "waiting": board.is_waiting, "entries": entries}
+            self._ls.protocol.notify("pacenote/chatChanged", about | state)
+
+    def _page(self, chat: str, board: Board, _: list[int]) -> None:
+        """Each is a new file, since not every editor reloads one."""
+        if chat not in self.open or self._paged.get(chat, 0) == len(board.entries):
+            return None
+        if board.status and not board.is_waiting:
+            return self._ls.window_show_message(types.ShowMessageParams(types.MessageType.Info, f"{board.status}…"))
+        self._paged[chat] = len(board.entries)
+        self._pages = self._pages or tempfile.TemporaryDirectory(prefix="pacenote-")
+        page = Path(self._pages.name, f"chat-{chat}-{len(board.entries)}.md")
+        parts = [
+            f"## You\n\n{entry.text}\n\n## Pacenote" if entry.author == "You" else entry.text for entry in board.entries
+        ]
+        choices = ", ".join(action.title for action in board.actions)
+        page.write_text("\n\n".join([*parts, choices and f"Code actions in your file: {choices}.\n"]), "utf-8")
+        window = self._ls.client_capabilities.window
+        if window and window.show_document and window.show_document.support:
+            self._ls.window_show_document(types.ShowDocumentParams(page.as_uri(), take_focus=True))
+        else:
+            self._ls.window_show_message(types.ShowMessageParams(types.MessageType.Info, f"The answer is in {page}"))
+        return None

@@ -1,0 +1,62 @@
+"""Which model chat and the agent get. It has a connection or an engine of its own, so ghost text never waits for it."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+
+from pacenote.config.schema import CHAT_PRESET, NO_MODEL, ModelSettings, Settings
+from pacenote.errors import SettingsError
+from pacenote.models import providers
+from pacenote.models.chat_model import ChatModel
+from pacenote.models.embedded.engine import Report
+
+CHAT_CONTEXT_TOKENS = 16_384
+Confirm = Callable[[str], Awaitable[bool]]
+
+
+class ChatModels:
+    """Keeps each model that has been used, and with it the prompt that its engine has read."""
+
+    def __init__(self) -> None:
+        self._models: dict[ModelSettings, ChatModel] = {}
+        self._report: Report = lambda *_: None  # that of whoever asked last
+
+    async def ready(self, settings: Settings, confirm: Confirm, report: Report, *, for_agent: bool) -> ChatModel:
+        """`confirm` is asked before a model that the user has not chosen is downloaded."""
+        table = "agent" if for_agent and settings.agent.model else "chat"
+        name = getattr(settings, table).model or await _offered(confirm)
+        wanted = settings.model_named(name)
+        if wanted is None:
+            raise SettingsError(f'{table}.model is "{NO_MODEL}". Set it to a model from `pacenote models list`.')
+        wanted, self._report = _with_room(wanted, settings), report
+        if wanted not in self._models:
+            model = providers.connect(wanted, lambda kind, text: self._report(kind, text), for_chat=True)
+            self._models[wanted] = ChatModel(name, wanted, model)
+        await self._models[wanted].prepare()
+        return self._models[wanted]
+
+    async def close(self) -> None:
+        await asyncio.gather(*(model.close() for model in self._models.values()))
+
+
+async def _offered(confirm: Confirm) -> str:
+    def missing_gigabytes() -> float:
+        from pacenote.models.catalogue import GIGABYTES  # with the hub's client, which is slow to import
+        from pacenote.models.embedded.store import on_disk
+
+        return 0 if on_disk(CHAT_PRESET) else GIGABYTES[CHAT_PRESET]
+
+    if size := await asyncio.to_thread(missing_gigabytes):
+        offer = f"No chat model is set. {CHAT_PRESET} runs on this machine, after a download of about {size} GB."
+        if not await confirm(offer):
+            raise SettingsError(f"{offer} Run `pacenote models pull {CHAT_PRESET}`, or set chat.model.")
+    return CHAT_PRESET
+
+
+def _with_room(model: ModelSettings, settings: Settings) -> ModelSettings:
+    """Ghost text's context is too small for a task. But Ollama would reload a model that is asked for two sizes."""
+    other = settings.model_named(settings.completion.model)
+    is_shared = other is not None and (other.provider, other.name) == ("ollama", model.name)
+    has_choice = model.provider == "embedded" or (model.provider == "ollama" and not is_shared)
+    if has_choice and "context_tokens" not in model.model_fields_set:
+        return model.model_copy(update={"context_tokens": CHAT_CONTEXT_TOKENS})
+    return model

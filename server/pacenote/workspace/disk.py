@@ -1,0 +1,94 @@
+"""Reads and writes files beneath a root without following links, which a running command could put in the way."""
+
+import os
+import secrets
+import stat
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from pacenote.errors import ActionError
+
+MOST_BYTES = 2_000_000
+NO_LINK = getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0)  # nor waiting at a named pipe
+BINARY = getattr(os, "O_BINARY", 0)
+
+
+class Stored(NamedTuple):
+    content: bytes
+    mode: int | None = None  # None leaves the permissions as they are, or as usual for a new file
+
+
+def read(root: Path, path: Path) -> Stored | None:
+    """None if there is no such file."""
+    name = path.relative_to(root).as_posix()
+    try:
+        with _folder_of(root, path) as (folder, entry), ExitStack() as stack:
+            descriptor = os.open(entry, os.O_RDONLY | NO_LINK | BINARY, dir_fd=folder)
+            stack.callback(os.close, descriptor)
+            status = os.fstat(descriptor)
+            if not stat.S_ISREG(status.st_mode):
+                raise ActionError(f"{name} is {'a folder' if stat.S_ISDIR(status.st_mode) else 'no ordinary file'}.")
+            if status.st_size > MOST_BYTES:
+                raise ActionError(f"{name} is larger than the limit of {MOST_BYTES:,} bytes.")
+            with os.fdopen(descriptor, "rb", closefd=False) as stream:
+                return Stored(stream.read(MOST_BYTES), stat.S_IMODE(status.st_mode))
+    except FileNotFoundError:
+        return None
+    except OSError as error:
+        raise ActionError(f"Cannot read {name}: {error.strerror}.") from None
+
+
+def write(root: Path, path: Path, stored: Stored | None) -> None:
+    """Wholly or not at all. None deletes the file."""
+    try:
+        with _folder_of(root, path, create=stored is not None) as (folder, entry):
+            if stored is None:
+                os.unlink(entry, dir_fd=folder)
+            else:
+                _replace(folder, entry, stored)
+    except OSError as error:
+        raise ActionError(f"Cannot write {path.relative_to(root).as_posix()}: {error.strerror}.") from None
+
+
+def _replace(folder: int | None, entry: Path, stored: Stored) -> None:
+    draft, old = entry.with_name(f".pacenote-{secrets.token_hex(6)}"), None
+    with suppress(FileNotFoundError):
+        old = os.lstat(entry, dir_fd=folder)
+    mode = stat.S_IMODE(old.st_mode) if old and stored.mode is None else stored.mode
+    descriptor = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL | BINARY, mode or 0o666, dir_fd=folder)
+    try:
+        with os.fdopen(descriptor, "wb") as stream:
+            stream.write(stored.content)
+            stream.flush()
+            if old and hasattr(os, "fchown"):
+                with suppress(PermissionError):
+                    os.fchown(descriptor, old.st_uid, old.st_gid)
+            if mode is not None and hasattr(os, "fchmod"):
+                os.fchmod(descriptor, mode)
+            os.fsync(descriptor)
+        os.replace(draft, entry, src_dir_fd=folder, dst_dir_fd=folder)
+    finally:
+        with suppress(FileNotFoundError):
+            os.unlink(draft, dir_fd=folder)
+
+
+@contextmanager
+def _folder_of(root: Path, path: Path, *, create: bool = False) -> Iterator[tuple[int | None, Path]]:
+    """The open folder and the name within it; on Windows, which cannot open a folder, None and the whole path."""
+    if os.open not in os.supports_dir_fd:
+        if create:
+            path.parent.mkdir(parents=True, exist_ok=True)
+        yield None, path
+        return
+    *folders, name = path.relative_to(root).parts or (".",)
+    with ExitStack() as stack:
+        folder = None
+        for part in (str(root), *folders):
+            if create and folder is not None:
+                with suppress(FileExistsError):
+                    os.mkdir(part, dir_fd=folder)
+            folder = os.open(part, os.O_RDONLY | os.O_DIRECTORY | NO_LINK, dir_fd=folder)
+            stack.callback(os.close, folder)
+        yield folder, Path(name)

@@ -1,0 +1,142 @@
+"""A project's files as a model may reach them: unsaved buffers over the disk, behind the rules on paths."""
+
+import asyncio
+import os
+from collections import Counter
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+from typing import Protocol
+
+from pacenote.config.schema import PrivacySettings
+from pacenote.errors import ActionError
+from pacenote.workspace import disk, text
+from pacenote.workspace.changes import Change, changes_between
+from pacenote.workspace.disk import Stored
+from pacenote.workspace.document import Document
+from pacenote.workspace.exclusions import Exclusions, Rule
+from pacenote.workspace.listing import MOST_ENTRIES, Listing
+from pacenote.workspace.protection import is_protected_name, protected_elsewhere
+from pacenote.workspace.workspace import find_project
+
+
+class ExcludedError(ActionError):
+    pass
+
+
+class Editor(Protocol):
+    saves: Counter[Path]  # how often the user has saved each file
+
+    async def unsaved(self) -> dict[Path, Document]:
+        """By real path. The editor also reloads its other buffers, where their files have changed."""
+
+    async def apply(self, document: Document, changes: list[Change]) -> None:
+        """Raises ActionError if the user types first."""
+
+    async def save(self, documents: list[Document]) -> None: ...
+
+
+class Files:
+    def __init__(self, root: Path, privacy_of: Callable[[Path], PrivacySettings], editor: Editor | None = None) -> None:
+        self.root = Path(os.path.realpath(root))
+        self.editor = editor
+        self.exclusions = Exclusions()
+        self._privacy_of = privacy_of
+
+    @cached_property
+    def protected_elsewhere(self) -> list[Path]:
+        return protected_elsewhere(self.root)
+
+    def name_of(self, path: Path) -> str:
+        return path.relative_to(self.root).as_posix()
+
+    def rules_in(self, folder: Path) -> tuple[Rule, ...]:
+        """A project within the workspace adds its own."""
+        inner = find_project(folder)
+        roots = dict.fromkeys([self.root, inner if inner and inner.is_relative_to(self.root) else self.root])
+        return tuple(rule for root in roots for rule in self.exclusions.rules_in(folder, root, self._privacy_of(root)))
+
+    def resolve(self, name: str, *, writing: bool = False) -> Path:
+        """The real path. The rules hold for the name as it is given too, since it may be a link's."""
+        try:
+            given, real = (Path(form(self.root / name)) for form in (os.path.normpath, os.path.realpath))
+            os.fsencode(real)
+        except (ValueError, OSError):
+            raise ActionError(f"{name!r} is no valid path.") from None
+        if not real.is_relative_to(self.root) or name.startswith("~/"):
+            raise ActionError(f"{name} is outside the workspace.")
+        for path in (real, given) if given.is_relative_to(self.root) else (real,):
+            ending = "/" if os.path.isdir(path) else ""  # noqa: PTH112 - Path.is_dir raises for a name that is too long
+            if path != self.root and (reason := self.exclusions.judge(self.rules_in(path.parent), path.name + ending)):
+                raise ExcludedError(f"{name} is excluded: {reason.replace(f'{self.root}{os.sep}', '')}.")
+            if writing and self.is_protected(path):
+                raise ActionError(f"{name} is protected: it belongs to git, ignore rules or settings. Ask the user.")
+        return real
+
+    def why_excluded(self, path: Path) -> str:
+        """For a file that the user has chosen, which may be a link to one elsewhere."""
+        roots = {self.root, find_project(path.parent) or self.root}
+        return next(filter(None, (self.exclusions.reason(path, root, self._privacy_of(root)) for root in roots)), "")
+
+    def is_excluded(self, name: str) -> bool:
+        try:
+            self.resolve(name)
+        except ActionError as error:
+            return isinstance(error, ExcludedError)
+        return False
+
+    def is_protected(self, path: Path) -> bool:
+        is_named = any(map(is_protected_name, path.relative_to(self.root).parts))
+        return is_named or any(path.is_relative_to(other) for other in self.protected_elsewhere)
+
+    def listed(self) -> list[Path]:
+        """Those that git does not ignore and no rule excludes, shallowest first. Slow, so call it in a thread."""
+        listing = Listing(self.root, self._privacy_of(self.root), self.exclusions, deep=True)
+        found, rules = [], dict[Path, tuple[Rule, ...]]()
+        for path in listing.candidates():
+            if path.parent not in rules:
+                rules[path.parent] = self.rules_in(path.parent)
+            if not (
+                path.name == ".git" or listing.ignores(path) or self.exclusions.judge(rules[path.parent], path.name)
+            ):
+                found.append(path)
+        if not listing.is_whole:
+            raise ActionError(f"The workspace has more than {MOST_ENTRIES:,} files and folders that are not ignored.")
+        return found
+
+    async def unsaved(self) -> dict[Path, Document]:
+        documents = await self.editor.unsaved() if self.editor else {}
+        return {path: document for path, document in documents.items() if path.is_relative_to(self.root)}
+
+    async def read(self, path: Path) -> Stored | None:
+        return self._current(path, (await self.unsaved()).get(path))
+
+    async def text_of(self, name: str) -> str:
+        """As a model may see it."""
+        stored = await self.read(self.resolve(name))
+        if stored is None:
+            raise ActionError(f"There is no file {name}.")
+        return await asyncio.to_thread(text.visible, stored.content, name)
+
+    async def write(self, path: Path, expected: Stored | None, stored: Stored | None) -> None:
+        """Only if the file still is as `expected`. An unsaved buffer takes the edit, and stays unsaved."""
+        name, buffer = self.name_of(path), (await self.unsaved()).get(path)
+        current = self._current(path, buffer)
+        if (current and current.content) != (expected and expected.content):
+            raise ActionError(f"{name} has changed in the meantime, so it was left alone.")
+        if buffer and self.editor:
+            if stored is None:
+                raise ActionError(f"{name} has unsaved changes, so it was left alone.")
+            await self.editor.apply(buffer, changes_between(buffer.lines, text.lines_of(stored.content, name)))
+        else:
+            disk.write(self.root, path, stored)
+            await self.unsaved()
+
+    def _current(self, path: Path, buffer: Document | None) -> Stored | None:
+        if buffer is None:
+            return disk.read(self.root, path)
+        saved = Stored(b"")
+        with suppress(ActionError):
+            saved = disk.read(self.root, path) or saved
+        return Stored(text.bom_of(saved.content) + buffer.text.encode(errors="replace"), saved.mode)

@@ -1,0 +1,33 @@
+"""Questions to git that make it run nothing that a repository configures."""
+
+import os
+import subprocess
+from contextlib import suppress
+from pathlib import Path
+
+SECONDS = 5
+
+
+def ask(folder: Path, *question: str, given: bytes = b"", index: Path | None = None) -> bytes | None:
+    """None if git is missing or fails. `index` stands in for the repository's own."""
+    inert = ["-c", "core.fsmonitor=false", "-c", f"core.hooksPath={os.devnull}"] if index else []
+    with suppress(OSError, subprocess.SubprocessError):
+        return subprocess.check_output(
+            ["git", *inert, "-C", str(folder), *question],
+            input=given,
+            cwd=Path.home(),  # not the repository, where Windows would look for the program first
+            env=os.environ | ({"GIT_INDEX_FILE": str(index)} if index else {}),
+            stderr=subprocess.DEVNULL,
+            timeout=SECONDS,
+        )
+    return None
+
+
+def path(folder: Path, *question: str) -> Path | None:
+    answer = ask(folder, *question)
+    return None if answer is None else folder / os.fsdecode(answer.strip())
+
+
+def own_path(folder: Path, name: str) -> Path | None:
+    """Where the repository keeps `name`, such as "index" or "hooks"."""
+    return path(folder, "rev-parse", "--path-format=absolute", "--git-path", name)

@@ -1,0 +1,108 @@
+"""Between a file's bytes and the text that a model sees and writes: LF line breaks, no BOM, secrets masked."""
+
+import codecs
+import re
+from collections import Counter
+from dataclasses import replace
+from difflib import unified_diff
+
+from pacenote.errors import ActionError
+from pacenote.workspace.changes import Change, changes_between
+from pacenote.workspace.document import ANY_BREAK
+from pacenote.workspace.secrets import MASK, mask
+
+COMMENT = r"(?:\{?/\*|//|#|--|<!--|;|%|\(\*)"
+ELLIPSIS = r"(?:\.\.\.|…)"
+KEPT = r"(?:code|file|class|methods?|functions?|implementation|content|logic|lines|imports|tests|fields|body)"
+# A line that stands for code which the model did not write out.
+PLACEHOLDER = re.compile(
+    rf"""\s*(?:{ELLIPSIS}\s*)?(?:{COMMENT}|{ELLIPSIS}|\[)[\s.…(\[]*(?:
+        (?:the\ )?(?:rest|remainder)\ of\ (?:\w+\ ){{0,3}}?{KEPT}\W*(?:$|here|goes|is\ |as\ |remain|stay|unchanged)
+      | (?:keep\ |your\ )?(?:existing|remaining|previous|other|original|unchanged)\ {KEPT}\W*(?:$|here|goes|as\ before)
+      | (?:\w+\ ){{0,6}}(?:remains?|stays?)\ (?:the\ same|unchanged)\W*$
+      | (?:\w+\ ){{0,4}}(?:omitted|truncated)\ for\ brevity
+      | (?:(?:\w+\ ){{0,2}}{KEPT}\ |rest\ )?(?:unchanged|same\ as\ before)\W*$
+      | (?<=[.…][ (])(?:rest|existing|remaining|other|unchanged)\b
+    )""",
+    re.VERBOSE | re.IGNORECASE,
+)
+LONGEST_PLACEHOLDER = 200
+FEWEST_ELIDED = 4  # lines that a bare "..." must replace to count as one
+
+
+def lines_of(content: bytes, name: str) -> list[str]:
+    """The last is empty if the file ends with a line break."""
+    return ANY_BREAK.split(_decoded(content, name))[::2]
+
+
+def masked(lines: list[str]) -> list[str]:
+    return mask("\n".join(lines)).split("\n")
+
+
+def visible(content: bytes, name: str) -> str:
+    return mask("\n".join(lines_of(content, name)))
+
+
+def vetted(lines: list[str], seen: list[str], written: list[str]) -> list[Change]:
+    """What a model that saw `lines` as `seen` changes by writing `written`. A line that it repeats keeps its secret."""
+    changes = changes_between(seen, written)
+    is_mask_a_word = seen == lines and any(MASK in line for line in lines)
+    known = {line.strip() for line in seen}
+    for change in changes:
+        for line in change.new:
+            if MASK in line and not is_mask_a_word:
+                raise ActionError(f"{MASK} stands for a secret, and is never written. Leave such lines as they are.")
+            is_elision = re.fullmatch(rf"\s*{COMMENT}?\s*{ELLIPSIS}\W*", line) and -change.added_rows >= FEWEST_ELIDED
+            if is_elision or (PLACEHOLDER.match(line[:LONGEST_PLACEHOLDER]) and line.strip() not in known):
+                raise ActionError(f"`{line.strip()}` is a placeholder, and would erase code. Write the code out.")
+    return [replace(change, old=lines[change.top : change.rows.stop]) for change in changes]
+
+
+def rewritten(content: bytes, written: str, name: str) -> bytes:
+    lines = lines_of(content, name)
+    return applied(content, vetted(lines, masked(lines), ANY_BREAK.split(written.removeprefix("\ufeff"))[::2]), name)
+
+
+def applied(content: bytes, changes: list[Change], name: str) -> bytes:
+    """The BOM stays, each other line keeps its own line break, and new lines get the file's usual one."""
+    parts = ANY_BREAK.split(_decoded(content, name))
+    usual = next((ending for ending, _ in Counter(parts[1::2]).most_common(1)), "\n")
+    rows = list(zip(parts[::2], [*parts[1::2], usual], strict=True))
+    for change in reversed(changes):
+        rows[change.top : change.rows.stop] = [(line, usual) for line in change.new]
+    text = "".join(line + ending for line, ending in rows[:-1]) + "".join(line for line, _ in rows[-1:])
+    if re.search("[\0\ud800-\udfff]", text):
+        raise ActionError(f"The new text of {name} holds a null or half a character, which a text file cannot.")
+    return bom_of(content) + text.encode()
+
+
+def bom_of(content: bytes) -> bytes:
+    return codecs.BOM_UTF8 if content.startswith(codecs.BOM_UTF8) else b""
+
+
+def diff(name: str, before: bytes | None, after: bytes | None, *, masking: bool = False) -> str:
+    """Unified, with LF line breaks. None stands for a file that is not there."""
+    try:
+        old, new = (lines_of(content or b"", name) for content in (before, after))
+    except ActionError:
+        return f"{name} is not UTF-8 text.\n"
+    sides = ("/dev/null" if before is None else f"a/{name}", "/dev/null" if after is None else f"b/{name}")
+    return diff_of_lines(*((masked(old), masked(new)) if masking else (old, new)), sides)
+
+
+def diff_of_lines(old: list[str], new: list[str], sides: tuple[str, str]) -> str:
+    def ended(lines: list[str]) -> list[str]:
+        unended = [f"{line}\n\\ No newline at end of file\n" for line in lines[-1:] if line]
+        return [f"{line}\n" for line in lines[:-1]] + unended
+
+    return "".join(unified_diff(ended(old), ended(new), *sides))
+
+
+def _decoded(content: bytes, name: str) -> str:
+    try:
+        text = content.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        text = "\0"
+    if "\0" in text:
+        raise ActionError(f"{name} is not UTF-8 text, so it is left alone.")
+    return text
