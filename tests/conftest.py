@@ -1,6 +1,7 @@
 import huggingface_hub.constants  # noqa: F401 - reads HF_ENDPOINT now, before a test points it elsewhere
 import pytest
 
+from support.agent import Agent
 from support.client import Client
 from support.programs import free_port
 from support.scripted import ScriptedModel
@@ -46,6 +47,13 @@ async def typist(project):
     typing = Typist(project)
     yield typing
     await typing.session.close()
+
+
+@pytest.fixture
+async def agent(project, model, settings_file):
+    running = Agent(project, model, settings_file)
+    yield running
+    await running.models.close()
 
 
 @pytest.fixture

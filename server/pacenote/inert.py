@@ -43,7 +43,7 @@ def literal(text: str) -> str:
 
 
 def code(text: str, language: str = "") -> str:
-    return fenced(plain(text).removesuffix("\n"), language)
+    return fenced(plain(text).removesuffix("\n"), language or "text")
 
 
 def fenced(text: str, info: str = "") -> str:

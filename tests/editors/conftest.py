@@ -3,6 +3,14 @@ from contextlib import suppress
 import pytest
 
 from support.neovim import Neovim
+from support.tmux import Tmux
+
+
+@pytest.fixture
+def tmux(project, tmp_path_factory):
+    terminal = Tmux(project, tmp_path_factory.mktemp("tmux") / "socket")
+    yield terminal
+    terminal("kill-server")
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ import pytest
 from mistralai.client import Mistral
 
 from pacenote.config.schema import ModelSettings
-from pacenote.models.base import ChatRequest, Finish, Message, Piece, TextRequest
+from pacenote.models.base import ChatRequest, Counted, Finish, Message, Piece, TextRequest
 from pacenote.models.providers import connect
 from support.scripted import Plain
 
@@ -72,7 +72,7 @@ async def test_we_ask_and_read_as_the_vendors_sdk_does(provider, path, asked, sd
     monkeypatch.delenv("ANTHROPIC_AUTH_TOKEN", raising=False)
     model.says([ANSWER])
     events = await events_from(asked, provider=provider, url=model.url + path, name="m", api_key_env="KEY")
-    assert events == [Piece(ANSWER), Finish()]
+    assert [event for event in events if not isinstance(event, Counted)] == [Piece(ANSWER), Finish()]
     assert "".join(sdk(model.url + path)) == ANSWER
     ours, theirs = model.asked
     theirs.body.pop("top_p", None)  # a default that Mistral's SDK spells out

@@ -9,7 +9,10 @@ import huggingface_hub
 import pytest
 from tokenizers import Tokenizer
 
-from pacenote.config.schema import PRESETS
+from pacenote.config.schema import PRESETS, ModelSettings
+from pacenote.models.base import ChatRequest, Message, ToolCall, ToolSpec
+from pacenote.models.chat_model import ChatModel
+from pacenote.models.providers import connect
 from support.programs import free_port, require, serving
 
 ADD = "def add(a, b):\n    return‸\n"
@@ -131,3 +134,37 @@ async def test_each_server_rates_its_tokens(server, provider, route, request, us
     answer = await typist.open("a.py", ADD).ask()
     assert answer.suggestion.text == " a + b"
     assert 0.3 < answer.explanation.chances.of(" a + b", 6) < 1
+
+
+async def reply_from(url, provider, asked):
+    settings = ModelSettings(provider=provider, url=f"{url}/v1", name="tiny", api_key_env="KEY", threads=2)
+    model = ChatModel("m", settings, connect(settings, print))
+    try:
+        await model.prepare()
+        return model, await model.reply(asked)
+    finally:
+        await model.close()
+
+
+@pytest.mark.parametrize(("server", "provider"), [("llama_server", "llamacpp"), ("ollama", "ollama")])
+async def test_each_server_says_that_tiny_takes_no_tools_and_holds_it_to_a_schema(server, provider, request, use):
+    schema = {
+        "type": "object",
+        "properties": {"name": {"const": "go"}},
+        "required": ["name"],
+        "additionalProperties": False,
+    }
+    asked = ChatRequest("Be brief.", (Message("user", "Hi"),), 40, schema=schema)
+    model, reply = await reply_from(request.getfixturevalue(server), provider, asked)
+    assert (model.takes_tools, json.loads(reply.text), reply.spent.estimated) == (False, {"name": "go"}, False)
+
+
+@pytest.mark.parametrize("provider", ["openai", "anthropic"])
+async def test_llama_cpp_takes_a_history_of_tool_calls_in_either_dialect(provider, llama_server, use):
+    call, tool = (
+        ToolCall("abc123def", "look", {"at": "a"}),
+        ToolSpec("look", "Looks.", {"type": "object", "properties": {}}),
+    )
+    messages = Message("user", "Look."), Message("assistant", "", (call,)), Message("tool", "word " * 40, (call,))
+    _, reply = await reply_from(llama_server, provider, ChatRequest("Be brief.", messages, 2, tools=(tool,)))
+    assert reply.spent.prompt_tokens > 40 and not reply.spent.estimated

@@ -20,6 +20,13 @@ class Plain:
     headers: dict = field(default_factory=dict)
 
 
+class Call:
+    """In an answer: a native tool call."""
+
+    def __init__(self, name, /, **arguments):
+        self.name, self.arguments = name, json.dumps(arguments)
+
+
 @dataclass
 class Asked:
     path: str
@@ -47,13 +54,18 @@ class ScriptedModel(ThreadingHTTPServer):
         self.server_close()
 
     def says(self, *answers):
-        """Each is a text, a list of pieces, a Plain or a function of the body. The last one is repeated."""
+        """Each is a text, a Call, a list of pieces, a Plain or a function of the body. The last one is repeated."""
         self.answers = list(answers)
 
-    def settings(self, format="qwen", provider="openai", extra="", completion="drafts = false"):
+    def settings(self, format="qwen", provider="openai", extra="", completion="drafts = false", more=""):
         url = self.url + ("/v1" if provider == "openai" else "")
         table = f'provider = "{provider}"\nurl = "{url}"\nname = "scripted"\nformat = "{format}"\n{extra}\n'
-        return f'[completion]\nmodel = "scripted"\n{completion}\n[models.scripted]\n{table}'
+        chat = '[chat]\nmodel = "scripted"\n'
+        return f'{more}\n{chat}[completion]\nmodel = "scripted"\n{completion}\n[models.scripted]\n{table}'
+
+    def chat_settings(self, **options):
+        """With no ghost text, whose requests would take the script's answers."""
+        return self.settings(**options).replace('[completion]\nmodel = "scripted"', '[completion]\nmodel = "none"')
 
     @property
     def prompt(self):
@@ -82,6 +94,7 @@ class Handler(BaseHTTPRequestHandler):
         answer = answers.pop(0) if len(answers) > 1 else answers[0]
         self.server.asked.append(asked)
         answer = answer(body) if callable(answer) else answer
+        answer = [answer] if isinstance(answer, Call) else answer
         if isinstance(answer, Plain):
             return self.send_plain(answer)
         try:
@@ -105,15 +118,32 @@ class Handler(BaseHTTPRequestHandler):
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")
         self.end_headers()
-        for piece in pieces:
+        for index, piece in enumerate(pieces):
             if piece is BREAK:
                 return
+            if isinstance(piece, Call):
+                self.send_call(index, piece)
+                continue
             while piece is STALL and not self.server.resume.is_set():
                 if select.select([self.connection], [], [], 0.01)[0]:
                     raise ConnectionAbortedError
             if piece is not STALL:
                 self.send_event(piece if isinstance(piece, dict) else self.event(piece))
         self.send_event(self.event(None))
+
+    def send_call(self, index, call):
+        """With its arguments in two parts."""
+        own, parts = f"call{len(self.server.asked)}n{index}", [call.arguments[:5], call.arguments[5:]]
+        if self.path.endswith("/messages"):
+            block = {"type": "tool_use", "id": own, "name": call.name, "input": {}}
+            self.send_event({"type": "content_block_start", "index": index, "content_block": block})
+            for part in parts:
+                delta = {"type": "input_json_delta", "partial_json": part}
+                self.send_event({"type": "content_block_delta", "index": index, "delta": delta})
+            return
+        first = {"id": own, "type": "function", "function": {"name": call.name, "arguments": parts[0]}}
+        for piece in (first, {"function": {"arguments": parts[1]}}):
+            self.send_event({"choices": [{"index": 0, "delta": {"tool_calls": [{"index": index, **piece}]}}]})
 
     def event(self, text):
         """None ends the answer."""

@@ -122,6 +122,7 @@ def launch(folder, preferences=SETTINGS):
     env = {
         "PACENOTE_CONFIG": str(folder / "config.toml"),
         "EXTENSIONS_GALLERY": "{}",
+        "VSCODE_CLI": "1",  # or it takes PATH from a login shell
         "HF_ENDPOINT": f"http://127.0.0.1:{free_port()}",
         "XDG_DATA_HOME": str(folder / "state"),
         "XDG_STATE_HOME": str(folder / "state"),

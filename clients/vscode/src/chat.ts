@@ -1,9 +1,21 @@
 // Chats and the agent: opens them, and forwards what the user types and clicks.
+import { setTimeout } from "node:timers/promises";
 import * as vscode from "vscode";
 import { ChatThread, type ChatChange, type Drawn } from "./chatThread";
 import type { Server } from "./server";
 
 const COMPARED = "pacenote-edit";
+const DRAWING_MILLISECONDS = 300;
+
+/** The stable API can neither do this nor tell when a thread has been drawn. */
+async function focusInput(thread: vscode.CommentThread): Promise<void> {
+  await setTimeout(DRAWING_MILLISECONDS);
+  const editor = vscode.window.activeTextEditor;
+  if (editor?.document.uri.toString() !== thread.uri.toString() || editor.selection.end.line !== thread.range.end.line)
+    return;
+  await vscode.commands.executeCommand("workbench.action.focusCommentOnCurrentLine");
+  await vscode.commands.executeCommand("widgetNavigation.focusNext");
+}
 
 export class Chats implements vscode.Disposable {
   private readonly controller = vscode.comments.createCommentController("pacenote", "Pacenote");
@@ -14,11 +26,12 @@ export class Chats implements vscode.Disposable {
     const hint = "Ask, or use /explain, /fix, /refactor, /doc, /test, /agent or @file";
     this.controller.options = { prompt: "Follow up…", placeHolder: hint };
     const commands = {
-      chat: () => this.open(),
+      chat: () => this.openOrChoose(),
       agent: () => this.askForTask(),
       undo: () => this.undo(),
-      chatSend: ({ thread, text }: vscode.CommentReply) => this.say(this.own(thread), text),
-      chatStop: (thread: vscode.CommentThread) => server.request("pacenote/chatStop", { chat: this.own(thread).chat }),
+      chatSend: ({ thread, text }: vscode.CommentReply) => (text.trim() ? this.say(this.own(thread), text) : undefined),
+      chatStop: (source: vscode.CommentThread | string) =>
+        server.request("pacenote/chatStop", { chat: typeof source === "string" ? source : this.own(source).chat }),
       chatClose: (thread: vscode.CommentThread) => {
         this.close(this.own(thread));
       },
@@ -52,19 +65,36 @@ export class Chats implements vscode.Disposable {
     this.subscriptions.dispose();
   }
 
+  /** Where a chat is waiting for a choice, the key offers that too, so that no mouse is needed. */
+  private async openOrChoose(): Promise<void> {
+    const uri = vscode.window.activeTextEditor?.document.uri.toString();
+    const chats = [...this.threads.values()].filter((chat) => chat.isWaiting || chat.thread.uri.toString() === uri);
+    const choices = chats.flatMap(({ chat, entries }) =>
+      entries
+        .flatMap((entry) => (entry.draft === undefined ? entry.actions : []))
+        .map(({ id, title }) => ({ label: title, act: { chat, action: id } })),
+    );
+    const fresh = { label: "Start a new chat", act: undefined };
+    const picked = choices.length ? await vscode.window.showQuickPick([fresh, ...choices]) : fresh;
+    if (picked?.act) await this.server.request("pacenote/chatAct", picked.act);
+    else if (picked) await focusInput((await this.open()).thread);
+  }
+
   private async open(): Promise<ChatThread> {
     const editor = vscode.window.activeTextEditor;
     const cursor = this.server.cursorIn(editor);
     if (!editor || !cursor) throw new Error("Open a file first, and check that Pacenote is running.");
-    const { start, end } = editor.selection;
     const range = this.server.client?.code2ProtocolConverter.asRange(editor.selection);
     const { chat } = await this.server.request<{ chat: string }>("pacenote/chatOpen", { ...cursor, range });
-    const last = end.line > start.line && !end.character ? end.line - 1 : end.line;
-    return this.adopt(chat, editor.document.uri, new vscode.Range(start.line, 0, last, 0));
+    return this.adopt(chat, editor.document.uri, editor.selection);
   }
 
   private adopt(id: string, uri: vscode.Uri, range: vscode.Range): ChatThread {
-    for (const unused of this.threads.values()) if (!unused.thread.comments.length) this.close(unused);
+    for (const earlier of this.threads.values()) {
+      const { thread } = earlier;
+      const isInTheWay = thread.uri.toString() === uri.toString() && thread.range.end.line === range.end.line;
+      if (thread.contextValue !== "busy" && (isInTheWay || !thread.comments.length)) this.close(earlier);
+    }
     const chat = new ChatThread(id, this.controller.createCommentThread(uri, range, []));
     this.threads.set(id, chat);
     return chat;

@@ -25,8 +25,9 @@ export interface Drawn extends vscode.Comment {
   entries: Entry[];
 }
 
-// Each takes an action's unguessable id, or only shows something.
-const LINKED = ["pacenote.chatAct", "pacenote.chatCompare"];
+// The first takes an action's unguessable id, and the others can do no harm.
+const LINKED = ["pacenote.chatAct", "pacenote.chatCompare", "pacenote.chatStop"];
+const { Editing, Preview } = vscode.CommentMode;
 
 export class ChatThread {
   readonly entries: Entry[] = [];
@@ -45,17 +46,19 @@ export class ChatThread {
   update(change: ChatChange): void {
     for (const entry of change.entries) this.entries[entry.index] = entry;
     this.isWaiting = change.waiting;
-    const state = change.waiting ? "waiting for you" : change.status && `${change.status}…`;
+    const state = change.waiting ? "Waiting for you" : change.status && `${change.status}…`;
     this.thread.label = state ? `Pacenote: ${state}` : "Pacenote";
     this.thread.contextValue = change.status ? "busy" : "idle";
     if (change.entries.some((entry) => entry.author === "You")) this.unsent = [];
     this.comments = grouped(this.entries).map((entries, place) => this.drawn(entries, this.comments[place]));
-    this.thread.comments = [...this.comments, ...this.unsent];
+    // The title has a button too, but a long thread scrolls it out of sight.
+    const busy = { author: { name: state }, body: trusted(this.link("Stop", "chatStop")), mode: Preview };
+    this.thread.comments = [...this.comments, ...this.unsent, ...(state ? [busy] : [])];
   }
 
   /** VS Code has emptied the input by the time that the server refuses a message. */
   keep(text: string): void {
-    this.unsent = [{ author: { name: "You" }, label: "not sent", body: text, mode: vscode.CommentMode.Preview }];
+    this.unsent = [{ author: { name: "You" }, label: "not sent", body: text, mode: Preview }];
     this.thread.comments = [...this.comments, ...this.unsent];
   }
 
@@ -68,23 +71,29 @@ export class ChatThread {
       entries,
       author: { name: first?.author ?? "" },
       body: first?.draft ?? this.body(entries),
-      mode: isDraft ? vscode.CommentMode.Editing : vscode.CommentMode.Preview,
+      mode: isDraft ? Editing : Preview,
       contextValue: isDraft ? "draft" : undefined,
     };
     return earlier && earlier.entries[0]?.index === first?.index ? Object.assign(earlier, comment) : comment;
   }
 
   private body(entries: Entry[]): vscode.MarkdownString {
-    const link = (title: string, command: string, argument: string | number) =>
-      `[${title.replace(/[^\w ]/g, "\\$&")}](command:pacenote.${command}?${encodeURIComponent(JSON.stringify([this.chat, argument]))})`;
     const parts = entries.flatMap(({ index, markdown, actions, comparison }) => {
-      const links = actions.map(({ id, title }) => link(title, "chatAct", id));
-      return [markdown, [...links, ...(comparison ? [link("Compare", "chatCompare", index)] : [])].join(" · ")];
+      const links = actions.map(({ id, title }) => this.link(title, "chatAct", id));
+      return [markdown, [...links, ...(comparison ? [this.link("Compare", "chatCompare", index)] : [])].join(" · ")];
     });
-    const body = new vscode.MarkdownString(parts.filter(Boolean).join("\n\n"));
-    body.isTrusted = entries.some((entry) => entry.actions.length) && { enabledCommands: LINKED };
-    return body;
+    const text = parts.filter(Boolean).join("\n\n");
+    return entries.some((entry) => entry.actions.length) ? trusted(text) : new vscode.MarkdownString(text);
   }
+
+  private link(title: string, command: string, argument?: string | number): string {
+    const query = encodeURIComponent(JSON.stringify([this.chat, argument]));
+    return `[${title.replace(/[!-/:-@[-`{-~]/g, "\\$&")}](command:pacenote.${command}?${query})`;
+  }
+}
+
+function trusted(markdown: string): vscode.MarkdownString {
+  return Object.assign(new vscode.MarkdownString(markdown), { isTrusted: { enabledCommands: LINKED } });
 }
 
 /** One author's entries in a row make one comment. */

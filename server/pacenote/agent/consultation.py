@@ -7,9 +7,10 @@ from dataclasses import replace
 from itertools import groupby
 from typing import Any
 
-from pacenote.agent.events import Record
+from pacenote.agent.events import Observed, Record
 from pacenote.agent.history import History
 from pacenote.agent.instructions import Instructions
+from pacenote.agent.tools.base import Tool
 from pacenote.agent.untrusted import sendable, spoken
 from pacenote.agent.written_calls import written_calls
 from pacenote.errors import ModelError, PromptTooLongError
@@ -28,18 +29,22 @@ class Consultation:
     def __init__(
         self,
         model: ChatModel,
-        specs: tuple[ToolSpec, ...],
+        tools: Collection[Tool],
         instructions: Instructions,
         facts: dict[str, object],  # for the system prompt
         most_tokens: int,
     ) -> None:
         self._model = model
-        self._specs = specs
+        self._tools = tools
         self._instructions = instructions
         self._facts = facts
         self._most_tokens = most_tokens
         self._templates = Templates()
         self._history = History(self._templates)
+
+    @property
+    def _specs(self) -> tuple[ToolSpec, ...]:
+        return tuple(tool.spec for tool in self._tools if tool.is_offered())
 
     async def next(self, records: list[Record], touched: Collection[str], on_text: Callable[[str], None]) -> Reply:
         model = self._model
@@ -49,7 +54,7 @@ class Consultation:
                 reply = await model.reply(request, (lambda text: on_text(spoken(text))) if request.tools else None)
                 return self._understood(reply, is_constrained=not request.tools)
             except PromptTooLongError:
-                if not model.shrink_below(request) or size_of(self._request(records, touched)) >= size_of(request):
+                if not model.shrink_below(request):
                     raise too_long(model) from None
             except RefusedError as refusal:
                 is_about_tools = refusal.status in (400, 422) and re.search(r"\btool(s|.choice| call)", str(refusal))
@@ -64,15 +69,18 @@ class Consultation:
             "agent/system", pages=pages, tools=() if is_native else self._specs, **self._facts
         )
         request = ChatRequest(sendable(system), (), model.answer_tokens(self._most_tokens))
-        request = replace(request, tools=self._specs) if is_native else replace(request, schema=self._schema())
+        request = replace(request, tools=self._specs) if is_native else replace(request, schema=self._schema(records))
         messages = self._history.messages(records, int(MARGIN * model.window) - request.max_tokens - size_of(request))
         return replace(request, messages=messages if is_native else _as_text(messages))
 
-    def _schema(self) -> Json:
+    def _schema(self, records: list[Record]) -> Json:
+        """The first step has to be a call: left to choose, a small model answers without having looked."""
         # A reference would point elsewhere once its schema is nested.
         shapes = {
             spec.name: {"type": "object"} if "$defs" in spec.parameters else spec.parameters for spec in self._specs
         }
+        if any(isinstance(record, Observed) for record in records):
+            shapes[ANSWER] = ANSWER_SHAPE | {"additionalProperties": False}
         choices = [
             {
                 "type": "object",
@@ -80,7 +88,7 @@ class Consultation:
                 "required": ["name", "arguments"],
                 "additionalProperties": False,
             }
-            for name, shape in (shapes | {ANSWER: ANSWER_SHAPE | {"additionalProperties": False}}).items()
+            for name, shape in shapes.items()
         ]
         return {"anyOf": choices}
 

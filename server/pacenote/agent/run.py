@@ -109,9 +109,8 @@ class Run:
             *await stack.enter_async_context(mcp.connected(bench, trajectory.folder / "mcp.log")),
         ]
         by_name = {tool.spec.name: tool for tool in tools}
-        specs = tuple(tool.spec for tool in by_name.values())
         facts = {"project": files.root.name, "system": sys.platform, "has_sandbox": not missing}
-        consultation = Consultation(self.model, specs, pages, facts, settings.chat.max_tokens)
+        consultation = Consultation(self.model, by_name.values(), pages, facts, settings.chat.max_tokens)
         return Loop(consultation, by_name, bench, trajectory.records, self.watcher.show)
 
     def _warnings(self, missing: str) -> list[str]:

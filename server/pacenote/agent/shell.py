@@ -31,8 +31,9 @@ class Shell:
         self._files = files
         self._settings = settings
         self._aside = aside
-        self._surveyor = Surveyor(files)
-        self._survey = Survey()
+        self._surveyor = Surveyor(files, files.rules_in)
+        self._sweeper = Surveyor(files, lambda _: ())  # a command may have written the rules, or broken them
+        self._survey = self._swept = Survey()
         self._saves = Counter[Path]()
         self._jobs: list[Job] = []  # since the last sweep, and those still running
 
@@ -46,8 +47,8 @@ class Shell:
             if background:
                 await sandbox.share_network()
         self._survey = await asyncio.to_thread(self._surveyor.survey)
-        self._saves = self._users_saves()
         if sandbox:
+            self._swept, self._saves = await asyncio.to_thread(self._sweeper.survey), self._users_saves()
             is_busy = any(job.sandboxed and job.process.is_running for job in self._jobs)
             arguments = await asyncio.to_thread(sandbox.prefix, self._survey, is_busy=is_busy) + arguments
         env = environment.approved(self._settings) if outside else environment.keyless()
@@ -65,10 +66,10 @@ class Shell:
         jobs, self._jobs = self._jobs, [job for job in self._jobs if job.process.is_running]
         if not any(job.sandboxed for job in jobs):
             return ""
-        before, after = self._survey, await asyncio.to_thread(self._surveyor.survey)
+        before, after = self._swept, await asyncio.to_thread(self._sweeper.survey)
         was_approved = not jobs[-1].sandboxed and not jobs[-1].process.is_running
         if was_approved:  # that command may write them, and its work cannot be told from a background one's
-            self._survey = after
+            self._swept = after
             return ""
         moved = await asyncio.to_thread(sweep, before, after, self._users_saves() - self._saves, self._aside)
         names = ", ".join(map(self._files.name_of, moved))

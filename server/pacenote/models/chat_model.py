@@ -59,13 +59,14 @@ class ChatModel:
         self.name = name
         self.settings = settings
         self.takes_tools = settings.tool_calls != "schema"
-        self.window = settings.context_tokens if "context_tokens" in settings.model_fields_set else HOSTED_WINDOW
+        self.window = HOSTED_WINDOW
         self._model = model
 
     async def prepare(self) -> None:
         """Waits until the model can answer, and learns its window and whether it takes tools."""
         traits = await self._model.chat_traits()
-        self.window = min(self.window, traits.context_tokens or self.window)
+        own = self.settings.context_tokens if "context_tokens" in self.settings.model_fields_set else None
+        self.window = min(filter(None, [own, traits.context_tokens]), default=HOSTED_WINDOW)
         self.takes_tools &= traits.takes_tools or self.settings.tool_calls == "native"
 
     def answer_tokens(self, most: int) -> int:

@@ -11,13 +11,13 @@ from pacenote.workspace.changes import Change, changes_between
 from pacenote.workspace.document import ANY_BREAK
 from pacenote.workspace.secrets import MASK, mask
 
-COMMENT = r"(?:\{?/\*|//|#|--|<!--|;|%|\(\*)"
+COMMENT = r"(?:\{?/\*|//|\#|--|<!--|;|%|\(\*)"
 ELLIPSIS = r"(?:\.\.\.|…)"
 KEPT = r"(?:code|file|class|methods?|functions?|implementation|content|logic|lines|imports|tests|fields|body)"
 # A line that stands for code which the model did not write out.
 PLACEHOLDER = re.compile(
     rf"""\s*(?:{ELLIPSIS}\s*)?(?:{COMMENT}|{ELLIPSIS}|\[)[\s.…(\[]*(?:
-        (?:the\ )?(?:rest|remainder)\ of\ (?:\w+\ ){{0,3}}?{KEPT}\W*(?:$|here|goes|is\ |as\ |remain|stay|unchanged)
+        (?:the\ )?(?:rest|remainder)\ of\ (?:\w+\ ){{0,3}}?{KEPT}\W*(?:$|here|goes|is\ (?:the\ )?(?:same|un)|as\ |remain|stay|unchanged)
       | (?:keep\ |your\ )?(?:existing|remaining|previous|other|original|unchanged)\ {KEPT}\W*(?:$|here|goes|as\ before)
       | (?:\w+\ ){{0,6}}(?:remains?|stays?)\ (?:the\ same|unchanged)\W*$
       | (?:\w+\ ){{0,4}}(?:omitted|truncated)\ for\ brevity

@@ -88,7 +88,7 @@ class Sandbox:
             return
         holder = ("--unshare-user", "--unshare-net", "--die-with-parent", "--info-fd", "1", "--dev-bind", "/", "/")
         self._network = await asyncio.create_subprocess_exec(
-            *(self._program, *holder, "sh", "-c", "echo up >&2; exec cat"),
+            *(self._program, *holder, "sh", "-c", "echo up >&2; read line"),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,

@@ -2,6 +2,7 @@
 
 import os
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -38,14 +39,15 @@ class Folder(NamedTuple):
 class Surveyor:
     """Reads a folder again only when it has changed, since node_modules alone can take seconds."""
 
-    def __init__(self, files: Files) -> None:
+    def __init__(self, files: Files, rules_in: Callable[[Path], tuple[Rule, ...]]) -> None:
         self._files = files
+        self._rules_in = rules_in
         self._folders: dict[Path, Folder] = {}
 
     def survey(self) -> Survey:
         root, found = self._files.root, Survey()
         protected = [path for path in self._files.protected_elsewhere if os.path.lexists(path)]
-        queue = [(root, self._files.rules_in(root), False)]
+        queue = [(root, self._rules_in(root), False)]
         for path, rules, is_foreign in queue:
             if len(queue) > MOST_FOLDERS:
                 raise ActionError(f"The workspace has more than {MOST_FOLDERS:,} folders, too many for the sandbox.")
@@ -90,4 +92,4 @@ class Surveyor:
         return folder
 
     def _own_rules(self, path: Path, marks: frozenset[str], inherited: tuple[Rule, ...]) -> tuple[Rule, ...]:
-        return inherited if marks.isdisjoint(RULE_FILES) else self._files.rules_in(path)
+        return inherited if marks.isdisjoint(RULE_FILES) else self._rules_in(path)

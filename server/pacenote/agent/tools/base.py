@@ -26,6 +26,7 @@ class Result:
 class Tool:
     spec: ToolSpec
     use: Callable[[Json], Awaitable[Result]]  # raises ActionError to refuse
+    is_offered: Callable[[], bool] = lambda: True
 
 
 class Arguments(BaseModel):

@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from dataclasses import replace
 
 from pydantic import Field
 
@@ -36,7 +37,9 @@ class CommandTools:
         self._count = 0
 
     def tools(self) -> list[Tool]:
-        return [self._bench.tool("run", Run, self._run), self._bench.tool("job", Look, self._look)]
+        """`job` is offered only once there has been one, since small models reach for whatever is listed."""
+        job = replace(self._bench.tool("job", Look, self._look), is_offered=lambda: self._count > 0)
+        return [self._bench.tool("run", Run, self._run), job]
 
     async def close(self) -> None:
         try:

@@ -2,6 +2,7 @@
 
 import asyncio
 import tempfile
+from concurrent.futures import Future
 from functools import partial
 from itertools import count
 from pathlib import Path
@@ -91,7 +92,7 @@ class Threads:
         if chat not in self.open or self._paged.get(chat, 0) == len(board.entries):
             return None
         if board.status and not board.is_waiting:
-            return self._ls.window_show_message(types.ShowMessageParams(types.MessageType.Info, f"{board.status}…"))
+            return self._tell(f"{board.status}…")
         self._paged[chat] = len(board.entries)
         self._pages = self._pages or tempfile.TemporaryDirectory(prefix="pacenote-")
         page = Path(self._pages.name, f"chat-{chat}-{len(board.entries)}.md")
@@ -100,9 +101,15 @@ class Threads:
         ]
         choices = ", ".join(action.title for action in board.actions)
         page.write_text("\n\n".join([*parts, choices and f"Code actions in your file: {choices}.\n"]), "utf-8")
-        window = self._ls.client_capabilities.window
-        if window and window.show_document and window.show_document.support:
-            self._ls.window_show_document(types.ShowDocumentParams(page.as_uri(), take_focus=True))
-        else:
-            self._ls.window_show_message(types.ShowMessageParams(types.MessageType.Info, f"The answer is in {page}"))
-        return None
+        # Helix shows documents without declaring that it can, so every editor is tried.
+        showing = self._ls.protocol.send_request(
+            types.WINDOW_SHOW_DOCUMENT, types.ShowDocumentParams(page.as_uri(), take_focus=True)
+        )
+        return showing.add_done_callback(partial(self._point_at, page))
+
+    def _point_at(self, page: Path, showing: Future[types.ShowDocumentResult]) -> None:
+        if not showing.cancelled() and (showing.exception() or not showing.result().success):
+            self._tell(f"The answer is in {page}")
+
+    def _tell(self, message: str) -> None:
+        self._ls.window_show_message(types.ShowMessageParams(types.MessageType.Info, f"Pacenote: {message}"))

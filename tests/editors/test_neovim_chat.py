@@ -1,0 +1,125 @@
+"""Chat and the agent in a real Neovim."""
+
+import pytest
+
+from support import java
+from support.agent import run
+from support.programs import eventually, require
+from support.scripted import STALL, Call
+
+FLOATS = """
+local shown = {}
+for _, window in ipairs(vim.api.nvim_list_wins()) do
+  local config = vim.api.nvim_win_get_config(window)
+  if config.relative ~= '' then
+    table.insert(shown, config.title and config.title[1][1] or '')
+    vim.list_extend(shown, vim.api.nvim_buf_get_lines(vim.api.nvim_win_get_buf(window), 0, -1, true))
+  end
+end
+return table.concat(shown, '\\n')
+"""
+
+
+@pytest.fixture
+def nvim(start, model, settings_file):
+    settings_file.write_text(model.chat_settings())
+    return start()
+
+
+def reads(nvim, text):
+    return eventually(lambda: text in nvim.api.exec_lua(FLOATS), state=lambda: nvim.api.exec_lua(FLOATS))
+
+
+def is_idle(nvim, text):
+    reads(nvim, text)
+    return reads(nvim, " Pacenote \n")
+
+
+def edit(nvim, name, content):
+    nvim.edit(name, content)
+    nvim.reaches("off")
+    eventually(lambda: nvim.api.exec_lua("return require('pacenote').status().model") == "none")
+    return nvim.api.current.buffer
+
+
+def test_from_a_question_to_a_commit_and_back(nvim, model, project):
+    java.set_up(project)
+    model.says(*java.script())
+    buffer = edit(nvim, "Cart.java", java.CART)
+    nvim.press("4GV4j<M-i>")
+    reads(nvim, "/explain")
+    nvim.press("Why Vector?<CR>")
+    is_idle(nvim, "**synchronised**")
+    nvim.press(f"i/agent {java.TASK}<CR>")
+    is_idle(nvim, "Likely place: Cart.java, lines 4-8")
+    nvim.press("ggA. Keep it short<Esc><CR>")
+    for question, key in [("[A] Allow all edits", "A"), ("[A] Allow all sandboxed", "A"), ("with your files", "y")]:
+        reads(nvim, question)
+        nvim.press(key)
+    is_idle(nvim, "[U] Undo its changes")
+    assert reads(nvim, "Cart now uses ArrayList.") and java.is_committed(project)
+    assert buffer[:] == java.MIGRATED.splitlines()
+    nvim.press("U")
+    is_idle(nvim, "Restored Cart.java.")
+    assert (project / "Cart.java").read_bytes() == java.CART.encode() and buffer[:] == java.CART.splitlines()
+
+
+def test_hunks_are_rebased_or_refused_and_one_undo_takes_one_back(nvim, model):
+    model.says(
+        ["```python edit\n", STALL, "def f():\n    a = '🎉!'\n    b = 2\n    c = 30\n    d = 4\n    e = 50\n```"]
+    )
+    buffer = edit(nvim, "a.py", "x = 0\ndef f():\n    a = '🎉'\n    b = 2\n    c = 3\n    d = 4\n    e = 5")
+    nvim.api.exec_lua(
+        "vim.diagnostic.set(vim.api.nvim_create_namespace('t'), 0, {{lnum=2, col=0, message='unused a'}})"
+    )
+    nvim.press("3G:Pacenote chat /fix<CR>")
+    eventually(lambda: model.asked)
+    assert "lines 2-7 of a.py" in model.prompt and "line 3: unused a" in model.prompt
+    buffer.append("# new", 0)
+    buffer[5] = "    c = 3  # mine"
+    model.resume.set()
+    is_idle(nvim, "3 of 3 hunks")
+    nvim.press("A")
+    is_idle(nvim, "Line 6 has been edited since")
+    for key, left in [("y", "2 of 3"), ("n", "1 of 3"), ("y", "Accepted 2 of 3")]:
+        nvim.press(key)
+        is_idle(nvim, left)
+    assert buffer[3:] == ["    a = '🎉!'", "    b = 2", "    c = 3  # mine", "    d = 4", "    e = 50"]
+    nvim.press("qu")
+    assert nvim.holds("# new", "x = 0", "def f():", *buffer[3:7], "    e = 5")
+
+
+def test_an_answer_streams_and_is_stopped_and_a_refused_message_stays_in_the_input(nvim, model):
+    model.says(["It \x1b[2J![a](b) begins", STALL])
+    edit(nvim, "a.py", "a = 1\n")
+    nvim.press(":Pacenote chat Why?<CR>")
+    reads(nvim, "It \\x1b[2J![a](b) begins")
+    nvim.press("<C-c>")
+    is_idle(nvim, "*Stopped.*")
+    assert model.asked[0].hung_up.wait(30)
+    nvim.press("i/fxi<CR>")
+    eventually(lambda: "did you mean /fix" in nvim.api.command_output("messages"))
+    assert "/fxi" in nvim.api.exec_lua(FLOATS).split("\n")
+
+
+def test_the_agent_reads_and_edits_an_unsaved_buffer_and_asks_to_save_before_a_command(nvim, model, project):
+    require("bwrap")
+    change = Call("edit_file", path="a.txt", old="unsaved", new="edited")
+    model.says(Call("search", pattern="unsaved"), change, change, run("cat a.txt"), "Done.")
+    buffer = edit(nvim, "a.txt", "saved\r\n")
+    nvim.press("ounsaved<Esc>:Pacenote agent Do it.<CR>")
+    is_idle(nvim, "Goal: Do it.")
+    nvim.press("<CR>")
+    reads(nvim, "[y] Allow")
+    buffer.append("typed meanwhile")
+    nvim.press("A")
+    reads(nvim, "in the sandbox?")
+    assert "a.txt:2: unsaved" in str(model.asked[1].body) and "changed in the meantime" in str(model.asked[2].body)
+    assert buffer[:] == ["saved", "edited", "typed meanwhile"] and (project / "a.txt").read_bytes() == b"saved\r\n"
+    nvim.press("y")
+    reads(nvim, "Save these files")
+    nvim.press("y")
+    is_idle(nvim, "[U] Undo")
+    assert "saved\nedited\ntyped meanwhile" in model.prompt
+    nvim.press("q:Pacenote undo<CR>")
+    assert nvim.holds("saved", "unsaved", "typed meanwhile")

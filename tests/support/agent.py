@@ -1,0 +1,85 @@
+"""Runs the agent in this process, with a scripted model and a scripted user."""
+
+import subprocess
+
+from pacenote.agent.events import Noticed, Observed
+from pacenote.agent.report import report
+from pacenote.agent.run import Run
+from pacenote.agent.trajectory import Trajectory
+from pacenote.config.layers import Configuration
+from pacenote.models.chat_choice import ChatModels
+from pacenote.workspace.files import Files
+from support.scripted import Call
+
+YES = {"allow_edits": True, "allow_sandboxed": True}
+
+
+def run(command, **options):
+    return Call("run", command=command, **options)
+
+
+def git(project, *arguments):
+    return subprocess.run(["git", *arguments], cwd=project, check=True, capture_output=True, text=True).stdout
+
+
+def commit_all(project):
+    git(project, "init", "--quiet")
+    for key, value in (("user.name", "Test"), ("user.email", "test@example.com"), ("commit.gpgsign", "false")):
+        git(project, "config", key, value)
+    git(project, "add", "--all", "--force")
+    git(project, "commit", "--quiet", "--message", "Start")
+
+
+def write(folder, files):
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+class Agent:
+    def __init__(self, project, model, settings_file):
+        self.project, self.model, self.settings_file = project, model, settings_file
+        self.models, self.events, self.questions = ChatModels(), [], []
+        self.decision = "nobody"  # or a function of the question
+        self.trajectory, self.parts = None, {}
+
+    def show(self, event):
+        self.events.append(event)
+
+    async def ask(self, question):
+        self.questions.append(question)
+        return self.decision(question) if callable(self.decision) else self.decision
+
+    @property
+    def files(self):
+        return Files(self.project, Configuration().privacy)
+
+    @property
+    def steps(self):
+        return [event for event in self.events if isinstance(event, Observed)]
+
+    @property
+    def notices(self):
+        return " ".join(event.text for event in self.events if isinstance(event, Noticed))
+
+    @property
+    def sent(self):
+        """All that the model has been told, but for its own calls."""
+        return "\n".join(each["content"] for asked in self.model.asked for each in asked.body["messages"])
+
+    async def work(self, task="Do it.", resume=None, **settings):
+        configuration = Configuration()
+        configuration.override("The test", {"agent": settings}, trusted=True)
+        loaded = configuration.load(self.project).settings
+        model = await self.models.ready(loaded, None, lambda *_: None, for_agent=True)
+        self.trajectory = resume or Trajectory.begin(self.files.root)
+        await Run(self.trajectory, self.files, loaded, model, self, **self.parts).work(task)
+        return report(self.trajectory)
+
+    async def tries(self, *calls, **settings):
+        """The result of each call."""
+        self.events.clear()
+        self.model.says(*calls, "Done.")
+        result = await self.work(**settings)
+        assert (result.outcome, len(self.steps)) == ("done", len(calls)), (result.reason, self.steps)
+        return self.steps
