@@ -53,10 +53,10 @@ def test_from_a_question_to_a_commit_and_back(nvim, model, project):
     nvim.press(f"i/agent {java.TASK}<CR>")
     is_idle(nvim, "Likely place: Cart.java, lines 4-8")
     nvim.press("ggA. Keep it short<Esc><CR>")
-    for question, key in [("[A] Allow all edits", "A"), ("[A] Allow all sandboxed", "A"), ("with your files", "y")]:
+    for question, key in [("A: Allow all edits", "A"), ("A: Allow all sandboxed", "A"), ("with your files", "y")]:
         reads(nvim, question)
         nvim.press(key)
-    is_idle(nvim, "[U] Undo its changes")
+    is_idle(nvim, "U: Undo its changes")
     assert reads(nvim, "Cart now uses ArrayList.") and java.is_committed(project)
     assert buffer[:] == java.MIGRATED.splitlines()
     nvim.press("U")
@@ -110,7 +110,7 @@ def test_the_agent_reads_and_edits_an_unsaved_buffer_and_asks_to_save_before_a_c
     nvim.press("ounsaved<Esc>:Pacenote agent Do it.<CR>")
     is_idle(nvim, "Goal: Do it.")
     nvim.press("<CR>")
-    reads(nvim, "[y] Allow")
+    reads(nvim, "y: Allow")
     buffer.append("typed meanwhile")
     nvim.press("A")
     reads(nvim, "in the sandbox?")
@@ -119,7 +119,7 @@ def test_the_agent_reads_and_edits_an_unsaved_buffer_and_asks_to_save_before_a_c
     nvim.press("y")
     reads(nvim, "Save these files")
     nvim.press("y")
-    is_idle(nvim, "[U] Undo")
+    is_idle(nvim, "U: Undo")
     assert "saved\nedited\ntyped meanwhile" in model.prompt
     nvim.press("q:Pacenote undo<CR>")
     assert nvim.holds("saved", "unsaved", "typed meanwhile")

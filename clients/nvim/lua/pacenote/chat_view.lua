@@ -54,9 +54,9 @@ end
 
 local function hint_of(entry)
   local hints = vim.tbl_map(function(action)
-    return ("[%s] %s"):format(M.KEYS[action.name] or "?", action.title)
+    return ("%s: %s"):format(M.KEYS[action.name] or "?", action.title)
   end, entry.actions)
-  return table.concat(vim.list_extend(hints, entry.comparison and { "[d] Compare" } or {}), "  ")
+  return table.concat(vim.list_extend(hints, entry.comparison and { "d: Compare" } or {}), "  ")
 end
 
 -- The lines, the highlight of each that has one, and the last row of each entry.
