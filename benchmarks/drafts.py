@@ -11,7 +11,7 @@ from pathlib import Path
 
 from harness import Buffer, session_for
 from holes import cut_holes
-from pacenote.context.lexer import indentation
+from pacenote.workspace.document import indentation
 
 BANDS = (0.95, 0.9, 0.0)
 

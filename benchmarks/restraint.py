@@ -18,10 +18,10 @@ from pacenote.completion.site import Site
 from pacenote.completion.suggestion import Suggestion
 from pacenote.config.schema import ModelSettings
 from pacenote.context.languages import identify
-from pacenote.context.lexer import indentation
 from pacenote.models import providers
 from pacenote.models.base import ChatTraits, Event, Finish, Model, Piece, Request, TextRequest, Traits
 from pacenote.models.embedded.engine import Report
+from pacenote.workspace.document import indentation
 
 NONE: dict[str, float] = {"min_confidence": 0.0, "check_syntax": False, "check_members": False}
 GATES: dict[str, dict[str, float]] = {

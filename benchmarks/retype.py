@@ -18,8 +18,8 @@ from harness import Buffer, session_for
 from holes import Hole, cut_holes, first_line, read_project
 from pacenote.completion.answer import Answer
 from pacenote.completion.session import Session
-from pacenote.context.lexer import indentation
 from pacenote.models.tokens import count_tokens
+from pacenote.workspace.document import indentation
 
 KEY, AFTER_ACCEPT, BEFORE_LINE = 0.2, 0.4, 1.0  # seconds
 CALL = re.compile(r"(\w{4,})\(")

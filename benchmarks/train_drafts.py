@@ -21,8 +21,8 @@ from pacenote.completion.drafts.network import WEIGHTS, Matrix, Network
 from pacenote.context.closeness import closeness
 from pacenote.context.index.corpus import Corpus
 from pacenote.context.languages import identify
-from pacenote.context.lexer import indentation
 from pacenote.context.lexicon import END, LONGEST_LINE, TOKEN
+from pacenote.workspace.document import indentation
 
 HIDDEN = (96, 32)
 EPOCHS, BATCH, RATE = 6, 128, 0.003

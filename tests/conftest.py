@@ -8,6 +8,11 @@ from support.scripted import ScriptedModel
 from support.typist import Typist
 
 
+def pytest_itemcollected(item):
+    if "tiny" in item.fixturenames or item.path.name.startswith(("test_vscode", "test_real_servers")):
+        item.add_marker("alone")
+
+
 @pytest.fixture(scope="session")
 def tiny():
     """The GGUF file of the tiny model, fetched once into the user's own cache."""

@@ -52,14 +52,17 @@ def fenced(text: str, info: str = "") -> str:
 
 
 def blocks(text: str) -> Iterator[Block]:
-    """Prose and fenced code, in order."""
+    """Prose and fenced code, in order. Models nest fences of one length, so one that names a language opens again."""
     lines: list[str] = []
-    opening = None
+    opening, depth = None, 0
     for line in text.split("\n"):
-        if opening is None and (opening := OPENING.fullmatch(line)):
+        fence = OPENING.fullmatch(line)
+        if opening and fence and fence[2].startswith(opening[2]) and len(fence[1]) < len(opening[1]) + 4:
+            depth += 1 if fence[3].strip() else -1
+        if opening is None and fence:
             yield Block("\n".join(lines))
-            lines = []
-        elif opening and re.fullmatch(rf"{opening[1]} {{0,3}}{opening[2]}{opening[2][0]}*\s*|{opening[2]}\s*", line):
+            lines, opening, depth = [], fence, 1
+        elif opening and not depth:
             yield Block("\n".join(lines), opening[3].strip())
             lines, opening = [], None
         else:

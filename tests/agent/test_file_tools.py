@@ -50,6 +50,7 @@ def test_any_rewrite_reads_back_as_written_and_an_unchanged_one_keeps_every_byte
         ("a  \nb\nc\n", "a\nb\n", "x\n", "x\nc\n"),
         ("a\n  b  =  1\nc\n", "b = 1\n", "", "a\nc\n"),
         ("x = f(1,   2) + 3\n", "f(1, 2)", "g(1)", "x = g(1) + 3\n"),
+        ("if a:\n        b\n", "    b", "    b\n    c", "if a:\n        b\n        c\n"),
         ("a\n\n\nb\n", "a\nb", "a\nc", "a\nc\n"),
     ],
 )
@@ -86,6 +87,11 @@ async def test_a_miss_changes_nothing_and_shows_the_nearest_lines(old, words, ag
         "// (imports omitted for brevity)",
         "... rest of code",
         "# (unchanged)",
+        "// Rest of the component...",
+        "# [rest of the script]",
+        "// The rest is unchanged",
+        "// existing code continues",
+        "pass  # rest of the code",
         "// ...",
         "    ...",
     ],
@@ -181,6 +187,29 @@ async def test_a_secret_is_never_shown_guessed_or_written_over(agent, project):
     assert steps[1].output == "No line matches."
     assert (project / "a.py").read_text() == f'token = "{TOKEN}"\nsize = 2\n'
     assert TOKEN not in agent.sent + (agent.trajectory.folder / "trajectory.jsonl").read_text()
+
+
+async def test_lines_that_differ_only_in_their_secrets_are_told_apart(agent, project):
+    first, second = (f"- url: db://me:{name}Pw1@host\n  name: {name}\n" for name in ("staging", "prod"))
+    write(project, {"a.py": first + second})
+
+    def drop_the_first(body):
+        seen = body["messages"][-1]["content"].splitlines(keepends=True)
+        return Call("write_file", path="a.py", content="".join(seen[3:5]))
+
+    await agent.tries(Call("read_file", path="a.py"), drop_the_first, **YES)
+    assert (project / "a.py").read_text() == second
+
+
+async def test_a_repository_is_listed_by_git_with_tracked_files_and_those_of_one_within(agent, project):
+    write(project, {".gitignore": "*.gen", "tracked.gen": "", "gone": "", ".env": "", "node_modules/a/b": ""})
+    commit_all(project)
+    write(project, {"other.gen": "", "inner/a": "", "new": ""})
+    commit_all(project / "inner")
+    (project / "gone").unlink()
+    git(project, "config", "core.fsmonitor", "touch ran")
+    listed, _ = await agent.tries(Call("list_files"), Call("search", pattern="(?au)x"))
+    assert listed.output.split() == [".gitignore", "new", "tracked.gen", "inner/a"] and not (project / "ran").exists()
 
 
 async def test_an_edit_asks_with_its_diff_and_a_refusal_or_nobody_leaves_the_file(agent, project):

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from pacenote.agent.report import report
+from pacenote.agent.trajectory import Trajectory
 from pacenote.agent.undo import undo
 from support.agent import YES, commit_all, git, run, write
 from support.programs import eventually, require
@@ -86,13 +87,59 @@ async def test_git_ignore_files_and_settings_cannot_be_changed_or_made(agent, pr
     assert not (project / ".git/hooks/pre-commit").exists() and not (project / ".vscode").exists()
 
 
-async def test_a_cache_may_ignore_itself_but_cannot_hide_a_change(agent, project):
+async def test_a_cache_may_ignore_itself_but_a_folder_cannot_pass_for_one(agent, project):
     write(project, {"src/a.py": "a\n"})
-    await outputs(
-        agent, "mkdir .cache; touch {.cache,src}/CACHEDIR.TAG; echo '*' > .cache/.gitignore", "echo b > src/a.py"
-    )
-    assert (project / ".cache/.gitignore").exists()
-    assert [file.path for file in report(agent.trajectory).files] == ["src/a.py"]
+    marking = "mkdir .cache; touch {.cache,src}/CACHEDIR.TAG; echo '*' > .cache/.gitignore"
+    await outputs(agent, marking, "echo b > src/b.py; touch src/.gitignore .cache/.nvim.lua")
+    assert [(project / name).exists() for name in (".cache/.gitignore", "src/.gitignore", ".cache/.nvim.lua")] == [
+        1,
+        0,
+        0,
+    ]
+    assert [file.path for file in report(agent.trajectory).files] == ["src/CACHEDIR.TAG", "src/b.py"]
+
+
+async def test_a_move_or_a_link_does_not_lift_an_exclusion_and_public_certificates_stay_readable(agent, project):
+    rules = {".pacenoteignore": "*.csv\n!public/*.csv", "lib/cacert.pem": "public"}
+    write(project, rules | {"data/a.csv": "sword", "envs/dev": "sword"})
+    (project / ".env").symlink_to("envs/dev")
+    said = await outputs(agent, "mv data public; cat public/a.csv .env", "cat lib/cacert.pem")
+    assert "sword" not in agent.sent and said[1] == "public\n[exit 0]"
+
+
+async def test_a_job_leaves_no_protected_file_no_unnamed_change_and_no_replaced_secret(agent, model, project):
+    def later(_):
+        write(project, {"go": "", "saved": "A=sword"})
+        (project / "saved").replace(project / ".env")
+        eventually((project / "late").exists)
+        return Call("job", id=2)
+
+    write(project, {".env": "A=1"})
+    remaking = run("while sleep .01; do [ -e .nvim.lua ] || touch .nvim.lua; done", background=True)
+    waiting = run("until cut -c3- .env 2>/dev/null; do sleep .1; done; touch late; sleep 99", background=True)
+    await agent.tries(remaking, waiting, later, **YES)
+    assert not (project / ".nvim.lua").exists() and "sword" not in agent.sent
+    assert "left out of undo: go, late." in report(agent.trajectory).markdown()
+
+
+async def test_undo_does_not_delete_a_file_that_was_only_ignored_before(agent, project):
+    write(project, {".gitignore": "*.local", "notes.local": "mine", "a": "a"})
+    for name in ("notes.local", "a"):
+        os.utime(project / name, (0, 0))
+    agent.trajectory = Trajectory.begin(agent.files.root, project / "run.local")
+    await outputs(agent, "mv notes.local notes.md; mv a b; rm run.local; mkdir run.local", resume=agent.trajectory)
+    undoing = await undo(agent.trajectory, agent.files)
+    assert (undoing.restored, undoing.removed, list(undoing.refused)) == (["a"], ["b"], ["notes.md"])
+    assert (project / "notes.md").read_text() == "mine"
+
+
+async def test_a_deleted_excluded_file_does_not_come_back_through_git(agent, project):
+    write(project, {".env": "COLOUR=turquoise\n"})
+    commit_all(project)
+    git(project, "rm", "--quiet", ".env")
+    git(project, "commit", "--quiet", "--message", "Oops")
+    said = await outputs(agent, "git grep COLOUR HEAD~1", "git log -p --no-prefix")
+    assert all(output.endswith("[exit 0]") for output in said) and "turquoise" not in agent.sent
 
 
 async def test_git_reads_the_repository_without_its_secrets(agent, project):

@@ -39,7 +39,7 @@ def test_a_run_its_report_and_its_undoing_but_for_what_the_user_has_edited(pacen
     assert [(project / name).read_bytes() for name in ("a.txt", "b.txt")] == [b"old\r\n", b"new\nmine\n"]
     assert not (project / "sub/c.txt").exists()
     write(project, {"b.txt": "new\n"})
-    assert json.loads(pacenote("undo", "--json").stdout) == {"restored": ["b.txt"], "refused": {}}
+    assert json.loads(pacenote("undo", "--json").stdout) == {"restored": ["b.txt"], "removed": [], "refused": {}}
     assert pacenote("undo").stdout == "There is nothing to undo.\n"
 
 

@@ -2,6 +2,8 @@
 
 import json
 import random
+import re
+import textwrap
 
 import pytest
 from typer.testing import CliRunner
@@ -51,10 +53,10 @@ def talk(agent):
 
 def test_it_sees_the_selection_its_surroundings_definitions_mentions_and_instructions(chat, model, project):
     shop = f'def price_of(item):\n    token = "{TOKEN}"\n    return item.cents\n'
-    write(project, {"shop.py": shop, "docs/my notes.md": "A note.", "deep/Other.py": "OTHER = 2", ".env": "A=sword"})
+    write(project, {"shop.py": shop, "docs/my notes.md": "A note.", "deep/Other.csv": "OTHER = 2", ".env": "A=sword"})
     write(project, {"AGENTS.md": "A rule."})
     model.says("It *sums*.")
-    result = chat(f'Why @Override @"docs/my notes.md", @other.py and @.env? @gone.py {TOKEN}')
+    result = chat(f'Why @Override @"docs/my notes.md", @other.csv:1 and @.env? @gone.py {TOKEN}')
     assert result.stdout == "It *sums*.\n" and "A rule." in model.asked[0].body["messages"][0]["content"]
     for part in ("lines 5-9 of a.py", "class Cart:", "END = 1", "return item.cents", "A note.", "OTHER = 2"):
         assert part in model.prompt
@@ -83,6 +85,14 @@ def test_an_edit_is_shown_and_applied_only_when_asked_keeping_the_files_form(cha
         ("/fix", "```python\ndef total(self, xs):\n    # ... existing code ...\n```", "is a placeholder"),
         ("/fix", "```python\ndef total(self, xs):\n    t =", "unfinished"),
         ("/fix", "```python\nkey = 'REDACTED_SECRET'\n```", "never written"),
+        ("/fix", "Nothing is wrong. Run:\n```sh\npip install shop\n```", None),
+        ("Change it.", "```diff edit\n-        t = 0\n+        t = 1\n```", "gave a diff"),
+        ("/fix", f"```python\nimport math\n{SOURCE}```", "from outside the selection"),
+        (
+            "/fix",
+            "```\ndef total(self, xs):\n    t = 1\n```\n```\nfor x in xs:\n    t += 1\nreturn t\n```",
+            "several parts",
+        ),
         ("/test", "```python path=a.py\nx\n```", "exists already"),
         ("/test", "```python path=../up.py\nx\n```", "outside the workspace"),
         ("/test", "```python path=.git/hooks/pre-commit\nx\n```", "protected"),
@@ -99,6 +109,9 @@ async def test_no_edit_comes_of(message, answer, notice, talk, model):
     [
         f"```python\n{METHOD} + 1\n```",
         f"Before:\n```python\n{METHOD}\n```\nAfter:\n```python\n{METHOD} + 1\n```\nUse:\n```python\ntotal([])\n```",
+        f"Here:\n```python\n{METHOD}  # wrong\n```\nMended:\n```py\n{METHOD} + 1\n```",
+        f"```python path=./a.py\nclass Cart:\n{textwrap.indent(METHOD, '    ')} + 1\n```",
+        f"```python\n{textwrap.indent(METHOD, '    ').lstrip()} + 1\n```",
         f"<think>```\nno\n```</think>~~~~ python edit\r\n\r\n{METHOD} + 1\r\n~~~~",
         f"```python\n{SOURCE.replace('return t', 'return t + 1')}```",
     ],
@@ -108,6 +121,32 @@ async def test_the_edit_is_found_and_fitted_to_the_selection(answer, talk, model
     _, turn = await talk("/fix")
     await turn.proposal.accept(turn.proposal.open)
     assert (project / "a.py").read_text() == SOURCE.replace("return t", "return t + 1")
+
+
+@pytest.mark.parametrize(
+    ("name", "marked", "code", "expected"),
+    [
+        ("a.js", "f = () => {\n«  g();»\n}\n", "if (a) {\n  g();\n}", "  if (a) {\n    g();\n  }"),
+        ("a.js", "f = () => {\n«  g();»\n}\n", "  h();\n}", "  h();"),
+        ("a.rb", "def f\n«  g»\nend\n", "if a\n  g\nend", "  if a\n    g\n  end"),
+        ("A.java", "class A {\n  int a;\n«  void f() {}»\n  int b;\n}", "class A {\n  void g() {}\n}", "  void g() {}"),
+        ("b.py", "def f():\n«    return 1»\n", '    return """\nSELECT\n"""', '    return """\nSELECT\n"""'),
+        ("b.py", 'if a:\n«    f("""\n  A\n""")»\n', 'g("""\n  A\n""")', '    g("""\n  A\n""")'),
+        ("Makefile", "all:\n«\techo a»\n", "    echo a\n    echo b", "\techo a\n\techo b"),
+        (
+            "a.md",
+            "«Instal:\n```sh\nx\n```\nDone.»\n",
+            "Install:\n```sh\nx\n```\nDone.",
+            "Install:\n```sh\nx\n```\nDone.",
+        ),
+    ],
+)
+def test_closers_strings_tabs_and_fences_come_out_right(name, marked, code, expected, chat, model, project):
+    above, selected, below = re.split("[«»]", marked)
+    write(project, {name: above + selected + below})
+    model.says(f"```edit\n{code}\n```")
+    chat("Change it.", "--apply", lines=f"{name}:{above.count(chr(10)) + 1}-{(above + selected).count(chr(10)) + 1}")
+    assert (project / name).read_text() == above + expected + below
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -153,10 +192,11 @@ async def test_old_turns_make_way_and_a_selection_that_cannot_fit_is_refused(tal
         await talk("Why?", rows=range(2000))
 
 
-def test_tests_go_in_a_new_file(chat, model, project):
-    model.says("```python path=tests/test_a.py\ndef test_it():\n    pass\n```")
+@pytest.mark.parametrize("opening", [" path=tests/test_a.py", "\n# tests/test_a.py"])
+def test_tests_go_in_a_new_file(opening, chat, model, project):
+    model.says(f"```python{opening}\ndef test_it():\n    pass\n```")
     chat("/test", "--apply")
-    assert (project / "tests/test_a.py").read_text() == "def test_it():\n    pass\n"
+    assert (project / "tests/test_a.py").read_text().endswith("def test_it():\n    pass\n")
 
 
 def test_a_user_adds_a_command_by_adding_a_file(chat, model, settings_file):

@@ -72,11 +72,11 @@ def test_hunks_are_rebased_or_refused_and_one_undo_takes_one_back(nvim, model):
     nvim.api.exec_lua(
         "vim.diagnostic.set(vim.api.nvim_create_namespace('t'), 0, {{lnum=2, col=0, message='unused a'}})"
     )
-    nvim.press("3G:Pacenote chat /fix<CR>")
+    nvim.api.current.window.cursor = 3, 0
+    nvim.api.exec_lua("vim.lsp.buf.code_action({ apply = true, filter = function(a) return a.title:find('Fix') end })")
     eventually(lambda: model.asked)
     assert "lines 2-7 of a.py" in model.prompt and "line 3: unused a" in model.prompt
-    buffer.append("# new", 0)
-    buffer[5] = "    c = 3  # mine"
+    buffer[:] = ["# new", *buffer[:4], "    c = 3  # mine", *buffer[5:]]  # in one edit, as a formatter would
     model.resume.set()
     is_idle(nvim, "3 of 3 hunks")
     nvim.press("A")
@@ -86,7 +86,9 @@ def test_hunks_are_rebased_or_refused_and_one_undo_takes_one_back(nvim, model):
         is_idle(nvim, left)
     assert buffer[3:] == ["    a = '🎉!'", "    b = 2", "    c = 3  # mine", "    d = 4", "    e = 50"]
     nvim.press("qu")
-    assert nvim.holds("# new", "x = 0", "def f():", *buffer[3:7], "    e = 5")
+    assert nvim.holds(
+        "# new", "x = 0", "def f():", "    a = '🎉!'", "    b = 2", "    c = 3  # mine", "    d = 4", "    e = 5"
+    )
 
 
 def test_an_answer_streams_and_is_stopped_and_a_refused_message_stays_in_the_input(nvim, model):
@@ -123,3 +125,35 @@ def test_the_agent_reads_and_edits_an_unsaved_buffer_and_asks_to_save_before_a_c
     assert "saved\nedited\ntyped meanwhile" in model.prompt
     nvim.press("q:Pacenote undo<CR>")
     assert nvim.holds("saved", "unsaved", "typed meanwhile")
+
+
+def test_ghost_text_outlasts_a_chat_that_streams_beside_it(nvim, model, settings_file):
+    settings_file.write_text(model.settings())
+    model.says(lambda body: ["One", STALL, " two"] if "messages" in body else "value")
+    nvim.edit("a.py", "a = 1\n")
+    nvim.reaches("ready")
+    nvim.press(":Pacenote chat Why?<CR>")
+    reads(nvim, "One")
+    nvim.press("<C-w>tob = ")
+    nvim.shows("value")
+    model.resume.set()
+    is_idle(nvim, "One two")
+    nvim.press("<Tab>")
+    assert nvim.holds("a = 1", "b = value")
+
+
+def test_unfinished_chats_outlast_new_ones_and_typed_text_outlasts_the_server(nvim, model):
+    model.says("About g.")
+    edit(nvim, "a.py", "def f():\n    pass\ndef g():\n    pass\n")
+    nvim.press(":Pacenote agent Do it.<CR>")
+    is_idle(nvim, "Goal: Do it.")
+    nvim.press("ggA Mine.<Esc>qG:Pacenote chat Why?<CR>")
+    is_idle(nvim, "About g.")
+    reads(nvim, "a.py:3-4")
+    nvim.press("qgg<M-i>")
+    reads(nvim, "Goal: Do it. Mine.")
+    nvim.press("q:Pacenote restart<CR>")
+    eventually(lambda: "will be in the next one" in nvim.api.command_output("messages"))
+    eventually(lambda: nvim.api.exec_lua("return require('pacenote.server').client(0) ~= nil"))
+    nvim.press("<M-i>")
+    assert reads(nvim, "Ask, or use") and reads(nvim, "Goal: Do it. Mine.")

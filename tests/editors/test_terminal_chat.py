@@ -1,5 +1,7 @@
 """Chat and the agent in a real terminal."""
 
+import time
+
 from support import java
 from support.agent import run, write
 from support.programs import eventually
@@ -54,3 +56,14 @@ def test_a_key_typed_early_approves_nothing_and_ctrl_c_stops_with_a_report(tmux,
     tmux("send-keys", "C-c")
     tmux.shows("status 1")
     assert "Stopped." in tmux.screen() and "--resume" in tmux.screen() and not (project / "owned").exists()
+
+
+def test_ctrl_c_stops_only_the_answer_and_a_paste_is_one_message(tmux, model):
+    model.says(["Begun", STALL], "Seen.")
+    start(tmux, "pacenote chat Why?")
+    tmux.shows("Begun")
+    tmux("send-keys", "C-c")
+    tmux.shows("Stopped.\n>")
+    tmux("set-buffer", "It fails:\nline one\nline two", ";", "paste-buffer")
+    eventually(lambda: model.asked[1:] or tmux("send-keys", "Enter") or time.sleep(0.5))
+    assert model.prompt == "It fails:\nline one\nline two"

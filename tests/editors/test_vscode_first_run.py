@@ -24,7 +24,7 @@ def test_from_a_missing_program_to_a_trusted_workspace(tmp_path):
         link.symlink_to(SETTINGS["pacenote.path"])
         code.page.get_by_role("button", name="Try Again").click()
         code.edit("a.py", "x =")
-        code.reports('off (none). completion.model is "none". Ignoring completion.model')
+        code.reports('off (none). completion.model is "none". Ignoring chat.model, completion.model')
         code.reports("trust this workspace in the editor")
         code.run("Workspaces: Manage Workspace Trust")
         code.page.get_by_role("button", name="Trust", exact=True).first.click()

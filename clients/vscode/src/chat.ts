@@ -65,14 +65,18 @@ export class Chats implements vscode.Disposable {
     this.subscriptions.dispose();
   }
 
-  /** Where a chat is waiting for a choice, the key offers that too, so that no mouse is needed. */
+  /** Where a chat in this file is waiting for a choice, the key offers that too, so that no mouse is needed. */
   private async openOrChoose(): Promise<void> {
     const uri = vscode.window.activeTextEditor?.document.uri.toString();
-    const chats = [...this.threads.values()].filter((chat) => chat.isWaiting || chat.thread.uri.toString() === uri);
+    const chats = [...this.threads.values()].filter((chat) => chat.thread.uri.toString() === uri);
     const choices = chats.flatMap(({ chat, entries }) =>
-      entries
-        .flatMap((entry) => (entry.draft === undefined ? entry.actions : []))
-        .map(({ id, title }) => ({ label: title, act: { chat, action: id } })),
+      entries.flatMap(({ draft, actions, markdown }) =>
+        (draft === undefined ? actions : []).map(({ id, title }) => ({
+          label: title,
+          detail: markdown.replace(/```+\w*|\s+/g, " "),
+          act: { chat, action: id },
+        })),
+      ),
     );
     const fresh = { label: "Start a new chat", act: undefined };
     const picked = choices.length ? await vscode.window.showQuickPick([fresh, ...choices]) : fresh;
@@ -93,7 +97,8 @@ export class Chats implements vscode.Disposable {
     for (const earlier of this.threads.values()) {
       const { thread } = earlier;
       const isInTheWay = thread.uri.toString() === uri.toString() && thread.range.end.line === range.end.line;
-      if (thread.contextValue !== "busy" && (isInTheWay || !thread.comments.length)) this.close(earlier);
+      const hasWorkLeft = earlier.entries.some((entry) => entry.comparison ?? entry.draft);
+      if (isInTheWay && thread.contextValue !== "busy" && !hasWorkLeft) this.close(earlier);
     }
     const chat = new ChatThread(id, this.controller.createCommentThread(uri, range, []));
     this.threads.set(id, chat);
@@ -101,8 +106,10 @@ export class Chats implements vscode.Disposable {
   }
 
   private async askForTask(): Promise<void> {
-    const task = await vscode.window.showInputBox({ prompt: "What should the agent do?" });
-    if (task) await this.say(await this.open(), `/agent ${task}`);
+    const chat = await this.open();
+    const task = await vscode.window.showInputBox({ prompt: "What should the agent do?", ignoreFocusOut: true });
+    if (task) await this.say(chat, `/agent ${task}`);
+    else this.close(chat);
   }
 
   private async say(chat: ChatThread, text: string): Promise<void> {

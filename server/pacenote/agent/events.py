@@ -59,7 +59,7 @@ class Ran:
 class Version:
     """A file's content, which is kept beside the trajectory since it may hold secrets."""
 
-    sha256: str  # empty if it was too large to keep
+    sha256: str  # empty if no copy was kept
     mode: int | None = None
 
 

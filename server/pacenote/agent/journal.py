@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import time
 import zlib
 from collections import Counter, defaultdict
 from collections.abc import AsyncIterator, Callable
@@ -10,7 +11,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from pacenote.agent.events import Changed, Record, Undone, Version
+from pacenote.agent.events import Changed, Noticed, Record, Undone, Version
 from pacenote.agent.trajectory import Trajectory
 from pacenote.errors import ActionError
 from pacenote.workspace import disk
@@ -18,12 +19,18 @@ from pacenote.workspace.disk import Stored
 from pacenote.workspace.files import Files
 
 MOST_BYTES_HELD = 200_000_000  # compressed, in memory
-TOO_LARGE = Version("")
+CLOCK_TICK_NANOSECONDS = 20_000_000
+MOST_NAMED = 30
+NOT_KEPT = Version("")
 
 
 class Copy(NamedTuple):
     stamp: tuple[int, ...]
     packed: Stored | None  # None if it is too large
+
+    @property
+    def modified(self) -> int:
+        return self.stamp[1]
 
 
 class Journal:
@@ -32,11 +39,14 @@ class Journal:
         self._trajectory = trajectory
         self._record = record
         self._copies: dict[Path, Copy] = {}
+        self._saves = Counter[Path]()
+        self._written: set[Path] = set()
 
     async def write(self, path: Path, before: Stored | None, after: Stored) -> None:
         """On record first, so that a kill cannot leave a change that nobody knows of."""
         change = Changed(self._files.name_of(path), self._trajectory.keep(before), self._trajectory.keep(after))
         self._record(change)
+        self._written.add(path)
         try:
             await asyncio.shield(self._files.write(path, before, after))  # a stop must not make the record untrue
         except ActionError:
@@ -45,20 +55,35 @@ class Journal:
 
     @asynccontextmanager
     async def watching(self) -> AsyncIterator[None]:
-        """Around a command. A file that the user saves meanwhile is the user's."""
-        editor = self._files.editor
-        before = self._copies = await asyncio.to_thread(self._copied)
-        saves = Counter(editor.saves if editor else ())
+        """Around a command."""
+        await self._look()
+        started = time.time_ns() - CLOCK_TICK_NANOSECONDS
         try:
             yield
         finally:
-            after = self._copies = await asyncio.to_thread(self._copied)
-            for path in sorted(before.keys() | after.keys()):
-                is_users = editor and editor.saves[path] != saves[path]
-                if before.get(path) is not after.get(path) and path != self._trajectory.copy and not is_users:
-                    old, new = self._kept(before.get(path)), self._kept(after.get(path))
-                    if old != new or old == TOO_LARGE:
-                        self._record(Changed(self._files.name_of(path), old, new))
+            changes = [(path, self._kept(old), self._kept(new)) for path, old, new in await self._look()]
+            gone = {old.sha256 for _, old, _ in changes if old}
+            for path, old, new in changes:
+                if new and not old and new.sha256 not in gone and self._copies[path].modified < started:
+                    old = NOT_KEPT  # it was an ignored file until now, so undo must not delete it
+                if old != new or old == NOT_KEPT:
+                    self._record(Changed(self._files.name_of(path), old, new))
+
+    async def catch_up(self) -> None:
+        """While a job runs, its changes cannot be told from the user's, so they are named and never undone."""
+        changed = [path for path, old, new in await self._look() if not (old and new and old.packed == new.packed)]
+        if names := list(map(self._files.name_of, changed)):
+            listed = ", ".join(names[:MOST_NAMED]) + f" and {len(names) - MOST_NAMED} more" * (len(names) > MOST_NAMED)
+            self._record(Noticed(f"Changed while a job was running, by it or by you, and left out of undo: {listed}."))
+
+    async def _look(self) -> list[tuple[Path, Copy | None, Copy | None]]:
+        """What has changed since the last look, but for what a file tool has written or the user has saved."""
+        before, after = self._copies, await asyncio.to_thread(self._copied)
+        saves = Counter(self._files.editor.saves if self._files.editor else ())
+        known = {*(saves - self._saves), *self._written, self._trajectory.copy}
+        self._copies, self._saves, self._written = after, saves, set()
+        changed = (path for path in before.keys() | after.keys() if before.get(path) is not after.get(path))
+        return [(path, before.get(path), after.get(path)) for path in sorted(changed) if path not in known]
 
     def _copied(self) -> dict[Path, Copy]:
         """A file stays in view once it has been seen, or a command could hide it by making it an ignored one."""
@@ -79,7 +104,7 @@ class Journal:
 
     def _kept(self, copy: Copy | None) -> Version | None:
         if copy is None or copy.packed is None:
-            return copy and TOO_LARGE
+            return copy and NOT_KEPT
         return self._trajectory.keep(Stored(zlib.decompress(copy.packed.content), copy.packed.mode))
 
 
@@ -93,7 +118,7 @@ def net_changes(records: list[Record]) -> dict[str, list[Changed]]:
             own = changes[record.path]
             if own and _content(own[-1].after) == _content(record.before):
                 record = replace(record, before=own.pop().before)
-            if record.before != record.after or record.before == TOO_LARGE:
+            if record.before != record.after or record.before == NOT_KEPT:
                 own.append(record)
     return {path: own for path, own in sorted(changes.items()) if own}
 

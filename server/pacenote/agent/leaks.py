@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import cache
 from itertools import islice
 from pathlib import Path
 
@@ -12,19 +13,25 @@ from pacenote.workspace.files import Files
 from pacenote.workspace.secrets import MASK
 
 ESCAPE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)?)")
-DIFF = re.compile(r'^diff --git "?\w/(?P<old>.+?)"? "?\w/(?P<new>.+?)"?\n(?:(?!diff --git |commit \w{7}).*\n?)*', re.M)
+DIFF = re.compile(
+    r'^diff --git "?(?:\w/)?(?P<old>.+?)"? "?(?:\w/)?(?P<new>.+?)"?\n(?:(?!diff --git |commit \w{7}).*\n?)*', re.M
+)
+FOUND = re.compile(r"^([^\s:]+):(?:([^\s:]+):)?.*", re.MULTILINE)  # by git grep, perhaps after a revision
 MOST_FILES, MOST_BYTES_A_FILE = 200, 100_000
 SHORTEST_LINE, MOST_PREFIXES = 10, 3
 
 
-def scrubbed(output: str, files: Files, hidden: list[Path], values: Iterable[str]) -> str:
+def scrubbed(output: str, command: str, files: Files, hidden: list[Path], values: Iterable[str]) -> str:
     """Without the diffs and the lines of excluded files, or the given values. Escapes could split any of them."""
 
     def kept(diff: re.Match[str]) -> str:
-        is_excluded = files.is_excluded(diff["old"]) or files.is_excluded(diff["new"])
+        is_excluded = is_hidden(diff["old"]) or is_hidden(diff["new"])
         return f"[the diff of {diff['new']}, which is excluded]\n" if is_excluded else diff[0]
 
+    is_hidden = cache(files.is_excluded)
     output = DIFF.sub(kept, ESCAPE.sub("", output).replace("\r\n", "\n"))
+    if re.search(r"\bgit\b.*\bgrep\b", command):
+        output = FOUND.sub(lambda line: MASK if any(map(is_hidden, filter(None, line.groups()))) else line[0], output)
     for value in values:
         output = output.replace(value, MASK)
     private = {line for line in _lines(files, hidden) if len(line) >= SHORTEST_LINE}

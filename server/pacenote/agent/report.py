@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from pacenote import inert
-from pacenote.agent.events import Answered, Changed, Ended, Outcome, Prompted, Ran, Record, Version
+from pacenote.agent.events import Answered, Changed, Ended, Noticed, Outcome, Prompted, Ran, Record, Version
 from pacenote.agent.journal import net_changes
 from pacenote.agent.trajectory import FILE, Trajectory
 from pacenote.models.chat_model import Spent
@@ -47,6 +47,7 @@ class Report:
     summary: str
     files: list[FileReport]
     checks: list[Check]
+    notices: list[str]
     turns: int
     spent: Spent
     seconds: float
@@ -63,8 +64,9 @@ class Report:
             parts += [f"**{file.change.capitalize()}** {inert.literal(file.path)}", _drawn(file.diff)]
         if more := self.files[MOST_DRAWN_FILES:]:
             parts.append(f"{len(more)} more files changed. `pacenote runs show --json` lists them all.")
-        parts.append("" if self.files else "No file was changed.")
+        parts.append("" if self.files else "No change to a file is on record.")
         parts.append("**Commands**\n\n" + "\n".join(map(_line, self.checks)) if self.checks else "No command was run.")
+        parts += [f"⚠ {inert.markdown(notice)}" for notice in self.notices]
         turns = f"{self.turns} turn{'s' * (self.turns != 1)}"
         parts.append(f"{turns}, {self.seconds:.0f} s, {self.spent}. Run `{self.run}`.")
         return "\n\n".join(filter(None, parts))
@@ -87,6 +89,7 @@ def report(trajectory: Trajectory) -> Report:
         answers[-1].text if ended.outcome == "done" else "",
         [_file(changes, trajectory) for changes in net_changes(records).values()],
         _checks(records),
+        list(dict.fromkeys(record.text for record in records if isinstance(record, Noticed))),
         len(answers),
         sum((answer.spent for answer in answers), Spent()),
         sum(record.seconds for record in records if isinstance(record, Ended)),

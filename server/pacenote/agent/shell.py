@@ -1,8 +1,10 @@
 """Starts a run's commands, in the sandbox or outside it, and clears up after them."""
 
 import asyncio
+import os
 import shutil
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -22,6 +24,7 @@ class Job:
     command: str
     process: Process
     sandboxed: bool
+    hidden: dict[Path, int | None]  # with the inode of each
 
 
 class Shell:
@@ -48,32 +51,40 @@ class Shell:
                 await sandbox.share_network()
         self._survey = await asyncio.to_thread(self._surveyor.survey)
         if sandbox:
-            self._swept, self._saves = await asyncio.to_thread(self._sweeper.survey), self._users_saves()
-            is_busy = any(job.sandboxed and job.process.is_running for job in self._jobs)
-            arguments = await asyncio.to_thread(sandbox.prefix, self._survey, is_busy=is_busy) + arguments
+            if not self.is_busy:  # or what a job has just made would count as having been there
+                self._swept, self._saves = await asyncio.to_thread(self._sweeper.survey), self._users_saves()
+            arguments = await asyncio.to_thread(sandbox.prefix, self._survey, is_busy=self.is_busy) + arguments
         env = environment.approved(self._settings) if outside else environment.keyless()
-        self._jobs.append(Job(command, await Process.start(arguments, self._files.root, env), sandbox is not None))
+        hidden = _identities(self._survey.own_hidden if sandbox else ())
+        self._jobs.append(Job(command, await Process.start(arguments, self._files.root, env), bool(sandbox), hidden))
         return self._jobs[-1]
 
+    @property
+    def is_busy(self) -> bool:
+        return any(job.sandboxed for job in self._jobs)
+
     async def output_of(self, job: Job) -> str:
-        secrets = environment.secret_values(self._settings)
-        return await asyncio.to_thread(
-            leaks.scrubbed, job.process.take(), self._files, self._survey.own_hidden, secrets
-        )
+        """Replacing a file, as many editors do on saving, takes away the mount that hid it."""
+        if job.hidden != _identities(job.hidden):
+            await job.process.end("killed")
+            job.process.take()
+            return "An excluded file was replaced while this ran, so its output is withheld. Run it again."
+        secrets, hidden = environment.secret_values(self._settings), self._survey.own_hidden
+        return await asyncio.to_thread(leaks.scrubbed, job.process.take(), job.command, self._files, hidden, secrets)
 
     async def sweep(self) -> str:
         """After each command, and before the next. Says what was taken away, if anything."""
-        jobs, self._jobs = self._jobs, [job for job in self._jobs if job.process.is_running]
-        if not any(job.sandboxed for job in jobs):
+        was_busy, self._jobs = self.is_busy, [job for job in self._jobs if job.process.is_running]
+        if not was_busy:
             return ""
-        before, after = self._swept, await asyncio.to_thread(self._sweeper.survey)
-        was_approved = not jobs[-1].sandboxed and not jobs[-1].process.is_running
-        if was_approved:  # that command may write them, and its work cannot be told from a background one's
-            self._swept = after
-            return ""
-        moved = await asyncio.to_thread(sweep, before, after, self._users_saves() - self._saves, self._aside)
-        names = ", ".join(map(self._files.name_of, moved))
-        return names and f"A command may not make {names}. Moved to {self._aside}."
+        saved = self._users_saves() - self._saves
+        swept = await asyncio.to_thread(sweep, self._swept, self._sweeper, saved, self._aside)
+        moved, stuck = (", ".join(map(self._files.name_of, paths)) for paths in swept)
+        remarks = [
+            moved and f"A command may not make {moved}. Moved to {self._aside}.",
+            stuck and f"A command has made {stuck}, which could not be taken away. Check before you use this folder.",
+        ]
+        return " ".join(filter(None, remarks))
 
     async def stop(self) -> None:
         await asyncio.gather(*(job.process.end("stopped") for job in self._jobs))
@@ -84,3 +95,7 @@ class Shell:
 
     def _users_saves(self) -> Counter[Path]:
         return Counter(self._files.editor.saves if self._files.editor else ())
+
+
+def _identities(paths: Iterable[Path]) -> dict[Path, int | None]:
+    return {path: os.lstat(path).st_ino if os.path.lexists(path) else None for path in paths}

@@ -17,7 +17,7 @@ import platformdirs
 from filelock import FileLock, Timeout
 from pydantic import TypeAdapter
 
-from pacenote.agent.events import Record, Started, Version
+from pacenote.agent.events import Noticed, Record, Started, Version
 from pacenote.errors import ActionError, PacenoteError
 from pacenote.workspace.disk import Stored
 
@@ -101,8 +101,13 @@ class Trajectory:
 
     def add(self, record: Record) -> None:
         self.records.append(record)
-        for file in filter(None, [self.folder / FILE, self.copy]):
-            _append(file, [record])
+        _append(self.folder / FILE, [record])
+        try:
+            if self.copy:
+                _append(self.copy, [record])
+        except RecordingError as error:  # a command may have deleted its folder
+            self.copy = None
+            self.add(Noticed(f"{error} The trajectory goes on in {self.folder / FILE}."))
 
     def keep(self, stored: Stored | None) -> Version | None:
         if stored is None:

@@ -14,10 +14,12 @@ from pacenote.workspace.files import Files
 @dataclass
 class Undoing:
     restored: list[str] = field(default_factory=list)
+    removed: list[str] = field(default_factory=list)
     refused: dict[str, str] = field(default_factory=dict)  # and why
 
     def __str__(self) -> str:
-        lines = [*(f"Restored {name}." for name in self.restored), *self.refused.values()]
+        lines = [f"Restored {name}." for name in self.restored] + [f"Removed {name}." for name in self.removed]
+        lines += self.refused.values()
         return inert.plain("\n".join(lines)) or "There is nothing to undo."
 
 
@@ -35,7 +37,7 @@ async def undo(trajectory: Trajectory, files: Files) -> Undoing:
                 undoing.refused[name] = str(error)
             else:
                 trajectory.add(Undone(name))
-                undoing.restored.append(name)
+                (undoing.restored if changes[0].before else undoing.removed).append(name)
     return undoing
 
 

@@ -9,6 +9,7 @@ from pacenote.agent.consultation import MARGIN, too_long
 from pacenote.agent.history import shortened
 from pacenote.agent.untrusted import marked, sendable, spoken
 from pacenote.chat import brief, reading, slash, surroundings
+from pacenote.chat.fitting import fitted
 from pacenote.chat.proposal import Edit, NewFile, Proposal
 from pacenote.chat.selection import Selection
 from pacenote.chat.slash import Request
@@ -142,23 +143,24 @@ class Conversation:
 
     def _propose(self, turn: Turn, found: Surroundings, reply: Reply) -> None:
         snapshot, yields = found.snapshot, turn.request.command.yields
-        block = reading.offered(turn.words, snapshot.selected, yields) if snapshot else None
         if reply.truncated:
             turn.notices.append("The answer was cut off. Ask for less, or raise chat.max_tokens and context_tokens.")
         elif not turn.answer.strip():
             turn.notices.append("The model gave an empty answer.")
-        if not (self.selection and snapshot and block):
+        if not (self.selection and snapshot):
+            return
+        block = reading.offered(turn.words, snapshot.selected, self.selection.language, yields)
+        if block is None:
             return
         if not block.is_closed:
             raise ActionError("The code is unfinished.")
-        path = reading.path_of(block)
+        path = reading.path_of(block, or_in_a_comment=yields == "file")
         if yields == "file" and not path:
             raise ActionError("The model did not name a file for it.")
         if yields == "file" or (path and not f"/{self.selection.name}".endswith(f"/{path}")):
             proposal: Proposal = NewFile(self.files, path, block.text.split("\n"))
         else:
-            written = reading.fitted(block, snapshot.above, snapshot.selected, snapshot.below)
-            proposal = Edit(self.selection, snapshot, written)
+            proposal = Edit(self.selection, snapshot, fitted(block.text, snapshot, self.selection.language))
         if proposal.hunks:
             turn.proposal, turn.words = proposal, reading.without(turn.words, block)
 

@@ -1,17 +1,20 @@
 """Finds, in a model's answer, the code that it offers and its proposal to hand off."""
 
+import posixpath
 import re
-import textwrap
 from difflib import SequenceMatcher
 
 from pacenote.chat.slash import Yield
-from pacenote.inert import Block, blocks, fenced
-from pacenote.workspace.matching import indent_of
+from pacenote.context.languages import BY_NAME, BY_SUFFIX, PLAIN, Language
+from pacenote.errors import ActionError
+from pacenote.inert import OPENING, Block, blocks, fenced
 
 HAND_OFF = re.compile(r"^[*_ ]*HANDOFF:[*_ ]*(.*)\s*\Z", re.MULTILINE)
 PATH = re.compile(r"""\b(?:path|file|filename|title)=["']?([^\s"']+)""")
+PATH_COMMENT = re.compile(r"(?:#|//|--) *(?:\w+: *)?([\w./-]+\.\w+)$", re.MULTILINE)
 LEAST_LIKENESS = 0.6
 MOST_COMPARED = 3000  # words
+SHORTEST_TELLING = 8  # characters in a line
 
 
 def without_hand_off(answer: str) -> tuple[str, str | None]:
@@ -20,18 +23,33 @@ def without_hand_off(answer: str) -> tuple[str, str | None]:
     return (answer[: found.start()].rstrip(), found[1].strip()) if found else (answer, None)
 
 
-def offered(answer: str, selected: list[str], yields: Yield) -> Block | None:
+def offered(answer: str, selected: list[str], language: Language, yields: Yield) -> Block | None:
     """Where the user may only have asked a question, a block counts if it is marked, or is much like the selection."""
     code = [block for block in blocks(answer) if block.info is not None]
-    marked = [block for block in code if "edit" in (block.info or "").lower().split() or path_of(block)]
+    marked = [block for block in code if "edit" in _words(block) or path_of(block)]
     if yields == "file":
         return max(marked or code, key=lambda block: len(block.text), default=None)
-    code = [block for block in marked or code if block.info not in ("diff", "patch")]
-    changed = [block for block in code if block.text.split() != "\n".join(selected).split()] or code
-    best = max(reversed(changed), key=lambda block: _likeness(block, selected), default=None)
-    if best is None or yields == "answer":
+    if yields == "answer":
         return None
-    return best if yields == "edit" or marked or _likeness(best, selected) >= LEAST_LIKENESS else None
+    is_wanted, candidates = (
+        yields == "edit" or bool(marked),
+        marked or [each for each in code if _is_in(each, language)],
+    )
+    whole = [block for block in candidates if not {"diff", "patch"} & set(_words(block))]
+    if is_wanted and candidates and not whole:
+        raise ActionError("The model gave a diff. Ask for the whole selection.")
+    changed = [block for block in whole if block.text.split() != "\n".join(selected).split()] or whole
+    likeness = {block: _likeness(block, selected) for block in changed}
+    least = max(likeness.values(), default=0) / 2 if is_wanted else LEAST_LIKENESS
+    plausible = [block for block in changed if likeness[block] >= least]
+    if not plausible:
+        return None
+    best = plausible[-1]  # an earlier one tends to quote the fault
+    is_cut_at_a_fence = len(code) > 1 and _fences(best.text.split("\n")) < _fences(selected)
+    kept, *others = (_telling(block.text.split("\n")) & _telling(selected) for block in (best, *plausible[:-1]))
+    if is_cut_at_a_fence or any(other and kept and other.isdisjoint(kept) for other in others):
+        raise ActionError("The code came in several parts. Ask for it in one block.")
+    return best
 
 
 def without(answer: str, block: Block) -> str:
@@ -39,35 +57,27 @@ def without(answer: str, block: Block) -> str:
     return "\n".join(each.text if each.info is None else fenced(each.text, each.info) for each in kept).strip()
 
 
-def path_of(block: Block) -> str:
-    found = PATH.search(block.info or "")
-    return found[1] if found else ""
+def path_of(block: Block, *, or_in_a_comment: bool = False) -> str:
+    found = PATH.search(block.info or "") or (PATH_COMMENT.match(block.text) if or_in_a_comment else None)
+    return posixpath.normpath(found[1]) if found else ""
 
 
-def fitted(block: Block, above: list[str], selected: list[str], below: list[str]) -> list[str]:
-    """Models repeat the lines around a selection, drop the blank ones at its ends, and start at the margin."""
-    written = _stripped(block.text.split("\n"))
-    written = written[_repeated(_stripped(above), written, _stripped(selected)) :]
-    repeated = _repeated(_stripped(below)[::-1], written[::-1], _stripped(selected)[::-1])
-    written = _stripped(written[: len(written) - repeated])
-    filled = [row for row, line in enumerate(selected) if line.strip()]
-    if not (filled and written):
-        return written
-    margin = min((indent_of(selected[row]) for row in filled), key=len)
-    if min(len(indent_of(line)) for line in written if line.strip()) < len(margin):
-        written = textwrap.indent(textwrap.dedent("\n".join(written)), margin).split("\n")
-    return [*selected[: filled[0]], *written, *selected[filled[-1] + 1 :]]
+def _words(block: Block) -> list[str]:
+    return (block.info or "").lower().split()
 
 
-def _repeated(before: list[str], written: list[str], selected: list[str]) -> int:
-    """How many lines `written` starts with that end `before`, and that the selection does not start with itself."""
-    sizes = range(min(len(before), len(written) - 1), 0, -1)
-    return next((size for size in sizes if written[:size] == before[-size:] != selected[:size]), 0)
+def _is_in(block: Block, language: Language) -> bool:
+    name = "".join(_words(block)[:1])
+    own = BY_NAME.get(name) or BY_SUFFIX.get(f".{name}") or (BY_NAME["bash"] if name in ("shell", "console") else PLAIN)
+    return own is PLAIN or own.family == language.family or not language.suffixes
 
 
-def _stripped(lines: list[str]) -> list[str]:
-    filled = [row for row, line in enumerate(lines) if line.strip()]
-    return lines[filled[0] : filled[-1] + 1] if filled else []
+def _telling(lines: list[str]) -> set[str]:
+    return {line.strip() for line in lines if len(line.strip()) >= SHORTEST_TELLING}
+
+
+def _fences(lines: list[str]) -> int:
+    return sum(bool(OPENING.fullmatch(line)) for line in lines)
 
 
 def _likeness(block: Block, selected: list[str]) -> float:

@@ -3,7 +3,7 @@
 from typing import Protocol
 
 from pacenote.context.languages import Language, identify
-from pacenote.context.symbols import symbols
+from pacenote.context.symbols import Symbol, symbols
 from pacenote.errors import ActionError
 from pacenote.workspace import disk, text
 from pacenote.workspace.changes import Change, changes_between
@@ -11,6 +11,11 @@ from pacenote.workspace.document import Dialect, Document
 from pacenote.workspace.files import Files
 
 MOST_PARSED_LINES = 20_000
+
+
+def definitions(lines: list[str], language: Language) -> list[Symbol]:
+    found = symbols("\n".join(lines), language) if len(lines) <= MOST_PARSED_LINES else []
+    return [symbol for symbol in found if symbol.kind != "value"]
 
 
 class Buffer(Protocol):
@@ -58,15 +63,15 @@ class Selection:
     def document(self) -> Document:
         current = self._buffer.document()
         if current is not self._document:  # reloaded, or closed and opened again
-            for change in reversed(changes_between(self._document.lines, current.lines)):
-                self.note(self._document, change)
+            self.note(self._document, Change(0, self._document.lines, current.lines))
             self._document = current
         return current
 
     def note(self, document: Document, change: Change) -> None:
-        if document is self._document:
-            self.changes.append(change)
-            self.rows = change.carry(self.rows)
+        """A formatter may report a few small changes as one that spans the file."""
+        for part in reversed(changes_between(change.old, change.new)) if document is self._document else ():
+            self.changes.append(Change(change.top + part.top, part.old, part.new))
+            self.rows = self.changes[-1].carry(self.rows)
 
     def carried(self, rows: range, since: int) -> range:
         """Where the rows are now that were there after `since` changes."""
@@ -82,7 +87,5 @@ class Selection:
         self.rows = range(rows.start, rows.stop + sum(change.added_rows for change in changes))
 
     def _enclosing(self, row: int) -> range:
-        lines = self._document.lines
-        found = symbols("\n".join(lines), self.language) if len(lines) <= MOST_PARSED_LINES else []
-        around = [symbol.rows for symbol in found if row in symbol.rows and symbol.kind != "value"]
+        around = [symbol.rows for symbol in definitions(self._document.lines, self.language) if row in symbol.rows]
         return min(around, key=len, default=range(row, row + 1))

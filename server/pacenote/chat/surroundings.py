@@ -56,7 +56,7 @@ class Surroundings:
 
 
 def mentions(words: str) -> list[str]:
-    return [quoted or bare for quoted, bare in MENTION.findall(words)]
+    return [quoted or re.sub(r":\d+(-\d+)?$", "", bare) for quoted, bare in MENTION.findall(words)]
 
 
 async def gather(
@@ -114,13 +114,16 @@ async def _mentioned(files: Files, name: str, tokens: int, notices: list[str]) -
     """None for a word such as @Override. A file's name alone will do, if only one file has it."""
     path = files.resolve(name)
     if not path.exists():
-        if "/" not in name and PurePath(name).suffix.lower() not in BY_SUFFIX:
-            return None
         with suppress(ActionError):
             check_workspace(files.root)
             listed = await asyncio.to_thread(files.listed)
             namesakes = [each for each in listed if each.as_posix().lower().endswith(f"/{name.lower()}")]
-            path = namesakes[0] if len(namesakes) == 1 else path
+            if len(namesakes) > 1:
+                notices.append(f"@{name} was not sent, as {len(namesakes)} files have that name. Give its path.")
+                return None
+            path = next(iter(namesakes), path)
+        if not path.exists() and "/" not in name and PurePath(name).suffix.lower() not in BY_SUFFIX:
+            return None
     lines = (await files.text_of(files.name_of(path))).split("\n")
     kept = _first(lines, tokens)
     if len(kept) < len(lines):

@@ -20,7 +20,7 @@ from pacenote.cli.agent import work
 from pacenote.cli.complete import INDEXING_SECONDS
 from pacenote.cli.desk import Desk
 from pacenote.cli.output import tell
-from pacenote.cli.terminal import streaming
+from pacenote.cli.terminal import streaming, unless_interrupted
 from pacenote.context.index.corpus import Corpus
 from pacenote.context.index.indexer import EMPTY, Indexer
 from pacenote.errors import ActionError, PacenoteError
@@ -69,7 +69,11 @@ class Dialogue:
         else:
             model, corpus = await self.desk.model(for_agent=False), await self._indexed()
             with nullcontext(lambda _: None) if self.as_json else streaming() as on_text:
-                turn = await self.conversation.say(request, model, self.desk.settings, corpus, on_text)
+                saying = self.conversation.say(request, model, self.desk.settings, corpus, on_text)
+                turn = await (unless_interrupted(saying) if self.is_attended else saying)
+            if turn is None:
+                self.desk.terminal.write("Stopped.")
+                return None
             for notice in turn.notices:
                 self.desk.terminal.write(notice, "yellow")
             result |= {"answer": turn.answer, "notices": turn.notices, **asdict(turn.spent)}

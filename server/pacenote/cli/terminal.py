@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import select
 import signal
 import sys
 import threading
@@ -24,6 +25,7 @@ from pacenote.errors import ActionError, PacenoteError, SettingsError
 from pacenote.status import Status
 
 DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
+PASTE_SECONDS = 0.02
 Result = TypeVar("Result")
 
 
@@ -44,6 +46,18 @@ def carry_out(work: Coroutine[Any, Any, Result]) -> Result:
         fail(inert.plain(str(error)), BAD_USAGE if isinstance(error, SettingsError | ActionError) else FAILURE)
     except (KeyboardInterrupt, asyncio.CancelledError):
         fail("Stopped.", FAILURE)
+
+
+async def unless_interrupted(work: Coroutine[Any, Any, Result]) -> Result | None:
+    """Ctrl+C ends only this."""
+    loop, task = asyncio.get_running_loop(), asyncio.create_task(work)
+    usual = signal.signal(signal.SIGINT, lambda *_: loop.call_soon_threadsafe(task.cancel))
+    try:
+        await asyncio.wait([task])
+    finally:
+        signal.signal(signal.SIGINT, usual)
+        task.cancel()
+    return None if task.cancelled() else task.result()
 
 
 def draw(markdown: str) -> None:
@@ -133,10 +147,22 @@ class Terminal:
 
         def wait() -> None:  # in a daemon, so that Ctrl+C need not wait for Enter
             with suppress(OSError, RuntimeError):
-                loop.call_soon_threadsafe(typed.put_nowait, os.read(sys.stdin.fileno(), 2**16))
+                loop.call_soon_threadsafe(typed.put_nowait, _typed())
 
         threading.Thread(target=wait, daemon=True).start()
         return (await typed.get()).decode(errors="replace").strip()
+
+
+def _typed() -> bytes:
+    """Lines that come in a burst were pasted, and last until the next Enter."""
+
+    def has_more() -> bool:
+        return sys.platform != "win32" and bool(select.select([sys.stdin], [], [], PASTE_SECONDS)[0])
+
+    text, is_pasting = os.read(sys.stdin.fileno(), 2**16), False
+    while text and ((is_burst := has_more()) or is_pasting) and (line := os.read(sys.stdin.fileno(), 2**16)):
+        text, is_pasting = text + line, is_burst
+    return text
 
 
 def _rendered(markdown: str) -> Markdown:

@@ -7,6 +7,7 @@ from functools import cache
 from typing import Literal
 
 from pacenote.context.languages import Language
+from pacenote.workspace.document import indentation
 
 PAIRS = {")": "(", "]": "[", "}": "{"}
 TAG = r"""<(?P<slash>/?)(?P<name>[A-Za-z][\w:.-]*)(?:"[^"\n]*"|'[^'\n]*'|[^<>"'])*(?P<end>>)?"""
@@ -90,10 +91,6 @@ def opens_block(line: str, language: Language) -> bool:
 
 def closes_block(line: str, language: Language) -> bool:
     return bool(re.match(language.closes, line.lstrip()))
-
-
-def indentation(line: str) -> str:
-    return line[: len(line) - len(line.lstrip(" \t"))]
 
 
 def depth(line: str) -> int:

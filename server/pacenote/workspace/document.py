@@ -23,6 +23,10 @@ REMEMBERED_ROWS = 40
 LINE_FEED = re.compile(r"(\r?\n)")
 
 
+def indentation(line: str) -> str:
+    return line[: len(line) - len(line.lstrip(" \t"))]
+
+
 class Point(NamedTuple):
     """Zero-based; the column counts Python characters."""
 

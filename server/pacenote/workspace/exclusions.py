@@ -17,6 +17,7 @@ IGNORE_FILE = ".pacenoteignore"
 BUILT_IN = (
     *(".env*", "*.env", "!.env*/", "!*.env/"),  # a folder named .env is a virtual environment, or a project's home
     *("*.pem", "*.key", "*.p8", "*.p12", "*.pfx", "*.ppk", "*.jks", "*.keystore", "*.kdbx", "*.gpg", "*.ovpn"),
+    *("!cacert.pem", "!roots.pem"),  # public certificates, without which Python's HTTP and gRPC clients do not start
     *("id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*", ".ssh/", ".gnupg/", ".aws/", ".azure/", ".kube/"),
     *(".netrc", "_netrc", ".npmrc", ".pypirc", ".pgpass", ".my.cnf", ".htpasswd", ".git-credentials", ".vault-token"),
     *("**/.docker/config.json", "**/.git/config", "**/gh/hosts.yml", "kubeconfig", "*.tfvars", "*.tfstate*"),

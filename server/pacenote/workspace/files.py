@@ -2,7 +2,8 @@
 
 import asyncio
 import os
-from collections import Counter
+import stat
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
@@ -11,12 +12,12 @@ from typing import Protocol
 
 from pacenote.config.schema import PrivacySettings
 from pacenote.errors import ActionError
-from pacenote.workspace import disk, text
+from pacenote.workspace import disk, git, text
 from pacenote.workspace.changes import Change, changes_between
 from pacenote.workspace.disk import Stored
 from pacenote.workspace.document import Document
 from pacenote.workspace.exclusions import Exclusions, Rule
-from pacenote.workspace.listing import MOST_ENTRIES, Listing
+from pacenote.workspace.listing import MOST_ENTRIES, Listing, is_foreign
 from pacenote.workspace.protection import is_protected_name, protected_elsewhere
 from pacenote.workspace.workspace import find_project
 
@@ -43,6 +44,8 @@ class Files:
         self.editor = editor
         self.exclusions = Exclusions()
         self._privacy_of = privacy_of
+        self._own: set[Path] = set()
+        self._verdicts: dict[str, tuple[tuple[Rule, ...], dict[str, str]]] = {}  # by folder, and then by name
 
     @cached_property
     def protected_elsewhere(self) -> list[Path]:
@@ -90,19 +93,51 @@ class Files:
         is_named = any(map(is_protected_name, path.relative_to(self.root).parts))
         return is_named or any(path.is_relative_to(other) for other in self.protected_elsewhere)
 
+    def is_foreign(self, folder: Path) -> bool:
+        """Other people's code, or a cache. A folder that was once the project's own stays so, whatever is put in it."""
+        if folder != self.root and folder not in self._own and is_foreign(folder):
+            return True
+        self._own.add(folder)
+        return False
+
     def listed(self) -> list[Path]:
         """Those that git does not ignore and no rule excludes, shallowest first. Slow, so call it in a thread."""
-        listing = Listing(self.root, self._privacy_of(self.root), self.exclusions, deep=True)
-        found, rules = [], dict[Path, tuple[Rule, ...]]()
-        for path in listing.candidates():
-            if path.parent not in rules:
-                rules[path.parent] = self.rules_in(path.parent)
-            if not (
-                path.name == ".git" or listing.ignores(path) or self.exclusions.judge(rules[path.parent], path.name)
-            ):
-                found.append(path)
-        if not listing.is_whole:
-            raise ActionError(f"The workspace has more than {MOST_ENTRIES:,} files and folders that are not ignored.")
+        by_folder = defaultdict[str, list[str]](list)
+        for name in self._unignored(self.root):
+            above, _, entry = name.rpartition("/")
+            by_folder[above].append(entry)
+        found = []
+        for name, entries in sorted(by_folder.items(), key=lambda pair: (bool(pair[0]) + pair[0].count("/"), pair[0])):
+            folder = self.root / name
+            if not any(map(self.is_foreign, (folder, *folder.parents[: name.count("/")]))):
+                rules, (last, verdicts) = self.rules_in(folder), self._verdicts.get(name, ((), {}))
+                verdicts = verdicts if rules == last else {}
+                verdicts |= {entry: self.exclusions.judge(rules, entry) for entry in entries if entry not in verdicts}
+                self._verdicts[name] = rules, verdicts
+                found += [folder / entry for entry in sorted(entries) if not verdicts[entry]]
+        return found
+
+    def _unignored(self, root: Path) -> list[str]:
+        """Ordinary files. git itself is many times faster, and knows of tracked files that it would ignore."""
+        names = git.listed(root)
+        if names is None:
+            listing = Listing(
+                root, PrivacySettings(), self.exclusions, lambda at: at.name == ".git" or self.is_foreign(at)
+            )
+            paths = (path for path in listing.candidates() if path.name != ".git" and not listing.ignores(path))
+            names = [path.relative_to(root).as_posix() for path in paths]
+            if not listing.is_whole:
+                raise ActionError(
+                    f"The workspace has more than {MOST_ENTRIES:,} files and folders that are not ignored."
+                )
+        found = []
+        for name in names:
+            with suppress(OSError):
+                mode = os.lstat(f"{root}/{name}").st_mode
+                if stat.S_ISDIR(mode) and os.path.lexists(f"{root}/{name}/.git"):
+                    found += [f"{name.rstrip('/')}/{inner}" for inner in self._unignored(root / name)]
+                elif stat.S_ISREG(mode):
+                    found.append(name)
         return found
 
     async def unsaved(self) -> dict[Path, Document]:

@@ -10,7 +10,7 @@ SECONDS = 5
 
 def ask(folder: Path, *question: str, given: bytes = b"", index: Path | None = None) -> bytes | None:
     """None if git is missing or fails. `index` stands in for the repository's own."""
-    inert = ["-c", "core.fsmonitor=false", "-c", f"core.hooksPath={os.devnull}"] if index else []
+    inert = ["-c", "core.fsmonitor=false", *(["-c", f"core.hooksPath={os.devnull}"] if index else [])]
     with suppress(OSError, subprocess.SubprocessError):
         return subprocess.check_output(
             ["git", *inert, "-C", str(folder), *question],
@@ -26,6 +26,13 @@ def ask(folder: Path, *question: str, given: bytes = b"", index: Path | None = N
 def path(folder: Path, *question: str) -> Path | None:
     answer = ask(folder, *question)
     return None if answer is None else folder / os.fsdecode(answer.strip())
+
+
+def listed(root: Path) -> list[str] | None:
+    """What is tracked or not ignored; a repository within is named as a whole. None unless `root` is a repository."""
+    is_repository = (root / ".git").is_file() or (root / ".git/HEAD").exists()
+    answer = ask(root, "ls-files", "-z", "--cached", "--others", "--exclude-standard") if is_repository else None
+    return None if answer is None else list(dict.fromkeys(map(os.fsdecode, answer.split(b"\0")[:-1])))
 
 
 def own_path(folder: Path, name: str) -> Path | None:

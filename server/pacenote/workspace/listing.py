@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -19,15 +19,17 @@ FOREIGN = frozenset({"node_modules", "site-packages", "__pycache__", "bower_comp
 FOREIGN_MARKS = ("pyvenv.cfg", "CACHEDIR.TAG")
 # Weakest first: a folder, and for each of its patterns whether it ignores or admits.
 Rules = list[tuple[Path, list[tuple[re.Pattern[str], bool]]]]
+Skips = Callable[[Path], bool]
 
 
 class Listing:
     """Reads git's ignore files itself: there may be no repository, and `git ls-files` runs a repository's hooks."""
 
-    def __init__(self, root: Path, privacy: PrivacySettings, exclusions: Exclusions, *, deep: bool = False) -> None:
-        """`deep` also enters folders such as .github, and projects within the project."""
+    def __init__(
+        self, root: Path, privacy: PrivacySettings, exclusions: Exclusions, skips: Skips | None = None
+    ) -> None:
         self.root = root
-        self._deep = deep
+        self._skips = skips or _is_apart
         self.is_whole = True
         self._privacy = privacy
         self._exclusions = exclusions
@@ -56,17 +58,10 @@ class Listing:
         return rules is None or _is_ignored(file, rules)
 
     def _rules_in(self, folder: Path) -> Rules | None:
-        """None for a folder that is left out. A project within the project has its own settings, and its own index."""
+        """None for a folder that is left out."""
         if folder not in self._rules:
             above = self._rules_in(folder.parent)
-            is_apart = folder.name == ".git" if self._deep else folder.name.startswith(".") or is_project(folder)
-            if (
-                above is None
-                or is_apart
-                or is_foreign(folder)
-                or folder.is_symlink()
-                or _is_ignored(folder, above, "/")
-            ):
+            if above is None or self._skips(folder) or folder.is_symlink() or _is_ignored(folder, above, "/"):
                 self._rules[folder] = None
             else:
                 self._rules[folder] = above + _read(folder / ".gitignore", folder)
@@ -75,6 +70,11 @@ class Listing:
 
 def is_foreign(folder: Path) -> bool:
     return folder.name in FOREIGN or any(os.path.lexists(f"{folder}/{mark}") for mark in FOREIGN_MARKS)
+
+
+def _is_apart(folder: Path) -> bool:
+    """A project within the project has its own settings, and its own index."""
+    return folder.name.startswith(".") or is_foreign(folder) or is_project(folder)
 
 
 def _is_ignored(path: Path, rules: Rules, ending: str = "") -> bool:

@@ -5,6 +5,7 @@ from difflib import SequenceMatcher
 from heapq import nlargest
 
 from pacenote.errors import ActionError
+from pacenote.workspace.document import indentation
 
 WORD = re.compile(r"\w+")
 MOST_SHOWN, CANDIDATES, LONGEST_SHOWN = 20, 30, 200
@@ -17,7 +18,9 @@ def replace_once(text: str, old: str, new: str) -> str:
     exact = [found.start() for found in re.finditer(f"(?={re.escape(old)})", text)]
     if exact:
         start = _only(text, exact)
-        return text[:start] + new + text[start + len(old) :]
+        before = text[text.rfind("\n", 0, start) + 1 : start]
+        if not (before.isspace() and indentation(old)):  # or the match is by chance, and the indentation is wrong
+            return text[:start] + new + text[start + len(old) :]
     loose = re.compile(r"\s+".join(map(re.escape, old.split())))
     starts = [found.start() for found in re.finditer(f"(?={loose.pattern})", text)]
     if not starts:
@@ -32,10 +35,6 @@ def replace_once(text: str, old: str, new: str) -> str:
         return text[:start] + written.lstrip(" \t") + text[end:]
     is_whole_lines = not written and text.startswith("\n", end)
     return text[:line_start] + written + text[end + is_whole_lines :]
-
-
-def indent_of(line: str) -> str:
-    return line[: len(line) - len(line.lstrip(" \t"))]
 
 
 def _only(text: str, starts: list[int]) -> int:
@@ -58,13 +57,13 @@ def _without_margins(new: str, old: str) -> str:
 
 def _indents(old: str, actual: str) -> dict[str, str]:
     """What each indentation that the model wrote is in the file."""
-    written, found = ([indent_of(line) for line in text.split("\n") if line.strip()] for text in (old, actual))
+    written, found = ([indentation(line) for line in text.split("\n") if line.strip()] for text in (old, actual))
     pairs = list(zip(written, found, strict=False))
     return dict(reversed(pairs if len(written) == len(found) else pairs[:1]))
 
 
 def _reindented(line: str, indents: dict[str, str]) -> str:
-    own = indent_of(line)
+    own = indentation(line)
     if not line.strip():
         return ""
     if own in indents:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import accumulate
 
 MASK = "REDACTED_SECRET"
+NUMBERED_MASK = re.compile(rf"{MASK}_\d+")
 
 # Short tails, so that a key is caught while it is still being typed.
 TOKEN = re.compile(
@@ -42,7 +43,8 @@ def mask(text: str) -> str:
 
 def mask_parts(*parts: str) -> list[str]:
     """Neighbouring texts, searched as one, since a cursor may stand inside a secret."""
-    spans = sorted(_secrets("".join(parts)))
+    text = "".join(parts)
+    spans = sorted(span for span in _secrets(text) if not NUMBERED_MASK.fullmatch(text, *span))
     offsets = accumulate(map(len, parts), initial=0)
     return [_hide(part, spans, offset) for part, offset in zip(parts, offsets, strict=False)]
 

@@ -2,7 +2,7 @@
 
 import codecs
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import replace
 from difflib import unified_diff
 
@@ -17,7 +17,7 @@ KEPT = r"(?:code|file|class|methods?|functions?|implementation|content|logic|lin
 # A line that stands for code which the model did not write out.
 PLACEHOLDER = re.compile(
     rf"""\s*(?:{ELLIPSIS}\s*)?(?:{COMMENT}|{ELLIPSIS}|\[)[\s.…(\[]*(?:
-        (?:the\ )?(?:rest|remainder)\ of\ (?:\w+\ ){{0,3}}?{KEPT}\W*(?:$|here|goes|is\ (?:the\ )?(?:same|un)|as\ |remain|stay|unchanged)
+        (?:the\ )?(?:rest|remainder)\ of\ (?:\w+\ ){{0,3}}?{KEPT}\W*(?:$|here|goes|as\ |is\ the\ same|remain|stay)
       | (?:keep\ |your\ )?(?:existing|remaining|previous|other|original|unchanged)\ {KEPT}\W*(?:$|here|goes|as\ before)
       | (?:\w+\ ){{0,6}}(?:remains?|stays?)\ (?:the\ same|unchanged)\W*$
       | (?:\w+\ ){{0,4}}(?:omitted|truncated)\ for\ brevity
@@ -26,8 +26,12 @@ PLACEHOLDER = re.compile(
     )""",
     re.VERBOSE | re.IGNORECASE,
 )
-LONGEST_PLACEHOLDER = 200
-FEWEST_ELIDED = 4  # lines that a bare "..." must replace to count as one
+# Enough to tell one where much code goes with it.
+HINT = re.compile(
+    rf"^\s*{COMMENT}?\s*{ELLIPSIS}\W*$|(?:^|\s){COMMENT}.*\b(?:rest of|the rest|existing code|unchanged|omitted)\b",
+    re.IGNORECASE,
+)
+LONGEST_PLACEHOLDER, FEWEST_ELIDED = 200, 4
 
 
 def lines_of(content: bytes, name: str) -> list[str]:
@@ -36,11 +40,16 @@ def lines_of(content: bytes, name: str) -> list[str]:
 
 
 def masked(lines: list[str]) -> list[str]:
-    return mask("\n".join(lines)).split("\n")
+    """Lines that differ only in their secrets get numbered masks, or an edit could keep one in another's place."""
+    seen, behind = mask("\n".join(lines)).split("\n"), defaultdict[str, dict[str, int]](dict)
+    for row, (line, shown) in enumerate(zip(lines, seen, strict=True)):
+        if shown != line and (number := behind[shown].setdefault(line, len(behind[shown]) + 1)) > 1:
+            seen[row] = shown.replace(MASK, f"{MASK}_{number}")
+    return seen
 
 
 def visible(content: bytes, name: str) -> str:
-    return mask("\n".join(lines_of(content, name)))
+    return "\n".join(masked(lines_of(content, name)))
 
 
 def vetted(lines: list[str], seen: list[str], written: list[str]) -> list[Change]:
@@ -52,8 +61,8 @@ def vetted(lines: list[str], seen: list[str], written: list[str]) -> list[Change
         for line in change.new:
             if MASK in line and not is_mask_a_word:
                 raise ActionError(f"{MASK} stands for a secret, and is never written. Leave such lines as they are.")
-            is_elision = re.fullmatch(rf"\s*{COMMENT}?\s*{ELLIPSIS}\W*", line) and -change.added_rows >= FEWEST_ELIDED
-            if is_elision or (PLACEHOLDER.match(line[:LONGEST_PLACEHOLDER]) and line.strip() not in known):
+            start, is_short = line[:LONGEST_PLACEHOLDER], -change.added_rows >= FEWEST_ELIDED
+            if (PLACEHOLDER.match(start) or (is_short and HINT.search(start))) and line.strip() not in known:
                 raise ActionError(f"`{line.strip()}` is a placeholder, and would erase code. Write the code out.")
     return [replace(change, old=lines[change.top : change.rows.stop]) for change in changes]
 

@@ -7,7 +7,7 @@ local view = require("pacenote.chat_view")
 local M = {}
 
 local chats = {} ---@type table<string, table>
-local latest
+local left_over = "" -- what was typed in a chat that ended with the server
 
 local function ignore() end
 
@@ -38,7 +38,14 @@ local function press(chat, key)
   return found and act(chat, found)
 end
 
+local function is_about(chat, buffer)
+  return chat.source == buffer and vim.api.nvim_buf_is_valid(buffer) and vim.api.nvim_buf_get_name(buffer) == chat.name
+end
+
 local function say(chat, text, on_sent)
+  if vim.api.nvim_buf_is_valid(chat.source) and not is_about(chat, chat.source) then
+    return messages.warn("Pacenote: that buffer has another name now. Start a new chat.")
+  end
   local found = vim.api.nvim_buf_is_valid(chat.source) and vim.diagnostic.get(chat.source) or {}
   local diagnostics = vim.tbl_map(function(diagnostic)
     local start = { line = diagnostic.lnum, character = 0 }
@@ -118,7 +125,13 @@ local function map_keys(chat)
 end
 
 local function drop(chat)
+  if chats[chat.id] ~= chat then
+    return
+  end
   chats[chat.id] = nil
+  if server.client() then
+    server.client():notify("pacenote/chatClose", { chat = chat.id })
+  end
   if view.shows(chat) then
     view.hide()
   end
@@ -126,19 +139,32 @@ local function drop(chat)
   pcall(vim.api.nvim_buf_delete, chat.input, { force = true })
 end
 
--- It takes the place of earlier chats, but for those still at work.
+local function has_work_left(chat)
+  return typed(chat) ~= "" or vim.iter(chat.entries):any(function(entry)
+    return entry.comparison or entry.draft
+  end)
+end
+
+-- It takes the place of the buffer's earlier chats, but for those with something to lose.
 local function adopt(id, source)
   for _, earlier in pairs(chats) do
-    if earlier.status == "" then
-      server.client():notify("pacenote/chatClose", { chat = earlier.id })
+    if earlier.source == source and earlier.status == "" and not (earlier.is_unseen or has_work_left(earlier)) then
       drop(earlier)
     end
   end
   local chat = { id = id, source = source, entries = {}, ends = {}, commands = {}, status = "", welcome = "" }
   chat.transcript, chat.input = view.new_buffer("pacenote-chat"), view.new_buffer("pacenote-input")
   chat.first_line, chat.last_line = vim.fn.line(".") - 1, vim.fn.line(".") - 1
-  chats[id], latest = chat, chat
+  chats[id], chat.name = chat, vim.api.nvim_buf_get_name(source)
   map_keys(chat)
+  for _, buffer in ipairs({ chat.transcript, chat.input }) do
+    vim.api.nvim_create_autocmd("BufUnload", {
+      buffer = buffer,
+      callback = vim.schedule_wrap(function()
+        drop(chat)
+      end),
+    })
+  end
   vim.api.nvim_create_autocmd({ "TextChanged", "TextChangedI" }, {
     buffer = chat.input,
     callback = function()
@@ -169,12 +195,13 @@ local function follow_draft(chat)
 end
 
 function M.changed(change)
-  local chat = chats[change.chat] or (#change.entries > 0 and adopt(change.chat, vim.uri_to_bufnr(change.uri)))
-  if not chat then
+  local chat = chats[change.chat]
+  if not (chat and vim.api.nvim_buf_is_loaded(chat.transcript) and vim.api.nvim_buf_is_loaded(chat.input)) then
     return
   end
   local has_ended = chat.status ~= "" and change.status == ""
   if not view.shows(chat) and (has_ended or (change.waiting and not chat.waiting)) then
+    chat.is_unseen = true
     messages.warn(("Pacenote %s. :Pacenote chat shows it."):format(has_ended and "has finished" or "has a question"))
   end
   chat.status, chat.waiting, chat.first_line, chat.last_line = change.status, change.waiting, change.firstLine, change.lastLine
@@ -197,14 +224,25 @@ local function visual_lines()
   end
 end
 
--- One that waits for the user comes first. The latest comes back if it is at work, or hidden and about this place.
-local function to_return_to()
-  local waiting = vim.iter(vim.tbl_values(chats)):find(function(chat)
-    return chat.waiting
+-- The latest that passes the test.
+local function find(test)
+  local found = vim.tbl_filter(test, vim.tbl_values(chats))
+  table.sort(found, function(one, other)
+    return tonumber(one.id) > tonumber(other.id)
   end)
-  local chat = waiting or (latest and chats[latest.id] == latest and latest)
-  local is_here = chat and chat.source == vim.api.nvim_get_current_buf()
-  return chat and (chat.status ~= "" or is_here or view.shows(chat)) and chat
+  return found[1]
+end
+
+local function to_return_to()
+  local buffer, row = vim.api.nvim_get_current_buf(), vim.fn.line(".") - 1
+  return find(function(chat)
+    return chat.waiting or chat.is_unseen
+  end) or find(function(chat)
+    local is_here = row >= chat.first_line and row <= chat.last_line
+    return buffer == chat.transcript or buffer == chat.input or (is_about(chat, buffer) and is_here)
+  end) or find(function(chat)
+    return chat.status ~= "" or (is_about(chat, buffer) and has_work_left(chat))
+  end)
 end
 
 ---With neither argument, and outside Visual mode, it returns to the chat that there is.
@@ -218,8 +256,13 @@ function M.open(message, lines)
     return view.focus("transcript")
   end
   local source = vim.api.nvim_get_current_buf()
-  source = latest and (source == latest.transcript or source == latest.input) and latest.source or source
-  local row = vim.fn.line(".", vim.fn.bufwinid(source)) - 1
+  local inside = find(function(chat)
+    return source == chat.transcript or source == chat.input
+  end)
+  if inside then
+    source, lines = inside.source, { inside.first_line + 1, inside.last_line + 1 }
+  end
+  local row = vim.fn.line(".") - 1
   local first, after = lines and lines[1] - 1 or row, lines and lines[2] or row
   local range = { start = { line = first, character = 0 }, ["end"] = { line = after, character = 0 } }
   local document = server.client(source) and { uri = vim.uri_from_bufnr(source) }
@@ -231,7 +274,8 @@ function M.open(message, lines)
     chat.commands, chat.welcome = opened.commands, ("Ask, or use %s or @file."):format(table.concat(names, ", "))
     chat.first_line, chat.last_line = first, math.max(after - 1, first)
     view.draw(chat)
-    set_typed(chat, message)
+    set_typed(chat, message ~= "" and message or left_over)
+    left_over = message ~= "" and left_over or ""
     if message ~= "" then
       return send(chat)
     end
@@ -240,9 +284,23 @@ function M.open(message, lines)
   end)
 end
 
+-- Through `open`, since Neovim gives a server only its own diagnostics.
+function M.code_action(command)
+  local argument = command.arguments[1]
+  local from, to = argument.range.start, argument.range["end"]
+  local last = to.line > from.line and to.character == 0 and to.line or to.line + 1
+  M.open(argument.text, not vim.deep_equal(from, to) and { from.line + 1, last } or nil)
+end
+
 -- They end with the server.
 function M.forget()
-  vim.tbl_map(drop, vim.tbl_values(chats))
+  for _, chat in ipairs(vim.tbl_values(chats)) do
+    if vim.api.nvim_buf_is_loaded(chat.input) and typed(chat) ~= "" then
+      left_over = vim.trim(left_over .. "\n" .. typed(chat))
+      messages.warn("Pacenote: the chat ended with the server. What you had typed will be in the next one.")
+    end
+    drop(chat)
+  end
 end
 
 function M.setup(on)

@@ -9,7 +9,7 @@ local DIFF_GROUPS = { ["+"] = "PacenoteAdded", ["-"] = "PacenoteRemoved" }
 M.KEYS = {
   accept = "y",
   allow = "y",
-  start = "y",
+  start = "s",
   reject = "n",
   refuse = "n",
   discard = "n",
@@ -117,7 +117,8 @@ function M.arrange(chat)
   local said = math.max(math.min(text_height(windows.transcript), rows - FRAME_ROWS - typed), 1)
   top = is_bottom_up and top + rows - said - typed - FRAME_ROWS or top
   local state = chat.waiting and "waiting for you" or chat.status ~= "" and chat.status .. "… (Ctrl-C stops)"
-  local title = (" Pacenote%s "):format(state and ": " .. state or "")
+  local place = ("%s:%d-%d"):format(vim.fs.basename(chat.name), chat.first_line + 1, chat.last_line + 1)
+  local title = (" %s · Pacenote%s "):format(place, state and ": " .. state or "")
   local help = chat.draft and " Enter in Normal mode starts the agent " or " i types, Enter sends, q hides "
   local frame = { relative = "editor", col = 1, width = width }
   vim.api.nvim_win_set_config(windows.transcript, vim.tbl_extend("force", frame, { row = top, height = said, title = title }))
@@ -139,13 +140,12 @@ function M.draw(chat)
   end
   M.arrange(chat)
   if was_at_the_end then
-    vim.api.nvim_win_call(window, function()
-      vim.cmd("normal! Gzb")
-    end)
+    vim.api.nvim_win_set_cursor(window, { math.max(#lines, 1), 0 }) -- :normal would end another window's Insert mode
   end
 end
 
 function M.show(chat)
+  chat.is_unseen = false
   if M.shows(chat) then
     return
   end

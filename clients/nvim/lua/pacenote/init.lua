@@ -91,8 +91,13 @@ function M.setup(options)
   suggestion.setup(on)
   next_edit.setup(on)
   chat.setup(on)
-  local events = { on_attach = suggestion.refresh, on_change = suggestion.changed }
-  server.setup(on, options, vim.tbl_extend("error", events, { on_chat = chat.changed, on_exit = chat.forget }))
+  server.setup(on, options, {
+    on_attach = suggestion.refresh,
+    on_change = suggestion.changed,
+    on_chat = chat.changed,
+    on_code_action = chat.code_action,
+    on_exit = chat.forget,
+  })
 end
 
 return M

@@ -120,6 +120,7 @@ local function configuration()
     init_options = { settings = options.settings },
     capabilities = { experimental = { pacenote = { streaming = true, chat = true } } },
     flags = { debounce_text_changes = 0 },
+    commands = { ["pacenote.codeAction"] = events.on_code_action },
     on_init = tell_again,
     on_attach = vim.schedule_wrap(function(client)
       focus(client)

@@ -111,13 +111,9 @@ class Sandbox:
         """A folder that is a mount cannot be renamed, which would take a file out from under the rule that names it."""
         root = self._files.root
         protected = [path for path, target in survey.protected.items() if not target]
-        anywhere = self._files.rules_in(root)
-        movable = [
-            path
-            for path in survey.hidden
-            if not self._files.exclusions.judge(tuple(rule.below("\1") for rule in anywhere), path.name)
-        ]
-        above = {folder for path in (*survey.protected, *movable) for folder in path.parents if root in folder.parents}
+        above = {
+            folder for path in (*survey.protected, *survey.hidden) for folder in path.parents if root in folder.parents
+        }
         writable = {folder: "--bind" for folder in above if not self._files.is_protected(folder)}
         return writable | dict.fromkeys(protected, "--ro-bind")
 

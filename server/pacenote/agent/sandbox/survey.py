@@ -12,12 +12,12 @@ from pacenote.config import REPOSITORY_FILE
 from pacenote.errors import ActionError
 from pacenote.workspace.exclusions import IGNORE_FILE, Rule
 from pacenote.workspace.files import Files
-from pacenote.workspace.listing import FOREIGN, FOREIGN_MARKS
-from pacenote.workspace.protection import is_protected_name
+from pacenote.workspace.listing import FOREIGN
+from pacenote.workspace.protection import GIT_IGNORE, is_protected_name
 
 MOST_FOLDERS = 200_000
 SETTLED_NANOSECONDS = 2e9  # a folder that changed since may change again within one tick of its clock
-RULE_FILES = (".git", IGNORE_FILE, REPOSITORY_FILE)  # protected even among other people's code, and in caches
+RULE_FILES = (".git", IGNORE_FILE, REPOSITORY_FILE)  # protected even among other people's code
 
 
 @dataclass
@@ -25,11 +25,12 @@ class Survey:
     hidden: list[Path] = field(default_factory=list)
     own_hidden: list[Path] = field(default_factory=list)  # those that are not among other people's code
     protected: dict[Path, str] = field(default_factory=dict)  # for a link, with its target
+    locked: list[Path] = field(default_factory=list)  # folders that cannot be looked into
 
 
 class Folder(NamedTuple):
     stamp: tuple[int, int]
-    marks: frozenset[str]
+    has_rules: bool
     rules: tuple[Rule, ...]
     hidden: list[str]
     protected: list[str]
@@ -51,45 +52,61 @@ class Surveyor:
         for path, rules, is_foreign in queue:
             if len(queue) > MOST_FOLDERS:
                 raise ActionError(f"The workspace has more than {MOST_FOLDERS:,} folders, too many for the sandbox.")
-            folder = self._read(path, rules)
-            is_foreign |= path != root and (path.name in FOREIGN or not folder.marks.isdisjoint(FOREIGN_MARKS))
-            found.hidden += [path / name for name in folder.hidden]
-            found.own_hidden += [] if is_foreign else [path / name for name in folder.hidden]
-            protected += [path / name for name in folder.protected if name in RULE_FILES or not is_foreign]
+            try:
+                folder = self._read(path, rules)
+            except OSError as error:  # a command could lift the permissions that keep us out, so it must not see in
+                found.locked += [path] * (not isinstance(error, FileNotFoundError | NotADirectoryError))
+                continue
+            is_foreign = is_foreign or self._files.is_foreign(path)
+            hidden = [target for name in folder.hidden for target in _target(path / name, root)]
+            found.hidden += hidden
+            found.own_hidden += [] if is_foreign else hidden
+            protected += [
+                path / name for name in folder.protected if not (is_foreign and _is_theirs(path / name, root))
+            ]
             for name in folder.folders:
                 queue.append((path / name, tuple(rule.below(name) for rule in folder.rules), is_foreign))
         for path in protected:
             with suppress(OSError):
                 found.protected[path] = os.readlink(path) if path.is_symlink() else ""  # noqa: PTH115 - as written
+        found.hidden = _outermost([*found.hidden, *found.locked])
         return found
 
-    def _read(self, path: Path, rules: tuple[Rule, ...]) -> Folder:
-        try:
-            status, last = os.lstat(path), self._folders.get(path)
-            stamp = status.st_ctime_ns, status.st_ino
-            if last and last.stamp == stamp and last.rules == self._own_rules(path, last.marks, rules):
-                return last
-            with os.scandir(path) as scan:
-                entries = list(scan)
-        except FileNotFoundError:
-            return Folder((0, 0), frozenset(), rules, [], [], [])
-        except OSError:  # a command could lift the permissions that keep us out, so it must not see in either
-            return Folder((0, 0), frozenset(), rules, ["."], [], [])
-        marks = frozenset(entry.name for entry in entries if entry.name in (*RULE_FILES, *FOREIGN_MARKS))
-        folder = Folder(stamp, marks, self._own_rules(path, marks, rules), [], [], [])
+    def _read(self, path: Path, inherited: tuple[Rule, ...]) -> Folder:
+        status, last = os.stat(f"{path}/."), self._folders.get(path)  # noqa: PTH116 - the dot needs the right to enter
+        stamp = status.st_ctime_ns, status.st_ino
+        if last and last.stamp == stamp and last.rules == (self._rules_in(path) if last.has_rules else inherited):
+            return last
+        with os.scandir(path) as scan:
+            entries = list(scan)
+        has_rules = any(entry.name in RULE_FILES for entry in entries)
+        folder = Folder(stamp, has_rules, self._rules_in(path) if has_rules else inherited, [], [], [])
         for entry in entries:
             is_folder = entry.is_dir(follow_symlinks=False)
+            is_socket = not (is_folder or entry.is_symlink() or entry.is_file())  # or the like: a way out
             if is_protected_name(entry.name):
                 folder.protected.append(entry.name)
-            if not entry.is_symlink() and self._files.exclusions.judge(folder.rules, entry.name + "/" * is_folder):
+            if is_socket or self._files.exclusions.judge(folder.rules, entry.name + "/" * os.path.isdir(entry)):  # noqa: PTH112
                 folder.hidden.append(entry.name)
             elif is_folder and entry.name != ".git":
                 folder.folders.append(entry.name)
-            elif not (is_folder or entry.is_symlink() or entry.is_file()):  # a socket is a way out
-                folder.hidden.append(entry.name)
         if time.time_ns() - stamp[0] > SETTLED_NANOSECONDS:
             self._folders[path] = folder
         return folder
 
-    def _own_rules(self, path: Path, marks: frozenset[str], inherited: tuple[Rule, ...]) -> tuple[Rule, ...]:
-        return inherited if marks.isdisjoint(RULE_FILES) else self._rules_in(path)
+
+def _target(path: Path, root: Path) -> list[Path]:
+    """A link cannot be hidden, so what it leads to is."""
+    real = Path(os.path.realpath(path))
+    return [real] if root in real.parents and os.path.lexists(real) and not real.is_symlink() else []
+
+
+def _is_theirs(path: Path, root: Path) -> bool:
+    """A cache ignores itself, and a package comes with all sorts."""
+    is_in_a_package = not FOREIGN.isdisjoint(path.relative_to(root).parts)
+    return path.name == GIT_IGNORE or (is_in_a_package and path.name not in RULE_FILES)
+
+
+def _outermost(paths: list[Path]) -> list[Path]:
+    known = set(paths)
+    return [path for path in sorted(known) if known.isdisjoint(path.parents)]

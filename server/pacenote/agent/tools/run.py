@@ -1,5 +1,6 @@
 """run, and job for a command that was left running."""
 
+import re
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import replace
@@ -15,6 +16,7 @@ from pacenote.config.arguments import plain_arguments
 from pacenote.errors import ActionError
 
 MOST_JOBS, LONGEST_COMMAND = 8, 20_000
+MOUNT_ERROR = re.compile(r"resource busy|cross-device|Read-only file system")
 GLANCE_SECONDS = 2  # for a background command to say something, or to fail
 
 
@@ -47,6 +49,8 @@ class CommandTools:
             for job in self._background.values():
                 self._note(job)
             await self._sweep()
+            if self._background:
+                await self._bench.journal.catch_up()
         finally:
             await self._shell.close()
 
@@ -116,6 +120,8 @@ class CommandTools:
     @asynccontextmanager
     async def _watching(self) -> AsyncIterator[list[str]]:
         remarks: list[str] = []
+        if self._background:
+            await self._bench.journal.catch_up()
         async with self._bench.journal.watching():
             try:
                 yield remarks
@@ -133,5 +139,7 @@ class CommandTools:
 
     async def _result(self, job: Job, remarks: list[str]) -> Result:
         output = (await self._shell.output_of(job)).rstrip()
+        if job.sandboxed and MOUNT_ERROR.search(output):
+            remarks.append("The sandbox keeps protected and excluded files in place, and the folders above them.")
         is_well = job.process.is_well or job.process.result == "stopped"
         return Result("\n".join(filter(None, [output, *remarks, f"[{job.process.result}]"])), is_well)

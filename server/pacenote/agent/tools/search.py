@@ -15,7 +15,6 @@ from pacenote.agent.tools.base import Arguments, Bench, Result, Tool
 from pacenote.errors import ActionError
 from pacenote.workspace import disk, text
 from pacenote.workspace.files import Files
-from pacenote.workspace.secrets import mask
 
 MOST_NAMES, MOST_MATCHES, LONGEST_LINE = 500, 200, 300
 SECONDS = 20
@@ -68,7 +67,7 @@ def _matches(files: Files, buffers: dict[Path, str], given: Search) -> Iterator[
 
     try:
         pattern = regex.compile(given.pattern, regex.MULTILINE)
-    except regex.error:
+    except (regex.error, ValueError, KeyError, RecursionError):
         pattern = regex.compile(regex.escape(given.pattern))  # such as "add("
     paths, deadline = _matching(files, given.files), time.monotonic() + SECONDS
     for path in paths:
@@ -79,5 +78,5 @@ def _matches(files: Files, buffers: dict[Path, str], given: Search) -> Iterator[
             if content is None and (stored := disk.read(files.root, path)):
                 content = "\n".join(text.lines_of(stored.content, name))
         if content and has(content):  # then again with its secrets masked, or guesses could spell one out
-            lines = enumerate(mask(content).split("\n"), 1)
+            lines = enumerate(text.masked(content.split("\n")), 1)
             yield from (f"{name}:{number}: {line[:LONGEST_LINE]}" for number, line in lines if has(line))

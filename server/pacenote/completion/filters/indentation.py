@@ -8,7 +8,7 @@ from statistics import mode
 from pacenote.completion.site import Site
 from pacenote.completion.suggestion import Suggestion
 from pacenote.context.lexer import depth, lines_in_literals
-from pacenote.context.lexer import indentation as indentation_of
+from pacenote.workspace.document import indentation as indentation_of
 
 CONTINUED = re.compile(r"(?:[-+*/%&|^=<>,.?\\(\[]|\b(?:and|or|not|else|return))$|^\s*(?:if|for|while|else)\b")
 CONTINUING = re.compile(r"[-+*/%&|^?:.]|(?:and|or|if|else|for)\b")

@@ -5,8 +5,7 @@ from itertools import takewhile
 
 from pacenote.completion.next_edit.edit import Edit
 from pacenote.completion.next_edit.examples import Tokens, WholeLines, is_name, tokens_of
-from pacenote.context.lexer import indentation
-from pacenote.workspace.document import Point
+from pacenote.workspace.document import Point, indentation
 
 
 class LinesRule:
