@@ -31,7 +31,7 @@ def test_from_a_question_to_a_commit_and_back(tmux, model, project):
         "Restored Cart.java.",
         "1 file changed",
     ):
-        assert part in tmux.screen()
+        assert part in " ".join(tmux.screen().split())
     assert (project / "Cart.java").read_bytes() == java.CART.encode()
 
 

@@ -13,6 +13,7 @@ class Tmux:
 
     def __call__(self, *arguments):
         env = os.environ | {"PATH": sysconfig.get_path("scripts") + os.pathsep + os.environ["PATH"]}
+        env = {name: value for name, value in env.items() if name not in ("COLUMNS", "LINES")}  # pytest's own
         command = [*self.command, *arguments]
         return subprocess.run(command, cwd=self.folder, env=env, capture_output=True, encoding="utf-8").stdout
 
