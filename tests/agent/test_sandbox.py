@@ -87,6 +87,11 @@ async def test_git_ignore_files_and_settings_cannot_be_changed_or_made(agent, pr
     assert not (project / ".git/hooks/pre-commit").exists() and not (project / ".vscode").exists()
 
 
+async def test_taking_permissions_away_does_not_keep_a_protected_file(agent, project):
+    await outputs(agent, "mkdir a b; touch .nvim.lua a/.envrc b/.envrc; chmod 311 a; chmod 600 b; chmod 555 .")
+    assert not any((project / name).exists() for name in (".nvim.lua", "a/.envrc", "b/.envrc"))
+
+
 async def test_a_cache_may_ignore_itself_but_a_folder_cannot_pass_for_one(agent, project):
     write(project, {"src/a.py": "a\n"})
     marking = "mkdir .cache; touch {.cache,src}/CACHEDIR.TAG; echo '*' > .cache/.gitignore"
@@ -119,7 +124,9 @@ async def test_a_job_leaves_no_protected_file_no_unnamed_change_and_no_replaced_
     waiting = run("until cut -c3- .env 2>/dev/null; do sleep .1; done; touch late; sleep 99", background=True)
     await agent.tries(remaking, waiting, later, **YES)
     assert not (project / ".nvim.lua").exists() and "sword" not in agent.sent
-    assert "left out of undo: go, late." in report(agent.trajectory).markdown()
+    assert " go, late." in report(agent.trajectory).markdown()
+    await undo(agent.trajectory, agent.files)
+    assert not (project / ".nvim.lua").exists()
 
 
 async def test_undo_does_not_delete_a_file_that_was_only_ignored_before(agent, project):

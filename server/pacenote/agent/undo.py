@@ -50,10 +50,11 @@ async def _restore(changes: list[Changed], trajectory: Trajectory, files: Files)
         return Stored(content, version.mode)
 
     name, path = changes[0].path, files.root / changes[0].path
-    # An approved command may have changed a protected file. Its copy is proof that the record is our own.
     before, after = stored(changes[0].before), stored(changes[-1].after)
     if files.resolve(name) != path:
         raise ActionError(f"{name} is now a link, so it was left alone.")
+    if files.is_protected(path):  # the copy may be of one that a job had just made
+        raise ActionError(f"{name} is protected, so it was left alone.")
     current = await files.read(path)
     if (current and current.content) == (after and after.content) and len(changes) == 1:
         await files.write(path, current, before)

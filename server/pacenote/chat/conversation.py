@@ -57,6 +57,8 @@ class Conversation:
         request = slash.parse(ANY_BREAK.sub("\n", message), self.templates)
         if self.selection is None and request.command.yields in ("edit", "file"):
             raise ActionError(f"/{request.command.name} needs some code. Name a file, or select lines.")
+        if request.command.yields != "agent" and not self._rendered(request):
+            raise ActionError(f"The template of /{request.command.name} gives no text.")
         path = self.selection.document().path if self.selection else None
         if path and (reason := self.files.why_excluded(path)):
             raise ActionError(f"{path.name} is never sent to a model: {reason}.")
@@ -87,7 +89,7 @@ class Conversation:
 
     def brief(self, request: Request) -> str:
         said = [turn.request.words for turn in self._turns]
-        goal = self._rendered(request).strip() or next(filter(None, reversed(said)), "")
+        goal = self._rendered(request) or next(filter(None, reversed(said)), "")
         selection, rows = self.selection, self.selection.rows if self.selection else range(0)
         kind = brief.kind_of(goal, (str(turn.request) for turn in reversed(self._turns)))
         near = [f"line {each.row + 1}: {each.message}" for each in self.problems if each.row in rows]
@@ -135,7 +137,9 @@ class Conversation:
     def _rendered(self, request: Request) -> str:
         selection = self.selection
         name, language = (selection.name, selection.language.name) if selection else ("", "")
-        return self.templates.render(request.command.template, words=request.words, path=name, language=language)
+        return self.templates.render(
+            request.command.template, words=request.words, path=name, language=language
+        ).strip()
 
     def _mentions(self, request: Request) -> list[str]:
         requests = [*(turn.request for turn in self._turns), request]

@@ -18,7 +18,7 @@ from pacenote.workspace.disk import Stored
 from pacenote.workspace.document import Document
 from pacenote.workspace.exclusions import Exclusions, Rule
 from pacenote.workspace.listing import MOST_ENTRIES, Listing, is_foreign
-from pacenote.workspace.protection import is_protected_name, protected_elsewhere
+from pacenote.workspace.protection import RULE_FILES, is_protected_name, protected_elsewhere
 from pacenote.workspace.workspace import find_project
 
 
@@ -106,16 +106,28 @@ class Files:
         for name in self._unignored(self.root):
             above, _, entry = name.rpartition("/")
             by_folder[above].append(entry)
-        found = []
+        found, known = [], dict[str, tuple[Rule, ...] | None]()
         for name, entries in sorted(by_folder.items(), key=lambda pair: (bool(pair[0]) + pair[0].count("/"), pair[0])):
-            folder = self.root / name
-            if not any(map(self.is_foreign, (folder, *folder.parents[: name.count("/")]))):
-                rules, (last, verdicts) = self.rules_in(folder), self._verdicts.get(name, ((), {}))
+            if rules := self._rules_unless_foreign(name, known):
+                folder, (last, verdicts) = self.root / name, self._verdicts.get(name, ((), {}))
                 verdicts = verdicts if rules == last else {}
                 verdicts |= {entry: self.exclusions.judge(rules, entry) for entry in entries if entry not in verdicts}
                 self._verdicts[name] = rules, verdicts
                 found += [folder / entry for entry in sorted(entries) if not verdicts[entry]]
         return found
+
+    def _rules_unless_foreign(self, name: str, known: dict[str, tuple[Rule, ...] | None]) -> tuple[Rule, ...] | None:
+        """From those of the folder above where it can, which is far quicker than `rules_in`."""
+        if name not in known:
+            folder, (above, _, own) = self.root / name, name.rpartition("/")
+            inherited = self._rules_unless_foreign(above, known) if name else ()
+            if inherited is None or self.is_foreign(folder):
+                known[name] = None
+            elif not name or any(os.path.lexists(f"{folder}/{file}") for file in RULE_FILES):
+                known[name] = self.rules_in(folder)
+            else:
+                known[name] = tuple(rule.below(own) for rule in inherited)
+        return known[name]
 
     def _unignored(self, root: Path) -> list[str]:
         """Ordinary files. git itself is many times faster, and knows of tracked files that it would ignore."""

@@ -12,6 +12,7 @@ from pacenote.workspace import git
 from pacenote.workspace.exclusions import IGNORE_FILE
 
 GIT_IGNORE = ".gitignore"
+RULE_FILES = (".git", IGNORE_FILE, REPOSITORY_FILE)  # a folder that has one may exclude more than the one above
 NAMES = frozenset(
     {
         *(".git", ".gitattributes", ".gitmodules", ".husky", ".githooks", ".pre-commit-config.yaml", "lefthook.yml"),

@@ -68,7 +68,7 @@ class Sandbox:
         stand_ins = repository.stand_ins(root, gits, survey.hidden, Path(tempfile.mkdtemp(dir=self._scratch.name)))
         mounts: list[Iterable[str | Path]] = [
             *(("--ro-bind-try", folder, folder) for folder in environment.SYSTEM.split()),
-            *(_hiding(path) for path in map(Path, environment.SYSTEM_SECRETS.split()) if path.exists()),
+            *(_hiding(path) for path in map(Path, environment.SYSTEM_SECRETS.split()) if _is_real(path)),
             ("--proc", "/proc", "--dev", "/dev", "--bind", self._temporary, "/tmp"),
             ("--tmpfs", home) if home != home.parent else (),
             *(("--ro-bind", folder, folder) for folder in (*self._toolchains, *elsewhere)),
@@ -123,6 +123,10 @@ class Sandbox:
             place = self._temporary / path.relative_to("/tmp")
             if any(map(os.path.islink, (each for each in (place, *place.parents) if self._temporary in each.parents))):
                 raise ActionError("A command has put a link in place of the sandbox's own folders, so no more can run.")
+
+
+def _is_real(path: Path) -> bool:
+    return path.exists() and not path.is_symlink()
 
 
 def _hiding(path: Path) -> tuple[str | Path, ...]:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
+from pacenote.agent.sandbox.survey import outermost
 from pacenote.config.schema import Settings
 
 HARMLESS = re.compile(
@@ -56,11 +57,9 @@ def toolchains(root: Path, more: Iterable[str]) -> list[Path]:
     found += [Path(os.environ[name]) for name in TOOLCHAIN_VARIABLES if name in os.environ]
     for folder in map(Path, _path()):
         found += [folder, *(folder.parent / name for name in BESIDE_PROGRAMS if folder.name == "bin")]
-    return [
-        path
-        for path in dict.fromkeys(found)
-        if path.is_absolute() and os.path.exists(path) and _is_apart(path, root, home)  # noqa: PTH110 - never raises
-    ]
+    there = [path for path in found if path.is_absolute() and os.path.exists(path)]  # noqa: PTH110 - never raises
+    # One within another may be a link, which cannot be mounted on; its target is mounted instead.
+    return outermost([each for path in there for each in (path, path.resolve()) if _is_apart(each, root, home)])
 
 
 def _is_apart(path: Path, root: Path, home: Path) -> bool:

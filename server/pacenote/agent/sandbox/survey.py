@@ -8,16 +8,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from pacenote.config import REPOSITORY_FILE
 from pacenote.errors import ActionError
-from pacenote.workspace.exclusions import IGNORE_FILE, Rule
+from pacenote.workspace.exclusions import Rule
 from pacenote.workspace.files import Files
 from pacenote.workspace.listing import FOREIGN
-from pacenote.workspace.protection import GIT_IGNORE, is_protected_name
+from pacenote.workspace.protection import GIT_IGNORE, RULE_FILES, is_protected_name
 
 MOST_FOLDERS = 200_000
 SETTLED_NANOSECONDS = 2e9  # a folder that changed since may change again within one tick of its clock
-RULE_FILES = (".git", IGNORE_FILE, REPOSITORY_FILE)  # protected even among other people's code
 
 
 @dataclass
@@ -69,7 +67,7 @@ class Surveyor:
         for path in protected:
             with suppress(OSError):
                 found.protected[path] = os.readlink(path) if path.is_symlink() else ""  # noqa: PTH115 - as written
-        found.hidden = _outermost([*found.hidden, *found.locked])
+        found.hidden = outermost([*found.hidden, *found.locked])
         return found
 
     def _read(self, path: Path, inherited: tuple[Rule, ...]) -> Folder:
@@ -107,6 +105,6 @@ def _is_theirs(path: Path, root: Path) -> bool:
     return path.name == GIT_IGNORE or (is_in_a_package and path.name not in RULE_FILES)
 
 
-def _outermost(paths: list[Path]) -> list[Path]:
+def outermost(paths: list[Path]) -> list[Path]:
     known = set(paths)
     return [path for path in sorted(known) if known.isdisjoint(path.parents)]
