@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\u2028-\u202e\u2066-\u2069]")
 OPENING = re.compile(r"([ \t]*)(`{3,}(?=[^`]*$)|~{3,})(.*)")
-JOINER = "\u2060"  # invisible, and enough to break Markdown's syntax
+JOINER = "\u2060"  # invisible, and enough to break Markdown's syntax or a model's special token
 # Between the characters that start an image, a link, a link's definition, a fence, an entity or HTML.
 LIVE = re.compile(
     r"(?<=!)(?=\[)|(?<=\])(?=[(:])|(?<=``)(?=`)|(?<=~~)(?=~)|(?<=&)(?=#)"

@@ -84,6 +84,9 @@ def test_a_trajectory_of_version_1_opens_and_resumes_with_a_call_that_never_retu
     assert shown["records"] == list(map(json.loads, sample.splitlines()))
     model.says("Done.")
     assert pacenote("agent", "--resume", "../v1.jsonl").exit_code == 0 and "was interrupted" in model.prompt
+    messages = model.asked[0].body["messages"]
+    assert [each["role"] for each in messages[3:6]] == ["tool", "assistant", "user"]
+    assert "undone your changes to a.txt" in messages[5]["content"]
     assert "No copy of b.txt was kept" in pacenote("undo").stdout
 
 

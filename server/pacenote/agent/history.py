@@ -3,7 +3,7 @@
 import json
 from dataclasses import replace
 
-from pacenote.agent.events import Answered, Observed, Prompted, Record
+from pacenote.agent.events import Answered, Observed, Prompted, Record, Undone
 from pacenote.agent.untrusted import marked, sendable
 from pacenote.models.base import Message, ToolCall
 from pacenote.models.tokens import count_tokens
@@ -51,9 +51,16 @@ class History:
     def _turns(self, records: list[Record]) -> list[Turn]:
         turns: list[Turn] = []
         waiting: list[int] = []  # the places in the last turn that have no result yet
+        undone: list[str] = []
         for record in records:
-            if isinstance(record, Prompted) and record.text:
-                turns.append([Message("user", record.text)])
+            if isinstance(record, Undone):
+                undone.append(record.path)
+            elif isinstance(record, Prompted) and (record.text or undone):
+                if turns and turns[-1][-1].role == "tool":  # Mistral refuses a user's message straight after a tool's
+                    turns[-1].append(Message("assistant", self._templates.render("agent/paused")))
+                said = self._templates.render("agent/prompt", text=record.text, undone=undone)
+                turns.append([Message("user", said)])
+                undone = []
             elif isinstance(record, Answered) and (record.text or record.calls):
                 lost = self._templates.render("agent/interrupted")
                 results = [Message("tool", lost, (call,)) for call in record.calls]

@@ -2,7 +2,8 @@
 
 import re
 
-from pacenote.models.formats import JOINER, defuse, undefused
+from pacenote.inert import JOINER
+from pacenote.models.formats import defuse, undefused
 from pacenote.templates import Templates
 
 OUR_TAG = re.compile(r"(?<=<.)(?=ntrusted|untrusted)", re.IGNORECASE)

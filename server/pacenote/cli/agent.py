@@ -66,7 +66,10 @@ async def work(desk: "Desk", trajectory: "Trajectory", task: str, as_json: bool 
     finally:
         if run.has_started:
             result = report(trajectory)
-            print(json.dumps(result.as_json())) if as_json else draw(result.markdown())
+            if as_json:
+                print(json.dumps(result.as_json()))
+            else:
+                draw(result.markdown())
             if result.files:
                 tell("`pacenote undo` takes back its changes to files.")
             if result.outcome != "done":

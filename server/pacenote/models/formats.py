@@ -3,6 +3,8 @@
 import re
 from dataclasses import dataclass
 
+from pacenote.inert import JOINER
+
 
 @dataclass(frozen=True)
 class Format:
@@ -53,7 +55,6 @@ SPECIAL_TOKEN = re.compile(
     r"<\|[a-zA-Z_]{2,30}\|>|<｜[^<>\s]{2,40}｜>|<\[[\w▁-]{2,30}\]>|<fim[_-]\w{3,8}>|<(?:file_sep|repo_name|EOT|eos)>"
     r"|<(?:start|end)_of_turn>"
 )
-JOINER = "\u2060"  # invisible, and enough to make a tokenizer read a marker as text
 
 
 def format_named(name: str) -> Format:

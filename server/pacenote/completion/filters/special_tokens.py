@@ -6,7 +6,8 @@ from bisect import bisect_left
 from pacenote.completion.site import Site
 from pacenote.completion.suggestion import Suggestion
 from pacenote.context.lexer import literals
-from pacenote.models.formats import JOINER, SPECIAL_TOKEN, format_named
+from pacenote.inert import JOINER
+from pacenote.models.formats import SPECIAL_TOKEN, format_named
 
 STRIKETHROUGH = re.compile(r"<s[\s>]")  # without it, `</s>` is the end marker of Llama and Mistral models
 

@@ -144,7 +144,6 @@ class Thread:
         async def take_back() -> None:
             self.board.add(inert.code(str(await undo(trajectory, self.conversation.files))))
             self._close_offer()
-            self._run = None  # the model would take its edits to be there still
 
         result = await asyncio.to_thread(report, trajectory)
         undoing = Action("undo", "Undo its changes", lambda _: self.start("Undoing", take_back))
