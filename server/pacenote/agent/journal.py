@@ -79,7 +79,7 @@ class Journal:
     async def _look(self) -> list[tuple[Path, Copy | None, Copy | None]]:
         """What has changed since the last look, but for what a file tool has written or the user has saved."""
         before, after = self._copies, await asyncio.to_thread(self._copied)
-        saves = Counter(self._files.editor.saves if self._files.editor else ())
+        saves = self._files.saves()
         known = {*(saves - self._saves), *self._written, self._trajectory.copy}
         self._copies, self._saves, self._written = after, saves, set()
         changed = (path for path in before.keys() | after.keys() if before.get(path) is not after.get(path))

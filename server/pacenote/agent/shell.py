@@ -52,7 +52,7 @@ class Shell:
         self._survey = await asyncio.to_thread(self._surveyor.survey)
         if sandbox:
             if not self.is_busy:  # or what a job has just made would count as having been there
-                self._swept, self._saves = await asyncio.to_thread(self._sweeper.survey), self._users_saves()
+                self._swept, self._saves = await asyncio.to_thread(self._sweeper.survey), self._files.saves()
             arguments = await asyncio.to_thread(sandbox.prefix, self._survey, is_busy=self.is_busy) + arguments
         env = environment.approved(self._settings) if outside else environment.keyless()
         hidden = _identities(self._survey.own_hidden if sandbox else ())
@@ -77,7 +77,7 @@ class Shell:
         was_busy, self._jobs = self.is_busy, [job for job in self._jobs if job.process.is_running]
         if not was_busy:
             return ""
-        saved = self._users_saves() - self._saves
+        saved = self._files.saves() - self._saves
         swept = await asyncio.to_thread(sweep, self._swept, self._sweeper, saved, self._aside)
         moved, stuck = (", ".join(map(self._files.name_of, paths)) for paths in swept)
         remarks = [
@@ -92,9 +92,6 @@ class Shell:
     async def close(self) -> None:
         if self.sandbox:
             await self.sandbox.close()
-
-    def _users_saves(self) -> Counter[Path]:
-        return Counter(self._files.editor.saves if self._files.editor else ())
 
 
 def _identities(paths: Iterable[Path]) -> dict[Path, int | None]:

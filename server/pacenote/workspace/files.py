@@ -51,6 +51,10 @@ class Files:
     def protected_elsewhere(self) -> list[Path]:
         return protected_elsewhere(self.root)
 
+    def saves(self) -> Counter[Path]:
+        """How often the user has saved each file so far: a copy, to subtract from a later one."""
+        return Counter(self.editor.saves if self.editor else ())
+
     def name_of(self, path: Path) -> str:
         return path.relative_to(self.root).as_posix()
 
