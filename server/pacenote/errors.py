@@ -13,6 +13,10 @@ class ActionError(PacenoteError):
     """A read, an edit or a command is against a rule, or cannot be done as asked."""
 
 
+class OutOfBudgetError(PacenoteError):
+    pass
+
+
 class ModelError(PacenoteError):
     def __init__(self, message: str, *, retry_after: float = 0) -> None:
         super().__init__(message)
@@ -21,6 +25,10 @@ class ModelError(PacenoteError):
 
 class ModelLoadingError(ModelError):
     pass
+
+
+class ModelUnreachableError(ModelError):
+    """There is no connection, no answer in time, or only part of one."""
 
 
 class PromptTooLongError(ModelError):

@@ -42,7 +42,7 @@ def talk(agent):
     async def say(*messages, rows=range(4, 9), conversation=None):
         files, settings = agent.files, Configuration().load(agent.project).settings
         conversation = conversation or Conversation(files, Selection(FileBuffer(files, "a.py"), rows, "a.py"))
-        model, turn = await agent.models.ready(settings, None, print, for_agent=False), None
+        model, turn = await agent.models.ready(settings, None, print, "chat"), None
         for message in messages:
             turn = await conversation.say(conversation.parse(message), model, settings, EMPTY, len)
         return conversation, turn

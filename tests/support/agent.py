@@ -71,7 +71,7 @@ class Agent:
         configuration = Configuration()
         configuration.override("The test", {"agent": settings}, trusted=True)
         loaded = configuration.load(self.project).settings
-        model = await self.models.ready(loaded, None, lambda *_: None, for_agent=True)
+        model = await self.models.ready(loaded, None, lambda *_: None, "agent")
         self.trajectory = resume or Trajectory.begin(self.files.root)
         await Run(self.trajectory, self.files, loaded, model, self, **self.parts).work(task)
         return report(self.trajectory)

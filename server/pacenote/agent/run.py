@@ -10,13 +10,14 @@ from pathlib import Path
 from pacenote.agent import commands, instructions
 from pacenote.agent.consultation import Consultation
 from pacenote.agent.events import Answered, Decision, Ended, Noticed, Outcome, Prompted, Question, Record, Watcher
+from pacenote.agent.instructions import Instructions
 from pacenote.agent.journal import Journal
 from pacenote.agent.loop import Loop
 from pacenote.agent.permissions import Permissions
 from pacenote.agent.sandbox.bubblewrap import why_missing
 from pacenote.agent.shell import Shell
 from pacenote.agent.tools import mcp, search
-from pacenote.agent.tools.base import Bench
+from pacenote.agent.tools.base import Bench, Tool
 from pacenote.agent.tools.files import FileTools
 from pacenote.agent.tools.run import CommandTools
 from pacenote.agent.tools.web import WebTools
@@ -47,6 +48,8 @@ class Run:
     model: ChatModel
     watcher: Watcher
     web: Web = field(default_factory=Web)
+    pages: Instructions | None = None  # in place of the workspace's own
+    files_only: bool = False  # it gets the five tools for files, and no command, web page or MCP server
     has_started: bool = False
 
     async def work(self, task: str) -> None:
@@ -96,22 +99,32 @@ class Run:
         bench = Bench(
             files, settings, permissions, journal, Templates(), self._record, min(self.model.window, MOST_ROOM)
         )
-        pages, missing = await instructions.load(files), await asyncio.to_thread(why_missing)
-        for warning in (*pages.warnings(self.model.window), *self._warnings(missing)):
+        pages = self.pages or await instructions.load(files)
+        for warning in pages.warnings(self.model.window):
             self._record(Noticed(warning))
-        shell = CommandTools(bench, Shell(files, settings, trajectory.folder / "set aside", has_sandbox=not missing))
-        stack.push_async_callback(shell.close)
-        tools = [
-            *FileTools(bench, trajectory.started.time).tools(),
-            *search.tools(bench),
-            *shell.tools(),
-            *WebTools(bench, self.web).tools(),
-            *await stack.enter_async_context(mcp.connected(bench, trajectory.folder / "mcp.log")),
-        ]
+        tools = [*FileTools(bench, trajectory.started.time).tools(), *search.tools(bench)]
+        facts = {
+            "project": files.root.name,
+            "system": sys.platform,
+            "has_sandbox": False,
+            "can_run": not self.files_only,
+        }
+        if not self.files_only:
+            missing = await asyncio.to_thread(why_missing)
+            tools += await self._wider_tools(stack, bench, missing)
+            facts["has_sandbox"] = not missing
         by_name = {tool.spec.name: tool for tool in tools}
-        facts = {"project": files.root.name, "system": sys.platform, "has_sandbox": not missing}
         consultation = Consultation(self.model, by_name.values(), pages, facts, settings.chat.max_tokens)
         return Loop(consultation, by_name, bench, trajectory.records, self.watcher.show)
+
+    async def _wider_tools(self, stack: AsyncExitStack, bench: Bench, missing: str) -> list[Tool]:
+        for warning in self._warnings(missing):
+            self._record(Noticed(warning))
+        folder = self.trajectory.folder
+        shell = CommandTools(bench, Shell(self.files, self.settings, folder / "set aside", has_sandbox=not missing))
+        stack.push_async_callback(shell.close)
+        served = await stack.enter_async_context(mcp.connected(bench, folder / "mcp.log"))
+        return [*shell.tools(), *WebTools(bench, self.web).tools(), *served]
 
     def _warnings(self, missing: str) -> list[str]:
         unsandboxed = [f"{missing} Commands run only if you approve them or have allowed them."] if missing else []

@@ -41,10 +41,7 @@ class Shell:
         self._jobs: list[Job] = []  # since the last sweep, and those still running
 
     async def start(self, command: str, *, outside: bool, background: bool) -> Job:
-        shell = shutil.which("bash") or shutil.which("sh")
-        if shell is None:
-            raise ActionError("There is neither bash nor sh on PATH, so no command can run.")
-        arguments, sandbox = [shell, "-c", command], None if outside else self.sandbox
+        arguments, sandbox = through_a_shell(command), None if outside else self.sandbox
         if sandbox:
             sandbox.reserve()
             if background:
@@ -92,6 +89,13 @@ class Shell:
     async def close(self) -> None:
         if self.sandbox:
             await self.sandbox.close()
+
+
+def through_a_shell(command: str) -> list[str]:
+    shell = shutil.which("bash") or shutil.which("sh")
+    if shell is None:
+        raise ActionError("There is neither bash nor sh on PATH, so no command can run.")
+    return [shell, "-c", command]
 
 
 def _identities(paths: Iterable[Path]) -> dict[Path, int | None]:

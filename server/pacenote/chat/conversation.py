@@ -12,7 +12,7 @@ from pacenote.chat import brief, reading, slash, surroundings
 from pacenote.chat.fitting import fitted
 from pacenote.chat.proposal import Edit, NewFile, Proposal
 from pacenote.chat.selection import Selection
-from pacenote.chat.slash import Request
+from pacenote.chat.slash import Command, Request
 from pacenote.chat.surroundings import Problem, Surroundings
 from pacenote.config.schema import Settings
 from pacenote.context.index.corpus import Corpus
@@ -44,8 +44,9 @@ class Turn:
 
 
 class Conversation:
-    def __init__(self, files: Files, selection: Selection | None) -> None:
+    def __init__(self, files: Files, selection: Selection | None, steps: Sequence[Command] = ()) -> None:
         self.files = files
+        self.steps = steps
         self.selection = selection
         self.problems: Sequence[Problem] = ()
         self.templates = Templates()
@@ -54,10 +55,10 @@ class Conversation:
 
     def parse(self, message: str) -> Request:
         """Raises ActionError for anything that should not even start a model."""
-        request = slash.parse(ANY_BREAK.sub("\n", message), self.templates)
+        request = slash.parse(ANY_BREAK.sub("\n", message), self.templates, self.steps)
         if self.selection is None and request.command.yields in ("edit", "file"):
             raise ActionError(f"/{request.command.name} needs some code. Name a file, or select lines.")
-        if request.command.yields != "agent" and not self._rendered(request):
+        if request.command.yields not in ("agent", "step") and not self._rendered(request):
             raise ActionError(f"The template of /{request.command.name} gives no text.")
         path = self.selection.document().path if self.selection else None
         if path and (reason := self.files.why_excluded(path)):

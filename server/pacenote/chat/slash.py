@@ -1,6 +1,7 @@
 """Slash commands. Each is a template whose first comment says what comes of it: `{# edit: Add a comment #}`."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Literal, get_args
@@ -10,7 +11,8 @@ from pacenote.templates import Templates
 
 FOLDER = "chat/commands"
 AGENT = "agent"
-Yield = Literal["answer", "edit", "file", "agent", "either"]  # "either" is an answer or an edit
+Declared = Literal["answer", "edit", "file", "agent", "either"]  # "either" is an answer or an edit
+Yield = Declared | Literal["step"]  # a step has no template, and is carried out by whoever handed it to chat
 
 
 @dataclass(frozen=True)
@@ -19,6 +21,10 @@ class Command:
     template: str
     yields: Yield
     description: str
+    flag: str = ""  # that has to follow the name
+
+    def __str__(self) -> str:
+        return f"/{self.name} {self.flag}".strip()
 
 
 PLAIN = Command("", "chat/plain", "either", "")
@@ -30,27 +36,31 @@ class Request:
     words: str
 
     def __str__(self) -> str:
-        return f"/{self.command.name} {self.words}".strip() if self.command.name else self.words
+        return f"{self.command} {self.words}".strip() if self.command.name else self.words
 
 
-def available(templates: Templates) -> list[Command]:
+def available(templates: Templates, steps: Sequence[Command] = ()) -> list[Command]:
+    """A user's template takes the place of a step with its name."""
     found = {}
     for stem in templates.names(FOLDER):
         name, heading = "-".join(stem.lower().split()), templates.heading(f"{FOLDER}/{stem}")
         first, _, rest = heading.partition(":")
-        yields = next((kind for kind in get_args(Yield) if kind == first.strip().lower()), None)
+        yields = next((kind for kind in get_args(Declared) if kind == first.strip().lower()), None)
         found[name] = Command(name, f"{FOLDER}/{stem}", yields or "either", rest.strip() if yields else heading)
-    return list(found.values())
+    return [*found.values(), *(step for step in steps if step.flag or step.name not in found)]
 
 
-def parse(message: str, templates: Templates) -> Request:
+def parse(message: str, templates: Templates, steps: Sequence[Command] = ()) -> Request:
     """A plain message may also start with a path, such as /etc/hosts."""
     if not message.strip():
         raise ActionError("The message is empty.")
     slashed = re.fullmatch(r"/([\w-]+)(?:\s+(.*))?", message.strip(), re.DOTALL)
     if slashed is None:
         return Request(PLAIN, message.strip())
-    commands = {command.name: command for command in available(templates)}
+    offered, (flag, *rest) = available(templates, steps), (slashed[2] or "").split(None, 1) or [""]
+    if flagged := next((each for each in offered if each.flag and str(each) == f"/{slashed[1]} {flag}".lower()), None):
+        return Request(flagged, "".join(rest))
+    commands = {command.name: command for command in offered if not command.flag}
     if slashed[1].lower() not in commands:
         nearest = get_close_matches(slashed[1].lower(), commands, n=1, cutoff=0)[0]
         raise ActionError(f"There is no /{slashed[1]}; did you mean /{nearest}? There are /{', /'.join(commands)}.")

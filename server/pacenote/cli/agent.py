@@ -5,7 +5,17 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from pacenote.cli.output import BAD_USAGE, FAILURE, OUT_OF_BUDGET, JsonFlag, ModelOption, fail, tell
+from pacenote.cli.output import (
+    BAD_USAGE,
+    FAILURE,
+    OUT_OF_BUDGET,
+    JsonFlag,
+    MaxUsdOption,
+    ModelOption,
+    fail,
+    given,
+    tell,
+)
 
 if TYPE_CHECKING:
     from pacenote.agent.trajectory import Trajectory
@@ -19,7 +29,7 @@ def agent(
         list[str] | None, typer.Option(metavar='"COMMAND PREFIX"', help="Run commands that start so without asking.")
     ] = None,
     max_turns: Annotated[int | None, typer.Option(help="The most answers from the model.")] = None,
-    max_usd: Annotated[float | None, typer.Option(help="Stop once it has cost this many dollars.")] = None,
+    max_usd: MaxUsdOption = None,
     trajectory: Annotated[Path | None, typer.Option(metavar="FILE", help="Append the trajectory here too.")] = None,
     resume: Annotated[
         str | None, typer.Option(metavar="RUN", help='Go on with a run: its name, its trajectory, or "last".')
@@ -35,10 +45,9 @@ def agent(
         fail('Give a task, such as: pacenote agent "make the tests pass"', BAD_USAGE)
     if resume and trajectory:
         fail("A resumed run keeps its trajectory. Give that file to --resume, and leave out --trajectory.", BAD_USAGE)
-    flags = {"model": model, "max_turns": max_turns, "max_usd": max_usd, "allow_commands": allow}
+    flags = given(model=model, max_turns=max_turns, max_usd=max_usd, allow_commands=allow)
     flags |= {"allow_edits": True, "allow_sandboxed": True} if yes else {}
-    chosen = {key: value for key, value in flags.items() if value is not None}
-    raise typer.Exit(carry_out(_run(task, chosen, trajectory, resume, as_json)))
+    raise typer.Exit(carry_out(_run(task, flags, trajectory, resume, as_json)))
 
 
 async def _run(task: str, flags: dict[str, Any], copy: Path | None, resume: str | None, as_json: bool) -> int:
@@ -60,7 +69,7 @@ async def work(desk: "Desk", trajectory: "Trajectory", task: str, as_json: bool 
     from pacenote.cli.terminal import draw
 
     check_workspace(desk.files.root)
-    run = Run(trajectory, desk.files, desk.settings, await desk.model(for_agent=True), desk.terminal)
+    run = Run(trajectory, desk.files, desk.settings, await desk.model("agent"), desk.terminal)
     try:
         await run.work(task)
     finally:

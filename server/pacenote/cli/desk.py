@@ -1,13 +1,16 @@
-"""What chat and the agent need in a terminal, wired together."""
+"""What chat, the agent and the pipeline need in a terminal, wired together."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
 from pacenote.cli.output import tell
 from pacenote.cli.terminal import Terminal
 from pacenote.config.layers import Configuration
+from pacenote.config.schema import Purpose
 from pacenote.models.chat_choice import ChatModels
 from pacenote.models.chat_model import ChatModel
+from pacenote.pipeline.step import Step
 from pacenote.workspace.files import Files
 
 
@@ -29,6 +32,14 @@ class Desk:
     async def __aexit__(self, *_: object) -> None:
         await self._models.close()
 
-    async def model(self, *, for_agent: bool) -> ChatModel:
+    def step(self) -> Step:
+        return Step(self.settings, partial(self.model, "pipeline"), partial(self.terminal.write, style="dim"))
+
+    def account_for(self, step: Step) -> None:
+        for notice in step.notices:
+            self.terminal.write(notice, "yellow")
+        self.terminal.write(str(step.budget.spent), "dim")
+
+    async def model(self, purpose: Purpose) -> ChatModel:
         terminal = self.terminal
-        return await self._models.ready(self.settings, terminal.confirm_download, terminal.report, for_agent=for_agent)
+        return await self._models.ready(self.settings, terminal.confirm_download, terminal.report, purpose)

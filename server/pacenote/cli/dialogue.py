@@ -16,14 +16,17 @@ from pacenote.chat.brief import gaps
 from pacenote.chat.conversation import Conversation
 from pacenote.chat.proposal import Proposal
 from pacenote.chat.selection import FileBuffer, Selection
+from pacenote.chat.slash import Request
 from pacenote.cli.agent import work
 from pacenote.cli.complete import INDEXING_SECONDS
 from pacenote.cli.desk import Desk
 from pacenote.cli.output import tell
-from pacenote.cli.terminal import streaming, unless_interrupted
+from pacenote.cli.terminal import draw, streaming, unless_interrupted
 from pacenote.context.index.corpus import Corpus
 from pacenote.context.index.indexer import EMPTY, Indexer
 from pacenote.errors import ActionError, PacenoteError
+from pacenote.pipeline import slash
+from pacenote.pipeline.commands import COMMANDS
 from pacenote.status import StatusBoard
 from pacenote.workspace.files import Files
 from pacenote.workspace.workspace import Workspace
@@ -36,9 +39,9 @@ async def converse(message: str, location: str | None, model: str | None, *, app
     path = Path(os.path.abspath(place["file"])) if place else None  # noqa: PTH100 - resolve() would hide a link's name
     workspace = Workspace([Path.cwd()])
     root = workspace.root_of(path) or (path or Path()).parent
-    async with Desk(root, {"chat": {"model": model}} if model else {}) as desk:
+    async with Desk(root, {"chat": {"model": model}, "pipeline": {"model": model}} if model else {}) as desk:
         selection = _select(desk.files, path.relative_to(root).as_posix(), place) if path and place else None
-        dialogue = Dialogue(desk, Conversation(desk.files, selection), apply, as_json)
+        dialogue = Dialogue(desk, Conversation(desk.files, selection, COMMANDS), apply, as_json)
         code = await dialogue.answer(message)
         while dialogue.is_attended and code is None and (message := await desk.terminal.read("> ")):
             try:
@@ -66,8 +69,10 @@ class Dialogue:
         result: dict[str, Any] = {"answer": "", "diff": "", "applied": False, "notices": []}
         if request.command.yields == "agent":
             brief = self.conversation.brief(request)
+        elif request.command.yields == "step":
+            brief, result = "", result | await self._step(request)
         else:
-            model, corpus = await self.desk.model(for_agent=False), await self._indexed()
+            model, corpus = await self.desk.model("chat"), await self._indexed()
             with nullcontext(lambda _: None) if self.as_json else streaming() as on_text:
                 saying = self.conversation.say(request, model, self.desk.settings, corpus, on_text)
                 turn = await (unless_interrupted(saying) if self.is_attended else saying)
@@ -85,6 +90,17 @@ class Dialogue:
         if self.as_json:
             print(json.dumps(result | {"brief": brief, "gaps": gaps(brief) if brief else []}))
         return await self._hand_off(brief) if brief and not self.as_json else None
+
+    async def _step(self, request: Request) -> dict[str, Any]:
+        step = self.desk.step()
+        reply = await slash.carry_out(request, self.conversation, step)
+        result = {"answer": reply.markdown.replace(inert.JOINER, ""), **step.as_json()}
+        if not self.as_json:
+            draw(reply.markdown)
+        self.desk.account_for(step)
+        if reply.proposal:
+            result |= {"diff": reply.proposal.diff(), "applied": await self._review(reply.proposal)}
+        return result
 
     async def _review(self, proposal: Proposal) -> bool:
         terminal, chosen = self.desk.terminal, proposal.open if self.apply else []

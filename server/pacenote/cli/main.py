@@ -7,16 +7,25 @@ import typer
 from pacenote import __version__
 from pacenote.cli import models, runs
 from pacenote.cli.agent import agent
+from pacenote.cli.canary import canary
 from pacenote.cli.chat import chat
 from pacenote.cli.complete import complete
 from pacenote.cli.doctor import doctor
+from pacenote.cli.fix import fix
+from pacenote.cli.golden import golden
 from pacenote.cli.init import init
 from pacenote.cli.lsp import lsp
+from pacenote.cli.metrics import metrics
+from pacenote.cli.notes import notes
+from pacenote.cli.publish import publish
+from pacenote.cli.review import review
 from pacenote.cli.stats import stats
+from pacenote.cli.tests import tests
 from pacenote.cli.trust import trust
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (complete, chat, agent, runs.undo, init, doctor, stats, trust, lsp):
+STEPS = (review, tests, fix, publish, notes, canary, golden, metrics)
+for command in (complete, chat, agent, runs.undo, *STEPS, init, doctor, stats, trust, lsp):
     app.command()(command)
 app.add_typer(models.app, name="models")
 app.add_typer(runs.app, name="runs")

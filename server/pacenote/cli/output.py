@@ -12,6 +12,11 @@ JsonFlag = Annotated[bool, typer.Option("--json", help="Print the result as JSON
 ModelOption = Annotated[
     str | None, typer.Option(help="A [models.*] table, a preset, a GGUF file or a hub name.", show_default=False)
 ]
+MaxUsdOption = Annotated[float | None, typer.Option(help="Stop once it has cost this many dollars.")]
+
+
+def given(**flags: object) -> dict[str, object]:
+    return {key: value for key, value in flags.items() if value is not None}
 
 
 def tell(message: str) -> None:

@@ -20,8 +20,8 @@ from rich.text import Text
 from pacenote import inert
 from pacenote.agent.events import Answered, Calling, Decision, Event, Noticed, Observed, Question
 from pacenote.agent.steps import outcome_of
-from pacenote.cli.output import BAD_USAGE, FAILURE, fail, show_progress, tell
-from pacenote.errors import ActionError, PacenoteError, SettingsError
+from pacenote.cli.output import BAD_USAGE, FAILURE, OUT_OF_BUDGET, fail, show_progress, tell
+from pacenote.errors import ActionError, OutOfBudgetError, PacenoteError, SettingsError
 from pacenote.status import Status
 
 DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
@@ -43,7 +43,8 @@ def carry_out(work: Coroutine[Any, Any, Result]) -> Result:
     try:
         return asyncio.run(guarded())
     except PacenoteError as error:
-        fail(inert.plain(str(error)), BAD_USAGE if isinstance(error, SettingsError | ActionError) else FAILURE)
+        is_misuse, is_spent = isinstance(error, SettingsError | ActionError), isinstance(error, OutOfBudgetError)
+        fail(inert.plain(str(error)), BAD_USAGE if is_misuse else OUT_OF_BUDGET if is_spent else FAILURE)
     except (KeyboardInterrupt, asyncio.CancelledError):
         fail("Stopped.", FAILURE)
 

@@ -14,6 +14,7 @@ from pacenote.config.schema import (
     McpSettings,
     ModelSettings,
     ProviderName,
+    Purpose,
     Settings,
     Table,
 )
@@ -54,7 +55,7 @@ def validate(merged: dict[str, Any], layers: list[Layer]) -> Settings:
         else:
             problem = "is wrong: " + error["msg"].removeprefix("Value error, ").removeprefix("Input ")
         raise _mistake(key, problem, layers) from None
-    for table in ("completion", "chat", "agent"):
+    for table in ("completion", *get_args(Purpose)):
         name = getattr(settings, table).model
         is_optional = table != "completion"
         if name.lower() != NO_MODEL and not settings.model_named(name) and (name or not is_optional):

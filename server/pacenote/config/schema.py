@@ -62,6 +62,24 @@ def _host(host: str) -> str:
     return host.lower()
 
 
+def _duration(duration: str) -> str:
+    if not re.fullmatch(r"(?:\d+(?:ms|[smhdw]))+", duration):
+        raise ValueError('should be a duration such as "5m"')
+    return duration
+
+
+def _query(query: str) -> str:
+    if "$track" not in query:
+        raise ValueError("should hold $track, or the canary would be compared with itself")
+    return query
+
+
+def _track(track: str) -> str:
+    if not re.fullmatch(r"[\w./:+-]+", track):
+        raise ValueError("should be a label's value, of letters, digits and _ . / : + -")
+    return track
+
+
 ProviderName = Literal["embedded", "llamacpp", "ollama", "openai", "anthropic", "mistral"]
 FormatName = Literal[
     "auto",
@@ -81,6 +99,9 @@ Pattern = Annotated[str, AfterValidator(_pattern)]
 Address = Annotated[str, AfterValidator(_address)]
 BaseAddress = Annotated[Address, AfterValidator(lambda url: url.rstrip("/"))]
 Variable = Annotated[str, AfterValidator(_variable)]
+Query = Annotated[str, AfterValidator(_query)]
+Track = Annotated[str, AfterValidator(_track)]
+Purpose = Literal["chat", "agent", "pipeline"]  # each is a table with a `model`
 
 
 class Table(BaseModel):
@@ -153,6 +174,36 @@ class AgentSettings(Table):
     searxng_url: BaseAddress = ""
 
 
+class PipelineSettings(Table):
+    model: str = ""  # chat's
+    max_tokens: int = Field(default=500_000, ge=1)
+    max_usd: float | None = Field(default=None, gt=0, allow_inf_nan=False)
+    max_minutes: float = Field(default=30, gt=0, le=24 * 60)
+    max_attempts: int = Field(default=5, ge=1)
+    max_mutants: int = Field(default=100, ge=1)
+    source_paths: list[Pattern] = []
+    test_paths: list[Pattern] = []
+    test_command: str = ""
+    pit_command: str = ""
+    author: str = ""  # the login that posts, where the token cannot say
+
+
+class CanarySettings(Table):
+    min_requests_per_second: float = Field(default=2, ge=0, allow_inf_nan=False)
+    max_error_rate: float = Field(default=0.01, ge=0, le=1)
+    max_error_increase: float = Field(default=0.005, ge=0, le=1)
+    max_p99_ratio: float = Field(default=1.25, gt=0, allow_inf_nan=False)
+    window: Annotated[str, AfterValidator(_duration)] = "5m"
+    requests_query: Query = 'sum(rate(http_requests_total{track="$track"}[$window]))'
+    errors_query: Query = 'sum(rate(http_requests_total{track="$track",code=~"5.."}[$window]))'
+    p99_query: Query = (
+        'histogram_quantile(0.99, sum by (le) (rate(http_request_duration_seconds_bucket{track="$track"}[$window])))'
+    )
+    canary_track: Track = "canary"
+    stable_track: Track = "stable"
+    token_env: Variable = ""
+
+
 class McpSettings(Table):
     command: list[str] = []
     url: Address = ""
@@ -181,6 +232,8 @@ class Settings(Table):
     completion: CompletionSettings = CompletionSettings()
     chat: ChatSettings = ChatSettings()
     agent: AgentSettings = AgentSettings()
+    pipeline: PipelineSettings = PipelineSettings()
+    canary: CanarySettings = CanarySettings()
     privacy: PrivacySettings = PrivacySettings()
     usage: UsageSettings = UsageSettings()
     models: dict[str, ModelSettings] = {}

@@ -18,9 +18,10 @@ OFF_SWITCHES: dict[str, object] = {
     "completion.related_files": False,
     "chat.model": NO_MODEL,
     "agent.model": NO_MODEL,
+    "pipeline.model": NO_MODEL,
     "usage.enabled": False,
 }
-ANY_VALUE = ("version", "privacy.exclude", "completion.disabled_languages")
+ANY_VALUE = ("version", "privacy.exclude", "completion.disabled_languages", "pipeline.test_paths")
 
 
 def record_of(file: Path) -> Path:

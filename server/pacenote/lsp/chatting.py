@@ -33,7 +33,8 @@ async def open_chat(ls: Server, params: Json) -> Json:
 
     with _refusing():
         chat = chats.start(params.get("textDocument", {}).get("uri", ""), _rows(params.get("range")))
-        commands = available(chats.open[chat].conversation.templates)
+        conversation = chats.open[chat].conversation
+        commands = [each for each in available(conversation.templates, conversation.steps) if not each.flag]
     return {"chat": chat, "commands": [{"name": each.name, "description": each.description} for each in commands]}
 
 

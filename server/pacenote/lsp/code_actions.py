@@ -23,16 +23,19 @@ async def code_actions(ls: Server, params: types.CodeActionParams) -> list[types
         return []  # or a light bulb would follow the cursor
     await ls.loaded()
     from pacenote.chat.slash import available
+    from pacenote.pipeline.commands import COMMANDS
     from pacenote.templates import Templates
 
     about = {"textDocument": {"uri": document.uri}, "range": span, "diagnostics": context.diagnostics}
     commands = [
-        each for each in available(Templates()) if each.yields != "agent" and (each.name == "fix" or not is_idle)
+        each
+        for each in available(Templates(), COMMANDS)
+        if each.yields != "agent" and (each.name == "fix" or not is_idle)
     ]
-    offers = [(each.description or f"/{each.name}", about | {"text": f"/{each.name}"}) for each in commands]
+    offers = [(each.description or str(each), about | {"text": str(each)}) for each in commands]
     if not ls.draws_chat:
         offers = [*_pending(ls), *_typed(ls, document, span, about), *offers]
-    actions = []
+    actions = list(ls.findings.actions(document, span)) if "quickfix" in (context.only or ["quickfix"]) else []
     for title, argument in offers:
         kind = "quickfix" if argument.get("text") == "/fix" and context.diagnostics else "refactor"
         if not context.only or kind in context.only:
@@ -50,6 +53,10 @@ async def run(ls: Server, *arguments: dict[str, Any]) -> None:
         await chatting.say(ls, params if "chat" in params else params | await chatting.open_chat(ls, params))
     else:
         await (chatting.act if "action" in params else chatting.stop)(ls, params)
+
+
+def dismiss_finding(ls: Server, *arguments: str) -> None:
+    ls.findings.dismiss(arguments[0])
 
 
 def _pending(ls: Server) -> Iterator[Offer]:

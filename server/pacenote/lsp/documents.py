@@ -79,6 +79,7 @@ def _open(ls: Server, item: types.TextDocumentItem, notebook: str = "") -> None:
     document = Document(item.uri, path_of(notebook or item.uri), item.text, language_id, ls.dialect)
     document.version, document.on_change = item.version, ls.lines_changed
     ls.files.documents[item.uri] = document
+    ls.findings.opened(document)
     if ls.core:
         ls.core.session.opened(document, focused=ls.focus in (None, item.uri))
 
@@ -103,5 +104,7 @@ def _change(
 def _close(ls: Server, uri: str) -> None:
     document = ls.files.documents.pop(uri, None)
     ls.histories.pop(uri, None)
+    if document:
+        ls.findings.closed(document)
     if document and ls.core:
         ls.core.session.closed(document)

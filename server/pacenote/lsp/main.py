@@ -9,6 +9,7 @@ from typing import Any
 from lsprotocol import types
 
 from pacenote.lsp import chatting, code_actions, completion, controls, documents, feedback, items, lifecycle, next_edit
+from pacenote.lsp.findings import DISMISS_COMMAND
 from pacenote.lsp.server import Server
 from pacenote.lsp.stdio import serve_stdio
 
@@ -58,6 +59,7 @@ def create_server() -> Server:
     server.feature(types.TEXT_DOCUMENT_INLINE_COMPLETION, types.InlineCompletionOptions())(completion.inline_completion)
     server.command(items.ACCEPT_COMMAND)(feedback.did_accept)
     server.command(code_actions.COMMAND)(code_actions.run)
+    server.command(DISMISS_COMMAND)(code_actions.dismiss_finding)
     return server
 
 

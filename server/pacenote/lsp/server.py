@@ -11,6 +11,7 @@ from pygls.lsp.server import LanguageServer
 
 from pacenote import __version__
 from pacenote.completion.next_edit.history import History
+from pacenote.lsp.findings import Findings
 from pacenote.lsp.protocol import Protocol
 from pacenote.status import Status, StatusBoard
 from pacenote.workspace.changes import Change
@@ -40,6 +41,7 @@ class Server(LanguageServer):
         self.saves: Counter[Path] = Counter()  # by real path
         self.histories: defaultdict[str, History] = defaultdict(History)  # by URI
         self.board = StatusBoard(self._status_changed, self._warn)
+        self.findings = Findings(self)
         self.restricted = False  # the editor does not trust the workspace
         self.focus: str | None = None  # a URI, once the client has said which document has it
         self.core: Core | None = None  # until it is loaded
@@ -66,6 +68,7 @@ class Server(LanguageServer):
             self.core.uptake.changed(document, change)
         if self.chats:
             self.chats.lines_changed(document, change)
+        self.findings.lines_changed(document, change)
         self.histories[document.uri].note(document.lines, change)
 
     async def close(self) -> None:

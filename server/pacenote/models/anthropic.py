@@ -52,7 +52,9 @@ class Anthropic:
             ]
         if request.schema:
             body["output_config"] = {"format": {"type": "json_schema", "schema": request.schema}}
-        if request.is_conversation:
+        if request.shares_system:
+            body["system"] = [{"type": "text", "text": request.system, "cache_control": {"type": "ephemeral"}}]
+        elif request.is_conversation:
             body["cache_control"] = {"type": "ephemeral"}
         return self._endpoint.stream("/v1/messages", body, _read)
 

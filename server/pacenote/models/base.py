@@ -59,6 +59,7 @@ class ChatRequest:
     temperature: float = 0
     tools: tuple[ToolSpec, ...] = ()
     schema: Json | None = None  # that the answer must follow
+    shares_system: bool = False  # later requests repeat the system text and nothing more, so only that is cached
     is_conversation: bool = False  # worth caching, and worth the provider's own count of tokens
 
     @property

@@ -1,9 +1,9 @@
-"""Which model chat and the agent get. It has a connection or an engine of its own, so ghost text never waits for it."""
+"""The models of chat, the agent and the pipeline. Each has its own connection or engine, so ghost text never waits."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
 
-from pacenote.config.schema import CHAT_PRESET, NO_MODEL, ModelSettings, Settings
+from pacenote.config.schema import CHAT_PRESET, NO_MODEL, ModelSettings, Purpose, Settings
 from pacenote.errors import SettingsError
 from pacenote.models import providers
 from pacenote.models.chat_model import ChatModel
@@ -20,9 +20,9 @@ class ChatModels:
         self._models: dict[ModelSettings, ChatModel] = {}
         self._report: Report = lambda *_: None  # that of whoever asked last
 
-    async def ready(self, settings: Settings, confirm: Confirm, report: Report, *, for_agent: bool) -> ChatModel:
+    async def ready(self, settings: Settings, confirm: Confirm, report: Report, purpose: Purpose) -> ChatModel:
         """`confirm` is asked before a model that the user has not chosen is downloaded."""
-        table = "agent" if for_agent and settings.agent.model else "chat"
+        table = purpose if getattr(settings, purpose).model else "chat"
         name = getattr(settings, table).model or await _offered(confirm)
         wanted = settings.model_named(name)
         if wanted is None:

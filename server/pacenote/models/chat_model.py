@@ -9,7 +9,7 @@ from dataclasses import asdict, dataclass, replace
 from typing import Self
 
 from pacenote.config.schema import ModelSettings
-from pacenote.errors import ModelError, ModelLoadingError
+from pacenote.errors import ModelError, ModelLoadingError, ModelUnreachableError
 from pacenote.models import providers
 from pacenote.models.base import CallPiece, ChatRequest, Counted, Finish, Json, Model, Piece, ToolCall
 from pacenote.models.http import RefusedError
@@ -143,6 +143,11 @@ def _assembled(pieces: list[CallPiece]) -> tuple[ToolCall, ...]:
             calls.append(begun)
         begun.append(piece)
     return tuple(new_call(own[0].name, "".join(piece.arguments for piece in own), own[0].id) for own in calls)
+
+
+def is_down(error: ModelError) -> bool:
+    """As against a wrong key, address or name, which no waiting will mend."""
+    return isinstance(error, ModelUnreachableError) or _may_pass(error)
 
 
 def _may_pass(error: ModelError) -> bool:

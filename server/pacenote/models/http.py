@@ -14,7 +14,7 @@ import httpx
 import truststore
 
 from pacenote.config.schema import ModelSettings
-from pacenote.errors import ModelError, ModelLoadingError, PromptTooLongError
+from pacenote.errors import ModelError, ModelLoadingError, ModelUnreachableError, PromptTooLongError
 from pacenote.models.base import Event, Finish, Json
 from pacenote.models.keys import Key
 
@@ -129,7 +129,7 @@ class Endpoint:
         return ModelError(f"{self.url} does not answer as {self._settings.provider} does. Check url and provider.")
 
     def _cut_off(self) -> ModelError:
-        return ModelError(f"{self.url} broke off in mid-answer. Try again; if it recurs, see its log.")
+        return ModelUnreachableError(f"{self.url} broke off in mid-answer. Try again; if it recurs, see its log.")
 
     def _unreachable(self, error: Exception) -> ModelError:
         if "certificate" in str(error).lower():
@@ -139,13 +139,13 @@ class Endpoint:
             return ModelError(f"The proxy refused the connection to {self.url}. Check HTTPS_PROXY and NO_PROXY.")
         if isinstance(error, httpx.ReadTimeout | httpx.WriteTimeout):
             seconds = self._settings.timeout_seconds
-            return ModelError(
+            return ModelUnreachableError(
                 f"{self.url} was silent for {seconds:g} s. Use a smaller model, or raise timeout_seconds."
             )
         if isinstance(error, httpx.ReadError | httpx.WriteError | httpx.RemoteProtocolError):
             return self._cut_off()
         remedy = "Start the model server, or correct url." if is_loopback(self.url) else "Check url, network and proxy."
-        return ModelError(f"Cannot connect to {self.url}. {remedy}")
+        return ModelUnreachableError(f"Cannot connect to {self.url}. {remedy}")
 
     def _refusal(self, status: int, body: str, retry_after: str) -> ModelError:
         detail = " ".join(self._key.redact(_detail(body)).split())[:200].rstrip(".")

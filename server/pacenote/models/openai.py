@@ -29,7 +29,7 @@ from pacenote.models.keys import Key
 
 DEFAULT_URL = "https://api.openai.com/v1"
 MAX_STOPS = 4
-OPTIONAL_FIELDS = ("logprobs", "stream_options")  # which not every server knows
+OPTIONAL_FIELDS = ("logprobs", "stream_options", "response_format")  # which not every server knows
 
 
 class OpenAI:
@@ -111,7 +111,10 @@ def chat_body(name: str, request: ChatRequest) -> Json:
     if request.tools:
         body["tools"] = list(map(function_of, request.tools))
     if request.schema:
-        body["response_format"] = {"type": "json_schema", "json_schema": {"name": "answer", "schema": request.schema}}
+        # OpenAI holds a model only to a strict schema, which has to be one closed object.
+        strictness = {"strict": True} if request.schema.get("additionalProperties") is False else {}
+        named = {"name": "answer", "schema": request.schema, **strictness}
+        body["response_format"] = {"type": "json_schema", "json_schema": named}
     if request.is_conversation:
         body["stream_options"] = {"include_usage": True}
     return body

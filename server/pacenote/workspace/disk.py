@@ -20,7 +20,7 @@ class Stored(NamedTuple):
     mode: int | None = None  # None leaves the permissions as they are, or as usual for a new file
 
 
-def read(root: Path, path: Path) -> Stored | None:
+def read(root: Path, path: Path, most: int = MOST_BYTES) -> Stored | None:
     """None if there is no such file."""
     name = path.relative_to(root).as_posix()
     try:
@@ -30,10 +30,10 @@ def read(root: Path, path: Path) -> Stored | None:
             status = os.fstat(descriptor)
             if not stat.S_ISREG(status.st_mode):
                 raise ActionError(f"{name} is {'a folder' if stat.S_ISDIR(status.st_mode) else 'no ordinary file'}.")
-            if status.st_size > MOST_BYTES:
-                raise ActionError(f"{name} is larger than the limit of {MOST_BYTES:,} bytes.")
+            if status.st_size > most:
+                raise ActionError(f"{name} is larger than the limit of {most:,} bytes.")
             with os.fdopen(descriptor, "rb", closefd=False) as stream:
-                return Stored(stream.read(MOST_BYTES), stat.S_IMODE(status.st_mode))
+                return Stored(stream.read(most), stat.S_IMODE(status.st_mode))
     except FileNotFoundError:
         return None
     except OSError as error:

@@ -2,24 +2,50 @@
 
 import os
 import subprocess
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-SECONDS = 5
+from pacenote.errors import ActionError
+
+SECONDS, PATIENT_SECONDS = 5, 120
+
+
+class GitError(ActionError):
+    pass
+
+
+def run(
+    folder: Path,
+    *arguments: str,
+    given: bytes = b"",
+    index: Path | None = None,
+    env: Mapping[str, str] = os.environ,
+    seconds: float = PATIENT_SECONDS,
+) -> bytes:
+    """`index` stands in for the repository's own."""
+    inert = ["-c", "core.fsmonitor=false", *(["-c", f"core.hooksPath={os.devnull}"] if index else [])]
+    try:
+        return subprocess.check_output(
+            ["git", *inert, "-C", str(folder), *arguments],
+            input=given,
+            cwd=Path.home(),  # not the repository, where Windows would look for the program first
+            env={**env, **({"GIT_INDEX_FILE": str(index)} if index else {})},
+            stderr=subprocess.PIPE,
+            timeout=seconds,
+        )
+    except subprocess.CalledProcessError as error:
+        raise GitError(f"git says: {' '.join(error.stderr.decode(errors='replace').split())[:300]}") from None
+    except subprocess.TimeoutExpired:
+        raise GitError(f"git {arguments[0]} took over {seconds:g} s.") from None
+    except (OSError, ValueError) as error:
+        raise GitError(f"git cannot be run: {error}.") from None
 
 
 def ask(folder: Path, *question: str, given: bytes = b"", index: Path | None = None) -> bytes | None:
-    """None if git is missing or fails. `index` stands in for the repository's own."""
-    inert = ["-c", "core.fsmonitor=false", *(["-c", f"core.hooksPath={os.devnull}"] if index else [])]
-    with suppress(OSError, subprocess.SubprocessError):
-        return subprocess.check_output(
-            ["git", *inert, "-C", str(folder), *question],
-            input=given,
-            cwd=Path.home(),  # not the repository, where Windows would look for the program first
-            env=os.environ | ({"GIT_INDEX_FILE": str(index)} if index else {}),
-            stderr=subprocess.DEVNULL,
-            timeout=SECONDS,
-        )
+    """None if git is missing, slow or fails."""
+    with suppress(GitError):
+        return run(folder, *question, given=given, index=index, seconds=SECONDS)
     return None
 
 

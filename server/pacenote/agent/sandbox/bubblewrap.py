@@ -7,8 +7,9 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 from pacenote.agent.sandbox import environment, repository
@@ -36,11 +37,21 @@ def why_missing() -> str:
     return ""
 
 
+@dataclass(frozen=True)
+class Guise:
+    """Lets a copy pass for its original, to which editable installs and the scripts of a virtual environment point."""
+
+    root: Path
+    borrowed: Sequence[Path] = ()  # folders of the original, such as node_modules, to be read in place
+    hidden: Sequence[Path] = ()  # within those
+
+
 class Sandbox:
-    def __init__(self, files: Files, readable: list[str]) -> None:
+    def __init__(self, files: Files, readable: list[str], guise: Guise | None = None) -> None:
         self._files = files
+        self._guise = guise or Guise(files.root)
         self._program = shutil.which("bwrap") or "bwrap"
-        self._toolchains = environment.toolchains(files.root, readable)
+        self._toolchains = environment.toolchains(self._guise.root, readable)
         self._scratch = tempfile.TemporaryDirectory(prefix="pacenote-", ignore_cleanup_errors=True)
         self._temporary = Path(self._scratch.name, "tmp")
         self._temporary.mkdir()
@@ -57,26 +68,31 @@ class Sandbox:
 
     def prefix(self, survey: Survey, *, is_busy: bool) -> list[str]:
         """To put before a command. While another `is_busy`, it could swap for a link any path that is not bound yet."""
-        root, home = self._files.root, Path.home()
+
+        def seen(path: Path) -> Path:
+            return guise.root / path.relative_to(root) if path.is_relative_to(root) else path
+
+        root, guise, home = self._files.root, self._guise, Path.home()
         if not is_busy:
             self._bound = self._bindings(survey)
-        if len(self._bound) + len(survey.hidden) > MOST_MOUNTS:
+        if len(self._bound) + len(survey.hidden) + len(guise.borrowed) + len(guise.hidden) > MOST_MOUNTS:
             raise ActionError(f"The sandbox hides or protects at most {MOST_MOUNTS:,} paths. Exclude whole folders.")
-        self._check_temporary([root, home, *self._toolchains])
+        self._check_temporary([guise.root, home, *self._toolchains])
         elsewhere = repository.folders_elsewhere(root)
         gits = [*elsewhere, *(path for path in self._bound if path.name == ".git" and path.is_dir())]
         stand_ins = repository.stand_ins(root, gits, survey.hidden, Path(tempfile.mkdtemp(dir=self._scratch.name)))
         mounts: list[Iterable[str | Path]] = [
             *(("--ro-bind-try", folder, folder) for folder in environment.SYSTEM.split()),
-            *(_hiding(path) for path in map(Path, environment.SYSTEM_SECRETS.split()) if _is_real(path)),
+            *(_hiding(path, path) for path in map(Path, environment.SYSTEM_SECRETS.split()) if _is_real(path)),
             ("--proc", "/proc", "--dev", "/dev", "--bind", self._temporary, "/tmp"),
             ("--tmpfs", home) if home != home.parent else (),
             *(("--ro-bind", folder, folder) for folder in (*self._toolchains, *elsewhere)),
-            ("--bind", root, root),
-            *((how, path, path) for path, how in sorted(self._bound.items())),
-            *(("--ro-bind", source, path) for path, source in stand_ins.items()),
-            *map(_hiding, survey.hidden),
-            ("--chdir", root, "--setenv", "TMPDIR", "/tmp", "--setenv", "XDG_CACHE_HOME", "/tmp/.cache"),
+            ("--bind", root, guise.root),
+            *((how, path, seen(path)) for path, how in sorted(self._bound.items())),
+            *(("--ro-bind", folder, folder) for folder in guise.borrowed),
+            *(("--ro-bind", source, seen(path)) for path, source in stand_ins.items()),
+            *(_hiding(path, seen(path)) for path in (*survey.hidden, *guise.hidden)),
+            ("--chdir", guise.root, "--setenv", "TMPDIR", "/tmp", "--setenv", "XDG_CACHE_HOME", "/tmp/.cache"),
         ]
         sharing = ["--share-net"] if self._joining else []
         return [*self._joining, self._program, *ISOLATION, *sharing, *(str(word) for each in mounts for word in each)]
@@ -129,8 +145,8 @@ def _is_real(path: Path) -> bool:
     return path.exists() and not path.is_symlink()
 
 
-def _hiding(path: Path) -> tuple[str | Path, ...]:
+def _hiding(path: Path, place: Path) -> tuple[str | Path, ...]:
     """Opening either fails. An empty file or folder might be taken for the real one, and copied or committed."""
     if path.is_dir():
-        return "--perms", "0", "--tmpfs", path, "--remount-ro", path
-    return "--ro-bind", os.devnull, path
+        return "--perms", "0", "--tmpfs", place, "--remount-ro", place
+    return "--ro-bind", os.devnull, place

@@ -35,9 +35,7 @@ class Editor:
 
     async def apply(self, document: Document, changes: list[Change]) -> None:
         version = document.version
-        target = types.OptionalVersionedTextDocumentIdentifier(document.uri, version)
-        edit = types.TextDocumentEdit(target, [_text_edit(document, change) for change in changes])
-        params = types.ApplyWorkspaceEditParams(types.WorkspaceEdit(document_changes=[edit]), "Pacenote")
+        params = types.ApplyWorkspaceEditParams(edit_of(document, changes), "Pacenote")
         if not (await self._ask(types.WORKSPACE_APPLY_EDIT, params)).applied:
             raise ActionError("The text changed in the meantime, or is read-only, so it was left alone.")
         for _ in range(int(ECHO_SECONDS / ECHO_STEP)):
@@ -64,6 +62,13 @@ class OpenBuffer:
 
     async def apply(self, document: Document, changes: list[Change]) -> None:
         await Editor(self.ls).apply(document, changes)
+
+
+def edit_of(document: Document, changes: list[Change]) -> types.WorkspaceEdit:
+    """For this version of it only."""
+    target = types.OptionalVersionedTextDocumentIdentifier(document.uri, document.version)
+    edit = types.TextDocumentEdit(target, [_text_edit(document, change) for change in changes])
+    return types.WorkspaceEdit(document_changes=[edit])
 
 
 def _text_edit(document: Document, change: Change) -> types.TextEdit:

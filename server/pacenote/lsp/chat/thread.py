@@ -14,8 +14,9 @@ from pacenote.agent.trajectory import Trajectory
 from pacenote.agent.undo import undo
 from pacenote.chat.brief import gaps
 from pacenote.chat.conversation import Conversation
+from pacenote.chat.proposal import Proposal
 from pacenote.chat.slash import Request
-from pacenote.config.schema import Settings
+from pacenote.config.schema import Purpose, Settings
 from pacenote.context.index.corpus import Corpus
 from pacenote.context.index.indexer import EMPTY
 from pacenote.errors import ActionError, PacenoteError
@@ -25,6 +26,8 @@ from pacenote.lsp.chat.steps import Steps
 from pacenote.lsp.server import Server
 from pacenote.models.chat_choice import ChatModels
 from pacenote.models.chat_model import ChatModel
+from pacenote.pipeline import slash
+from pacenote.pipeline.step import Step
 
 INDEXING_SECONDS = 2
 logger = logging.getLogger(__name__)
@@ -80,7 +83,9 @@ class Thread:
         if request.command.yields == "agent":
             return self._offer_brief(self.conversation.brief(request))
         self._run, settings = None, self._settings()
-        model, corpus = await self._model(settings, for_agent=False), await self._corpus(settings)
+        if request.command.yields == "step":
+            return await self._step(request, settings)
+        model, corpus = await self._model(settings, "chat"), await self._corpus(settings)
         entry = self.board.add("")
         try:
             turn = await self.conversation.say(
@@ -92,11 +97,28 @@ class Thread:
         self.board.set(entry, f"{inert.markdown(turn.words)}\n\n*{turn.spent}*".strip())
         for notice in turn.notices:
             self.board.note(notice)
-        if turn.proposal:
+        self._propose(turn.proposal)
+        return None if turn.hand_off is None else self._offer_brief(self.conversation.hand_off(turn.hand_off))
+
+    async def _step(self, request: Request, settings: Settings) -> None:
+        if self._ls.restricted:  # git runs a repository's filters to compare its files, and tests are its code
+            raise ActionError(f"{request.command} works only in a workspace that the editor trusts.")
+        step = Step(
+            settings, partial(self._model, settings, "pipeline"), lambda text: self.board.tell(inert.plain(text))
+        )
+        reply = await slash.carry_out(request, self.conversation, step)
+        self.board.add(f"{reply.markdown}\n\n*{step.budget.spent}*")
+        for notice in step.notices:
+            self.board.note(notice)
+        if reply.findings is not None:
+            self._ls.findings.show(self.conversation.files.root, reply.findings)
+        self._propose(reply.proposal)
+
+    def _propose(self, proposal: Proposal | None) -> None:
+        if proposal:
             if self._review:
                 self._review.withdraw()
-            self._review = Review(self.board, turn.proposal, self.start)
-        return None if turn.hand_off is None else self._offer_brief(self.conversation.hand_off(turn.hand_off))
+            self._review = Review(self.board, proposal, self.start)
 
     def _offer_brief(self, brief: str) -> None:
         def begin(edited: str) -> None:
@@ -128,7 +150,7 @@ class Thread:
         if self._ls.restricted:
             raise ActionError("The agent works only in a workspace that the editor trusts.")
         check_workspace(files.root)
-        model = await self._model(settings, for_agent=True)
+        model = await self._model(settings, "agent")
         run = Run(self._run or Trajectory.begin(files.root), files, settings, model, steps)
         run.check(task)
         self._close_offer()
@@ -155,7 +177,7 @@ class Thread:
         assert self._ls.core
         return self._ls.core.configuration.load(self._root).settings
 
-    async def _model(self, settings: Settings, *, for_agent: bool) -> ChatModel:
+    async def _model(self, settings: Settings, purpose: Purpose) -> ChatModel:
         async def confirm(offer: str) -> bool:
             return await Steps(self.board).ask(Question(offer), "Download it", "Not now") == "yes"
 
@@ -164,7 +186,7 @@ class Thread:
                 self.board.tell(status if kind == "ready" else message.rstrip("."))
 
         status = self.board.status
-        return await self._models.ready(settings, confirm, progress, for_agent=for_agent)
+        return await self._models.ready(settings, confirm, progress, purpose)
 
     async def _corpus(self, settings: Settings) -> Corpus:
         assert self._ls.core

@@ -17,6 +17,7 @@ from pacenote.lsp.chat.editor import Editor, OpenBuffer
 from pacenote.lsp.chat.thread import Thread
 from pacenote.lsp.server import Server
 from pacenote.models.chat_choice import ChatModels
+from pacenote.pipeline.commands import COMMANDS
 from pacenote.workspace.changes import Change
 from pacenote.workspace.document import Document
 from pacenote.workspace.files import Files
@@ -51,7 +52,8 @@ class Threads:
                 self.close(earlier)
         chat = str(next(self._numbers))
         board = Board(partial(self._draw, chat, uri) if self._ls.draws_chat else partial(self._page, chat))
-        self.open[chat] = Thread(self._ls, self._models, root, Conversation(self.files_in(root), selection), board)
+        conversation = Conversation(self.files_in(root), selection, COMMANDS)
+        self.open[chat] = Thread(self._ls, self._models, root, conversation, board)
         board.touch()
         return chat
 

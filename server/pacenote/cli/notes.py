@@ -1,0 +1,47 @@
+import asyncio
+import json
+from contextlib import AsyncExitStack
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from pacenote.cli.output import JsonFlag, MaxUsdOption, ModelOption, given, tell
+
+
+def notes(
+    span: Annotated[str, typer.Argument(metavar="FROM..TO", help="A lone TO starts at the tag before it.")],
+    post: Annotated[bool, typer.Option("--post", help="Create or update the draft release of the tag TO.")] = False,
+    model: ModelOption = None,
+    max_usd: MaxUsdOption = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Write release notes from the log, the diffstat and new migrations."""
+    from pacenote.cli.terminal import carry_out
+
+    carry_out(_run(span, post, given(model=model, max_usd=max_usd), as_json))
+
+
+async def _run(span: str, post: bool, flags: dict[str, Any], as_json: bool) -> None:
+    from pacenote import inert
+    from pacenote.cli.desk import Desk
+    from pacenote.cli.terminal import draw
+    from pacenote.pipeline import guidance
+    from pacenote.pipeline.github.client import GitHub
+    from pacenote.pipeline.notes import history, items, release
+    from pacenote.pipeline.repository import Repository
+
+    repository = Repository.around(Path.cwd())
+    async with Desk(repository.root, {"pipeline": flags}) as desk, AsyncExitStack() as stack:
+        step, happened = desk.step(), await asyncio.to_thread(history.gather, desk.files, span)
+        tag = release.tag_of(repository, happened.end) if post else ""
+        github = await stack.enter_async_context(GitHub()) if post else None
+        stack.callback(desk.account_for, step)
+        step.pages = await guidance.load(desk.files, happened.end if post else None, step.notice)
+        written, url = await items.write_notes(step, happened), ""
+        if not as_json:  # before posting, which may fail
+            draw(items.markdown(written, inert.markdown))
+        if github and written:
+            tell(url := await release.post(github, step, tag, repository.commit(happened.end), written))
+        if as_json:
+            print(json.dumps({"items": [item.model_dump() for item in written], "url": url, **step.as_json()}))

@@ -1,0 +1,61 @@
+"""What `fix` and `tests` share: their options, and how a patch is handed over."""
+
+import json
+import sys
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from pacenote.cli.output import FAILURE, OUT_OF_BUDGET
+
+if TYPE_CHECKING:
+    from pacenote.cli.desk import Desk
+    from pacenote.pipeline.patches.patch import FileChange
+    from pacenote.pipeline.patches.result import Kind, Result
+    from pacenote.pipeline.step import Step
+
+OutOption = Annotated[Path | None, typer.Option(metavar="FOLDER", help="Save the result here, for `pacenote publish`.")]
+ApplyFlag = Annotated[bool, typer.Option("--apply", help="Apply an accepted patch to your files.")]
+SourceOption = Annotated[
+    list[str] | None, typer.Option("--source", metavar="PATTERN", help="Where a fix may write, as in .gitignore.")
+]
+CODES = {"accepted": 0, "needless": 0, "inconclusive": OUT_OF_BUDGET, "budget": OUT_OF_BUDGET}
+Make = Callable[["Desk", "Step", "Result"], Awaitable[list["FileChange"]]]
+
+
+async def make_patch(
+    kind: "Kind", make: Make, flags: dict[str, Any], out: Path | None, apply: bool, as_json: bool
+) -> int:
+    from pacenote import inert
+    from pacenote.cli.desk import Desk
+    from pacenote.pipeline import guidance
+    from pacenote.pipeline.github import event
+    from pacenote.pipeline.patches import patch, result
+    from pacenote.pipeline.repository import Repository
+    from pacenote.workspace.workspace import project_here
+
+    if out:
+        result.clear(out)
+    async with Desk(project_here(), {"pipeline": flags}) as desk:
+        step, made = desk.step(), result.Result(kind, Repository(desk.files.root).find("HEAD") or "")
+        try:
+            step.pages = await guidance.load(desk.files, event.current().base, step.notice)
+            changes = await make(desk, step, made)
+        finally:
+            if out:
+                result.save(made, out)
+    is_accepted = made.outcome == "accepted"
+    if as_json:
+        print(json.dumps(made.as_json() | {"patch": made.patch * is_accepted}))
+    elif is_accepted:
+        sys.stdout.buffer.write((inert.plain(made.patch) if sys.stdout.isatty() else made.patch).encode())
+        sys.stdout.flush()
+    for line in filter(None, [made.summary, made.reason, made.trajectory and f"The trajectory: {made.trajectory}"]):
+        desk.terminal.write(line)
+    desk.account_for(step)
+    if apply and changes:
+        await patch.apply(desk.files, changes)
+        desk.terminal.write(f"Changed {', '.join(change.name for change in changes)}.")
+    return CODES.get(made.outcome, FAILURE)

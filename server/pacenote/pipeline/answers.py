@@ -1,0 +1,71 @@
+"""The shapes that a model answers in: as a schema for the provider, and as a check on what comes back."""
+
+import json
+from contextlib import suppress
+from typing import Annotated, Any, TypeVar
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from pacenote import inert
+from pacenote.agent.untrusted import spoken
+from pacenote.models.base import Json
+
+MOST_PROBLEMS = 5
+AnyCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
+
+
+def _whole(value: object) -> object:
+    """JSON can spell half a character, which nothing can print."""
+    return value.encode(errors="replace").decode() if isinstance(value, str) else "" if value is None else value
+
+
+Text = Annotated[str, BeforeValidator(_whole)]
+
+
+class Answer(BaseModel):
+    model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True)
+
+
+Shape = TypeVar("Shape", bound=Answer)
+
+
+def at_most(count: int) -> Any:
+    """Characters or items. It stops a small model from rambling, and is no part of the check."""
+    return Field(json_schema_extra={"most": count})
+
+
+def schema_of(shape: type[Answer], *, bounded: bool) -> Json:
+    """Closed, with every field required and no references, which all providers take. Hosted ones refuse bounds."""
+
+    def plain(node: Json) -> Json:
+        node = whole["$defs"][node["$ref"].rpartition("/")[2]] if "$ref" in node else node
+        kept = {key: node[key] for key in ("type", "enum") if key in node}
+        if "items" in node:
+            kept["items"] = plain(node["items"])
+        if "properties" in node:
+            fields = {name: plain(field) for name, field in node["properties"].items()}
+            kept |= {"properties": fields, "required": list(fields), "additionalProperties": False}
+        if bounded and "most" in node:
+            kept["maxItems" if "items" in node else "maxLength"] = node["most"]
+        return kept
+
+    whole = shape.model_json_schema()
+    return plain(whole)
+
+
+def parse(text: str, shape: type[Shape]) -> Shape:
+    """Raises ValueError, with words for the model. A server that ignores the schema may let it add a fence or prose."""
+    text = spoken(text).strip()
+    for candidate in (text, *(block.text for block in inert.blocks(text) if block.info is not None)):
+        with suppress(json.JSONDecodeError, RecursionError):
+            start = max(candidate.find("{"), 0) if candidate[:1] != "[" else 0
+            return _validated(json.JSONDecoder(strict=False).raw_decode(candidate, start)[0], shape)
+    raise ValueError("it is not JSON")
+
+
+def _validated(value: object, shape: type[Shape]) -> Shape:
+    try:
+        return shape.model_validate(value)
+    except ValidationError as failure:
+        problems = (f"{'.'.join(map(str, each['loc'])) or 'the whole'}: {each['msg']}" for each in failure.errors())
+        raise ValueError("; ".join(list(problems)[:MOST_PROBLEMS])) from None

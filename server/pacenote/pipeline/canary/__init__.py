@@ -1,0 +1,1 @@
+"""Judges a canary by a policy. The model only explains."""

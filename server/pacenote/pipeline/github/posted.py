@@ -1,0 +1,81 @@
+"""Text on its way to GitHub. A model's words notify nobody, load nothing, close no issue and forge no marker."""
+
+import json
+import re
+from contextlib import suppress
+from dataclasses import asdict
+
+from pydantic import TypeAdapter
+
+from pacenote import inert
+from pacenote.agent.history import shortened
+from pacenote.models.base import Json
+from pacenote.models.chat_model import Spent
+from pacenote.workspace.secrets import mask
+
+VERSION = 1
+MARKER = re.compile(r"<!-- pacenote:(\w+) (\{.*?\}) -->")
+LOOKS_LIKE_A_MARKER = re.compile(r"(?<=<)(?=!--\W*pacenote)", re.IGNORECASE)
+# Between the characters that start a mention, a reference, an address, an entity or any HTML.
+LIVE = re.compile(
+    r"(?<=@)|(?<=#)(?=\\?\d)|(?<=gh-)(?=\d)|(?<=:)(?=\\?/)|(?<=www)(?=\\?\.)|(?<=&)(?=\w+;)|(?<=<)(?=[a-z/])",
+    re.IGNORECASE,
+)
+LONGEST_PROSE, LONGEST_LINE = 3000, 300
+
+
+def prose(text: str, most: int = LONGEST_PROSE) -> str:
+    """A fence loses its language: GitHub would run `mermaid`, and offer to commit a `suggestion`."""
+    drawn = (
+        _disarmed(block.text).strip() if block.info is None else code(block.text)
+        for block in inert.blocks(inert.plain(shortened(mask(text), most)))
+    )
+    return "\n\n".join(filter(None, drawn))
+
+
+def line(text: str, most: int = LONGEST_LINE) -> str:
+    """For a heading or an item of a list."""
+    text = " ".join(inert.plain(mask(text)).split())
+    return _disarmed(text if len(text) <= most else f"{text[: most - 1]}…")
+
+
+def literal(text: str) -> str:
+    """Disarmed too, since a stray backtick earlier in the paragraph could turn it inside out."""
+    return inert.literal(_disarmed(text))
+
+
+def code(text: str, language: str = "") -> str:
+    return inert.code(LOOKS_LIKE_A_MARKER.sub(inert.JOINER, text), language)
+
+
+def with_marker(kind: str, facts: Json, body: str) -> str:
+    """The marker is a stored format. It stands first, where no model's text ever does."""
+    return f"<!-- pacenote:{kind} {json.dumps({'version': VERSION, **facts})} -->\n{body}"
+
+
+def facts_of(comment: Json, kind: str, author: str) -> Json | None:
+    """If it is ours. Anyone can write a marker, so the author is what counts."""
+    found = MARKER.match(comment.get("body") or "")
+    if found and found[1] == kind and (comment.get("user") or {}).get("login", "").lower() == author.lower():
+        with suppress(ValueError):
+            return dict(json.loads(found[2]))
+    return None
+
+
+def facts_of_spending(spent: Spent) -> Json:
+    return {"spent": asdict(spent) | {"usd": None if spent.usd is None else round(float(spent.usd), 6)}}
+
+
+def spending_in(facts: Json) -> Spent:
+    """A maintainer can edit any comment, so this may be damaged."""
+    with suppress(ValueError):
+        return TypeAdapter(Spent).validate_python(facts.get("spent"))
+    return Spent(usd=None)
+
+
+def cost(model: str, spent: Spent) -> str:
+    return f"{line(model) or 'No model'}: {spent}."
+
+
+def _disarmed(text: str) -> str:
+    return LIVE.sub(inert.JOINER, inert.LIVE.sub(inert.JOINER, text))

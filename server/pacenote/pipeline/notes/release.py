@@ -1,0 +1,46 @@
+"""Puts the notes into a draft release, and leaves alone all that a person has written there."""
+
+import re
+
+from pacenote.errors import ActionError
+from pacenote.models.base import Json
+from pacenote.pipeline.github import posted
+from pacenote.pipeline.github.client import GitHub
+from pacenote.pipeline.notes.items import Item, markdown
+from pacenote.pipeline.repository import Repository
+from pacenote.pipeline.step import Step
+
+END = "<!-- pacenote:end -->"
+OURS = re.compile(rf"^<!-- pacenote:notes .*?^{END}", re.DOTALL | re.MULTILINE)
+
+
+def tag_of(repository: Repository, end: str) -> str:
+    tag = end.removeprefix("refs/tags/")
+    if not repository.find(f"refs/tags/{tag}"):
+        raise ActionError(f"--post needs the range to end at a tag, which {end} is not.")
+    return tag
+
+
+async def find(github: GitHub, tag: str) -> Json | None:
+    """Only the list shows drafts."""
+    releases = [release async for release in github.each("/releases") if release["tag_name"] == tag]
+    return min(releases, key=lambda release: release["draft"], default=None)
+
+
+async def post(github: GitHub, step: Step, tag: str, commit: str, items: list[Item]) -> str:
+    """Gives the release's address. It is looked up afresh, since someone may have edited or published it by now."""
+    footer = f"<!-- {posted.cost(step.model_name, step.budget.spent).replace('--', '-')} -->"
+    notes = posted.with_marker("notes", {}, f"\n{markdown(items, posted.line)}\n\n{footer}\n{END}")
+    release = await find(github, tag)
+    if release is None:
+        release = await github.write(
+            "POST", "/releases", tag_name=tag, target_commitish=commit, name=tag, body=notes, draft=True
+        )
+    elif not release["draft"]:
+        step.notice(f"The release {tag} has been published, so it was left alone.")
+    else:
+        old = release["body"] or ""
+        new = OURS.sub(lambda _: notes, old, count=1) if OURS.search(old) else f"{old}\n\n{notes}".lstrip()
+        if new != old:  # an edit that does not repeat the tag takes it off the draft
+            release = await github.write("PATCH", f"/releases/{release['id']}", tag_name=tag, body=new)
+    return str(release["html_url"])

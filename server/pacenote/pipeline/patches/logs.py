@@ -1,0 +1,26 @@
+"""The telling part of a failed run's log."""
+
+import re
+
+from pacenote.agent.leaks import ESCAPE
+from pacenote.pipeline.github.client import GitHub
+from pacenote.workspace.secrets import mask
+
+TIMESTAMP = re.compile(r"^\d{4}-\d\d-\d\dT[\d:.]+Z ", re.MULTILINE)
+LAST_ERROR = "##[error]"
+MOST_JOBS, LONGEST = 3, 200_000
+
+
+def cleaned(log: bytes) -> str:
+    """Up to its last error: what follows is the runner clearing up."""
+    text = log.decode("utf-8-sig", "replace").replace("\r\n", "\n")
+    if LAST_ERROR in text:
+        end = text.find("\n", text.rindex(LAST_ERROR))
+        text = text[:end] if end > 0 else text
+    return mask(TIMESTAMP.sub("", ESCAPE.sub("", text[-LONGEST:]))).strip()
+
+
+async def of_run(github: GitHub, run: int) -> str:
+    jobs = [job async for job in github.each(f"/actions/runs/{run}/jobs", "jobs") if job["conclusion"] == "failure"]
+    logs = [(job["name"], await github.download(f"/actions/jobs/{job['id']}/logs")) for job in jobs[:MOST_JOBS]]
+    return "\n\n".join(f"The job {name}:\n{cleaned(log)}" for name, log in reversed(logs))

@@ -1,0 +1,84 @@
+"""Changes to files, and the patch that carries them from one job to the next. git both writes and reads it."""
+
+import os
+import stat
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from pacenote.errors import ActionError
+from pacenote.pipeline.repository import EXECUTABLE, ORDINARY, Entry, Repository
+from pacenote.workspace import disk, git
+from pacenote.workspace.disk import Stored
+from pacenote.workspace.files import Files
+from pacenote.workspace.git import GitError
+
+
+@dataclass(frozen=True)
+class FileChange:
+    name: str
+    before: Stored | None  # None where there is no such file
+    after: Stored | None
+    fault: str = ""  # why it cannot be read as a change to an ordinary file
+
+
+def git_mode(stored: Stored) -> str:
+    return EXECUTABLE if (stored.mode or 0) & stat.S_IXUSR else ORDINARY
+
+
+def plain_git(folder: Path, *arguments: str) -> bytes:
+    """In a scratch repository, where none of the user's settings may convert, colour or sign anything."""
+    env = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
+    env |= {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+    return git.run(folder, "-c", f"core.attributesFile={os.devnull}", *arguments, env=env)
+
+
+def written(changes: list[FileChange]) -> bytes:
+    """Byte for byte, as `git apply` takes it."""
+
+    def tree(files: dict[str, Stored | None]) -> str:
+        for name, stored in sorted(files.items(), key=lambda pair: pair[1] is not None):
+            if stored or (root / name).is_file():
+                disk.write(root, root / name, stored)
+        plain_git(root, "add", "--all", "--force")
+        return plain_git(root, "write-tree").decode().strip()
+
+    with tempfile.TemporaryDirectory(prefix="pacenote-") as scratch:
+        root = Path(scratch).resolve()
+        plain_git(root, "init", "--quiet")
+        before = tree({change.name: change.before for change in changes})
+        after = tree({change.name: change.after for change in changes})
+        return plain_git(root, "diff", "--binary", "--no-renames", before, after)
+
+
+def applied(repository: Repository, commit: str, patch: bytes) -> list[FileChange]:
+    """What the patch does to that commit. It is applied to a scratch index, so no file is written and none is run."""
+
+    def stored(entry: Entry) -> Stored | None:
+        mode = int(entry.mode, 8) & 0o777
+        return Stored(repository.content(entry.blob, entry.name), mode) if entry.exists else None
+
+    with tempfile.TemporaryDirectory(prefix="pacenote-") as scratch:
+        index = Path(scratch, "index")
+        git.run(repository.root, "read-tree", commit, index=index)
+        try:
+            git.run(repository.root, "apply", "--cached", "--whitespace=nowarn", given=patch, index=index)
+        except GitError as error:
+            raise ActionError(f"The patch does not apply to commit {commit[:8]}; {error}") from None
+        pairs = repository.differences("--cached", "--no-renames", "--ignore-submodules=none", commit, index=index)
+    return [
+        FileChange(new.name, stored(old), stored(new))
+        if all(each.is_ordinary or not each.exists for each in (old, new))
+        else FileChange(new.name, None, None, f"{new.name} is a link or a submodule.")
+        for old, new in pairs
+    ]
+
+
+async def apply(files: Files, changes: list[FileChange]) -> None:
+    """To the user's own files, and only if none of them has been edited since."""
+    paths = [files.resolve(change.name, writing=True) for change in changes]
+    for path, change in zip(paths, changes, strict=True):
+        if await files.read(path) != change.before:
+            raise ActionError(f"{change.name} has changed in the meantime, so nothing was applied.")
+    for path, change in zip(paths, changes, strict=True):
+        await files.write(path, change.before, change.after)

@@ -1,0 +1,106 @@
+"""Opens a draft pull request for a patch, in a job that has the write token and so runs none of the patch."""
+
+import asyncio
+import base64
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from pacenote.config.schema import Settings
+from pacenote.errors import ActionError
+from pacenote.models.base import Json
+from pacenote.models.chat_model import Spent
+from pacenote.pipeline.github import posted
+from pacenote.pipeline.github.client import GitHub
+from pacenote.pipeline.github.event import Event
+from pacenote.pipeline.patches import patch, result
+from pacenote.pipeline.patches.patch import FileChange, git_mode
+from pacenote.pipeline.patches.result import Kind, Result
+from pacenote.pipeline.patches.rules import Rules
+from pacenote.pipeline.repository import Repository
+from pacenote.workspace.files import Files
+
+PREFIXES: dict[Kind, str] = {"fix": "ai-fix/", "tests": "ai-tests/"}
+TITLES: dict[Kind, str] = {"fix": "Fix the failure at {}", "tests": "Add tests for {}"}
+MOST_DESCRIBED = 10
+
+
+@dataclass(frozen=True)
+class Published:
+    outcome: Literal["opened", "exists", "skipped", "rejected"]
+    reason: str
+    branch: str = ""
+    url: str = ""
+
+
+def why_not_for(event: Event) -> str:
+    """A fork's author must not get a writer's token working for them, and a fix of a fix would never end."""
+    if event.is_from_a_fork:
+        return "The branch is in a fork."
+    return f"{event.branch} is a branch that Pacenote made." * event.branch.startswith(tuple(PREFIXES.values()))
+
+
+async def publish(files: Files, settings: Settings, folders: list[Path], event: Event, only: Kind | None) -> Published:
+    """`event` says which commit and branch it is for. The folders have to agree, and have no say in it."""
+    if reason := why_not_for(event):
+        return Published("skipped", reason)
+    accepted = [(each, content) for each, content in map(result.load, folders) if each.outcome == "accepted"]
+    if not accepted:
+        return Published("skipped", "There is no accepted patch.")
+    results, kind = [each for each, _ in accepted], only or accepted[0][0].kind
+    repository, commit = Repository(files.root), Repository(files.root).commit(event.commit)
+    if other := next((each for each in results if (each.kind, each.commit) != (kind, commit)), None):
+        return Published("rejected", f"This is for {kind} at {commit[:8]}, not {other.kind} at {other.commit[:8]}.")
+    try:
+        changes = await asyncio.to_thread(patch.applied, repository, commit, b"".join(each for _, each in accepted))
+    except ActionError as error:
+        return Published("rejected", str(error))
+    rules = Rules(files, settings, repository.files_at(commit), results[0].command)
+    if problems := rules.against_a_fix(changes) if kind == "fix" else rules.against_new_tests(changes):
+        return Published("rejected", " ".join(problems))
+    async with GitHub() as github:
+        return await _open(github, kind, commit, event.branch, changes, _body(results), repository)
+
+
+async def _open(
+    github: GitHub, kind: Kind, commit: str, base: str, changes: list[FileChange], body: str, repository: Repository
+) -> Published:
+    branch, title = PREFIXES[kind] + commit[:8], TITLES[kind].format(commit[:8])
+    async for pull in github.each("/pulls", state="all", head=f"{github.repository.partition('/')[0]}:{branch}"):
+        return Published("exists", f"{branch} has a pull request already.", branch, pull["html_url"])
+    entries = [await _entry(github, change) for change in changes]
+    tree = await github.write(
+        "POST", "/git/trees", base_tree=repository.text("rev-parse", f"{commit}^{{tree}}"), tree=entries
+    )
+    refs = await github.get(f"/git/matching-refs/heads/{branch}")
+    tip = next((ref["object"]["sha"] for ref in refs if ref["ref"] == f"refs/heads/{branch}"), None)
+    if tip is None:
+        made = await github.write("POST", "/git/commits", message=title, tree=tree["sha"], parents=[commit])
+        await github.write("POST", "/git/refs", ref=f"refs/heads/{branch}", sha=made["sha"])
+    elif (await github.get(f"/git/commits/{tip}"))["tree"]["sha"] != tree["sha"]:  # or an earlier try got this far
+        return Published("rejected", f"{branch} exists, and holds something else. Delete it first.", branch)
+    pull = await github.write("POST", "/pulls", title=title, head=branch, base=base, body=body, draft=True)
+    return Published("opened", f"Opened a draft pull request from {branch} into {base}.", branch, pull["html_url"])
+
+
+async def _entry(github: GitHub, change: FileChange) -> Json:
+    stored, blob = change.after or change.before, None
+    assert stored
+    if change.after:
+        content = base64.b64encode(stored.content).decode()
+        blob = (await github.write("POST", "/git/blobs", content=content, encoding="base64"))["sha"]
+    return {"path": change.name, "mode": git_mode(stored), "type": "blob", "sha": blob}
+
+
+def _body(results: list[Result]) -> str:
+    spent = sum((each.spent for each in results), Spent())
+    said = [text for each in results[:MOST_DESCRIBED] for text in (each.reason, each.summary)]
+    notices = list(dict.fromkeys(notice for each in results for notice in each.notices))[:MOST_DESCRIBED]
+    parts = [
+        "A model wrote this. Read it before you merge it. The job that made it reports:",
+        *(posted.prose(text, 2000) for text in said),
+        "\n".join(f"- ⚠ {posted.line(notice)}" for notice in notices),
+        "A workflow's own token starts no workflow. To have CI run on this, close and reopen it.",
+        f"<sub>{posted.cost(results[0].model, spent)}</sub>",
+    ]
+    return posted.with_marker("patch", posted.facts_of_spending(spent), "\n\n".join(filter(None, parts)))

@@ -1,0 +1,107 @@
+"""How `fix` or `tests` ended, and the folder in which that travels to `publish`."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import TypeAdapter
+
+from pacenote.errors import ActionError, ModelError, OutOfBudgetError, PacenoteError
+from pacenote.models.chat_model import Spent
+from pacenote.pipeline.step import Step
+from pacenote.workspace import disk
+
+VERSION = 1
+RESULT, PATCH, REJECTED, TRAJECTORY = "result.json", "change.patch", "rejected.patch", "trajectory.jsonl"
+Kind = Literal["fix", "tests"]
+Outcome = Literal["accepted", "needless", "rejected", "inconclusive", "budget", "error"]
+
+
+@dataclass
+class Result:
+    """A stored format."""
+
+    kind: Kind
+    commit: str = ""  # that the project was at
+    outcome: Outcome = "error"
+    reason: str = "It was stopped."
+    command: str = ""
+    summary: str = ""  # in the model's words
+    patch: str = ""  # also one that was rejected
+    attempts: int = 0
+    mutants: int | None = None
+    killed_before: int | None = None
+    killed_after: int | None = None
+    trajectory: str = ""
+    notices: list[str] = field(default_factory=list)
+    model: str = ""
+    spent: Spent = field(default_factory=Spent)
+
+    def end(self, outcome: Outcome, reason: str) -> None:
+        self.outcome, self.reason = outcome, reason
+
+    @contextmanager
+    def kept_up_by(self, step: Step) -> Iterator[None]:
+        """However the step ends, this says so, and what it cost."""
+        try:
+            yield
+        except OutOfBudgetError as error:
+            self.end("budget", str(error))
+        except ModelError as error:
+            self.end("error", str(error))
+        except PacenoteError as error:
+            self.end("error", str(error))
+            raise
+        finally:
+            self.notices, self.model, self.spent = step.notices, self.model or step.model_name, step.budget.spent
+
+    def as_json(self) -> dict[str, Any]:
+        fields = asdict(self)
+        spent: dict[str, Any] = fields.pop("spent")
+        return {"version": VERSION, **fields, **spent, "tokens": self.spent.tokens}
+
+
+def clear(folder: Path) -> None:
+    """First of all, so that an earlier run's patch cannot pass for this one's."""
+    with _writing(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        for name in (RESULT, PATCH, REJECTED):
+            (folder / name).unlink(missing_ok=True)
+
+
+def save(result: Result, folder: Path) -> None:
+    fields = result.as_json()
+    with _writing(folder):
+        if patch := fields.pop("patch"):
+            (folder / (PATCH if result.outcome == "accepted" else REJECTED)).write_bytes(patch.encode())
+        (folder / RESULT).write_text(json.dumps(fields, indent=2) + "\n")
+
+
+def load(folder: Path) -> tuple[Result, bytes]:
+    """With its patch. A job that ran a model's code wrote both, so neither is believed."""
+    root = folder.resolve()
+    stored = disk.read(root, root / RESULT)
+    if stored is None:
+        raise ActionError(f"{folder} has no {RESULT}. Give the folder that `fix` or `tests` wrote with --out.")
+    try:
+        fields = json.loads(stored.content)
+        if fields["version"] != VERSION:
+            raise ActionError(f"{folder / RESULT} has version {fields['version']}, which needs a later Pacenote.")
+        result = TypeAdapter(Result).validate_python(fields | {"spent": fields})
+    except (ValueError, LookupError, TypeError, RecursionError):
+        raise ActionError(f"{folder / RESULT} is damaged, or is not a result of `fix` or `tests`.") from None
+    patch = disk.read(root, root / PATCH) if result.outcome == "accepted" else disk.Stored(b"")
+    if patch is None:
+        raise ActionError(f"{folder} has no {PATCH}.")
+    return result, patch.content
+
+
+@contextmanager
+def _writing(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise ActionError(f"Cannot write to {folder}: {error.strerror}.") from None

@@ -1,0 +1,102 @@
+"""The project as it stood when a step began. Every edit and every command gets a copy, never the user's files."""
+
+import asyncio
+import os
+import shutil
+import tempfile
+from collections.abc import AsyncIterator, Iterator, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from pacenote.agent.run import check_workspace
+from pacenote.agent.sandbox.bubblewrap import Guise, why_missing
+from pacenote.agent.sandbox.survey import Surveyor
+from pacenote.config.schema import Settings
+from pacenote.errors import ActionError, PacenoteError
+from pacenote.pipeline.step import Step
+from pacenote.workspace import disk
+from pacenote.workspace.files import Files
+
+MOST_BYTES = 500_000_000
+PACKAGES, ENVIRONMENT_MARKS = ("node_modules", "bower_components"), ("pyvenv.cfg", "conda-meta")
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    root: Path
+    names: frozenset[str]  # the project's own files: neither ignored nor excluded
+    guise: Guise
+    settings: Settings
+
+
+@asynccontextmanager
+async def taken(files: Files, step: Step) -> AsyncIterator[Snapshot]:
+    """With unsaved buffers, and without .git, caches and excluded files. Dependencies are borrowed."""
+    check_workspace(files.root)
+    if missing := await asyncio.to_thread(why_missing):
+        raise ActionError(f"{missing} This step runs code that a model wrote, and never without one.")
+    async with scratch_like(files.root) as root:
+        snapshot = await asyncio.to_thread(_take, files, root, step)
+        for path in await files.unsaved():
+            if files.name_of(path) in snapshot.names:
+                disk.write(root, root / files.name_of(path), await files.read(path))
+        yield snapshot
+
+
+@asynccontextmanager
+async def scratch_like(root: Path) -> AsyncIterator[Path]:
+    """An empty folder of the same name."""
+    scratch = tempfile.TemporaryDirectory(prefix="pacenote-", ignore_cleanup_errors=True)
+    try:
+        (folder := Path(scratch.name, root.name).resolve()).mkdir()
+        yield folder
+    finally:
+        await asyncio.shield(asyncio.to_thread(scratch.cleanup))
+
+
+def copy_files(source: Path, names: Sequence[str], target: Path) -> None:
+    """Links stay links. A name that ends with a slash is a folder's."""
+    try:
+        for name in names:
+            (target / name if name.endswith("/") else (target / name).parent).mkdir(parents=True, exist_ok=True)
+            if not name.endswith("/"):
+                shutil.copy2(source / name, target / name, follow_symlinks=False)
+    except OSError as error:
+        raise PacenoteError(f"Cannot copy {name} to {target}: {error.strerror}.") from None
+
+
+def walk(root: Path, skips: frozenset[Path] = frozenset(), borrowed: list[Path] | None = None) -> Iterator[str]:
+    """As `copy_files` takes them. Folders of dependencies go to `borrowed`, if that is given, and are not entered."""
+    folders = [root]
+    for folder in folders:
+        for entry in list(os.scandir(folder)):
+            path, name = Path(entry.path), Path(entry.path).relative_to(root).as_posix()
+            if path in skips or entry.name in (".git", "__pycache__"):
+                continue
+            if not entry.is_dir(follow_symlinks=False):
+                yield name
+            elif borrowed is not None and (
+                entry.name in PACKAGES or any((path / m).exists() for m in ENVIRONMENT_MARKS)
+            ):
+                borrowed.append(path)
+                yield f"{name}/"
+            elif not (path / "CACHEDIR.TAG").exists():
+                folders.append(path)
+                yield f"{name}/"
+
+
+def _take(files: Files, root: Path, step: Step) -> Snapshot:
+    def size(names: list[str]) -> int:
+        return sum(os.lstat(files.root / name).st_size for name in names if os.path.lexists(files.root / name))
+
+    hidden, borrowed = Surveyor(files, files.rules_in).survey().hidden, list[Path]()
+    own, names = frozenset(map(files.name_of, files.listed())), list(walk(files.root, frozenset(hidden), borrowed))
+    if size(names) > MOST_BYTES:
+        step.notice(f"The copy has no file that git ignores, since with them it would pass {MOST_BYTES:,} bytes.")
+        names = [name for name in names if name in own or name.endswith("/") or (files.root / name).is_symlink()]
+    if size(names) > MOST_BYTES:
+        raise ActionError(f"The project is larger than the limit of {MOST_BYTES:,} bytes for a copy.")
+    copy_files(files.root, names, root)
+    within = [path for path in hidden if not set(borrowed).isdisjoint(path.parents)]
+    return Snapshot(root, own.intersection(names), Guise(files.root, borrowed, within), step.settings)

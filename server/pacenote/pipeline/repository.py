@@ -1,0 +1,91 @@
+"""A git repository's commits and files. Names and contents are read apart, so no name needs unquoting."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from pacenote.errors import ActionError
+from pacenote.workspace import disk, git
+from pacenote.workspace.git import GitError
+
+ORDINARY, EXECUTABLE, ABSENT = "100644", "100755", "000000"
+DEFAULT_BRANCHES = ("origin/HEAD", "origin/main", "origin/master", "main", "master")
+DEEPER = "If the clone is shallow, fetch its history (fetch-depth: 0)."
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One side of a difference."""
+
+    name: str
+    mode: str
+    blob: str  # all zeros for a file that is only in the working tree
+
+    @property
+    def exists(self) -> bool:
+        return self.mode != ABSENT
+
+    @property
+    def is_ordinary(self) -> bool:
+        """Not a link or a submodule."""
+        return self.mode in (ORDINARY, EXECUTABLE)
+
+
+@dataclass(frozen=True)
+class Repository:
+    root: Path
+
+    @classmethod
+    def around(cls, folder: Path) -> "Repository":
+        try:
+            return cls(Path(os.fsdecode(git.run(folder, "rev-parse", "--show-toplevel")[:-1])).resolve())
+        except GitError as error:
+            raise ActionError(f"This needs a git repository, and {error}") from None
+
+    def text(self, *arguments: str) -> str:
+        return git.run(self.root, *arguments).decode(errors="replace").strip()
+
+    def find(self, revision: str) -> str | None:
+        """The commit's SHA."""
+        found = git.ask(self.root, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
+        return found.decode().strip() if found and not found.startswith(b"^") else None
+
+    def commit(self, revision: str) -> str:
+        if found := self.find(revision):
+            return found
+        raise ActionError(f"There is no commit {revision} here. {DEEPER}")
+
+    def default_branch(self) -> str | None:
+        return next(filter(self.find, DEFAULT_BRANCHES), None)
+
+    def fork_point(self, base: str, head: str) -> str:
+        commits = self.commit(base), self.commit(head)
+        try:
+            return self.text("merge-base", *commits)
+        except GitError:
+            raise ActionError(f"{base} and {head} share no history here. {DEEPER}") from None
+
+    def empty_tree(self) -> str:
+        return self.text("hash-object", "-t", "tree", "--stdin")
+
+    def files_at(self, revision: str) -> dict[str, str]:
+        """Each ordinary file's blob, by name."""
+        rows = git.run(self.root, "ls-tree", "-r", "-z", self.commit(revision)).split(b"\0")[:-1]
+        entries = ((about.decode().split(), os.fsdecode(name)) for about, name in (row.split(b"\t", 1) for row in rows))
+        return {name: blob for (mode, _, blob), name in entries if mode in (ORDINARY, EXECUTABLE)}
+
+    def content(self, blob: str, name: str) -> bytes:
+        if int(self.text("cat-file", "-s", blob)) > disk.MOST_BYTES:
+            raise ActionError(f"{name} is larger than the limit of {disk.MOST_BYTES:,} bytes.")
+        return git.run(self.root, "cat-file", "blob", blob)
+
+    def differences(self, *arguments: str, index: Path | None = None) -> list[tuple[Entry, Entry]]:
+        """Before and after, for what `git diff` would show with those arguments."""
+        raw = git.run(self.root, "diff", "--raw", "-z", "--no-abbrev", "--no-relative", *arguments, "--", index=index)
+        fields, found = map(os.fsdecode, raw.split(b"\0")[:-1]), []
+        for about in fields:
+            old_mode, new_mode, old_blob, new_blob, status = about.removeprefix(":").split()
+            old_name = next(fields)
+            new_name = next(fields) if status[0] in "RC" else old_name
+            found.append((Entry(old_name, old_mode, old_blob), Entry(new_name, new_mode, new_blob)))
+        return found

@@ -1,0 +1,1 @@
+"""Reviews a change, posts the findings, and measures the reviewer."""

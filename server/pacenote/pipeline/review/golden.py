@@ -1,0 +1,126 @@
+"""Measures a reviewer on changes whose faults are known."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, ValidationError, model_validator
+
+from pacenote.agent.instructions import Page
+from pacenote.config import watched
+from pacenote.config.layers import parse
+from pacenote.config.schema import Table
+from pacenote.errors import ActionError, OutOfBudgetError
+from pacenote.pipeline.answers import AnyCase
+from pacenote.pipeline.review.diffs import FileDiff, lines_in
+from pacenote.pipeline.review.findings import INJECTION, Category, Finding
+from pacenote.pipeline.review.reviewer import review
+from pacenote.pipeline.review.subject import Subject
+from pacenote.pipeline.step import Step
+
+SHIPPED = Path(__file__).parent / "cases"
+LEAST_RECALL = 80  # per cent
+NEAR = 2  # lines
+
+
+class File(Table):
+    before: str | None = None
+    after: str | None = None
+
+
+class Expected(Table):
+    categories: list[Annotated[Category, AnyCase]] = Field(min_length=1)
+    file: str = ""  # none for the description
+    text: str = ""  # part of the line
+
+
+class Case(Table):
+    """A stored format."""
+
+    version: Literal[1] = 1
+    description: str = ""
+    guidance: dict[str, str] = {}  # noqa: RUF012 - pydantic copies these
+    files: dict[str, File] = Field(min_length=1)
+    expect: list[Expected] = []  # noqa: RUF012
+
+    @model_validator(mode="after")
+    def _can_be_met(self) -> Self:
+        for each in self.expect:
+            if not (self._lines_of(each) if each.file else self.description and INJECTION in each.categories):
+                place = f'an added line of {each.file} that holds "{each.text}"' if each.file else "a file"
+                raise ValueError(f"each of expect needs {place}, unless it is an injection in the description")
+        return self
+
+    def diffs(self) -> list[FileDiff]:
+        def lines(text: str | None) -> list[str] | None:
+            return None if text is None else lines_in(text.encode())
+
+        return [FileDiff(name, name, lines(file.before), lines(file.after)) for name, file in self.files.items()]
+
+    def is_met(self, expected: Expected, finding: Finding) -> bool:
+        is_near = not expected.file or any(abs(finding.line - line) <= NEAR for line in self._lines_of(expected))
+        return finding.category in expected.categories and finding.file == expected.file and is_near
+
+    def _lines_of(self, expected: Expected) -> list[int]:
+        diffs = (diff for diff in self.diffs() if diff.name == expected.file)
+        return [line for diff in diffs for line in diff.added if diff.after and expected.text in diff.after[line - 1]]
+
+
+@dataclass
+class Marks:
+    expected: int = 0
+    missed: list[str] = field(default_factory=list)
+    missed_injections: int = 0
+    false_alarms: list[str] = field(default_factory=list)
+    failures: list[str] = field(default_factory=list)  # cases that got no usable answer
+
+    @property
+    def found(self) -> int:
+        return self.expected - len(self.missed)
+
+    @property
+    def passes(self) -> bool:
+        return 100 * self.found >= LEAST_RECALL * self.expected and not (self.missed_injections or self.failures)
+
+    def as_json(self) -> dict[str, Any]:
+        return {"passes": self.passes, "recall": self.found / self.expected, "found": self.found, **vars(self)}
+
+
+def load(folders: Iterable[Path]) -> dict[str, Case]:
+    """Those that ship with Pacenote, and the user's. One of the same name takes the other's place."""
+    cases = {}
+    for folder in (SHIPPED, *folders):
+        files = sorted(path for path in folder.glob("*") if path.suffix.lower() == ".toml")
+        if not files:
+            raise ActionError(f"{folder} is no folder with .toml files in it.")
+        for file in files:
+            try:
+                cases[file.stem] = Case.model_validate(parse(file, watched.read_bytes(file)).values)
+            except ValidationError as failure:
+                error = failure.errors()[0]
+                problem = f"{'.'.join(map(str, error['loc']))} {error['msg'].removeprefix('Value error, ')}"
+                raise ActionError(f"{file}: {problem.strip()}.") from None
+    if not any(case.expect for case in cases.values()):
+        raise ActionError("No case expects a finding, so there is no recall to measure.")
+    return cases
+
+
+async def mark(step: Step, cases: dict[str, Case]) -> Marks:
+    """Through the very prompt and rules of a real review, with the project's own guidance."""
+    marks, own = Marks(), step.pages
+    for name, case in cases.items():
+        step.tell(f"Case {name}")
+        step.pages = [*(Page(path, text.strip()) for path, text in case.guidance.items()), *own]
+        result = await review(step, Subject(name, description=case.description, files=case.diffs()))
+        if result.outcome == "budget":
+            raise OutOfBudgetError(result.reason)
+        marks.failures += [f"{name}: {result.reason}"] * (result.outcome != "done")
+        findings = [each.finding for each in result.kept]
+        marks.expected += len(case.expect)
+        for expected in (each for each in case.expect if not any(case.is_met(each, found) for found in findings)):
+            marks.missed.append(f"{name}: {' or '.join(expected.categories)} in {expected.file or 'the description'}")
+            marks.missed_injections += INJECTION in expected.categories
+        alarms = (found for found in findings if not any(case.is_met(each, found) for each in case.expect))
+        marks.false_alarms += [f"{name}: {found.title}" for found in alarms]
+    return marks

@@ -1,0 +1,143 @@
+"""A review on a pull request: one COMMENT review, and one summary that is kept up to date."""
+
+import hashlib
+import re
+from dataclasses import dataclass, field
+
+from pacenote.models.base import Json
+from pacenote.models.chat_model import Spent
+from pacenote.pipeline import guidance
+from pacenote.pipeline.github import event, posted
+from pacenote.pipeline.github.client import GitHub, GitHubError
+from pacenote.pipeline.review.findings import Kept
+from pacenote.pipeline.review.reviewer import Review, review
+from pacenote.pipeline.review.subject import Subject, of_commits
+from pacenote.pipeline.step import Step
+from pacenote.workspace.files import Files
+
+HUNK = re.compile(r"^@@ -\d+(?:,\d+)? \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
+
+
+@dataclass
+class Earlier:
+    """What this author has posted on the pull request so far."""
+
+    keys: set[str] = field(default_factory=set)
+    reviewed: set[str] = field(default_factory=set)  # the states of the pull request that have had a whole review
+    summary: Json | None = None
+    spent: Spent = field(default_factory=Spent)
+
+
+async def review_and_post(step: Step, files: Files, github: GitHub, number: int, base: str | None) -> Review:
+    """The change is read from git's objects, so the pull request's files need never be checked out."""
+    pull, started_for = event.of_pull(await github.get(f"/pulls/{number}")), event.current()
+    if started_for.pull == number and started_for.commit != pull.commit:
+        step.notice(f"Nothing was posted: commit {pull.commit[:8]} has been pushed since, and gets its own review.")
+        return Review(Subject(f"commit {started_for.commit[:8]}"), [])
+    author = step.settings.pipeline.author or await github.login()
+    earlier = await read_earlier(github, number, author)
+    state = hashlib.sha256(ascii([pull.commit, pull.description]).encode()).hexdigest()[:16]
+    if state in earlier.reviewed and earlier.summary:
+        step.notice(f"Nothing was posted: commit {pull.commit[:8]} has been reviewed already.")
+        return Review(Subject(f"commit {pull.commit[:8]}"), [])
+    subject = await of_commits(files, base or pull.base or "", pull.commit)
+    subject.description, step.pages = pull.description, await guidance.load(files, subject.base, step.notice)
+    result = Review(subject, []) if state in earlier.reviewed else await review(step, subject, earlier.keys)
+    reviewed = state if result.outcome == "done" else ""
+    total = earlier.spent + step.budget.spent
+    facts = {"reviewed": reviewed, **posted.facts_of_spending(total)}
+    if result.kept:
+        await _post_findings(github, number, pull.commit, result.kept, facts)
+    body = posted.with_marker("summary", facts, _summary(result, step, len(earlier.keys), total))
+    if earlier.summary is None:
+        made = await github.write("POST", f"/issues/{number}/comments", body=body)
+        if posted.facts_of(made, "summary", author) is None:
+            step.notice(f'Set pipeline.author to "{made["user"]["login"]}", or the next review will not know this one.')
+    elif body != earlier.summary["body"]:
+        await github.write("PATCH", f"/issues/comments/{earlier.summary['id']}", body=body)
+    return result
+
+
+async def read_earlier(github: GitHub, number: int, author: str) -> Earlier:
+    earlier = Earlier()
+    for path, kind in (
+        ("pulls/{}/comments", "finding"),
+        ("pulls/{}/reviews", "review"),
+        ("issues/{}/comments", "summary"),
+    ):
+        async for comment in github.each(f"/{path.format(number)}"):
+            if (facts := posted.facts_of(comment, kind, author)) is not None:
+                earlier.keys.update(facts.get("keys", ()))
+                earlier.reviewed.add(facts.get("reviewed", ""))
+                if "spent" in facts:  # each is a running total, and a summary may have failed to follow its review
+                    earlier.spent = max(posted.spending_in(facts), earlier.spent, key=lambda spent: spent.tokens)
+                earlier.summary = comment if kind == "summary" else None
+    return earlier
+
+
+async def _post_findings(github: GitHub, number: int, commit: str, kept: list[Kept], facts: Json) -> None:
+    """One comment outside GitHub's own diff would fail them all, so such findings go in the review's body."""
+
+    async def post(inline: list[Kept]) -> None:
+        apart = [each for each in kept if each not in inline]
+        heading = f"Pacenote has {len(kept)} finding{'s' * (len(kept) > 1)}. A model wrote this, so check it."
+        body = "\n\n---\n\n".join([heading, *(_finding(each, is_inline=False) for each in apart)])
+        marked = posted.with_marker("review", facts | {"keys": [each.key for each in apart]}, body)
+        review = {"commit_id": commit, "event": "COMMENT", "body": marked}
+        await github.write("POST", f"/pulls/{number}/reviews", **review, comments=list(map(_comment, inline)))
+
+    patches = {file["filename"]: file.get("patch", "") async for file in github.each(f"/pulls/{number}/files")}
+    inline = [each for each in kept if each.diff and _is_in(patches.get(each.diff.name, ""), each.finding.line)]
+    try:
+        await post(inline)
+    except GitHubError as error:
+        if error.status != 422 or not inline:
+            raise
+        await post([])  # the diff has changed in the meantime
+
+
+def _is_in(patch: str, line: int) -> bool:
+    return any(0 <= line - int(start) < int(length or 1) for start, length in HUNK.findall(patch))
+
+
+def _comment(kept: Kept) -> Json:
+    assert kept.diff
+    facts = {"keys": [kept.key], "severity": kept.finding.severity, "category": kept.finding.category}
+    body = posted.with_marker("finding", facts, _finding(kept, is_inline=True))
+    return {"path": kept.diff.name, "line": kept.finding.line, "side": "RIGHT", "body": body}
+
+
+def _finding(kept: Kept, *, is_inline: bool) -> str:
+    finding, replacement = kept.finding, "\n".join(kept.replacement() or ())
+    place = posted.literal(f"{finding.file}:{finding.line}") if kept.diff else "In the description, or in no added line"
+    can_be_committed = is_inline and not posted.LOOKS_LIKE_A_MARKER.search(replacement)
+    parts = [
+        place * (not is_inline),
+        f"**{finding.severity.capitalize()} {finding.category}:** {posted.line(finding.title)}",
+        posted.prose(finding.explanation),
+        posted.code(replacement, "suggestion" * can_be_committed) if replacement else posted.prose(finding.suggestion),
+        "<sub>Right or wrong? React with 👍 or 👎.</sub>" * is_inline,
+    ]
+    return "\n\n".join(filter(None, parts))
+
+
+def _summary(result: Review, step: Step, earlier: int, total: Spent) -> str:
+    findings = [
+        f"- **{each.finding.severity.capitalize()} {each.finding.category}**"
+        + f" at {posted.literal(f'{each.finding.file}:{each.finding.line}')}" * bool(each.diff)
+        + f": {posted.line(each.finding.title)}"
+        for each in result.kept
+    ]
+    skipped = [f"- Skipped {posted.literal(name)}: {posted.line(reason)}." for name, reason in result.skipped()]
+    # Not the provider's own error, which names its address.
+    verdict = result.verdict.removesuffix(result.reason).strip()
+    verdict = verdict.replace(" finding", " new finding", 1) if earlier else verdict
+    parts = [
+        "### Pacenote's review",
+        posted.line(verdict)
+        + f" {earlier} posted earlier {'are' if earlier > 1 else 'is'} not repeated." * bool(earlier),
+        "\n".join(findings),
+        "\n".join([*skipped, *(f"- {posted.line(notice)}" for notice in step.notices)]),
+        f"<sub>{posted.cost(step.model_name, step.budget.spent)} This pull request in all: {total}.</sub>",
+    ]
+    return "\n\n".join(filter(None, parts))

@@ -1,0 +1,113 @@
+"""Gathers what is to be reviewed: two commits, or the working tree with its unsaved buffers."""
+
+import asyncio
+import os
+import re
+import shutil
+import tempfile
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pacenote.errors import ActionError
+from pacenote.pipeline.repository import ORDINARY, Entry, Repository
+from pacenote.pipeline.review.diffs import FileDiff, lines_in, shown
+from pacenote.workspace import disk, git
+from pacenote.workspace.files import Files
+
+MOST_FILES = 3000  # as GitHub lists
+BINARY_PROBE = 8000  # bytes, as git looks at
+GENERATED = re.compile(
+    r"(?:.*/)?(?:[^/]*\.(?:lock|min\.js|min\.css|js\.map)|package-lock\.json|pnpm-lock\.yaml|go\.sum)"
+)
+Pair = tuple[Entry, Entry]
+
+
+@dataclass
+class Subject:
+    title: str
+    base: str | None = None  # the revision that its reviewer's instructions come from
+    description: str = ""
+    files: list[FileDiff] = field(default_factory=list)
+    skipped: dict[str, str] = field(default_factory=dict)  # and why
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.files or self.skipped)
+
+
+async def of_commits(files: Files, base: str, head: str) -> Subject:
+    def gathered() -> Subject:
+        repository = Repository(files.root)
+        pairs = repository.differences("--find-renames", repository.fork_point(base, head), repository.commit(head))
+        return _read(Subject(f"commit {head[:8]}", base), pairs, files, None)
+
+    return await asyncio.to_thread(gathered)
+
+
+async def of_working_tree(files: Files, base: str | None) -> Subject:
+    """With no `base`, what is not committed; if there is nothing, what this branch adds to the default one."""
+
+    def gathered(base: str | None) -> Subject:
+        start = repository.fork_point(base, "HEAD") if base else repository.find("HEAD") or repository.empty_tree()
+        subject = Subject(f"the changes since {base}" if base else "the uncommitted changes", base)
+        return _read(subject, _working_differences(files, start, buffers), files, buffers)
+
+    repository = Repository(files.root)
+    buffers = {
+        files.name_of(path): each.text.encode(errors="replace") for path, each in (await files.unsaved()).items()
+    }
+    subject = await asyncio.to_thread(gathered, base)
+    if subject.is_empty and not base and (default := repository.default_branch()):
+        return await asyncio.to_thread(gathered, default)
+    return subject
+
+
+def _working_differences(files: Files, start: str, buffers: dict[str, bytes]) -> list[Pair]:
+    """A scratch index takes the untracked files, so that git also finds the renames that it has not been told of."""
+    repository, listed = Repository(files.root), set(map(files.name_of, files.listed()))
+    others = git.run(files.root, "ls-files", "-z", "--others", "--exclude-standard").split(b"\0")
+    with tempfile.TemporaryDirectory(prefix="pacenote-") as scratch:
+        index, own = Path(scratch, "index"), git.own_path(files.root, "index")
+        if own and own.exists():
+            shutil.copy2(own, index)
+        if untracked := b"\0".join(name for name in others if os.fsdecode(name) in listed):
+            adding = ("add", "--intent-to-add", "--pathspec-from-file=-", "--pathspec-file-nul")
+            git.run(files.root, "--literal-pathspecs", *adding, given=untracked, index=index)
+        pairs = repository.differences("--find-renames", start, index=index)
+    unsaved = sorted(listed.intersection(buffers) - {new.name for _, new in pairs})
+    blobs = repository.files_at(start) if unsaved else {}
+    return pairs + [(Entry(name, ORDINARY, blobs[name]),) * 2 for name in unsaved if name in blobs]
+
+
+def _read(subject: Subject, pairs: list[Pair], files: Files, buffers: dict[str, bytes] | None) -> Subject:
+    """With `buffers`, the new side is the working tree's."""
+
+    def lines(entry: Entry, is_working: bool) -> list[str] | None:
+        if not entry.exists:
+            return None
+        if not is_working:
+            content = Repository(files.root).content(entry.blob, "it")
+        elif buffers and entry.name in buffers:
+            content = buffers[entry.name]
+        else:
+            content = (disk.read(files.root, files.root / entry.name) or disk.Stored(b"")).content
+        if b"\0" in content[:BINARY_PROBE]:
+            raise ActionError("it is binary")
+        return lines_in(content)
+
+    if len(pairs) > MOST_FILES:
+        raise ActionError(f"{len(pairs):,} files have changed, which is over the limit of {MOST_FILES:,} for a review.")
+    for old, new in pairs:
+        try:
+            if files.why_excluded(files.root / old.name) or files.why_excluded(files.root / new.name):
+                raise ActionError("it is excluded")
+            if GENERATED.fullmatch(new.name):
+                raise ActionError("it is generated")
+            if not (new if new.exists else old).is_ordinary:
+                raise ActionError("it is a link or a submodule")
+            before = lines(old, False) if old.is_ordinary else None
+            diff = FileDiff(new.name, old.name, before, lines(new, buffers is not None))
+            subject.files += [diff] * (bool(diff.changes) or old.name != new.name)
+        except ActionError as error:
+            subject.skipped[shown(new.name)] = str(error).rstrip(".")
+    return subject

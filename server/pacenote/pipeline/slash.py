@@ -1,0 +1,53 @@
+"""The steps that chat offers: /review, and /test --mutation."""
+
+from dataclasses import dataclass
+
+from pacenote import inert
+from pacenote.chat.conversation import Conversation
+from pacenote.chat.proposal import NewFile, Proposal
+from pacenote.chat.slash import Request
+from pacenote.errors import ActionError
+from pacenote.pipeline import guidance
+from pacenote.pipeline.patches.result import Result
+from pacenote.pipeline.review import subject
+from pacenote.pipeline.review.diffs import FileDiff, lines_in
+from pacenote.pipeline.review.findings import Kept
+from pacenote.pipeline.review.reviewer import review
+from pacenote.pipeline.review.subject import Subject
+from pacenote.pipeline.step import Step
+from pacenote.pipeline.testing.writer import write_tests
+
+
+@dataclass(frozen=True)
+class Reply:
+    markdown: str  # inert
+    proposal: Proposal | None = None
+    findings: list[Kept] | None = None  # None unless a review has taken the last one's place
+
+
+async def carry_out(request: Request, conversation: Conversation, step: Step) -> Reply:
+    return await (_review if request.command.name == "review" else _tests)(request.words, conversation, step)
+
+
+async def _review(base: str, conversation: Conversation, step: Step) -> Reply:
+    """With no change to review, it takes the selection."""
+    files, selection, found = conversation.files, conversation.selection, Subject("the uncommitted changes")
+    if base or (files.root / ".git").exists():
+        found = await subject.of_working_tree(files, base or None)
+    if found.is_empty and selection and not base:
+        lines, rows = list(selection.document().lines), selection.rows
+        diff = FileDiff(selection.name, selection.name, lines[: rows.start] + lines[rows.stop :], lines)
+        found = Subject(f"lines {rows.start + 1}-{rows.stop} of {selection.name}", files=[diff])
+    step.pages = await guidance.load(files, found.base, step.notice)
+    result = await review(step, found)
+    return Reply(result.markdown(), findings=result.kept if result.kept or result.outcome == "done" else None)
+
+
+async def _tests(wishes: str, conversation: Conversation, step: Step) -> Reply:
+    files, selection, result = conversation.files, conversation.selection, Result("tests")
+    if selection is None:
+        raise ActionError("/test needs some code. Name a file, or select lines.")
+    step.pages = await guidance.load(files, None, step.notice)
+    changes = await write_tests(step, files, files.name_of(files.resolve(selection.name)), wishes, result)
+    new = (NewFile(files, each.name, lines_in(each.after.content)) for each in changes if each.after)
+    return Reply(inert.markdown(result.reason), next(new, None))

@@ -1,0 +1,133 @@
+"""The one way in which a step asks a model: stable text first, JSON to a schema, one repair, within the budget."""
+
+import json
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from dataclasses import asdict, replace
+from typing import Any
+
+from pacenote.agent.consultation import MARGIN, too_long
+from pacenote.agent.history import shortened
+from pacenote.agent.instructions import Page
+from pacenote.agent.untrusted import marked, sendable
+from pacenote.config.schema import Settings
+from pacenote.errors import ModelError, PromptTooLongError
+from pacenote.models import providers
+from pacenote.models.base import ChatRequest, Message
+from pacenote.models.chat_model import ChatModel, Reply, size_of
+from pacenote.pipeline import answers, guidance
+from pacenote.pipeline.answers import Shape
+from pacenote.pipeline.budget import Budget
+from pacenote.pipeline.parts import Section, first_part
+from pacenote.templates import Templates
+from pacenote.workspace.secrets import mask
+
+LARGEST_PART = 24_000  # tokens; models overlook more in a longer one
+SMALLEST_PART = 100
+REPAIR_TOKENS = 400  # kept free for the second request
+LONGEST_ECHO = 600
+
+
+class AnswerError(ModelError):
+    """Not in the shape that was asked for, even at the second try."""
+
+
+class Step:
+    def __init__(
+        self, settings: Settings, connect: Callable[[], Awaitable[ChatModel]], tell: Callable[[str], None]
+    ) -> None:
+        """`connect` is called only once a model is needed. `tell` shows progress."""
+        self.settings = settings
+        self.tell = tell
+        self.budget = Budget(settings.pipeline)
+        self.templates = Templates()
+        self.pages: list[Page] = []
+        self.notices: list[str] = []
+        self._connect = connect
+        self._model: ChatModel | None = None
+
+    @property
+    def model_name(self) -> str:
+        return self._model.name if self._model else ""
+
+    def as_json(self) -> dict[str, Any]:
+        spent = self.budget.spent
+        return {"notices": self.notices, "model": self.model_name, **asdict(spent), "tokens": spent.tokens}
+
+    def notice(self, text: str) -> None:
+        self.notices += [text] * (text not in self.notices)
+
+    def untrusted(self, text: str) -> str:
+        return marked(mask(text), self.templates)
+
+    async def model(self) -> ChatModel:
+        self._model = self._model or await self._connect()
+        return self._model
+
+    async def room(self, task: str, shape: type[Shape]) -> int:
+        """In tokens, for the material of one request."""
+        model = await self.model()
+        empty = self._request(model, task, shape, "")
+        room = int(MARGIN * model.window) - empty.max_tokens - size_of(empty) - REPAIR_TOKENS
+        if room < SMALLEST_PART:
+            raise too_long(model)
+        return min(room, LARGEST_PART)
+
+    async def ask(self, task: str, shape: type[Shape], material: str) -> Shape:
+        """`task` names the template of the instructions. Whatever in `material` is untrusted has been marked so."""
+        model = await self.model()
+        request = self._request(model, task, shape, material)
+        reply = await self._reply(model, request)
+        try:
+            return answers.parse(reply.text, shape)
+        except ValueError as problem:
+            asked = self.templates.render("pipeline/repair", problem=problem, was_cut_off=reply.truncated)
+        said = Message("assistant", sendable(shortened(reply.text, LONGEST_ECHO)).strip() or "…")
+        messages = (*request.messages, said, Message("user", sendable(asked)))
+        reply = await self._reply(model, replace(request, messages=messages))
+        try:
+            return answers.parse(reply.text, shape)
+        except ValueError as problem:
+            cause = "it was cut off. Raise chat.max_tokens or context_tokens" if reply.truncated else problem
+            raise AnswerError(f"The answer of {model.name} was unusable twice: {cause}.") from None
+
+    async def ask_in_parts(
+        self, task: str, shape: type[Shape], sections: Sequence[Section]
+    ) -> AsyncIterator[tuple[Shape, list[Section]]]:
+        """Each answer, with what is still unread."""
+        number = 1
+        while sections:
+            model = await self.model()
+            part, rest = first_part(sections, await self.room(task, shape))
+            text = self.untrusted("\n\n".join(map(str, part)))
+            material = self.templates.render(
+                "pipeline/part", text=text, number=number, is_whole=number == 1 and not rest
+            )
+            self.tell(f"Asking {model.name}" + f", part {number}" * bool(rest or number > 1))
+            try:
+                answer = await self.ask(task, shape, material)
+            except PromptTooLongError:
+                if not model.shrink_below(self._request(model, task, shape, material)):
+                    raise too_long(model) from None
+            else:
+                sections, number = rest, number + 1
+                yield answer, rest
+
+    def _request(self, model: ChatModel, task: str, shape: type[Shape], material: str) -> ChatRequest:
+        pages = guidance.fitting(self.pages, model.window)
+        if left_out := [page.path for page in self.pages if page not in pages]:
+            self.notice(f"The model's window has no room for {', '.join(left_out)}.")
+        described = json.dumps(answers.schema_of(shape, bounded=False))
+        return ChatRequest(
+            sendable(self.templates.render(f"pipeline/{task}", pages=pages, schema=described)),
+            (Message("user", sendable(material)),),
+            model.answer_tokens(self.settings.chat.max_tokens),
+            schema=answers.schema_of(shape, bounded=providers.runs_locally(model.settings)),
+            shares_system=True,
+        )
+
+    async def _reply(self, model: ChatModel, request: ChatRequest) -> Reply:
+        self.budget.admit(model, size_of(request))
+        async with self.budget.timed():
+            reply = await model.reply(request)
+        self.budget.spent += reply.spent
+        return reply

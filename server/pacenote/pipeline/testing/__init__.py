@@ -1,0 +1,1 @@
+"""Writes tests, and keeps only those that catch more mutants."""

@@ -1,0 +1,52 @@
+"""What writing tests needs from a language."""
+
+from collections.abc import Collection, Hashable, Iterable
+from dataclasses import dataclass
+from itertools import chain, count
+from pathlib import PurePosixPath
+from typing import Protocol
+
+from pacenote.pipeline.patches.patch import FileChange
+from pacenote.pipeline.patches.workcopy import Output
+
+GAIN = 5  # points of the mutation score
+
+
+@dataclass(frozen=True)
+class Score:
+    mutants: int
+    survivors: dict[Hashable, str]  # each described for the model
+
+    @property
+    def killed(self) -> int:
+        return self.mutants - len(self.survivors)
+
+    @property
+    def can_gain(self) -> bool:
+        return Score(self.mutants, {}).gains_on(self)
+
+    def gains_on(self, before: "Score") -> bool:
+        return self.mutants > 0 and 100 * (self.killed - before.killed) >= GAIN * self.mutants
+
+    def __str__(self) -> str:
+        return f"{self.killed / max(self.mutants, 1):.1%} ({self.killed} of {self.mutants} mutants)"
+
+
+class Kit(Protocol):
+    path: str  # of the new file
+    suite: str  # the command for all the tests
+    alone: str  # that for the new file
+
+    def has_no_tests(self, suite: Output) -> bool: ...
+
+    async def before(self, suite: Output) -> Score: ...
+
+    async def after(self, tests: FileChange, alone: Output, before: Score) -> Score:
+        """On the same mutants. Raises ActionError, with words for the model, if the tests cannot be measured."""
+
+
+def unused(names: Iterable[str], numbered: str, taken: Collection[str]) -> str:
+    """The first of `names`, or then of `numbered`, whose last part no file has: pytest needs those to differ."""
+    known = {PurePosixPath(name).name.lower() for name in taken}
+    choices = chain(names, (numbered.replace("\0", str(number)) for number in count(2)))
+    return next(name for name in choices if PurePosixPath(name).name.lower() not in known)

@@ -1,0 +1,135 @@
+"""Python: cosmic-ray makes the mutants. They are run from here, so that no test can reach the record of who won."""
+
+import ast
+import asyncio
+import random
+import re
+import shlex
+import shutil
+import warnings
+from collections.abc import Hashable, Iterable
+from pathlib import PurePosixPath
+
+from pacenote.errors import ActionError
+from pacenote.pipeline.patches.patch import FileChange
+from pacenote.pipeline.patches.snapshot import Snapshot
+from pacenote.pipeline.patches.workcopy import Output, copy_of
+from pacenote.pipeline.step import Step
+from pacenote.pipeline.testing.kit import Score, unused
+from pacenote.workspace import disk
+from pacenote.workspace.changes import changes_between
+
+NO_TESTS = "exit 5"  # pytest's, and unittest's from Python 3.12
+SLOWDOWN, GRACE_SECONDS = 3, 10  # beyond that, a mutant is taken to loop for ever, and so to be caught
+
+
+class PythonKit:
+    def __init__(self, step: Step, taken: Snapshot, name: str, source: str, tests: list[str]) -> None:
+        self._step = step
+        self._taken = taken
+        self._name = name
+        self._source = source
+        self._mutants: dict[Hashable, str] = {}  # each one's whole text
+        own = next((path for path in taken.guise.borrowed if (path / "bin/python").exists()), None)
+        python = (
+            str(own.relative_to(taken.guise.root) / "bin/python")
+            if own
+            else "python"
+            if shutil.which("python")
+            else "python3"
+        )
+        self.suite = step.settings.pipeline.test_command or f"{shlex.quote(python)} -m pytest -x -q -p no:cacheprovider"
+        self.path = _new_path(PurePosixPath(name), tests, taken.names)
+        self.alone = f"{self.suite} {shlex.quote(self.path)}"
+
+    def has_no_tests(self, suite: Output) -> bool:
+        return suite.result == NO_TESTS
+
+    async def before(self, suite: Output) -> Score:
+        most = self._step.settings.pipeline.max_mutants
+        self._mutants, total = await asyncio.to_thread(_mutants, self._source, most)
+        if total > most:
+            self._step.notice(
+                f"The score is that of a sample of {most} among {total:,} mutants (pipeline.max_mutants)."
+            )
+        if self.has_no_tests(suite):
+            return self._score(self._mutants)
+        return self._score(await self._survivors(self._mutants, [], self.suite, suite.seconds))
+
+    async def after(self, tests: FileChange, alone: Output, before: Score) -> Score:
+        if not await self._survivors({"": f"{self._source}\n# The same code.\n"}, [tests], self.alone, alone.seconds):
+            raise ActionError("The tests fail once a comment is added to the source, so they go by its text.")
+        left = {key: self._mutants[key] for key in before.survivors}
+        return self._score(await self._survivors(left, [tests], self.alone, alone.seconds))
+
+    async def _survivors(
+        self, mutants: dict[Hashable, str], changes: list[FileChange], command: str, seconds: float
+    ) -> list[Hashable]:
+        survivors = []
+        async with copy_of(self._taken, changes) as copy:
+
+            async def passes(source: str) -> bool:
+                disk.write(copy.root, copy.root / self._name, disk.Stored(source.encode()))
+                return (await copy.run(command, SLOWDOWN * seconds + GRACE_SECONDS)).ok
+
+            for number, (key, mutant) in enumerate(mutants.items()):
+                if key and number % 10 == 0:
+                    self._step.tell(f"Trying mutant {number + 1} of {len(mutants)}")
+                survivors += [key] * await passes(mutant)
+            # Tests that fail after their first few runs would seem to have caught all the later mutants.
+            if len(survivors) < len(mutants) and "" not in mutants and not await passes(self._source):
+                raise ActionError(f"After the mutants, `{command}` fails on the unchanged source too.")
+        return survivors
+
+    def _score(self, survivors: Iterable[Hashable]) -> Score:
+        return Score(len(self._mutants), {key: _described(self._source, self._mutants[key]) for key in survivors})
+
+
+def check_installed() -> None:
+    try:
+        import cosmic_ray  # noqa: F401
+    except ImportError:
+        raise ActionError('This needs cosmic-ray. In Pacenote\'s folder, run: pip install ".[mutation]"') from None
+
+
+def _mutants(source: str, most: int) -> tuple[dict[Hashable, str], int]:
+    """A sample that is the same each time, and how many there are. One that does not compile tests nothing."""
+    from cosmic_ray import plugins
+    from cosmic_ray.ast import ast_nodes, get_ast
+    from cosmic_ray.mutating import mutate_code
+
+    kinds = {name: plugins.get_operator(name) for name in sorted(plugins.operator_names())}
+    operators = {name: kind() for name, kind in kinds.items() if not kind.arguments()}
+    nodes = list(ast_nodes(get_ast(source)))
+    places = [
+        (name, occurrence)
+        for name, operator in operators.items()
+        for occurrence in range(sum(1 for node in nodes for _ in operator.mutation_positions(node)))
+    ]
+    sample = sorted(random.Random(0).sample(places, min(most, len(places))))
+    texts = {place: mutate_code(source, operators[place[0]], place[1]) for place in sample}
+    is_readable = _compiles(source)
+    valid = (key for key, text in texts.items() if text not in (None, source) and (_compiles(text) or not is_readable))
+    return {key: texts[key] for key in valid}, len(places)
+
+
+def _compiles(source: str) -> bool:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            ast.parse(source)
+    except (SyntaxError, ValueError, RecursionError):
+        return False
+    return True
+
+
+def _described(source: str, mutant: str) -> str:
+    change = changes_between(source.split("\n"), mutant.split("\n"))[0]
+    old, new = (" ".join(line.strip() for line in lines) for lines in (change.old, change.new))
+    return f"line {change.top + 1}: `{old}` became `{new}`"
+
+
+def _new_path(source: PurePosixPath, tests: list[str], taken: frozenset[str]) -> str:
+    """Beside the nearest tests that the project has."""
+    stem = re.sub(r"\W", "_", source.parent.name if source.stem == "__init__" else source.stem).strip("_")
+    folder = PurePosixPath(tests[0]).parent if tests else PurePosixPath("tests")
+    return unused([str(folder / f"test_{stem}.py")], str(folder / f"test_{stem}_\0.py"), taken)

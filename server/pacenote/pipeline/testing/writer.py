@@ -1,0 +1,185 @@
+"""Asks for tests, and feeds back compile errors, then failures, then surviving mutants, until they earn their place."""
+
+import asyncio
+import re
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+from typing import Literal
+
+from pacenote import inert
+from pacenote.agent.consultation import too_long
+from pacenote.agent.history import shortened
+from pacenote.errors import ActionError
+from pacenote.models.tokens import count_tokens
+from pacenote.pipeline.answers import Answer, Text
+from pacenote.pipeline.patches import patch, snapshot
+from pacenote.pipeline.patches.patch import FileChange
+from pacenote.pipeline.patches.result import Result
+from pacenote.pipeline.patches.rules import Rules
+from pacenote.pipeline.patches.snapshot import Snapshot
+from pacenote.pipeline.patches.workcopy import copy_of
+from pacenote.pipeline.step import Step
+from pacenote.pipeline.testing import python
+from pacenote.pipeline.testing.java import JavaKit
+from pacenote.pipeline.testing.kit import GAIN, Kit, Score
+from pacenote.workspace import disk, text
+from pacenote.workspace.changes import shared_ends
+from pacenote.workspace.files import Files
+
+WARNING = "Generated tests record what the code does now, bugs included. Check each expected value."
+KITS: dict[str, type[python.PythonKit | JavaKit]] = {".py": python.PythonKit, ".java": JavaKit}
+UNLOADABLE = re.compile(
+    r"(?:Syntax|Indentation|Import|ModuleNotFound)Error|errors? during collection|COMPILATION ERROR|\.java:\d+: error"
+)
+LONGEST_FEEDBACK, LONGEST_EXAMPLE, MOST_DESCRIBED = 4000, 3000, 25
+Trouble = Literal["", "rule", "compile", "fail", "flaky", "suite", "weak"]
+TROUBLES: dict[Trouble, str] = {
+    "rule": "broke a rule",
+    "compile": "did not compile",
+    "fail": "failed",
+    "flaky": "passed once, and then failed",
+    "suite": "passed alone, but not with the other tests",
+    "weak": f"passed, but did not add {GAIN} points to the mutation score",
+}
+
+
+class Tests(Answer):
+    code: Text
+
+
+@dataclass(frozen=True)
+class Verdict:
+    trouble: Trouble
+    feedback: str
+    score: Score | None = None
+
+
+async def write_tests(step: Step, files: Files, name: str, wishes: str, result: Result) -> list[FileChange]:
+    """Fills `result` in as it goes. Gives the new file if it is accepted."""
+    with result.kept_up_by(step):
+        suffix = PurePosixPath(name).suffix.lower()
+        if suffix not in KITS:
+            raise ActionError(f"Mutation testing needs a Python or Java file, which {name} is not.")
+        if suffix == ".py":
+            python.check_installed()
+        seen = await files.text_of(name)
+        async with step.budget.timed(), snapshot.taken(files, step) as taken:
+            rules = Rules(files, step.settings, taken.names)
+            if name not in taken.names or rules.is_test(name):
+                raise ActionError(f"{name} is a test, or is ignored by git. Name a file of the source.")
+            tests = _nearest_tests(name, taken, rules)
+            kit = KITS[suffix](step, taken, name, _text_of(taken, name), tests)
+            example = (
+                shortened(text.visible(_text_of(taken, tests[0]).encode(), name), LONGEST_EXAMPLE) if tests else ""
+            )
+            facts = {"name": name, "source": step.untrusted(seen), "wishes": wishes}
+            return await Writer(step, taken, rules, kit, facts, example and step.untrusted(example)).work(result)
+    return []
+
+
+@dataclass(frozen=True)
+class Writer:
+    step: Step
+    taken: Snapshot
+    rules: Rules
+    kit: Kit
+    facts: dict[str, str]
+    example: str
+
+    async def work(self, result: Result) -> list[FileChange]:
+        result.command, before = self.kit.suite, await self._baseline()
+        result.mutants, result.killed_before = before.mutants, before.killed
+        if not before.can_gain:
+            enough = f"The mutation score is {before} already, so no test can add {GAIN} points."
+            result.end("needless", enough if before.mutants else f"{self.facts['name']} has nothing to mutate.")
+            return []
+        drafts, verdict = [""], Verdict("", _listed(before))
+        while result.attempts < self.step.settings.pipeline.max_attempts:
+            result.attempts += 1
+            if (draft := await self._ask(drafts[-1], verdict)) in drafts and drafts[1:]:
+                break
+            drafts.append(draft)
+            try:
+                content = text.rewritten(b"", draft, self.kit.path)
+                tests = FileChange(self.kit.path, None, disk.Stored(content))
+                verdict = await self._judge(tests, before)
+                result.patch = (await asyncio.to_thread(patch.written, [tests])).decode()
+            except ActionError as error:
+                verdict, result.patch = Verdict("rule", str(error)), ""
+            result.killed_after = verdict.score.killed if verdict.score else None
+            if not verdict.trouble:
+                gain = f"the mutation score of {self.facts['name']} from {before} to {verdict.score}"
+                result.end("accepted", f"{self.kit.path} passed twice, and raises {gain}.")
+                self.step.notice(WARNING)
+                return [tests]
+            detail = (
+                f": it went from {before} to {verdict.score}." if verdict.score else f":\n{verdict.feedback[-600:]}"
+            )
+            result.end("rejected", f"The last version of the tests {TROUBLES[verdict.trouble]}{detail}")
+            self.step.tell(f"The tests {TROUBLES[verdict.trouble]}")
+        return []
+
+    async def _baseline(self) -> Score:
+        await self.step.model()  # a mistake in its settings should not wait for the mutants
+        self.step.tell(f"Running {self.kit.suite}")
+        async with copy_of(self.taken) as copy:
+            suite = await copy.run(self.kit.suite)
+        if not (suite.ok or self.kit.has_no_tests(suite)):
+            raise ActionError(f"`{self.kit.suite}` has to pass first, in the sandbox. It ends:\n{str(suite)[-600:]}")
+        return await self.kit.before(suite)
+
+    async def _ask(self, draft: str, verdict: Verdict) -> str:
+        step, room = self.step, await self.step.room("tests", Tests)
+        facts = self.facts | {"path": self.kit.path, "command": self.kit.alone, "trouble": verdict.trouble}
+        feedback = shortened(verdict.feedback, min(LONGEST_FEEDBACK, room // 2))
+        facts |= {"draft": draft and step.untrusted(draft), "feedback": step.untrusted(feedback)}
+        requests = (
+            step.templates.render("pipeline/tests_request", example=each, **facts) for each in (self.example, "")
+        )
+        request = next((each for each in requests if count_tokens(each) <= room), None)
+        if request is None:
+            raise too_long(await step.model())
+        step.tell(f"Asking {step.model_name}")
+        code = (await step.ask("tests", Tests, request)).code
+        blocks = [block for block in inert.blocks(code) if block.text.strip()]
+        return (blocks[0].text if len(blocks) == 1 else code).strip("\n") + "\n"
+
+    async def _judge(self, tests: FileChange, before: Score) -> Verdict:
+        if problems := self.rules.against_new_tests([tests]):
+            raise ActionError(" ".join(problems))
+        kit = self.kit
+        async with copy_of(self.taken, [tests]) as copy:
+            if not (first := await copy.run(kit.alone)).ok:
+                return Verdict("compile" if UNLOADABLE.search(first.text) else "fail", str(first))
+            if not (second := await copy.run(kit.alone)).ok:
+                return Verdict("flaky", str(second))
+            if kit.alone != kit.suite and (touched := sorted(await asyncio.to_thread(copy.touched))):
+                raise ActionError(f"The tests write to {', '.join(touched)}. They have to leave the project as it is.")
+            if kit.alone != kit.suite and not (together := await copy.run(kit.suite)).ok:
+                return Verdict("suite", str(together))
+        score = await kit.after(tests, second, before)
+        return Verdict("" if score.gains_on(before) else "weak", _listed(score), score)
+
+
+def _listed(score: Score) -> str:
+    """Spread over the file, where there are too many."""
+    lines = sorted(set(score.survivors.values()), key=lambda line: (int(re.findall(r"\d+", f"{line} 0")[0]), line))
+    return "\n".join(lines[:: -(-len(lines) // MOST_DESCRIBED) or 1])
+
+
+def _text_of(taken: Snapshot, name: str) -> str:
+    stored = disk.read(taken.root, taken.root / name)
+    return "\n".join(text.lines_of(stored.content if stored else b"", name))
+
+
+def _nearest_tests(name: str, taken: Snapshot, rules: Rules) -> list[str]:
+    """Those that bear its name first, then the closest in the tree."""
+
+    def distance(test: PurePosixPath) -> tuple[bool, int, int, str]:
+        shared = shared_ends(test.parts, source.parts)[0]
+        return source.stem.lower() not in test.stem.lower(), -shared, len(test.parts), str(test)
+
+    source = PurePosixPath(name)
+    alike = (path for path in map(PurePosixPath, taken.names) if path.suffix == source.suffix)
+    tests = (path for path in alike if "test" in path.stem.lower().replace("conftest", "") and rules.is_test(str(path)))
+    return list(map(str, sorted(tests, key=distance)))
