@@ -23,11 +23,13 @@ def tiny():
 
 @pytest.fixture(autouse=True)
 def settings_file(tmp_path, monkeypatch):
-    """Keeps every test from the user's settings and state, and from the real hub."""
+    """Keeps every test from the user's settings and state, and from the real hub and GitHub."""
     file = tmp_path / "home" / "config.toml"
     file.parent.mkdir()
     monkeypatch.setenv("PACENOTE_CONFIG", str(file))
     monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{free_port()}")
+    for name in ("GITHUB_EVENT_PATH", "GITHUB_REPOSITORY", "GITHUB_TOKEN", "GH_TOKEN"):
+        monkeypatch.delenv(name, raising=False)
     for kind in ("STATE", "DATA", "CONFIG"):
         monkeypatch.setenv(f"XDG_{kind}_HOME", str(file.parent / kind.lower()))
     return file

@@ -1,11 +1,14 @@
 """Chat and the agent in a real Neovim."""
 
+import json
+
 import pytest
 
 from support import java
-from support.agent import run
+from support.agent import commit_all, run, write
 from support.programs import eventually, require
 from support.scripted import STALL, Call
+from support.steps import finding, findings
 
 FLOATS = """
 local shown = {}
@@ -157,3 +160,52 @@ def test_unfinished_chats_outlast_new_ones_and_typed_text_outlasts_the_server(nv
     eventually(lambda: nvim.api.exec_lua("return require('pacenote.server').client(0) ~= nil"))
     nvim.press("<M-i>")
     assert reads(nvim, "Ask, or use") and reads(nvim, "Goal: Do it. Mine.")
+
+
+def test_a_reviews_findings_follow_their_lines_and_have_quick_fixes(nvim, model, project):
+    def shows(*rows):
+        marks = "return vim.tbl_map(function(each) return each.lnum end, vim.diagnostic.get(vim.fn.bufnr('a.py')))"
+        eventually(lambda: sorted(nvim.api.exec_lua(marks)) == list(rows), state=lambda: nvim.api.exec_lua(marks))
+
+    def choose(line, title):
+        nvim.api.current.window.cursor = line, 0
+        wanted = "filter = function(action) return action.title:find(title, 1, true) end"
+        nvim.api.exec_lua(f"local title = ...; vim.lsp.buf.code_action({{ apply = true, {wanted} }})", title)
+
+    buffer = edit(nvim, "a.py", "a = 1\r\n")
+    commit_all(project)
+    buffer.append(["b = '🎉' - 1", "c = 3", "d = 4"])  # not saved
+    model.says(findings(finding(line=2, suggestion="b = '🎉' * 1"), finding(line=3), finding(line=4)))
+    nvim.press("<M-i>")
+    reads(nvim, "/review")
+    nvim.press("/review<CR>")
+    is_idle(nvim, "3 findings in the uncommitted changes")
+    nvim.press("q")
+    eventually(lambda: nvim.api.current.buffer == buffer)
+    shows(1, 2, 3)
+    buffer.append("import os", 0)
+    buffer[3] = "c = 30"
+    shows(2, 4)
+    choose(3, "Apply the suggestion")
+    nvim.holds("import os", "a = 1", "b = '🎉' * 1", "c = 30", "d = 4")
+    shows(4)
+    choose(5, "Dismiss")
+    shows()
+
+
+def test_tests_that_catch_mutants_are_offered_as_a_new_file(nvim, model, project, settings_file):
+    require("bwrap")
+    settings_file.write_text(model.chat_settings(more='[pipeline]\ntest_command = "python3 -S run.py"'))
+    write(project, {"run.py": "import runpy, sys\nfor file in sys.argv[1:]: runpy.run_path(file)"})
+    edit(nvim, "flag.py", "ON = None\n")[0] = "ON = True"  # not saved
+    tests = "import flag\nassert flag.ON\n"
+    model.says([json.dumps({"code": tests})])
+    nvim.press("<M-i>")
+    reads(nvim, "/explain")
+    nvim.press("/test --mutation Keep it short<CR>")
+    is_idle(nvim, "y: Accept")
+    assert reads(nvim, "(1 of 1 mutants)") and reads(nvim, "bugs included") and "Keep it short" in model.prompt
+    assert not (project / "tests").exists()
+    nvim.press("y")
+    is_idle(nvim, "accepted")
+    assert (project / "tests/test_flag.py").read_text() == tests

@@ -6,9 +6,10 @@ import pytest
 from playwright.sync_api import expect
 
 from support import java
-from support.agent import run
+from support.agent import commit_all, run
 from support.programs import eventually
 from support.scripted import STALL, Call, ScriptedModel
+from support.steps import finding, findings
 from support.vscode import launch
 
 expect.set_options(timeout=60_000)
@@ -131,3 +132,19 @@ def test_the_agent_edits_an_unsaved_buffer_and_asks_to_save_before_a_command(cod
     assert "saved\nedited" in model.prompt
     code.run("Pacenote: Undo the Agent's Last Run")
     assert eventually(lambda: (code.project / "c.txt").read_bytes() == b"saved\r\nunsaved")
+
+
+def test_a_reviews_finding_is_a_diagnostic_with_a_quick_fix(code, model, thread):
+    (code.project / "d.txt").write_text("first\n")
+    commit_all(code.project)
+    model.says(findings(finding("d.txt", 2, severity="critical", title="A misspelling", suggestion="colour = 🎉")))
+    code.edit("d.txt", "first\r\ncolor = 🎉\r\n")
+    say(code, thread, "/review")
+    is_idle(thread, "1 finding in the uncommitted changes")
+    expect(code.page.locator(".squiggly-error")).to_be_attached()
+    code.run("View: Focus Active Editor Group")
+    code.press("Control+Home", "Enter", "Control+End", "ArrowUp", "Control+.")
+    expect(code.page.locator(".action-widget .focused")).to_contain_text("Apply the suggestion: A misspelling")
+    code.press("Enter")
+    assert code.saves("d.txt", "\r\nfirst\r\ncolour = 🎉\r\n")
+    expect(code.page.locator(".squiggly-error")).to_have_count(0)
