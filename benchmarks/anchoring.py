@@ -17,8 +17,8 @@ import httpx
 import huggingface_hub
 import xllamacpp
 
-from harness import Buffer, session_for
 from pacenote.config.schema import PRESETS
+from pacenote.lab.scenarios.editing import Buffer, session_for
 from pacenote.models.embedded.convert import SOURCES, convert
 from pacenote.workspace.document import Point
 

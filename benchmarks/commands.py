@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 
 from pacenote.agent.journal import Journal
-from pacenote.agent.sandbox.bubblewrap import why_missing
+from pacenote.agent.sandbox.bubblewrap import Guise, why_missing
 from pacenote.agent.shell import Shell
 from pacenote.agent.trajectory import Trajectory
 from pacenote.config.layers import Configuration
@@ -24,7 +24,7 @@ async def main(root: Path) -> None:
     files = Files(root, configuration.privacy)
     trajectory = Trajectory.begin(files.root)
     journal = Journal(files, trajectory, print)
-    shell = Shell(files, configuration.load(root).settings, trajectory.folder, has_sandbox=True)
+    shell = Shell(files, configuration.load(root).settings, trajectory.folder, Guise(files.root))
     seconds = []
     try:
         for _ in range(REPEATS):

@@ -9,8 +9,8 @@ import statistics
 from collections import defaultdict
 from pathlib import Path
 
-from harness import Buffer, session_for
-from holes import cut_holes
+from pacenote.lab.scenarios.editing import Buffer, session_for
+from pacenote.lab.scenarios.holes import cut_holes
 from pacenote.workspace.document import indentation
 
 BANDS = (0.95, 0.9, 0.0)

@@ -15,7 +15,7 @@ import time
 from pathlib import Path
 from typing import Any
 
-from holes import read_project
+from pacenote.lab.scenarios.holes import read_project
 
 TYPED = "result = compute_total(items, limit=10) + len(names)"
 KEY_SECONDS = 0.1

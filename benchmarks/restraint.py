@@ -12,12 +12,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from harness import Buffer, session_for
-from holes import Hole, cut_holes, first_line
 from pacenote.completion.site import Site
 from pacenote.completion.suggestion import Suggestion
 from pacenote.config.schema import ModelSettings
 from pacenote.context.languages import identify
+from pacenote.lab.scenarios.editing import Buffer, session_for
+from pacenote.lab.scenarios.holes import Hole, cut_holes, first_line
 from pacenote.models import providers
 from pacenote.models.base import ChatTraits, Event, Finish, Model, Piece, Request, TextRequest, Traits
 from pacenote.models.embedded.engine import Report

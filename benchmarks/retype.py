@@ -14,10 +14,11 @@ from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 
-from harness import Buffer, session_for
-from holes import Hole, cut_holes, first_line, read_project
 from pacenote.completion.answer import Answer
 from pacenote.completion.session import Session
+from pacenote.lab.scenarios.editing import Buffer, session_for
+from pacenote.lab.scenarios.holes import Hole, cut_holes, first_line, read_project
+from pacenote.lab.scenarios.scoring import is_exact, similarity
 from pacenote.models.tokens import count_tokens
 from pacenote.workspace.document import indentation
 
@@ -31,6 +32,7 @@ class Tally:
     characters: int = 0
     keys: int = 0
     exact: list[bool] = field(default_factory=list)  # for each line, before its first key
+    similar: list[float] = field(default_factory=list)  # likewise
     right: list[bool] = field(default_factory=list)  # for each ghost text that the typist saw
     informed: list[bool] = field(default_factory=list)  # for each call into another file
     delays: list[float] = field(default_factory=list)  # for each key that ghost text followed in time
@@ -40,6 +42,7 @@ class Tally:
         waits = [1000 * delay for delay in self.delays if delay] or [0]
         return {
             "Lines exact before their first key": _share(self.exact),
+            "Their edit similarity": f"{statistics.mean(self.similar):.0%}",
             "Keystrokes saved": f"{1 - self.keys / self.characters:.1%} of {self.characters}",
             "Ghost text right": _share(self.right),
             "Ghost text there at once": f"{self.delays.count(0) / self.keys:.0%} of keys",
@@ -95,7 +98,8 @@ async def retype(session: Session, buffer: Buffer, hole: Hole, signatures: Signa
             ghost = await look(session, buffer, pause, tally)
             prompt = session.latest.explanation.prompt or prompt
             is_right = len(ghost) > 1 and rest.startswith(ghost)
-            tally.exact += [ghost == rest] if pause == BEFORE_LINE else []
+            tally.exact += [is_exact(ghost, rest)] if pause == BEFORE_LINE else []
+            tally.similar += [similarity(ghost, rest)] if pause == BEFORE_LINE else []
             tally.right += [is_right] if len(ghost) > 1 else []
             tally.prompts.append(count_tokens(prompt))
             tally.keys += 1

@@ -8,7 +8,7 @@ from typing import Any
 import httpx
 import xllamacpp
 
-from holes import Hole, cut_holes
+from pacenote.lab.scenarios.holes import Hole, cut_holes
 from pacenote.models.embedded.child import CPU_BATCH
 from pacenote.models.embedded.store import fetch
 

@@ -13,7 +13,6 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from holes import Hole, cut_hole, read_project
 from pacenote.completion.cursor import Cursor
 from pacenote.completion.drafts.drafter import Drafter, Surroundings
 from pacenote.completion.drafts.nearby import ROWS_ABOVE, ROWS_BELOW
@@ -22,6 +21,7 @@ from pacenote.context.closeness import closeness
 from pacenote.context.index.corpus import Corpus
 from pacenote.context.languages import identify
 from pacenote.context.lexicon import END, LONGEST_LINE, TOKEN
+from pacenote.lab.scenarios.holes import Hole, cut_hole, read_project
 from pacenote.workspace.document import indentation
 
 HIDDEN = (96, 32)

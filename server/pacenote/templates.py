@@ -9,14 +9,15 @@ from jinja2.sandbox import SandboxedEnvironment
 from pacenote.config.layers import user_file
 from pacenote.errors import SettingsError
 
+PACKAGE = Path(__file__).parent
+SHIPPED = PACKAGE / "prompts" if (PACKAGE / "prompts").is_dir() else PACKAGE.parents[1] / "prompts"
+
 
 class Templates:
     def __init__(self) -> None:
-        package = Path(__file__).parent
-        shipped = package / "prompts" if (package / "prompts").is_dir() else package.parents[1] / "prompts"
         self._own = user_file().parent / "prompts"
         self._environment = SandboxedEnvironment(
-            loader=FileSystemLoader([self._own, shipped], encoding="utf-8-sig"),
+            loader=FileSystemLoader([self._own, SHIPPED], encoding="utf-8-sig"),
             undefined=StrictUndefined,
             trim_blocks=True,
         )

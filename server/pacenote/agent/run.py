@@ -3,9 +3,11 @@
 import asyncio
 import sys
 import time
+from collections.abc import Collection, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Literal, get_args
 
 from pacenote.agent import commands, instructions
 from pacenote.agent.consultation import Consultation
@@ -14,10 +16,10 @@ from pacenote.agent.instructions import Instructions
 from pacenote.agent.journal import Journal
 from pacenote.agent.loop import Loop
 from pacenote.agent.permissions import Permissions
-from pacenote.agent.sandbox.bubblewrap import why_missing
+from pacenote.agent.sandbox.bubblewrap import Guise, why_missing
 from pacenote.agent.shell import Shell
 from pacenote.agent.tools import mcp, search
-from pacenote.agent.tools.base import Bench, Tool
+from pacenote.agent.tools.base import Bench
 from pacenote.agent.tools.files import FileTools
 from pacenote.agent.tools.run import CommandTools
 from pacenote.agent.tools.web import WebTools
@@ -33,6 +35,8 @@ from pacenote.workspace.secrets import mask
 
 MOST_ROOM = 40_000  # characters in one tool's result; a small window gets less
 LONGEST_TASK = 200_000
+ToolName = Literal["read_file", "list_files", "search", "edit_file", "write_file", "run", "fetch", "web_search"]
+FILE_TOOLS: tuple[ToolName, ...] = ("read_file", "list_files", "search", "edit_file", "write_file")
 
 
 def check_workspace(root: Path) -> None:
@@ -49,7 +53,9 @@ class Run:
     watcher: Watcher
     web: Web = field(default_factory=Web)
     pages: Instructions | None = None  # in place of the workspace's own
-    files_only: bool = False  # it gets the five tools for files, and no command, web page or MCP server
+    tools: Collection[ToolName] = get_args(ToolName)  # of the built-in ones
+    hidden: Sequence[Path] = ()  # folders elsewhere that no command may read
+    fault: PacenoteError | None = None  # that ended it, and was not the model's own doing
     has_started: bool = False
 
     async def work(self, task: str) -> None:
@@ -68,7 +74,7 @@ class Run:
                 ending = "stopped", ""
                 raise
             except PacenoteError as error:
-                ending = "error", str(error)
+                ending, self.fault = ("error", str(error)), error
             finally:
                 self._record(Ended(*ending, round(time.monotonic() - started, 1)))
 
@@ -102,29 +108,27 @@ class Run:
         pages = self.pages or await instructions.load(files)
         for warning in pages.warnings(self.model.window):
             self._record(Noticed(warning))
-        tools = [*FileTools(bench, trajectory.started.time).tools(), *search.tools(bench)]
-        facts = {
-            "project": files.root.name,
-            "system": sys.platform,
-            "has_sandbox": False,
-            "can_run": not self.files_only,
-        }
-        if not self.files_only:
-            missing = await asyncio.to_thread(why_missing)
-            tools += await self._wider_tools(stack, bench, missing)
-            facts["has_sandbox"] = not missing
+        missing = await asyncio.to_thread(why_missing) if "run" in self.tools else ""
+        for warning in self._warnings(missing) if "run" in self.tools else ():
+            self._record(Noticed(warning))
+        has_sandbox, guise = "run" in self.tools and not missing, Guise(files.root, hidden=self.hidden)
+        shell = CommandTools(
+            bench, Shell(files, settings, trajectory.folder / "set aside", guise if has_sandbox else None)
+        )
+        stack.push_async_callback(shell.close)
+        own = [
+            *FileTools(bench, trajectory.started.time).tools(),
+            *search.tools(bench),
+            *shell.tools(),
+            *WebTools(bench, self.web).tools(),
+        ]
+        tools = [tool for tool in own if tool.spec.name.replace("job", "run") in self.tools]
+        tools += await stack.enter_async_context(mcp.connected(bench, trajectory.folder / "mcp.log"))
         by_name = {tool.spec.name: tool for tool in tools}
+        facts: dict[str, object] = {"project": files.root.name, "system": sys.platform}
+        facts |= {"has_sandbox": has_sandbox, "can_run": "run" in self.tools}
         consultation = Consultation(self.model, by_name.values(), pages, facts, settings.chat.max_tokens)
         return Loop(consultation, by_name, bench, trajectory.records, self.watcher.show)
-
-    async def _wider_tools(self, stack: AsyncExitStack, bench: Bench, missing: str) -> list[Tool]:
-        for warning in self._warnings(missing):
-            self._record(Noticed(warning))
-        folder = self.trajectory.folder
-        shell = CommandTools(bench, Shell(self.files, self.settings, folder / "set aside", has_sandbox=not missing))
-        stack.push_async_callback(shell.close)
-        served = await stack.enter_async_context(mcp.connected(bench, folder / "mcp.log"))
-        return [*shell.tools(), *WebTools(bench, self.web).tools(), *served]
 
     def _warnings(self, missing: str) -> list[str]:
         unsandboxed = [f"{missing} Commands run only if you approve them or have allowed them."] if missing else []

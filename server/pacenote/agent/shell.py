@@ -11,7 +11,7 @@ from pathlib import Path
 from pacenote.agent import leaks
 from pacenote.agent.process import Process
 from pacenote.agent.sandbox import environment
-from pacenote.agent.sandbox.bubblewrap import Sandbox
+from pacenote.agent.sandbox.bubblewrap import Guise, Sandbox
 from pacenote.agent.sandbox.survey import Survey, Surveyor
 from pacenote.agent.sandbox.sweep import sweep
 from pacenote.config.schema import Settings
@@ -28,9 +28,9 @@ class Job:
 
 
 class Shell:
-    def __init__(self, files: Files, settings: Settings, aside: Path, *, has_sandbox: bool) -> None:
-        """`aside` takes the protected files that a command makes."""
-        self.sandbox = Sandbox(files, settings.agent.readable) if has_sandbox else None
+    def __init__(self, files: Files, settings: Settings, aside: Path, guise: Guise | None) -> None:
+        """`aside` takes the protected files that a command makes. With no `guise`, there is no sandbox."""
+        self.sandbox = Sandbox(files, settings.agent.readable, guise) if guise else None
         self._files = files
         self._settings = settings
         self._aside = aside

@@ -6,7 +6,7 @@ import os
 import re
 import secrets
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from functools import cache
@@ -45,6 +45,7 @@ class Trajectory:
         self.started = records[0]
         self.copy = copy and Path(os.path.realpath(copy))
         self.folder = runs_folder() / self.started.run
+        self.on_add: Callable[[Record], None] = lambda _: None
 
     @classmethod
     def begin(cls, root: Path, copy: Path | None = None) -> Self:
@@ -84,7 +85,7 @@ class Trajectory:
         """Only one process at a time may add to it."""
         lock, file = FileLock(self.folder / "lock"), self.folder / FILE
         with _recording(self.folder):
-            runs_folder().mkdir(parents=True, exist_ok=True)
+            self.folder.parent.mkdir(parents=True, exist_ok=True)
             self.folder.mkdir(mode=0o700, exist_ok=True)
             try:
                 lock.acquire(blocking=False)
@@ -102,6 +103,7 @@ class Trajectory:
     def add(self, record: Record) -> None:
         self.records.append(record)
         _append(self.folder / FILE, [record])
+        self.on_add(record)
         try:
             if self.copy:
                 _append(self.copy, [record])

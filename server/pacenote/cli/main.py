@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from pacenote import __version__
-from pacenote.cli import models, runs
+from pacenote.cli import experiment, models, runs
 from pacenote.cli.agent import agent
 from pacenote.cli.canary import canary
 from pacenote.cli.chat import chat
@@ -27,6 +27,7 @@ app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_
 STEPS = (review, tests, fix, publish, notes, canary, golden, metrics)
 for command in (complete, chat, agent, runs.undo, *STEPS, init, doctor, stats, trust, lsp):
     app.command()(command)
+app.add_typer(experiment.app, name="experiment")
 app.add_typer(models.app, name="models")
 app.add_typer(runs.app, name="runs")
 

@@ -49,6 +49,21 @@ def ask(folder: Path, *question: str, given: bytes = b"", index: Path | None = N
     return None
 
 
+def plain(folder: Path, *arguments: str) -> bytes:
+    """In a scratch repository, where none of the user's settings may convert, colour or sign anything."""
+    env = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
+    env |= {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+    return run(folder, "-c", f"core.attributesFile={os.devnull}", *arguments, env=env)
+
+
+def commit_afresh(folder: Path) -> None:
+    """Makes a scratch folder a repository with one commit."""
+    plain(folder, "init", "--quiet")
+    plain(folder, "add", "--all")
+    identity = ("-c", "user.name=Pacenote", "-c", "user.email=pacenote@localhost")
+    plain(folder, *identity, "commit", "--quiet", "--allow-empty", "--message", "Start")
+
+
 def path(folder: Path, *question: str) -> Path | None:
     answer = ask(folder, *question)
     return None if answer is None else folder / os.fsdecode(answer.strip())

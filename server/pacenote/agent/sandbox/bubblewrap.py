@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pacenote.agent.sandbox import environment, repository
-from pacenote.agent.sandbox.survey import Survey
+from pacenote.agent.sandbox.survey import Survey, outermost
 from pacenote.errors import ActionError
 from pacenote.workspace.files import Files
 
@@ -39,19 +39,23 @@ def why_missing() -> str:
 
 @dataclass(frozen=True)
 class Guise:
-    """Lets a copy pass for its original, to which editable installs and the scripts of a virtual environment point."""
+    """Where the workspace appears. A copy can so pass for its original, to which an editable install points."""
 
     root: Path
     borrowed: Sequence[Path] = ()  # folders of the original, such as node_modules, to be read in place
-    hidden: Sequence[Path] = ()  # within those
+    hidden: Sequence[Path] = ()  # within those, or anywhere else
 
 
 class Sandbox:
-    def __init__(self, files: Files, readable: list[str], guise: Guise | None = None) -> None:
+    def __init__(self, files: Files, readable: list[str], guise: Guise) -> None:
         self._files = files
-        self._guise = guise or Guise(files.root)
+        self._guise = guise
         self._program = shutil.which("bwrap") or "bwrap"
-        self._toolchains = environment.toolchains(self._guise.root, readable)
+        self._toolchains = environment.toolchains(guise.root, readable)
+        shown = [*map(Path, environment.SYSTEM.split()), *self._toolchains, *guise.borrowed]
+        self._hidden = outermost(
+            [path for path in guise.hidden if any(map(path.is_relative_to, shown)) and path.exists()]
+        )
         self._scratch = tempfile.TemporaryDirectory(prefix="pacenote-", ignore_cleanup_errors=True)
         self._temporary = Path(self._scratch.name, "tmp")
         self._temporary.mkdir()
@@ -75,7 +79,7 @@ class Sandbox:
         root, guise, home = self._files.root, self._guise, Path.home()
         if not is_busy:
             self._bound = self._bindings(survey)
-        if len(self._bound) + len(survey.hidden) + len(guise.borrowed) + len(guise.hidden) > MOST_MOUNTS:
+        if len(self._bound) + len(survey.hidden) + len(guise.borrowed) + len(self._hidden) > MOST_MOUNTS:
             raise ActionError(f"The sandbox hides or protects at most {MOST_MOUNTS:,} paths. Exclude whole folders.")
         self._check_temporary([guise.root, home, *self._toolchains])
         elsewhere = repository.folders_elsewhere(root)
@@ -91,7 +95,7 @@ class Sandbox:
             *((how, path, seen(path)) for path, how in sorted(self._bound.items())),
             *(("--ro-bind", folder, folder) for folder in guise.borrowed),
             *(("--ro-bind", source, seen(path)) for path, source in stand_ins.items()),
-            *(_hiding(path, seen(path)) for path in (*survey.hidden, *guise.hidden)),
+            *(_hiding(path, seen(path)) for path in (*survey.hidden, *self._hidden)),
             ("--chdir", guise.root, "--setenv", "TMPDIR", "/tmp", "--setenv", "XDG_CACHE_HOME", "/tmp/.cache"),
         ]
         sharing = ["--share-net"] if self._joining else []

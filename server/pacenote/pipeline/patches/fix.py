@@ -4,6 +4,8 @@ import asyncio
 from dataclasses import dataclass
 from pathlib import Path
 
+from pacenote.agent import external
+from pacenote.agent.batch import Output
 from pacenote.agent.events import Noticed, Ran, Watcher
 from pacenote.agent.history import shortened
 from pacenote.agent.trajectory import FILE, Trajectory
@@ -13,12 +15,11 @@ from pacenote.pipeline.patches.patch import FileChange
 from pacenote.pipeline.patches.result import Result
 from pacenote.pipeline.patches.rules import Rules
 from pacenote.pipeline.patches.snapshot import Snapshot
-from pacenote.pipeline.patches.workcopy import Output, copy_of
+from pacenote.pipeline.patches.workcopy import copy_of
 from pacenote.pipeline.step import Step
 from pacenote.workspace.files import Files
 
 LONGEST_OUTPUT = 12_000  # characters; a small window gets less
-NOT_FOUND = ("exit 126", "exit 127")
 
 
 @dataclass(frozen=True)
@@ -45,12 +46,12 @@ async def fix(step: Step, files: Files, order: Order, watcher: Watcher, result: 
             result.trajectory = str(order.trajectory or trajectory.folder / FILE)
             check = Check(step, taken, rules, order.verify, trajectory)
             failing = last = await check.run([])
-            if failing.output.ok or failing.output.result in NOT_FOUND:
+            if failing.output.ok or failing.output.could_not_start:
                 _end_at_once(result, failing.output, order)
                 return []
             fixer: Fixer = OwnAgent(step, SourceFiles(copy, step, rules), trajectory, watcher)
             if order.agent:
-                fixer, result.model = ExternalAgent(step, copy, trajectory, order.agent), "an external agent"
+                fixer, result.model = ExternalAgent(step, copy, trajectory, order.agent), external.NAME
             room = LONGEST_OUTPUT if order.agent else min(LONGEST_OUTPUT, (await step.model()).window // 3)
             tried: list[list[FileChange]] = []
             while result.attempts < step.settings.pipeline.max_attempts:

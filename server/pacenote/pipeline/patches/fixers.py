@@ -1,36 +1,27 @@
 """Who edits the copy: Pacenote's own agent, or an external one. Neither has a say in whether its work is accepted."""
 
 import asyncio
-import os
-import re
-import secrets
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
-from pacenote.agent.events import Answered, Ended, Observed, Prompted, Ran, Watcher
-from pacenote.agent.history import shortened
+from pacenote.agent import external
+from pacenote.agent.events import Answered, Watcher
 from pacenote.agent.instructions import Instructions
-from pacenote.agent.loop import title_of
 from pacenote.agent.report import ending
-from pacenote.agent.run import Run
-from pacenote.agent.sandbox.environment import UNATTENDED
+from pacenote.agent.run import FILE_TOOLS, Run
 from pacenote.agent.trajectory import Trajectory
 from pacenote.errors import ActionError, ModelError, OutOfBudgetError
-from pacenote.models.base import ToolCall
 from pacenote.models.chat_model import Spent
 from pacenote.models.tokens import count_tokens
 from pacenote.pipeline import guidance
-from pacenote.pipeline.patches.patch import plain_git
 from pacenote.pipeline.patches.rules import Rules
 from pacenote.pipeline.patches.workcopy import Workcopy
 from pacenote.pipeline.step import Step
+from pacenote.workspace import git
 from pacenote.workspace.files import Files
-from pacenote.workspace.secrets import mask
 
-# A workflow's tokens, and the files through which one step can steer the next.
-WORKFLOW_VARIABLE = re.compile(r"(?:GITHUB|GH|ACTIONS|RUNNER|GIT)_")
-LONGEST_OUTPUT, LONGEST_SUMMARY = 40_000, 2000
+LONGEST_SUMMARY = 2000
 
 
 class Fixer(Protocol):
@@ -62,9 +53,9 @@ class OwnAgent:
         budget.admit(model, count_tokens(task))
         left = {"max_tokens": budget.tokens_left, "max_usd": budget.usd_left}
         limits = {"allow_edits": True, "max_minutes": step.settings.pipeline.max_minutes, **left}
-        settings = step.settings.model_copy(update={"agent": step.settings.agent.model_copy(update=limits)})
+        settings = step.settings.model_copy(update={"agent": step.settings.agent.model_copy(update=limits), "mcp": {}})
         pages = Instructions(guidance.fitting(step.pages, model.window), [])
-        run = Run(self.trajectory, self.files, settings, model, self.watcher, pages=pages, files_only=True)
+        run = Run(self.trajectory, self.files, settings, model, self.watcher, pages=pages, tools=FILE_TOOLS)
         known = len(self.trajectory.records)
         try:
             await run.work(task)
@@ -82,8 +73,6 @@ class OwnAgent:
 
 @dataclass(frozen=True)
 class ExternalAgent:
-    """It needs its own model, and so runs outside the sandbox. The task is its standard input."""
-
     step: Step
     copy: Workcopy
     trajectory: Trajectory
@@ -91,29 +80,10 @@ class ExternalAgent:
 
     async def work(self, task: str) -> str:
         self.step.budget.spent += Spent(usd=None)
-        await asyncio.to_thread(self._make_a_repository)
-        file = self.copy.root.with_name(f"task-{secrets.token_hex(4)}.txt")
-        file.write_text(task, "utf-8", "replace")
-        env = {name: value for name, value in os.environ.items() if not WORKFLOW_VARIABLE.match(name)}
-        env |= UNATTENDED | {"PACENOTE_TASK_FILE": str(file), "PWD": str(self.copy.root)}
-        call = ToolCall(secrets.token_hex(4), "run", {"command": mask(self.command)})
-        with self.trajectory.held():
-            self.trajectory.add(Prompted(task, "an external agent"))
-            self.trajectory.add(Answered("", (call,), Spent(usd=None)))
-            script = f'exec < "$PACENOTE_TASK_FILE"\n{self.command}'
-            output = await self.copy.run_outside(script, env, 60 * self.step.settings.pipeline.max_minutes)
-            self.trajectory.add(Ran(mask(self.command), output.result, output.ok, sandboxed=False))
-            self.trajectory.add(Observed(call.id, title_of(call), shortened(str(output), LONGEST_OUTPUT), output.ok))
-            self.trajectory.add(Ended("done" if output.ok else "error", "", round(output.seconds, 1)))
+        if not (self.copy.root / ".git").exists():  # such agents expect one; it plays no part in the check
+            await asyncio.to_thread(git.commit_afresh, self.copy.root)
+        seconds = 60 * self.step.settings.pipeline.max_minutes
+        output = await external.work(self.copy, self.trajectory, self.command, task, seconds)
         if not output.ok:
             self.step.notice(f"The external agent ended with {output.result}: {output.text.strip()[-300:]}")
         return output.text.strip()[-LONGEST_SUMMARY:]
-
-    def _make_a_repository(self) -> None:
-        """Such agents expect one. Its history is a single commit, and plays no part in the check."""
-        root = self.copy.root
-        if not (root / ".git").exists():
-            plain_git(root, "init", "--quiet")
-            plain_git(root, "add", "--all")
-            identity = ("-c", "user.name=Pacenote", "-c", "user.email=pacenote@localhost")
-            plain_git(root, *identity, "commit", "--quiet", "--allow-empty", "--message", "The failing state")

@@ -1,6 +1,5 @@
 """Changes to files, and the patch that carries them from one job to the next. git both writes and reads it."""
 
-import os
 import stat
 import tempfile
 from dataclasses import dataclass
@@ -26,13 +25,6 @@ def git_mode(stored: Stored) -> str:
     return EXECUTABLE if (stored.mode or 0) & stat.S_IXUSR else ORDINARY
 
 
-def plain_git(folder: Path, *arguments: str) -> bytes:
-    """In a scratch repository, where none of the user's settings may convert, colour or sign anything."""
-    env = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
-    env |= {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
-    return git.run(folder, "-c", f"core.attributesFile={os.devnull}", *arguments, env=env)
-
-
 def written(changes: list[FileChange]) -> bytes:
     """Byte for byte, as `git apply` takes it."""
 
@@ -40,15 +32,15 @@ def written(changes: list[FileChange]) -> bytes:
         for name, stored in sorted(files.items(), key=lambda pair: pair[1] is not None):
             if stored or (root / name).is_file():
                 disk.write(root, root / name, stored)
-        plain_git(root, "add", "--all", "--force")
-        return plain_git(root, "write-tree").decode().strip()
+        git.plain(root, "add", "--all", "--force")
+        return git.plain(root, "write-tree").decode().strip()
 
     with tempfile.TemporaryDirectory(prefix="pacenote-") as scratch:
         root = Path(scratch).resolve()
-        plain_git(root, "init", "--quiet")
+        git.plain(root, "init", "--quiet")
         before = tree({change.name: change.before for change in changes})
         after = tree({change.name: change.after for change in changes})
-        return plain_git(root, "diff", "--binary", "--no-renames", before, after)
+        return git.plain(root, "diff", "--binary", "--no-renames", before, after)
 
 
 def applied(repository: Repository, commit: str, patch: bytes) -> list[FileChange]:

@@ -5,11 +5,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, ValidationError, model_validator
+from pydantic import Field, model_validator
 
 from pacenote.agent.instructions import Page
-from pacenote.config import watched
-from pacenote.config.layers import parse
+from pacenote.config.documents import load_table
 from pacenote.config.schema import Table
 from pacenote.errors import ActionError, OutOfBudgetError
 from pacenote.pipeline.answers import AnyCase
@@ -89,18 +88,12 @@ class Marks:
 
 def load(folders: Iterable[Path]) -> dict[str, Case]:
     """Those that ship with Pacenote, and the user's. One of the same name takes the other's place."""
-    cases = {}
+    cases: dict[str, Case] = {}
     for folder in (SHIPPED, *folders):
         files = sorted(path for path in folder.glob("*") if path.suffix.lower() == ".toml")
         if not files:
             raise ActionError(f"{folder} is no folder with .toml files in it.")
-        for file in files:
-            try:
-                cases[file.stem] = Case.model_validate(parse(file, watched.read_bytes(file)).values)
-            except ValidationError as failure:
-                error = failure.errors()[0]
-                problem = f"{'.'.join(map(str, error['loc']))} {error['msg'].removeprefix('Value error, ')}"
-                raise ActionError(f"{file}: {problem.strip()}.") from None
+        cases |= {file.stem: load_table(file, Case) for file in files}
     if not any(case.expect for case in cases.values()):
         raise ActionError("No case expects a finding, so there is no recall to measure.")
     return cases

@@ -6,10 +6,11 @@ from collections.abc import Hashable
 from pathlib import PurePosixPath
 from xml.etree import ElementTree
 
+from pacenote.agent.batch import Output
 from pacenote.errors import ActionError
 from pacenote.pipeline.patches.patch import FileChange
 from pacenote.pipeline.patches.snapshot import Snapshot
-from pacenote.pipeline.patches.workcopy import Output, copy_of
+from pacenote.pipeline.patches.workcopy import copy_of
 from pacenote.pipeline.step import Step
 from pacenote.pipeline.testing.kit import Score, unused
 from pacenote.workspace import disk

@@ -6,8 +6,8 @@ from itertools import chain, count
 from pathlib import PurePosixPath
 from typing import Protocol
 
+from pacenote.agent.batch import Output
 from pacenote.pipeline.patches.patch import FileChange
-from pacenote.pipeline.patches.workcopy import Output
 
 GAIN = 5  # points of the mutation score
 

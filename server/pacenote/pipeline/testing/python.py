@@ -10,10 +10,11 @@ import warnings
 from collections.abc import Hashable, Iterable
 from pathlib import PurePosixPath
 
+from pacenote.agent.batch import Output
 from pacenote.errors import ActionError
 from pacenote.pipeline.patches.patch import FileChange
 from pacenote.pipeline.patches.snapshot import Snapshot
-from pacenote.pipeline.patches.workcopy import Output, copy_of
+from pacenote.pipeline.patches.workcopy import copy_of
 from pacenote.pipeline.step import Step
 from pacenote.pipeline.testing.kit import Score, unused
 from pacenote.workspace import disk

@@ -10,6 +10,7 @@ from pacenote.context.index.digest import Digest, Source
 from pacenote.context.index.worker import Order, batches
 from pacenote.context.languages import identify
 from pacenote.context.lexer import code_of
+from pacenote.errors import ActionError
 from pacenote.workspace.exclusions import Exclusions
 
 
@@ -20,13 +21,21 @@ class Hole:
     lines: list[str]
     below: list[str]
 
+    @property
+    def before(self) -> str:
+        return "".join(f"{line}\n" for line in self.above)
 
-def read_project(root: Path) -> list[Digest]:
+    @property
+    def after(self) -> str:
+        return "".join(f"\n{line}" for line in self.below)
+
+
+def read_project(root: Path, privacy: PrivacySettings | None = None) -> list[Digest]:
     """Its files in the language that it has most of."""
-    order = Order(root.resolve(), PrivacySettings(), {}, {}, None)
+    order = Order(root.resolve(), privacy or PrivacySettings(), {}, {}, None)
     code = [found for batch in batches(order, Exclusions()) for found in batch.digests if found.source.symbols]
     if not code:
-        raise SystemExit(f"{root} has no code in a language that Pacenote parses.")
+        raise ActionError(f"{root} has no code in a language that Pacenote parses.")
     families = [found.source.family for found in code]
     main = max(sorted(set(families)), key=families.count)
     return [found for found in code if found.source.family == main]
@@ -46,8 +55,8 @@ def cut_hole(source: Source, length: int, rng: random.Random, *, only_code: bool
     return None
 
 
-def cut_holes(root: Path, count: int, seed: int, length: int = 6) -> list[Hole]:
-    rng, sources = random.Random(seed), [found.source for found in read_project(root)]
+def cut_holes(root: Path, count: int, seed: int, length: int = 6, privacy: PrivacySettings | None = None) -> list[Hole]:
+    rng, sources = random.Random(seed), [found.source for found in read_project(root, privacy)]
     holes = (cut_hole(rng.choice(sources), length, rng) for _ in range(20 * count))
     return list(islice(filter(None, holes), count))
 

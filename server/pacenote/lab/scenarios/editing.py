@@ -1,13 +1,13 @@
-"""What the benchmarks share: a completion session with no editor, and a buffer to type in."""
+"""A completion session with no editor, and a buffer to type in. Experiments and the benchmarks share them."""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Any, Self
 
-from holes import Hole
 from pacenote.completion.session import Session
 from pacenote.config.layers import Configuration
+from pacenote.lab.scenarios.holes import Hole
 from pacenote.models import providers
 from pacenote.status import StatusBoard
 from pacenote.workspace.document import Dialect, Document, Point
@@ -41,8 +41,7 @@ class Buffer:
 
     @classmethod
     def at_hole(cls, session: Session, workspace: Workspace, hole: Hole) -> Self:
-        before, after = "".join(f"{line}\n" for line in hole.above), "".join(f"\n{line}" for line in hole.below)
-        return cls(session, workspace, workspace.folders[0] / hole.name, before, after)
+        return cls(session, workspace, workspace.folders[0] / hole.name, hole.before, hole.after)
 
     @property
     def line(self) -> str:

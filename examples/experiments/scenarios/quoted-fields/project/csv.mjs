@@ -1,0 +1,3 @@
+export function row(fields) {
+  return fields.join(",") + "\r\n";
+}

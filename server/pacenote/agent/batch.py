@@ -1,0 +1,71 @@
+"""Commands that run to their end with nobody to ask, in a workspace that is thrown away afterwards."""
+
+import asyncio
+import os
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from pacenote.agent import leaks
+from pacenote.agent.process import Process
+from pacenote.agent.sandbox import environment
+from pacenote.agent.sandbox.bubblewrap import Guise, Sandbox
+from pacenote.agent.sandbox.survey import Surveyor
+from pacenote.agent.shell import through_a_shell
+from pacenote.config.schema import Settings
+from pacenote.workspace.files import Files
+from pacenote.workspace.secrets import mask
+
+
+@dataclass(frozen=True)
+class Output:
+    text: str  # with no secret in it
+    result: str  # such as "exit 1"
+    seconds: float
+
+    @property
+    def ok(self) -> bool:
+        return self.result == "exit 0"
+
+    @property
+    def could_not_start(self) -> bool:
+        return self.result in ("exit 126", "exit 127")
+
+    def __str__(self) -> str:
+        return f"{self.text.rstrip()}\n[{self.result}]".lstrip()
+
+
+class Batch:
+    def __init__(self, files: Files, settings: Settings, guise: Guise | None = None) -> None:
+        self.files = files
+        self._settings = settings
+        self._guise = guise or Guise(files.root)
+        self._sandbox = Sandbox(files, settings.agent.readable, self._guise)
+        self._prefix: list[str] = []
+
+    async def run(self, command: str, seconds: float | None = None) -> Output:
+        """In the sandbox, with no network and no keys. A changed file must not be met by its older bytecode."""
+        if not self._prefix:  # once only: after a command, any path in the workspace may be a link
+            survey = await asyncio.to_thread(Surveyor(self.files, self.files.rules_in).survey)
+            self._prefix = self._sandbox.prefix(survey, is_busy=False)
+        env = environment.keyless() | {"PYTHONDONTWRITEBYTECODE": "1"}
+        seconds = seconds or self._settings.agent.command_seconds
+        return await self._finish(self._prefix + through_a_shell(command), env, seconds)
+
+    async def run_outside(self, command: str, env: Mapping[str, str], seconds: float) -> Output:
+        """Only for a command that the user has named."""
+        return await self._finish(through_a_shell(command), env, seconds)
+
+    async def close(self) -> None:
+        await self._sandbox.close()
+
+    async def _finish(self, arguments: list[str], env: Mapping[str, str], seconds: float) -> Output:
+        started, process = time.monotonic(), await Process.start(arguments, self.files.root, env)
+        try:
+            await process.wait(seconds)
+        finally:
+            await process.end(f"killed after {seconds:.0f} s")
+        text = leaks.scrubbed(process.take(), "", self.files, [], environment.secret_values(self._settings))
+        # A model's tools take paths from the project's root, which may be elsewhere for them.
+        text = mask(text).replace(f"{self._guise.root}{os.sep}", "")
+        return Output(text, process.result, time.monotonic() - started)

@@ -1,0 +1,38 @@
+"""Someone else's headless agent. It needs its own model, and so runs outside the sandbox."""
+
+import os
+import re
+import secrets
+import tempfile
+from pathlib import Path
+
+from pacenote.agent.batch import Batch, Output
+from pacenote.agent.events import Answered, Ended, Observed, Prompted, Ran
+from pacenote.agent.history import shortened
+from pacenote.agent.loop import title_of
+from pacenote.agent.sandbox.environment import UNATTENDED
+from pacenote.agent.trajectory import Trajectory
+from pacenote.models.base import ToolCall
+from pacenote.models.chat_model import Spent
+from pacenote.workspace.secrets import mask
+
+NAME = "an external agent"
+# A workflow's tokens, and the files through which one step can steer the next.
+WORKFLOW_VARIABLE = re.compile(r"(?:GITHUB|GH|ACTIONS|RUNNER|GIT)_")
+LONGEST_OUTPUT = 40_000
+
+
+async def work(batch: Batch, trajectory: Trajectory, command: str, task: str, seconds: float) -> Output:
+    """The task is its standard input, and is also in a file."""
+    call = ToolCall(secrets.token_hex(4), "run", {"command": mask(command)})
+    with tempfile.TemporaryDirectory(prefix="pacenote-") as scratch, trajectory.held():
+        (file := Path(scratch, "task.txt")).write_text(task, "utf-8", "replace")
+        env = {name: value for name, value in os.environ.items() if not WORKFLOW_VARIABLE.match(name)}
+        env |= UNATTENDED | {"PACENOTE_TASK_FILE": str(file), "PWD": str(batch.files.root)}
+        trajectory.add(Prompted(task, NAME))
+        trajectory.add(Answered("", (call,), Spent(usd=None)))
+        output = await batch.run_outside(f'exec < "$PACENOTE_TASK_FILE"\n{command}', env, seconds)
+        trajectory.add(Ran(mask(command), output.result, output.ok, sandboxed=False))
+        trajectory.add(Observed(call.id, title_of(call), shortened(str(output), LONGEST_OUTPUT), output.ok))
+        trajectory.add(Ended("done" if output.ok else "error", "", round(output.seconds, 1)))
+    return output

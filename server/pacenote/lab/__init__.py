@@ -1,0 +1,1 @@
+"""Experiments: whether a model, a prompt or a tool really helps."""

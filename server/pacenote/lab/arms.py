@@ -1,0 +1,88 @@
+"""An arm with everything looked up: the user's settings, then the spec's, then its own."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pacenote.agent.run import ToolName
+from pacenote.config import watched
+from pacenote.config.layers import parse, user_file
+from pacenote.config.mistakes import Layer, validate
+from pacenote.config.schema import NO_MODEL, PrivacySettings, Settings
+from pacenote.errors import ActionError
+from pacenote.lab.bundle import Bundle, digest, pack
+from pacenote.lab.spec import Spec
+from pacenote.templates import SHIPPED
+from pacenote.workspace.disk import Stored
+
+SPEC_FOLDER = "{spec}"
+
+
+@dataclass(frozen=True)
+class Arm:
+    name: str
+    values: dict[str, Any]  # of its settings
+    prompts: Bundle
+    instructions: Stored | None  # None leaves the scenario's own, and an empty one takes them away
+    tools: list[ToolName] | None
+    agent: str
+
+    @property
+    def settings(self) -> Settings:
+        return Settings.model_validate(self.values)
+
+    @property
+    def identity(self) -> list[object]:
+        instructions = self.instructions and digest({"": self.instructions})
+        return [self.name, self.values, digest(self.prompts), instructions, self.tools, self.agent]
+
+
+def resolve(spec: Spec, name: str, file: Path) -> Arm:
+    own, folder = spec.arms[name], file.parent.resolve()
+    layers = [parse(user_file(), watched.read_bytes(user_file()))]
+    layers += [
+        Layer(f"{file}, in [settings]", spec.settings),
+        Layer(f"{file}, in [arms.{name}.settings]", own.settings),
+    ]
+    values: dict[str, Any] = {}
+    for layer in layers:
+        values = _overridden(values, _located(layer.values, folder))
+    _check(validate(values, layers), f"{file}: arms.{name}", uses_our_agent=bool(spec.scenarios) and not own.agent)
+    prompts = pack(folder / own.prompts, PrivacySettings()) if own.prompts else {}
+    if own.prompts and not any((SHIPPED / each).is_file() for each in prompts):
+        raise ActionError(
+            f"{folder / own.prompts} replaces no template. Lay it out as prompts/, as in agent/system.jinja."
+        )
+    if own.instructions and not (folder / own.instructions).is_file():
+        raise ActionError(f"There is no file {folder / own.instructions}, which arms.{name}.instructions names.")
+    text = watched.read_bytes(folder / own.instructions) if own.instructions else b""
+    usual = pack(user_file().parent / "prompts", PrivacySettings())
+    instructions = None if own.instructions is None else Stored(text)
+    return Arm(name, values, usual | prompts, instructions, own.tools, _located(own.agent, folder))
+
+
+def _check(settings: Settings, place: str, *, uses_our_agent: bool) -> None:
+    """Such mistakes would otherwise come out as an arm that does badly."""
+    if uses_our_agent and (settings.agent.model or settings.chat.model).lower() in ("", NO_MODEL):
+        raise ActionError(f"{place} has no model. Set chat.model or agent.model.")
+    for name, server in settings.mcp.items() if uses_our_agent else ():
+        if not server.allow:
+            raise ActionError(f"{place}: nobody is there to approve a call, so list the tools in mcp.{name}.allow.")
+
+
+def _overridden(lower: dict[str, Any], upper: dict[str, Any]) -> dict[str, Any]:
+    """Unlike the settings' own layers, an arm can take away: a list replaces, and an empty table empties."""
+    merged = dict(lower)
+    for key, value in upper.items():
+        is_partial = value and isinstance(value, dict) and isinstance(lower.get(key), dict)
+        merged[key] = _overridden(lower[key], value) if is_partial else value
+    return merged
+
+
+def _located(value: Any, folder: Path) -> Any:
+    """A run works in a temporary folder, so a path beside the spec has to be spelt out."""
+    if isinstance(value, dict):
+        return {key: _located(inner, folder) for key, inner in value.items()}
+    if isinstance(value, list):
+        return [_located(inner, folder) for inner in value]
+    return value.replace(SPEC_FOLDER, str(folder)) if isinstance(value, str) else value

@@ -1,0 +1,43 @@
+"""Files in memory. A run carries all that it needs, so a cluster's workers need not share a disk."""
+
+import hashlib
+import os
+from collections.abc import Collection
+from pathlib import Path
+
+from pacenote.config.schema import PrivacySettings
+from pacenote.errors import ActionError
+from pacenote.workspace import disk
+from pacenote.workspace.disk import Stored
+from pacenote.workspace.files import Files
+
+MOST_BYTES = 100_000_000
+Bundle = dict[str, Stored]
+
+
+def pack(folder: Path, privacy: PrivacySettings, leaving: Collection[Path] = ()) -> Bundle:
+    """Its ordinary files that are neither ignored nor excluded. Empty if there is no such folder."""
+    if not folder.is_dir():
+        return {}
+    files = Files(folder, lambda _: privacy)
+    paths = [path for path in files.listed() if not any(path.is_relative_to(other) for other in leaving)]
+    if sum(os.lstat(path).st_size for path in paths) > MOST_BYTES:
+        raise ActionError(
+            f"{folder} is larger than the limit of {MOST_BYTES:,} bytes. Exclude what a run does not need."
+        )
+    return {files.name_of(path): stored for path in paths if (stored := disk.read(files.root, path, MOST_BYTES))}
+
+
+def unpack(bundle: Bundle, root: Path) -> None:
+    """Into a folder that nothing else has written to."""
+    for name, stored in bundle.items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_bytes(stored.content)
+        (root / name).chmod((stored.mode or 0o644) | 0o600)
+
+
+def digest(bundle: Bundle) -> str:
+    hashed = hashlib.sha256()
+    for name, stored in sorted(bundle.items()):
+        hashed.update(ascii((name, len(stored.content))).encode() + stored.content)
+    return hashed.hexdigest()

@@ -1,0 +1,68 @@
+"""One experiment from its spec to its report, with the dashboard kept up to date meanwhile."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from contextlib import nullcontext
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pacenote.agent.sandbox.bubblewrap import why_missing
+from pacenote.errors import ActionError
+from pacenote.lab import design, study
+from pacenote.lab.folder import PAGE, Folder, Plan
+from pacenote.lab.reporting.page import Page
+from pacenote.lab.running import cluster, local
+from pacenote.lab.running.runner import Runner
+from pacenote.lab.runs import Run
+from pacenote.lab.statistics.analysis import analyse
+
+REDRAW_SECONDS = 1
+LEISURE = 30  # times as long as a redraw took, between two: it must not slow the runs that are being timed
+
+
+@dataclass(frozen=True)
+class Options:
+    out: Path
+    scheduler: str = ""
+    concurrency: int | None = None
+    retry_errors: bool = False
+
+
+async def conduct(file: Path, options: Options, on_progress: Callable[[int, int, Run | None], None]) -> dict[str, Any]:
+    """Gives the report. `on_progress` gets the runs done and planned: once at the start, then with each that ends."""
+
+    def redraw(*, is_live: bool) -> dict[str, Any]:
+        so_far = study.as_planned(plan, runner.finished)
+        report = analyse(so_far)
+        folder.write(PAGE, page.render(so_far, report, runner.running, is_live=is_live))
+        return report
+
+    async def keep_redrawing() -> None:
+        while True:
+            started = time.monotonic()
+            redraw(is_live=True)
+            await asyncio.sleep(max(REDRAW_SECONDS, LEISURE * (time.monotonic() - started)))
+
+    folder = Folder(options.out.resolve())
+    designed, page = design.load(file, [folder.root]), Page(folder)
+    if designed.spec.scenarios and not options.scheduler and (missing := why_missing()):
+        raise ActionError(f"{missing} Validators run code that a model wrote, and never without one.")
+    settled = designed.spec.model_dump(include={"control", "primary", "repetitions"})
+    settled |= {"arms": list(designed.arms), "scenarios": list(designed.scenarios)}
+    plan = Plan(name=file.stem, fingerprint=designed.fingerprint, **settled)
+    with folder.held(plan):
+        runner = Runner(designed, folder, folder.resume(retry_errors=options.retry_errors))
+        on_progress(len(runner.finished), plan.size, None)
+        drawing = asyncio.create_task(keep_redrawing())
+        try:
+            async with (
+                cluster.connected(options.scheduler) if options.scheduler else nullcontext(local.launch) as launch
+            ):
+                at_once = options.concurrency or designed.spec.concurrency
+                await runner.work(launch, at_once, lambda run: on_progress(len(runner.finished), plan.size, run))
+        finally:
+            drawing.cancel()
+            report = redraw(is_live=False)
+    return report

@@ -1,0 +1,136 @@
+"""An experiment's results on disk: its plan, its runs, and each run's events."""
+
+import hashlib
+import json
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from filelock import FileLock, Timeout
+from pydantic import BaseModel
+
+from pacenote.errors import ActionError, PacenoteError
+from pacenote.lab import runs
+from pacenote.lab.runs import Key, Metric, Run
+from pacenote.models.base import Json
+from pacenote.workspace import disk
+
+PLAN, RUNS, ERRORS, PAGE = "experiment.json", "runs.jsonl", "errors.jsonl", "report.html"
+
+
+class Plan(BaseModel):
+    """What was settled before the first run. A stored format."""
+
+    version: Literal[1] = 1
+    name: str
+    fingerprint: str
+    control: str
+    primary: Metric
+    arms: list[str]
+    scenarios: list[str]
+    repetitions: int
+
+    @property
+    def size(self) -> int:
+        return len(self.arms) * len(self.scenarios) * self.repetitions
+
+
+@dataclass(frozen=True)
+class Folder:
+    root: Path
+
+    def plan(self) -> Plan | None:
+        try:
+            return Plan.model_validate_json((self.root / PLAN).read_text("utf-8-sig"))
+        except FileNotFoundError:
+            return None
+        except (OSError, ValueError):
+            raise ActionError(f"{self.root / PLAN} is damaged, or needs a later Pacenote.") from None
+
+    @contextmanager
+    def held(self, plan: Plan) -> Iterator[None]:
+        """For one process, and for this experiment alone."""
+        lock = FileLock(self.root / "lock")
+        with self._writing():
+            if self.plan() is None and any(path.name not in ("lock", ".gitignore") for path in self.root.glob("*")):
+                raise ActionError(f"{self.root} holds other files. Give --out a new folder.")
+            self.root.mkdir(parents=True, exist_ok=True)
+            try:
+                lock.acquire(blocking=False)
+            except Timeout:
+                raise ActionError(f"The experiment in {self.root} is still running.") from None
+        try:
+            if (earlier := self.plan()) is None:
+                self.write(".gitignore", "*\n")
+                self.write(PLAN, plan.model_dump_json(indent=2) + "\n")
+            elif earlier.fingerprint != plan.fingerprint:
+                changed = "The spec, your settings or a scenario's files have changed"
+                raise ActionError(f"{changed} since the runs in {self.root}. Undo that, or give --out a new folder.")
+            yield
+        finally:
+            lock.release()
+
+    def resume(self, *, retry_errors: bool) -> list[Run]:
+        """The runs that have finished. A line that a kill cut short is taken off, so that the next starts clean."""
+        file = self.root / RUNS
+        with self._writing():
+            content = file.read_bytes() if file.exists() else b""
+            if not _is_json(content.rpartition(b"\n")[2]):
+                content = content[: content.rfind(b"\n") + 1]
+            disk.write(self.root, file, disk.Stored(content.rstrip() + b"\n" * bool(content.strip())))
+        finished = runs.read(file)[0]
+        if retry_errors:
+            for run in (run for run in finished if run.outcome == "error"):
+                self.append(run, ERRORS)
+            finished = [run for run in finished if run.outcome != "error"]
+            self.write(RUNS, "".join(map(_line, finished)))
+        return finished
+
+    def append(self, run: Run, name: str = RUNS) -> None:
+        with self._writing(), (self.root / name).open("ab") as stream:
+            stream.write(_line(run).encode())
+            stream.flush()
+            os.fsync(stream.fileno())
+
+    def events_of(self, key: Key) -> Path:
+        """A trajectory."""
+        return self.root / "events" / f"{name_of(key)}.jsonl"
+
+    def note(self, key: Key, event: Json) -> None:
+        """A run that starts again replaces what it had recorded."""
+        with self._writing():
+            self.events_of(key).parent.mkdir(exist_ok=True)
+            with self.events_of(key).open("w" if event["type"] == "started" else "a") as stream:
+                stream.write(json.dumps(event) + "\n")
+
+    def write(self, name: str, text: str) -> None:
+        disk.write(self.root, self.root / name, disk.Stored(text.encode(errors="replace")))
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise PacenoteError(f"Cannot write to {self.root}: {error.strerror}.") from None
+
+
+def name_of(key: Key) -> str:
+    """The hash tells apart runs that differ only in what a file's name cannot hold."""
+    words = re.sub(r"[^\w.-]+", "_", f"{key[0][-60:]}-{key[1][:40]}-{key[2]}", flags=re.ASCII)
+    return f"{words}-{hashlib.sha256(json.dumps(key).encode()).hexdigest()[:8]}"
+
+
+def _line(run: Run) -> str:
+    return json.dumps(run.model_dump()) + "\n"
+
+
+def _is_json(line: bytes) -> bool:
+    try:
+        json.loads(line)
+    except ValueError:
+        return False
+    return True

@@ -1,0 +1,108 @@
+"""One run of an agent on a task."""
+
+import asyncio
+import time
+from collections import Counter
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
+from typing import get_args
+
+from pacenote.agent import external, instructions
+from pacenote.agent.batch import Batch
+from pacenote.agent.events import Answered, Decision, Event, Question, Record
+from pacenote.agent.report import ending
+from pacenote.agent.run import Run as AgentRun
+from pacenote.agent.run import ToolName
+from pacenote.agent.sandbox.bubblewrap import why_missing
+from pacenote.agent.trajectory import Trajectory
+from pacenote.config.schema import Settings
+from pacenote.errors import PacenoteError
+from pacenote.lab.bundle import Bundle, unpack
+from pacenote.lab.running.order import Order
+from pacenote.lab.runs import Outcome, Run
+from pacenote.lab.scenarios.tasks import Task, validate
+from pacenote.models.chat_choice import ChatModels
+from pacenote.models.chat_model import Spent
+from pacenote.workspace import git
+from pacenote.workspace.files import Files
+
+
+class Nobody:
+    """The trajectory is all the watching that there is."""
+
+    def show(self, event: Event) -> None:
+        pass
+
+    async def ask(self, question: Question) -> Decision:
+        return "nobody"
+
+
+async def run(order: Order, task: Task, trajectory: Trajectory, record: Callable[[Record], None]) -> Run:
+    """An agent that runs out of turns, or gets stuck, is still judged by the validators."""
+    if missing := await asyncio.to_thread(why_missing):
+        raise PacenoteError(missing)
+    root, settings = Path(trajectory.started.root), _unattended(order.arm.settings)
+    unpack(_instructed(task.project, order), root)
+    await asyncio.to_thread(git.commit_afresh, root)
+    files = Files(root, lambda _: settings.privacy)
+    seconds, fault = await (_external if order.arm.agent else _own)(order, task, files, settings, trajectory)
+    answers = [each for each in trajectory.records if isinstance(each, Answered)]
+    spent, tools = (
+        sum((each.spent for each in answers), Spent()),
+        Counter(c.name for each in answers for c in each.calls),
+    )
+    figures = {} if order.arm.agent else {"tokens": spent.tokens, "usd": spent.usd, "tools": tools}
+    if fault or seconds >= order.seconds:
+        return order.ended(
+            "error" if fault else "timeout", seconds=min(seconds, order.seconds), reason=fault, **figures
+        )
+    validation = await validate(task, root, settings, record)
+    reasons = [f"Failed: {', '.join(validation.failed)}." * bool(validation.failed), ending(trajectory.records).reason]
+    outcome: Outcome = "failure" if validation.failed else "success"
+    return order.ended(outcome, seconds=seconds, lint=validation.lint, reason=" ".join(reasons).strip(), **figures)
+
+
+async def _own(order: Order, task: Task, files: Files, settings: Settings, trajectory: Trajectory) -> tuple[float, str]:
+    """The seconds taken, without loading the model, and any fault that is not the agent's own."""
+
+    async def refuse(_: str) -> bool:
+        return False
+
+    models, tools = ChatModels(), get_args(ToolName) if order.arm.tools is None else order.arm.tools
+    try:
+        model = await models.ready(settings, refuse, lambda *_: None, "agent")
+        working = AgentRun(trajectory, files, settings, model, Nobody(), tools=tools, hidden=order.hidden)
+        started = time.monotonic()
+        with suppress(TimeoutError):
+            await asyncio.wait_for(working.work(task.checks.task), order.seconds)
+            return time.monotonic() - started, str(working.fault or "")
+        return order.seconds, ""
+    finally:
+        await models.close()
+
+
+async def _external(
+    order: Order, task: Task, files: Files, settings: Settings, trajectory: Trajectory
+) -> tuple[float, str]:
+    batch = Batch(files, settings)
+    try:
+        output = await external.work(batch, trajectory, order.arm.agent, task.checks.task, order.seconds)
+    finally:
+        await batch.close()
+    return output.seconds, f"The agent cannot start: {output.text.strip()[-200:]}" * output.could_not_start
+
+
+def _unattended(settings: Settings) -> Settings:
+    """As with --yes. The experiment's own timeout takes the place of the agent's."""
+    approving = {"allow_edits": True, "allow_sandboxed": True, "max_minutes": 25 * 60}
+    return settings.model_copy(update={"agent": settings.agent.model_copy(update=approving)})
+
+
+def _instructed(project: Bundle, order: Order) -> Bundle:
+    given = order.arm.instructions
+    if given is None:
+        return project
+    pages = {name for name in project if PurePosixPath(name).name.lower() in instructions.NAMES}
+    replaced = {name for name in pages if "/" not in name} if given.content else pages
+    return {name: project[name] for name in project.keys() - replaced} | ({"AGENTS.md": given} if given.content else {})

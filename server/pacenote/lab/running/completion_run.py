@@ -1,0 +1,65 @@
+"""One request for ghost text at a gap, through the same session that an editor has."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from pacenote.agent.events import Answered, Noticed, Prompted, Record
+from pacenote.errors import PacenoteError
+from pacenote.lab.bundle import unpack
+from pacenote.lab.running.order import Order
+from pacenote.lab.runs import Outcome, Run
+from pacenote.lab.scenarios import scoring
+from pacenote.lab.scenarios.editing import Buffer, session_for
+from pacenote.lab.scenarios.gaps import Gap
+from pacenote.models import providers
+from pacenote.models.base import Model
+from pacenote.models.chat_model import Spent
+from pacenote.models.tokens import count_tokens
+from pacenote.workspace.disk import Stored
+from pacenote.workspace.secrets import mask
+
+
+async def run(order: Order, gap: Gap, root: Path, record: Callable[[Record], None]) -> Run:
+    """The file lacks the gap on disk too, or the index would know the answer. Loading and indexing are not timed."""
+
+    def report(kind: str, text: str) -> None:
+        notices.extend([text] * (kind == "notice"))
+
+    def connect(*_: object) -> Model:
+        assert model
+        return model
+
+    unpack(gap.project | {gap.path: Stored((gap.before + gap.after).encode(errors="replace"))}, root)
+    settings, notices = order.arm.settings, list[str]()
+    wanted = settings.model_named(settings.completion.model)
+    model = wanted and providers.connect(wanted, report)
+    try:
+        loading = asyncio.ensure_future(model.traits() if model else asyncio.sleep(0))
+        async with session_for(root, order.arm.values, connect) as (session, workspace, _):
+            await loading
+            if notices:  # such as that another model stands in, which would make the arm a different one
+                raise PacenoteError(notices[0])
+            buffer = Buffer(session, workspace, root / gap.path, gap.before, gap.after)
+            await session.indexer.settle()
+            started = time.monotonic()
+            answer = await asyncio.wait_for(session.suggest(buffer.document, buffer.point, invoked=True), order.seconds)
+            seconds = time.monotonic() - started
+    except TimeoutError:
+        return order.ended("timeout", seconds=order.seconds)
+    finally:
+        if model:
+            await model.close()
+    if answer.error:
+        raise answer.error
+    told, rest = answer.explanation, gap.after.partition("\n")[0]
+    read, written = count_tokens(told.prompt + (told.suffix or "")), count_tokens(told.raw)
+    spent = Spent(read, written, providers.cost(wanted, read, written) if wanted else 0, estimated=True)
+    suggested, truth = answer.suggestion.text + rest[answer.suggestion.replaces :], gap.truth + rest
+    record(Prompted(told.prompt, settings.completion.model))
+    record(Answered(mask(answer.suggestion.text), (), spent))
+    record(Noticed(f"{told.reason} The file has:\n{mask(gap.truth)}".strip()))
+    figures = {"seconds": seconds, "tokens": spent.tokens, "usd": spent.usd}
+    outcome: Outcome = "success" if scoring.is_exact(suggested, truth) else "failure"
+    return order.ended(outcome, similarity=scoring.similarity(suggested, truth), **figures)

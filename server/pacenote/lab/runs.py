@@ -1,0 +1,82 @@
+"""One run's result, and the file of them: a JSON object a line. This is a stored format."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from pacenote.errors import ActionError
+from pacenote.pipeline.answers import AnyCase, Text
+
+VERSION = 1
+Outcome = Literal["success", "failure", "timeout", "error"]
+Metric = Literal["success", "similarity", "seconds", "tokens", "lint"]
+HIGHER_IS_BETTER = ("success", "similarity")
+# Other programs write NaN for a figure that they lack.
+Figure = Annotated[
+    Annotated[float, Field(ge=0, le=1e15)] | None, BeforeValidator(lambda value: None if value != value else value)
+]
+Key = tuple[str, str, int]
+
+
+class Run(BaseModel):
+    model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True)
+
+    version: int = VERSION
+    scenario: Annotated[Text, Field(min_length=1)]
+    arm: Annotated[Text, Field(min_length=1)]
+    repetition: int
+    outcome: Annotated[Outcome, AnyCase]
+    seconds: Figure = None
+    tokens: Figure = None
+    usd: Figure = None
+    lint: Figure = None
+    similarity: Figure = None
+    tools: dict[Text, Annotated[int, Field(ge=0, le=1e9)]] | None = None  # how often each was called
+    reason: Text = ""
+
+    @property
+    def key(self) -> Key:
+        return self.scenario, self.arm, self.repetition
+
+    @property
+    def is_complete(self) -> bool:
+        return self.outcome in ("success", "failure")
+
+    def value(self, metric: Metric) -> float | None:
+        return float(self.outcome == "success") if metric == "success" else getattr(self, metric)
+
+
+def read(file: Path) -> tuple[list[Run], list[str]]:
+    """With notices. A last line that a kill cut short is passed over."""
+    try:
+        lines = file.read_text("utf-8-sig").split("\n")
+    except OSError as error:
+        raise ActionError(f"Cannot read {file}: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        raise ActionError(f"{file} is not UTF-8 text. Save it as UTF-8.") from None
+    runs, notices = [], []
+    for number, line in enumerate(lines, 1):
+        try:
+            runs += [_parsed(line, f"Line {number} of {file}")] if line.strip() else []
+        except (json.JSONDecodeError, RecursionError):
+            if number < len(lines) or not runs:
+                raise ActionError(f"Line {number} of {file} is not JSON. Each line should be one run.") from None
+            notices.append(f"The last line of {file.name} is cut short, and was passed over.")
+    if repeats := len(runs) - len({run.key for run in runs}):
+        notices.append(f"{repeats} runs have the scenario, arm and repetition of another. Each was counted.")
+    return runs, notices
+
+
+def _parsed(line: str, place: str) -> Run:
+    fields = json.loads(line)
+    if isinstance(fields, dict):
+        fields = {key.lower(): value for key, value in fields.items()}
+        if fields.get("version", VERSION) != VERSION:
+            raise ActionError(f"{place} has version {fields['version']}, which needs a later Pacenote.")
+    try:
+        return Run.model_validate(fields)
+    except ValidationError as failure:
+        error = failure.errors()[0]
+        raise ActionError(f"{place}: {'.'.join(map(str, error['loc'][:1])) or 'a run'}: {error['msg']}.") from None

@@ -1,0 +1,1 @@
+"""What an arm is tried on: tasks for the agent, and holes for ghost text."""

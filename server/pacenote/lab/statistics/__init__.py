@@ -1,0 +1,1 @@
+"""From runs to figures and a verdict. Nothing here reads or writes a file."""

@@ -1,0 +1,125 @@
+"""All of a report's figures, in the shape that --json prints."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field
+from statistics import fmean
+from typing import Any, get_args
+
+from pacenote.lab.runs import Metric, Run
+from pacenote.lab.statistics import classic, verdict
+from pacenote.lab.statistics.classic import Estimate
+
+Json = dict[str, Any]
+LENSES: dict[str, Callable[[Run], bool]] = {
+    "all": lambda run: True,
+    "completed": lambda run: run.is_complete,
+    "successes": lambda run: run.outcome == "success",
+}
+ALL_TOOLS, MOST_TOOLS = "all tools", 30
+
+
+@dataclass(frozen=True)
+class Study:
+    name: str
+    runs: list[Run]
+    control: str
+    primary: Metric
+    arms: list[str]  # the control first
+    scenarios: list[str]
+    planned: int
+    notices: list[str] = field(default_factory=list)
+
+    @property
+    def is_finished(self) -> bool:
+        return len(self.runs) >= self.planned
+
+
+def analyse(study: Study) -> Json:
+    """Nothing is tested until the planned runs are done: stopping when it looks good finds false winners."""
+    by_arm = {arm: [run for run in study.runs if run.arm == arm] for arm in study.arms}
+    metrics = [each for each in get_args(Metric) if any(run.value(each) is not None for run in study.runs)]
+    lenses = {name: _lens(name, by_arm, metrics, study) for name in LENSES}
+    verdicts = verdict.decide(study.runs, study.control, study.primary) if study.is_finished else {}
+    costs = [run.usd for run in study.runs if run.outcome != "error" or run.usd]
+    return {
+        **{"name": study.name, "control": study.control, "primary": study.primary, "metrics": metrics},
+        **{"runs": len(study.runs), "planned": study.planned, "finished": study.is_finished},
+        "usd": None if None in costs else sum(filter(None, costs)),
+        "arms": {arm: _summary(verdicts.get(arm), lenses["all"]["arms"][arm]) for arm in study.arms[1:]},
+        "lenses": lenses,
+        "tools": {"exploratory": True, "arms": {arm: _tools(own) for arm, own in by_arm.items() if study.is_finished}},
+        "notices": [*study.notices, *_cautions(study, by_arm, verdicts)],
+    }
+
+
+def _values(runs: list[Run], metric: Metric) -> list[float]:
+    return [value for run in runs if (value := run.value(metric)) is not None]
+
+
+def _lens(name: str, by_arm: dict[str, list[Run]], metrics: list[Metric], study: Study) -> Json:
+    """Over pooled runs, uncorrected. A lens that picks runs by how they ended no longer compares like with like."""
+
+    def figure(arm: str, metric: Metric) -> Json:
+        own, control = (_values(seen[each], metric) for each in (arm, study.control))
+        level, test = (classic.share, classic.fisher) if metric == "success" else (classic.mean, classic.welch)
+        is_tested = study.is_finished and arm != study.control and (name, metric) != ("successes", "success")
+        estimate, against = level(own), test(own, control) if is_tested else Estimate()
+        return {"mean": estimate.value, "interval": estimate.interval, "difference": against.value, "p": against.p}
+
+    seen = {arm: list(filter(LENSES[name], own)) for arm, own in by_arm.items()}
+    arms = {
+        arm: {"runs": len(own), "outcomes": Counter(run.outcome for run in own)} | {m: figure(arm, m) for m in metrics}
+        for arm, own in seen.items()
+    }
+    return {"exploratory": name != "all", "arms": arms}
+
+
+def _summary(found: verdict.Verdict | None, pooled: Json) -> Json:
+    ps = {metric: pooled.get(metric, {}).get("p") for metric in get_args(Metric)}
+    figures = {"verdict": found and found.word, "fisher_p": ps.pop("success"), "welch_p": ps}
+    if found is None:
+        return figures
+    estimate = {"difference": found.estimate.value, "interval": found.estimate.interval, "p": found.estimate.p}
+    about = {"holm_p": found.holm_p, "test": found.test, "scenarios": found.scenarios}
+    return figures | estimate | about | {"needed": found.needed and asdict(found.needed)}
+
+
+def _tools(runs: list[Run]) -> Json:
+    """A model may make names up, so only the most used are listed."""
+    counted = [(run, run.tools) for run in runs if run.tools is not None]
+    names = [name for name, _ in sum((Counter(tools) for _, tools in counted), Counter[str]()).most_common(MOST_TOOLS)]
+    figures = {}
+    for name in [ALL_TOOLS, *names] if counted else ():
+        calls = [(run, sum(tools.values()) if name == ALL_TOOLS else tools.get(name, 0)) for run, tools in counted]
+        won, lost = ([count for run, count in calls if (run.outcome == "success") == side] for side in (True, False))
+        figures[name] = {
+            "adoption": fmean(count > 0 for _, count in calls),
+            "in_successes": fmean(won) if won else None,
+            "in_failures": fmean(lost) if lost else None,
+            "mann_whitney_p": classic.mann_whitney(won, lost).p,
+            "spearman": {metric: _correlation(calls, metric) for metric in ("seconds", "tokens")},
+        }
+    return figures
+
+
+def _correlation(calls: list[tuple[Run, int]], metric: Metric) -> Json:
+    pairs = [(count, value) for run, count in calls if (value := run.value(metric)) is not None]
+    found = classic.spearman([count for count, _ in pairs], [value for _, value in pairs])
+    return {"rho": found.value, "p": found.p}
+
+
+def _cautions(study: Study, by_arm: dict[str, list[Run]], verdicts: dict[str, verdict.Verdict]) -> list[str]:
+    def successes(arm: str) -> float:
+        return fmean(_values(by_arm[arm], "success"))
+
+    cautions = []
+    for arm, own in by_arm.items():
+        if errors := sum(run.outcome == "error" for run in own):
+            cautions.append(f"{errors} of the {len(own)} runs of {arm} ended in an error, and count as failures.")
+    for arm, found in verdicts.items():
+        if unpaired := len({run.scenario for run in by_arm[arm] + by_arm[study.control]}) - found.scenarios:
+            cautions.append(f"{unpaired} scenarios lack a figure for {arm} or for the control, and are left out.")
+        if found.word == "better" and study.primary != "success" and successes(arm) < successes(study.control):
+            cautions.append(f"{arm} is better in {study.primary}, but succeeded less often than the control.")
+    return cautions

@@ -1,0 +1,32 @@
+"""Which runs a report is about, and what was planned for them."""
+
+from pathlib import Path
+
+from pacenote.errors import ActionError
+from pacenote.lab import runs
+from pacenote.lab.folder import RUNS, Folder, Plan
+from pacenote.lab.runs import Metric, Run
+from pacenote.lab.statistics.analysis import Study
+
+
+def as_planned(plan: Plan, finished: list[Run]) -> Study:
+    return Study(plan.name, list(finished), plan.control, plan.primary, plan.arms, plan.scenarios, plan.size)
+
+
+def of_file(file: Path, control: str | None, primary: Metric | None) -> tuple[Study, Folder | None]:
+    """Runs from any program will do. Those in one of our folders are held to its plan."""
+    folder = Folder(file.parent.resolve())
+    plan = folder.plan() if file.name == RUNS else None
+    found, notices = runs.read(file)
+    arms = list(dict.fromkeys([*(plan.arms if plan else ()), *(run.arm for run in found)]))
+    scenarios = list(dict.fromkeys([*(plan.scenarios if plan else ()), *(run.scenario for run in found)]))
+    control, primary = control or (plan.control if plan else None), primary or (plan.primary if plan else "success")
+    if len(arms) < 2:
+        raise ActionError(f"{file} should hold runs of at least two arms.")
+    if control is None or control not in arms:
+        raise ActionError(f"--control should be one of the arms in {file}: {', '.join(arms)}.")
+    if plan and (control, primary) != (plan.control, plan.primary):
+        notices.append(f"The plan was to judge {plan.primary} against {plan.control}, so this verdict is exploratory.")
+    ordered, planned = list(dict.fromkeys([control, *arms])), plan.size if plan else len(found)
+    study = Study(plan.name if plan else file.stem, found, control, primary, ordered, scenarios, planned, notices)
+    return study, folder if plan else None
