@@ -112,6 +112,7 @@ class Exporter(Handler):
         ("canary", 40, 0, 0.4),
         ("failing", 40, 2, 0.4),
         ("slow", 40, 0, 1),
+        ("odd", 40, 20, 0.4),
         ("idle", 0, 0, 1),
     )
 
@@ -126,6 +127,7 @@ class Exporter(Handler):
                     f'http_request_duration_seconds_bucket{{track="{track}",le="{str(bound).replace("inf", "+Inf")}"}}'
                 )
                 rates[name] = rate * (bound >= bucket)
+            rates = {name.replace("code=", "status=") if track == "odd" else name: each for name, each in rates.items()}
             lines += [f"{name} {each * seconds} {now}\n" for name, each in rates.items()]
         self.send_plain(Plain(200, "".join(lines), {"Content-Type": "text/plain; version=0.0.4"}))
 
@@ -152,6 +154,8 @@ def test_a_real_prometheus(tmp_path, settings_file, monkeypatch):
             assert failing.json["metrics"]["canary"]["error_rate"] == pytest.approx(0.05)
             assert slow.json["metrics"]["canary"]["p99_seconds"] == pytest.approx(0.994)
             assert idle.json["metrics"]["canary"]["p99_seconds"] is None  # NaN
+            assert "no data for canary.error_rate." in ask('canary_track = "odd"').json["explanation"]
             several, wrong = (ask(f"p99_query = '{each}'") for each in ('{track="$track"}', "sum($track"))
             assert (several.code, wrong.code) == (2, 2) and "Sum them" in several.err and "parse error" in wrong.err
+    assert pacenote("canary", "--prometheus", "http://127.0.0.1:99999").code == 2
     assert ask().code == 3 and "cannot be reached" in ask().json["explanation"]

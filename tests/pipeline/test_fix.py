@@ -1,14 +1,17 @@
 """`fix`, with the real sandbox."""
 
+import asyncio
 import json
 import random
 import subprocess
 import sys
+import threading
 
 import pytest
 
 from pacenote.pipeline.patches import patch, tests_in
 from pacenote.pipeline.patches.patch import FileChange
+from pacenote.pipeline.patches.snapshot import to_the_end
 from pacenote.pipeline.repository import Repository
 from pacenote.workspace.disk import Stored
 from support import shop
@@ -88,6 +91,7 @@ def test_the_budget_spans_all_attempts(model, settings_file):
         (f"{MEND}; chmod +x src/shop/price.py", "executable"),
         (f"{MEND}; ln -sf /etc/hostname src/shop/__init__.py", "Cannot read src/shop/__init__.py"),
         (f'{MEND}; echo "# $AGENT_KEY" >> src/shop/price.py', "new key or token"),
+        ("printf 'import sys\\nsys.exit(0)' > src/shop/__init__.py", "can skip or end tests"),
         ("echo 'import unittest; raise unittest.SkipTest' > src/shop/__init__.py", "can skip or end tests"),
         ("echo 'import os; getattr(os, \"_exit\")(0)' > src/shop/__init__.py", "ran 2 tests before, and only 0 now"),
         (f'{MEND}; echo \'open("tests/test_price.py", "a").write("#")\' > src/shop/__init__.py', "was written while"),
@@ -107,7 +111,9 @@ def test_an_external_agent_faces_the_same_check(model, monkeypatch, tmp_path, ag
 def test_an_external_agent_gets_the_task_and_its_key_but_not_githubs(repo, monkeypatch):
     monkeypatch.setenv("AGENT_KEY", "its-own-secret")
     monkeypatch.setenv("GITHUB_TOKEN", "a-token")
-    ran = fix("--json", "--apply", "--agent", f'grep -q "5 != 6" && [ "$AGENT_KEY" -a ! "$GITHUB_TOKEN" ] && {MEND}')
+    ran = fix(
+        "--json", "--apply", "--agent", f'grep -q "5 != 6" && [ "$AGENT_KEY" -a ! "$GITHUB_TOKEN" ] && {MEND} >a.lock'
+    )
     assert (ran.code, ran.json["usd"]) == (0, None) and (
         repo / "src/shop/price.py"
     ).read_bytes() == shop.MENDED.encode()
@@ -125,6 +131,7 @@ def test_the_command_has_no_key_no_network_and_no_excluded_file(repo, model, mon
         f"! (: > /dev/tcp/127.0.0.1/{model.server_port})",
         "test -f node_modules/a/index.js",
         "! touch node_modules/a/new",
+        "mkdir node_modules/.vite-temp",
         "touch made",
     ]
     assert fix("--json", verify=" && ".join(checks)).json["outcome"] == "needless" and not (repo / "made").exists()
@@ -138,21 +145,22 @@ def test_an_editable_install_in_the_projects_environment_finds_the_copy(repo, mo
 
 
 def test_with_no_src_folder_any_source_file_will_do_but_not_the_script_that_checks(repo, model):
-    commit(repo, dict.fromkeys(shop.FILES) | {"calc.py": "n = 1\n", "check.py": "import calc\nassert calc.n == 2\n"})
+    commit(repo, dict.fromkeys(shop.FILES) | {"calc.py": "n = 1\n", "probe.py": "import calc\nassert calc.n == 2\n"})
     model.says(
-        shop.edit("2", "1", "check.py"),
+        shop.edit("2", "1", "probe.py"),
         Call("write_file", path="Makefile", content="a:"),
         shop.edit("1", "2", "calc.py"),
         "Done.",
     )
-    ran = fix(verify="python3 -B ./check.py")
+    ran = fix(verify="cd . && python3 -W error ./probe.py")
     assert ran.code == 0 and ran.out.count("diff --git") == 1 and "+n = 2" in ran.out
     model.says(shop.edit("1", "2", "calc.py"), "Done.")
-    assert "No file changed" in fix("--source", "lib/", verify="python3 check.py").err
+    assert "No file changed" in fix("--source", "lib/", verify="python3 probe.py").err
 
 
 def test_with_no_sandbox_or_no_such_program_no_model_is_asked(model, monkeypatch):
-    assert "cannot start in the sandbox" in fix(verify="no-such-program").err
+    for command in ("no-such-program", "python3 -m no_such_runner"):
+        assert "cannot start in the sandbox" in fix(verify=command).err
     monkeypatch.setattr("pacenote.pipeline.patches.snapshot.why_missing", lambda: "There is no sandbox.")
     ran = fix()
     assert (ran.code, model.asked) == (2, []) and "There is no sandbox." in ran.err
@@ -221,6 +229,9 @@ n = 3
     [
         (RUST, "    2", "    1", False),
         (RUST, "two() {}", "two() { one(); }", False),
+        ("/// One.\n/// ```\n/// assert!(a);\n/// ```\nfn a() {}", "(a)", "(b)", True),
+        ("/// One.\n/// ```\n/// assert!(a);\n/// ```\nfn a() {}", "One", "Two", False),
+        ("class Db:\n    def test_connection(self):\n        return 1", "1", "2", False),
         (RUST, "(), 1", "(), 2", True),
         (RUST, "#[cfg(test)]", "#[cfg(windows)]\n#[cfg(test)]", True),
         (PYTHON, "return 2", "return 1", False),
@@ -244,6 +255,7 @@ def test_a_test_within_a_source_file_is_told_from_the_code_around_it(source, old
         ("test result: FAILED. 3 passed; 1 failed; 2 ignored; 0 measured", 4),
         ("Tests:       1 failed, 2 skipped, 3 passed, 6 total", 4),
         ("Tests run: 2, Failures: 0, Errors: 0, Skipped: 0\nTests run: 7, Failures: 1, Errors: 0, Skipped: 1", 6),
+        ("# tests 4\n# pass 2\n# fail 1\n# skipped 1", 3),
         ("A.java:1: error: no\n2 errors\nlog: 9 failed", 0),
     ],
 )
@@ -264,4 +276,49 @@ def test_a_patch_carries_any_change_byte_for_byte(repo, seed):
         each for each in (FileChange(name, content(), content()) for name in sorted(names)) if each.before != each.after
     ]
     start = commit(repo, {each.name: each.before.content for each in changes if each.before})
-    assert patch.applied(Repository(repo), start, patch.written(changes)) == changes
+    assert patch.applied(Repository(repo), start, patch.written(changes, repo)) == changes
+
+
+def test_a_test_that_cargo_no_longer_runs_is_noticed():
+    before = "test tests::adds ... FAILED\ntest src/lib.rs - add (line 3) ... FAILED"
+    assert tests_in.vanished(before, "test other ... ok\ntest src/lib.rs - add (line 4) ... ok") == ["tests::adds"]
+
+
+def test_a_source_folder_with_a_tests_name_can_be_declared_one(repo, settings_file, model):
+    commit(repo, {"src/spec/a.py": "n = 1\n"})
+    settings_file.write_text(model.chat_settings(more='[pipeline]\ntest_paths = ["!src/spec/"]'))
+    assert fix("--agent", "echo n = 2 > src/spec/a.py", verify="grep -q 2 src/spec/a.py").code == 0
+
+
+def test_a_patch_from_a_subproject_with_converted_line_breaks_applies_to_the_commit(repo, monkeypatch, tmp_path):
+    start = commit(repo, {".gitattributes": "*.js text eol=crlf\n", "svc/.pacenote.toml": "", "svc/a.js": "a\r\nb\r\n"})
+    write(repo, {"svc/uncommitted.txt": ""})
+    monkeypatch.chdir(repo / "svc")
+    ran = fix("--agent", "sed -i s/b/c/ a.js", "--out", tmp_path / "out", "--apply", verify="grep -q c a.js")
+    (change,) = patch.applied(Repository(repo), start, ran.raw)
+    assert (change.name, change.after.content, (repo / "svc/a.js").read_bytes()) == (
+        "svc/a.js",
+        b"a\nc\n",
+        b"a\r\nc\r\n",
+    )
+    assert "changes that are not committed" in ran.err
+
+
+def test_a_result_of_the_users_own_is_not_overwritten(repo):
+    write(repo, {"result.json": "{}"})
+    assert fix("--out", ".").code == 2 and (repo / "result.json").read_text() == "{}"
+
+
+async def test_a_stop_waits_for_the_thread_that_is_copying():
+    def copy():
+        begun.set()
+        release.wait()
+        ended.append(True)
+
+    begun, release, ended = threading.Event(), threading.Event(), []
+    task = asyncio.create_task(to_the_end(copy))
+    await asyncio.to_thread(begun.wait)
+    task.cancel()
+    asyncio.get_running_loop().call_later(0.05, release.set)
+    await asyncio.wait([task])
+    assert task.cancelled() and ended

@@ -73,3 +73,10 @@ def test_a_model_that_is_down_and_a_case_that_cannot_be_met_do_not_pass(repo, mo
     write(repo, {"cases/a.toml": CASE.replace('"- 1"', '"+ 1"')})
     ran = pacenote("golden", "--cases", "cases")
     assert ran.code == 2 and 'a.toml: each of expect needs an added line of n.py that holds "+ 1"' in ran.err
+
+
+def test_a_budget_that_runs_out_loses_no_marks(repo, model, settings_file):
+    settings_file.write_text(model.chat_settings(more="[pipeline]\nmax_tokens = 2500"))
+    model.says(reviewer())
+    ran = pacenote("golden", "--json")
+    assert ran.code == 3 and 0 < ran.json["models"]["scripted"]["found"] < 4

@@ -60,3 +60,11 @@ def test_a_users_own_review_template_still_wins(repo, model, settings_file):
     write(settings_file.parent, {"prompts/chat/commands/review.jinja": "{# answer: Mine #}My own review."})
     model.says("Fine.")
     assert pacenote("chat", "/review").out == "Fine.\n" and model.prompt == "My own review."
+
+
+def test_a_project_within_a_repository(repo, model, monkeypatch):
+    commit(repo, {"svc/.pacenote.toml": "", "svc/a.py": "a = 1\n", "other.py": ""})
+    write(repo, {"svc/a.py": "a = 2\n", "svc/b.py": "b = 1\n", "other.py": "o = 1\n"})
+    monkeypatch.chdir(repo / "svc")
+    model.says(findings(finding(), finding("b.py")))
+    assert pacenote("chat", "/review").out.startswith("2 findings") and "other.py" not in model.prompt

@@ -18,7 +18,13 @@ def shas(repo):
     feature = commit(
         repo, {"cart.py": "c = 1\n", ".env": "A=1"}, "Add a cart (#12)\n\nCloses #99. Key: ghp_abcdefghijk"
     )
-    files = {"db/migrate/002 é.sql": "ALTER TABLE carts ADD total;\n", "app/migrations/__init__.py": ""}
+    git(repo, "tag", "nightly")
+    git(repo, "tag", "v2-rc1")
+    files = {
+        "tests/migrations/test_a.py": "",
+        "db/migrate/002 é.sql": "ALTER TABLE carts ADD total;\n",
+        "app/migrations/__init__.py": "",
+    }
     migration = commit(repo, files | {"app/migrations/0001_start.py": "old = 2\n"}, "Store totals")
     git(repo, "tag", "--annotate", "--message", "Two", "v2")
     return before, feature, migration, commit(repo, {"later.py": ""}, "Later (#13)")
@@ -73,5 +79,5 @@ def test_a_draft_is_made_once_and_then_updated_around_what_people_wrote(shas, mo
     assert release["body"].startswith("Thanks!\r\n") and release["body"].endswith("-->\r\nSigned.")
     assert r"A \1 basket." in release["body"] and "A cart" not in release["body"] and release["tag_name"] == "v2"
     release["draft"] = False
-    assert "left alone" in pacenote("notes", "v2", "--post").err and len(github.writes) == 2
+    assert "left alone" in pacenote("notes", "v2", "--post").err and (len(github.writes), len(model.asked)) == (2, 3)
     assert "end at a tag" in pacenote("notes", "v1..main", "--post").err

@@ -142,3 +142,10 @@ def test_several_files_of_tests_go_into_one_pull_request_and_nothing_else_does(s
     assert (
         pull["head"]["ref"].startswith("ai-tests/") and "$0.5000" in pull["body"] and "Bugs included." in pull["body"]
     )
+
+
+def test_two_patches_of_one_file_and_a_branch_that_is_gone_make_nothing(saved, github, event, failed):
+    folders = [saved({"tests/test_a.py": f"x = {n}"}, str(n), kind="tests") for n in (1, 2)]
+    assert "write the same file" in pacenote("publish", *folders).out
+    event(workflow_run=failed | {"head_branch": "merged#1"})
+    assert "no branch merged#1" in pacenote("publish", folders[0]).out and not github.writes

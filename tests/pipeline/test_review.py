@@ -117,7 +117,7 @@ def test_findings_before_the_budget_ran_out_are_kept_and_the_rest_is_named(repo,
     write(repo, {"a.py": numbered(200), "b.py": numbered(200)})
     model.says(findings(finding()))
     ran = pacenote("review", "--json")
-    assert (ran.code, places(ran), ran.json["skipped"]) == (3, [("a.py", 1)], {"b.py": "it was not reached"})
+    assert (ran.code, places(ran), ran.json["skipped"]) == (3, [("a.py", 1)], {"b.py": "its end was not reached"})
 
 
 @pytest.mark.parametrize("fault", [Plain(503, "", {"retry-after": "0.01"}), ["{", BREAK], "no server"])
@@ -136,7 +136,7 @@ def test_a_wrong_key_a_wrong_base_and_a_folder_that_is_no_repository_do_fail(rep
     assert pacenote("review").code == 1
     for base in ("nope", "--output=x", "^main"):
         ran = pacenote("review", f"--base={base}")
-        assert ran.code == 2 and f"There is no commit {base}" in ran.err
+        assert ran.code == 2 and f'There is no commit "{base}"' in ran.err
     monkeypatch.chdir(tmp_path)
     assert "needs a git repository" in pacenote("review").err
 
@@ -166,10 +166,33 @@ def test_only_code_that_fits_its_line_becomes_a_fix(name, suggestion, lines):
 @pytest.mark.parametrize("seed", range(5))
 def test_each_number_in_a_diff_is_that_of_its_line(seed):
     rng = random.Random(seed)
-    for _ in range(100):
-        before, after = ([rng.choice("abcdefgh") for _ in range(rng.randint(0, 40))] for _ in range(2))
+    for most in [40] * 60 + [600] * 10:  # git compares the long ones
+        before, after = ([rng.choice("abcdefgh") for _ in range(rng.randint(0, most))] for _ in range(2))
         diff = FileDiff("a", "a", before, after)
         shown = re.findall(r"^ *(\d+) ([ +])(.*)", str(diff.section()), re.MULTILINE)
         assert all(after[int(number) - 1] == text for number, _, text in shown)
         assert {int(number) for number, sign, _ in shown if sign == "+"} == diff.added
         assert len(before) - str(diff.section()).count(" -") == len(after) - len(diff.added)
+
+
+def test_a_few_changes_among_thousands_of_repeated_lines_are_just_those(repo, model):
+    rows = ["a,1", "b,2", "c,3"] * 1000
+    commit(repo, {"a.csv": "\n".join(rows)})
+    rows[1], rows[1500], rows[2998] = "x", "y", "z"
+    write(repo, {"a.csv": "\n".join(rows)})
+    model.says(findings())
+    pacenote("review")
+    assert re.findall(r"(\d+) \+", model.prompt) == ["2", "1501", "2999"]
+
+
+def test_a_file_outside_a_sparse_checkout_and_one_with_a_filter_are_read_through_git(repo, model):
+    for way, command in (("clean", "tr a-z A-Z"), ("smudge", "tr A-Z a-z")):
+        git(repo, "config", f"filter.loud.{way}", command)
+    commit(repo, {".gitattributes": "*.txt filter=loud\n", "a.txt": "one\n", "far/b.py": "b = 1\n"})
+    git(repo, "switch", "--quiet", "--create", "work")
+    commit(repo, {"far/b.py": "b = 2\n"})
+    git(repo, "sparse-checkout", "set", "--cone", "near")
+    write(repo, {"a.txt": "one\ntwo\n"})
+    model.says(findings())
+    pacenote("review", "--base", "main")
+    assert re.findall(r"\d \+(.*)", model.prompt) == ["two", "b = 2"]

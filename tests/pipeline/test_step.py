@@ -42,7 +42,7 @@ def test_a_server_that_refuses_schemas_is_asked_without_one(model):
     assert "response_format" not in model.asked[1].body and '"confidence"' in system_of(model.asked[1])
 
 
-@pytest.mark.parametrize("wrapping", ["```json\n{}\n```", "Here it is: {} Done.", "<think>{{x}}</think>{}"])
+@pytest.mark.parametrize("wrapping", ["```json\n{}\n```", "The set {{a}} is fine: {} Done.", "<think>{{x}}</think>{}"])
 def test_an_answer_in_a_fence_or_in_other_letter_case_needs_no_repair(model, wrapping):
     model.says(wrapping.format(*findings(finding(severity="Major", suggestion=None, title="\ud83d") | {"line": "1"})))
     assert pacenote("review", "--json").json["findings"] == [finding(title="?")] and len(model.asked) == 1
@@ -128,3 +128,15 @@ def test_tiny_is_held_to_the_schema_on_the_embedded_engine(tiny, repo, tmp_path)
         "The model's verdict was not the policy's, so its explanation was discarded."
     ]
     assert (ran.json["explained_by"] == "model" or was_discarded) and ran.json["answer_tokens"] > 5 and ran.code == 1
+
+
+@pytest.mark.parametrize("base", [(), ("--base", "main")])
+def test_guidance_follows_a_link_and_passes_over_other_peoples(repo, model, base):
+    (repo / "AGENTS.md").symlink_to("docs/guide.md")
+    (repo / "CONVENTIONS.md").symlink_to(".env")
+    commit(repo, {"docs/guide.md": "Be brief.", "node_modules/x/AGENTS.md": "Theirs.", ".env": "Private."})
+    write(repo, {"a.py": "x = 2\n"})
+    model.says(findings())
+    pacenote("review", *base)
+    system = system_of(model.asked[0])
+    assert "Be brief." in system and "Theirs." not in system and "Private." not in system

@@ -11,7 +11,7 @@ from support.agent import git
 from support.programs import require
 from support.steps import commit, pacenote
 
-SOURCE = "\ufeffdef is_adult(age):\r\n    return age >= 18\r\n"
+SOURCE = "\ufeffdef is_adult(age: int | None) -> bool | None:\r\n    return age >= 18\r\n"
 HEAD = "from age import is_adult\n\n\ndef test_age():\n"
 WEAK = f"{HEAD}    assert is_adult(30)\n"
 STRONG = f"{HEAD}    assert is_adult(18)\n    assert not is_adult(17)\n    assert not is_adult(3)\n"
@@ -62,6 +62,8 @@ def test_pytest_is_the_default_even_with_no_tests_yet(repo, model, settings_file
     ("text", "words"),
     [
         (WEAK, "did not add 5 points"),
+        (f"{HEAD}    is_adult(1)\n", "assert nothing"),
+        ("def test_age():\n    assert True\n", "never load age.py"),
         (f"{STRONG}    open('/tmp/once', 'x')\n", "passed once, and then failed"),
         (f"{STRONG}    import sys; assert sys.argv[1:]\n", "not with the other tests"),
         (f"{HEAD}    assert open('age.py').read().endswith('>= 18\\n')\n", "go by its text"),
@@ -135,10 +137,21 @@ def test_java_with_the_real_compiler_and_the_same_mutants(repo, model):
     source = {"src/main/java/shop/Age.java": "package shop;\n\nclass Age {}\n", "old/mutations.xml": reports["after"]}
     commit(repo, reports | source)
     assert "no pom.xml" in pacenote("tests", "src/main/java/shop/Age.java").err
-    model.says(code("package shop; class AgeTest { Ages age; }"), code("package shop; class AgeTest { Age age; }"))
+    model.says(
+        code("package shop; class AgeTest { Ages age; }"),
+        code("package shop; class AgeTest { { assert new Age() != null; } }"),
+    )
     pit = "cp $([ -d src/test ] && echo after || echo before) mutations.xml"
     ran = pacenote(
         "tests", "src/main/java/shop/Age.java", "--command", "javac -d out src/*/java/shop/*.java", "--pit-command", pit
     )
     assert "does not compile" in model.prompt and "cannot find symbol" in model.prompt
     assert "src/test/java/shop/AgeTest.java passed twice" in ran.err and "25.0% (1 of 4 mutants) to 50.0%" in ran.err
+
+
+def test_a_command_that_takes_no_path_runs_whole_and_files_of_one_name_get_tests_of_two(repo, model):
+    commit(repo, {"tests/test_age.py": None, "tests/__init__.py": "", "a/flag.py": "ON = True\n", "b/flag.py": ""})
+    body = "class Flag(unittest.TestCase):\n    def test_on(self):\n        self.assertTrue(flag.ON)"
+    model.says(code(f"import unittest\nfrom a import flag\n{body}"))
+    ran = pacenote("tests", "a/flag.py", "--command", "python3 -m unittest discover -s tests -t .")
+    assert ran.code == 0 and "+++ b/tests/test_a_flag.py" in ran.out

@@ -8,6 +8,7 @@ import subprocess
 import threading
 import traceback
 from collections import defaultdict
+from datetime import UTC, datetime, timedelta
 from http.server import ThreadingHTTPServer
 from itertools import count
 from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
@@ -69,7 +70,8 @@ class GitHub(ThreadingHTTPServer):
             side: {"ref": ref, "sha": self.git("rev-parse", ref), "repo": {"id": len(name), "full_name": name}}
             for side, ref, name in (("head", head, origin), ("base", base, NAME))
         }
-        times = {"created_at": "2026-01-01T00:00:00Z", "closed_at": None, "merged_at": None}
+        long_ago = (datetime.now(UTC) - timedelta(days=100)).strftime("%Y-%m-%dT%H:%M:%SZ")
+        times = {"created_at": long_ago, "closed_at": None, "merged_at": None}
         about = {
             "number": number,
             "title": title,

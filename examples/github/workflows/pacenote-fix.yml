@@ -45,13 +45,13 @@ jobs:
       - name: Take the settings from the default branch
         env:
           DEFAULT_BRANCH: ${{ github.event.repository.default_branch }}
-        run: git archive "origin/$DEFAULT_BRANCH" .github/pacenote | tar -x -C "$RUNNER_TEMP"
+        run: git worktree add --detach "$RUNNER_TEMP/base" "origin/$DEFAULT_BRANCH"
       - name: Install the project's dependencies # replace this with your own; the sandbox has no network
         run: python3 -m venv .venv && .venv/bin/pip install --editable . pytest
       - name: Fix
         env:
           RUN: ${{ github.event.workflow_run.id }}
-          PACENOTE_CONFIG: ${{ runner.temp }}/.github/pacenote/config.toml
+          PACENOTE_CONFIG: ${{ runner.temp }}/base/.github/pacenote/config.toml
           GITHUB_TOKEN: ${{ github.token }}
           MODEL_API_KEY: ${{ secrets.MODEL_API_KEY }}
         run: pacenote fix --verify ".venv/bin/python -m pytest -q" --run "$RUN" --out "$RUNNER_TEMP/out"

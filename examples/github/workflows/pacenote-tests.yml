@@ -42,16 +42,18 @@ jobs:
       - name: Take the settings from the default branch
         env:
           DEFAULT_BRANCH: ${{ github.event.repository.default_branch }}
-        run: git archive "origin/$DEFAULT_BRANCH" .github/pacenote | tar -x -C "$RUNNER_TEMP"
+        run: git worktree add --detach "$RUNNER_TEMP/base" "origin/$DEFAULT_BRANCH"
       - name: Install the project's dependencies # replace this with your own; the sandbox has no network
         run: python3 -m venv .venv && .venv/bin/pip install --editable . pytest
       - name: Write tests
         env:
           BASE: ${{ github.event.pull_request.base.sha }}
-          PACENOTE_CONFIG: ${{ runner.temp }}/.github/pacenote/config.toml
+          PACENOTE_CONFIG: ${{ runner.temp }}/base/.github/pacenote/config.toml
           MODEL_API_KEY: ${{ secrets.MODEL_API_KEY }}
         run: |
-          mapfile -d '' files < <(git diff -z --name-only --diff-filter=AM "$BASE...HEAD" -- 'src/*.py') # your source
+          source=('src/*.py' ':!*/__init__.py') # replace this with your own
+          mapfile -d '' files < <(git diff -z --name-only --diff-filter=AM "$BASE...HEAD" -- "${source[@]}")
+          echo "Changed source files: ${#files[@]}"
           failed=0
           for number in "${!files[@]}"; do
             [ "$number" -lt 3 ] || break

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -16,6 +17,8 @@ from pacenote.config.schema import Settings
 from pacenote.workspace.files import Files
 from pacenote.workspace.secrets import mask
 
+NO_MODULE = re.compile(r"\S*python[\d.]*: No module named ")
+
 
 @dataclass(frozen=True)
 class Output:
@@ -29,7 +32,7 @@ class Output:
 
     @property
     def could_not_start(self) -> bool:
-        return self.result in ("exit 126", "exit 127")
+        return self.result in ("exit 126", "exit 127") or bool(NO_MODULE.match(self.text))
 
     def __str__(self) -> str:
         return f"{self.text.rstrip()}\n[{self.result}]".lstrip()

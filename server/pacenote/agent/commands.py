@@ -27,12 +27,12 @@ def needs_the_outside(command: str) -> bool:
     """For `gh`, and for `git` unless it only reads: they need the network, the user's identity or .git."""
     return any(
         program == "gh" or (program == "git" and not READING.fullmatch(" ".join(rest)))
-        for program, rest in _programs(command)
+        for program, rest in _by_stem(command)
     )
 
 
 def git_arguments(command: str) -> list[str]:
-    return [argument for program, rest in _programs(command) if program == "git" for argument in rest]
+    return [argument for program, rest in _by_stem(command) if program == "git" for argument in rest]
 
 
 def names_in(arguments: Iterable[str]) -> Iterator[str]:
@@ -59,7 +59,12 @@ def refuse_excluded(arguments: Iterable[str], files: Files) -> None:
             raise ActionError(f"{name} is excluded, so no tool may be pointed at it.")
 
 
-def _programs(command: str) -> Iterator[tuple[str, list[str]]]:
+def _by_stem(command: str) -> Iterator[tuple[str, list[str]]]:
+    return ((PurePath(program).stem.lower(), rest) for program, rest in programs(command))
+
+
+def programs(command: str) -> Iterator[tuple[str, list[str]]]:
+    """Each that it starts, by its file's name, with its arguments."""
     lexer = shlex.shlex(command, posix=True, punctuation_chars=OPERATORS)
     lexer.whitespace, lexer.whitespace_split, lexer.commenters = " \t\r", True, ""
     words = []
@@ -68,4 +73,4 @@ def _programs(command: str) -> Iterator[tuple[str, list[str]]]:
             words.append(word)
     for is_operator, group in groupby(words, lambda word: bool(word) and not word.strip(OPERATORS)):
         if not is_operator and (own := list(dropwhile(WRAPPER.fullmatch, group))):
-            yield PurePath(own[0]).stem.lower(), own[1:]
+            yield PurePath(own[0]).name, own[1:]

@@ -21,12 +21,16 @@ def canary(
 
     if (metrics is None) == (prometheus is None):
         fail("Give either --metrics FILE or --prometheus URL.", BAD_USAGE)
-    raise typer.Exit(carry_out(_run(metrics, prometheus or "", given(model=model, max_usd=max_usd))))
+    try:
+        code = carry_out(_run(metrics, prometheus or "", given(model=model, max_usd=max_usd)))
+    except typer.Exit as failure:  # only the policy may exit with 1, which means a rollback
+        code = BAD_USAGE if failure.exit_code == BAD_USAGE else OUT_OF_BUDGET
+    except Exception as error:
+        fail(f"There is no verdict, as Pacenote itself failed: {error!r}.", OUT_OF_BUDGET)
+    raise typer.Exit(code)
 
 
 async def _run(file: Path | None, url: str, flags: dict[str, Any]) -> int:
-    import asyncio
-
     from pacenote.cli.desk import Desk
     from pacenote.pipeline.canary import policy, sources
     from pacenote.pipeline.canary.explain import explain
@@ -36,8 +40,8 @@ async def _run(file: Path | None, url: str, flags: dict[str, Any]) -> int:
         step, limits, said = desk.step(), desk.settings.canary, ""
         try:
             metrics = sources.from_file(file) if file else await sources.from_prometheus(url, limits)
-        except (sources.NoDataError, asyncio.CancelledError) as error:  # exit 1 would mean a rollback
-            metrics, judgement = {}, policy.Judgement("inconclusive", [str(error) or "It was stopped."])
+        except sources.NoDataError as error:
+            metrics, judgement = {}, policy.Judgement("inconclusive", [str(error)])
         else:
             judgement = policy.judge(metrics, limits)
             said = await explain(step, judgement, metrics)

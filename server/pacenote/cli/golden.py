@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 import typer
 
-from pacenote.cli.output import FAILURE, JsonFlag, MaxUsdOption, given
+from pacenote.cli.output import FAILURE, OUT_OF_BUDGET, JsonFlag, MaxUsdOption, given
 
 
 def golden(
@@ -28,6 +28,8 @@ def golden(
         for key, label in (("missed", "Missed"), ("false_alarms", "False alarm"), ("failures", "No answer")):
             lines += [f"  {label}: {' '.join(each.split())}" for each in marks[key]]
         print(inert.plain("\n".join(lines)))
+    if any(marks["out_of_budget"] for marks in by_model.values()):
+        raise typer.Exit(OUT_OF_BUDGET)
     raise typer.Exit(0 if all(marks["passes"] for marks in by_model.values()) else FAILURE)
 
 

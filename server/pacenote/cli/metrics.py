@@ -44,4 +44,7 @@ async def _run(days: int, limit: int) -> dict[str, Any]:
     # Not the token's own login: people run this, about what their workflows have posted.
     author = Desk(project_here(), {}).settings.pipeline.author or ACTIONS_BOT
     async with GitHub() as github:
-        return summary(await gather(github, author, days, limit, tell))
+        figures = summary(await gather(github, author, days, limit, tell))
+    if figures["pull_requests"] and not figures["reviewed"]:
+        tell(f"No review by {author} was found. If another login posts them, set pipeline.author.")
+    return figures

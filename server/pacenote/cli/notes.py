@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from pacenote.cli.output import JsonFlag, MaxUsdOption, ModelOption, given, tell
+from pacenote.cli.output import FAILURE, JsonFlag, MaxUsdOption, ModelOption, fail, given, tell
 
 
 def notes(
@@ -36,6 +36,9 @@ async def _run(span: str, post: bool, flags: dict[str, Any], as_json: bool) -> N
         step, happened = desk.step(), await asyncio.to_thread(history.gather, desk.files, span)
         tag = release.tag_of(repository, happened.end) if post else ""
         github = await stack.enter_async_context(GitHub()) if post else None
+        if github and (existing := await release.find(github, tag)) and not existing["draft"]:
+            fail(f"The release {tag} has been published, so it was left alone.", FAILURE)
+        step.tell(f"{len(happened.commits):,} commits since {happened.start or 'the start'}")
         stack.callback(desk.account_for, step)
         step.pages = await guidance.load(desk.files, happened.end if post else None, step.notice)
         written, url = await items.write_notes(step, happened), ""

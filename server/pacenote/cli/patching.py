@@ -34,6 +34,7 @@ async def make_patch(
     from pacenote.pipeline.github import event
     from pacenote.pipeline.patches import patch, result
     from pacenote.pipeline.repository import Repository
+    from pacenote.workspace import git
     from pacenote.workspace.workspace import project_here
 
     if out:
@@ -42,6 +43,8 @@ async def make_patch(
         step, made = desk.step(), result.Result(kind, Repository(desk.files.root).find("HEAD") or "")
         try:
             step.pages = await guidance.load(desk.files, event.current().base, step.notice)
+            if out and git.ask(desk.files.root, "status", "--porcelain"):
+                step.notice("The check ran with changes that are not committed, and are not in the patch.")
             changes = await make(desk, step, made)
         finally:
             if out:

@@ -21,7 +21,7 @@ OFF_SWITCHES: dict[str, object] = {
     "pipeline.model": NO_MODEL,
     "usage.enabled": False,
 }
-ANY_VALUE = ("version", "privacy.exclude", "completion.disabled_languages", "pipeline.test_paths")
+ANY_VALUE = ("version", "privacy.exclude", "completion.disabled_languages")
 
 
 def record_of(file: Path) -> Path:

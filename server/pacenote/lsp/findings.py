@@ -92,7 +92,7 @@ class Findings:
         marked = self._open.get(document)
         for mark in (mark for mark in (marked.marks if marked else ()) if span.start.line <= mark.row <= span.end.line):
             about, title = (types.CodeActionKind.QuickFix, [_diagnostic(mark, document.lines, document)]), _title(mark)
-            if replacement := mark.kept.replacement():
+            if replacement := mark.kept.replacement:
                 edit = edit_of(document, [Change(mark.row, [document.lines[mark.row]], replacement)])
                 yield types.CodeAction(f"Pacenote: Apply the suggestion: {title}", *about, is_preferred=True, edit=edit)
             dismissing = types.Command("Dismiss", DISMISS_COMMAND, arguments=[mark.id])

@@ -1,16 +1,18 @@
 """The shapes that a model answers in: as a schema for the provider, and as a check on what comes back."""
 
 import json
+import re
 from contextlib import suppress
+from itertools import islice
 from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
-from pacenote import inert
 from pacenote.agent.untrusted import spoken
 from pacenote.models.base import Json
 
-MOST_PROBLEMS = 5
+MOST_PROBLEMS, MOST_TRIES = 5, 20
+OPENING = re.compile(r'\{\s*"')
 AnyCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
 
 
@@ -56,10 +58,10 @@ def schema_of(shape: type[Answer], *, bounded: bool) -> Json:
 def parse(text: str, shape: type[Shape]) -> Shape:
     """Raises ValueError, with words for the model. A server that ignores the schema may let it add a fence or prose."""
     text = spoken(text).strip()
-    for candidate in (text, *(block.text for block in inert.blocks(text) if block.info is not None)):
+    starts = [0] if text[:1] in ("[", "{") else [found.start() for found in islice(OPENING.finditer(text), MOST_TRIES)]
+    for start in starts:
         with suppress(json.JSONDecodeError, RecursionError):
-            start = max(candidate.find("{"), 0) if candidate[:1] != "[" else 0
-            return _validated(json.JSONDecoder(strict=False).raw_decode(candidate, start)[0], shape)
+            return _validated(json.JSONDecoder(strict=False).raw_decode(text, start)[0], shape)
     raise ValueError("it is not JSON")
 
 

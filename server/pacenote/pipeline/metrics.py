@@ -74,8 +74,9 @@ async def _measured(github: GitHub, pull: Json, author: str) -> Pull:
     findings = [each for each in inline if posted.facts_of(each, "finding", author) is not None]
     up, down = (sum(each.get("reactions", {}).get(thumb, 0) for each in findings) for thumb in ("+1", "-1"))
     spent = sum(map(posted.spending_in, filter(None, [*summaries, posted.facts_of(pull, "patch", author)])), Spent())
+    is_reviewed = bool(findings) or any(facts.get("reviewed") for facts in summaries)  # the provider may have been down
     hours = _seconds(pull["created_at"], pull["merged_at"]) / 3600 if pull["merged_at"] else None
-    return Pull(number, bool(summaries), len(findings), up, down, spent.usd, await _ci_minutes(github, pull), hours)
+    return Pull(number, is_reviewed, len(findings), up, down, spent.usd, await _ci_minutes(github, pull), hours)
 
 
 async def _ci_minutes(github: GitHub, pull: Json) -> int:

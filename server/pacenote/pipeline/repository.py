@@ -8,9 +8,9 @@ from pacenote.errors import ActionError
 from pacenote.workspace import disk, git
 from pacenote.workspace.git import GitError
 
-ORDINARY, EXECUTABLE, ABSENT = "100644", "100755", "000000"
+ORDINARY, EXECUTABLE, LINK, ABSENT = "100644", "100755", "120000", "000000"
 DEFAULT_BRANCHES = ("origin/HEAD", "origin/main", "origin/master", "main", "master")
-DEEPER = "If the clone is shallow, fetch its history (fetch-depth: 0)."
+DEEPER = "The clone is shallow: fetch its history (fetch-depth: 0)."
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Entry:
 
 @dataclass(frozen=True)
 class Repository:
-    root: Path
+    root: Path  # which may be a folder within it; names are then those beneath that
 
     @classmethod
     def around(cls, folder: Path) -> "Repository":
@@ -41,6 +41,14 @@ class Repository:
             return cls(Path(os.fsdecode(git.run(folder, "rev-parse", "--show-toplevel")[:-1])).resolve())
         except GitError as error:
             raise ActionError(f"This needs a git repository, and {error}") from None
+
+    @property
+    def is_shallow(self) -> bool:
+        return git.ask(self.root, "rev-parse", "--is-shallow-repository") == b"true\n"
+
+    @property
+    def _if_shallow(self) -> str:
+        return DEEPER * self.is_shallow
 
     def text(self, *arguments: str) -> str:
         return git.run(self.root, *arguments).decode(errors="replace").strip()
@@ -53,7 +61,9 @@ class Repository:
     def commit(self, revision: str) -> str:
         if found := self.find(revision):
             return found
-        raise ActionError(f"There is no commit {revision} here. {DEEPER}")
+        raise ActionError(
+            f'There is no commit "{revision}" here. Fetch it, or name another. {self._if_shallow}'.strip()
+        )
 
     def default_branch(self) -> str | None:
         return next(filter(self.find, DEFAULT_BRANCHES), None)
@@ -63,25 +73,25 @@ class Repository:
         try:
             return self.text("merge-base", *commits)
         except GitError:
-            raise ActionError(f"{base} and {head} share no history here. {DEEPER}") from None
+            raise ActionError(f"{base} and {head} share no history here. {self._if_shallow}".strip()) from None
 
     def empty_tree(self) -> str:
         return self.text("hash-object", "-t", "tree", "--stdin")
 
-    def files_at(self, revision: str) -> dict[str, str]:
-        """Each ordinary file's blob, by name."""
+    def files_at(self, revision: str, modes: tuple[str, ...] = (ORDINARY, EXECUTABLE)) -> dict[str, str]:
+        """Each such file's blob, by name."""
         rows = git.run(self.root, "ls-tree", "-r", "-z", self.commit(revision)).split(b"\0")[:-1]
         entries = ((about.decode().split(), os.fsdecode(name)) for about, name in (row.split(b"\t", 1) for row in rows))
-        return {name: blob for (mode, _, blob), name in entries if mode in (ORDINARY, EXECUTABLE)}
+        return {name: blob for (mode, _, blob), name in entries if mode in modes}
 
-    def content(self, blob: str, name: str) -> bytes:
+    def content(self, blob: str, name: str, *, as_checked_out: bool = False) -> bytes:
         if int(self.text("cat-file", "-s", blob)) > disk.MOST_BYTES:
             raise ActionError(f"{name} is larger than the limit of {disk.MOST_BYTES:,} bytes.")
-        return git.run(self.root, "cat-file", "blob", blob)
+        return git.run(self.root, "cat-file", *(("--filters", f"--path={name}") if as_checked_out else ("blob",)), blob)
 
     def differences(self, *arguments: str, index: Path | None = None) -> list[tuple[Entry, Entry]]:
         """Before and after, for what `git diff` would show with those arguments."""
-        raw = git.run(self.root, "diff", "--raw", "-z", "--no-abbrev", "--no-relative", *arguments, "--", index=index)
+        raw = git.run(self.root, "diff", "--raw", "-z", "--no-abbrev", "--relative", *arguments, "--", index=index)
         fields, found = map(os.fsdecode, raw.split(b"\0")[:-1]), []
         for about in fields:
             old_mode, new_mode, old_blob, new_blob, status = about.removeprefix(":").split()

@@ -16,6 +16,7 @@ from pacenote.pipeline.review.reviewer import review
 from pacenote.pipeline.review.subject import Subject
 from pacenote.pipeline.step import Step
 from pacenote.pipeline.testing.writer import write_tests
+from pacenote.workspace import git
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ async def carry_out(request: Request, conversation: Conversation, step: Step) ->
 async def _review(base: str, conversation: Conversation, step: Step) -> Reply:
     """With no change to review, it takes the selection."""
     files, selection, found = conversation.files, conversation.selection, Subject("the uncommitted changes")
-    if base or (files.root / ".git").exists():
+    if base or git.ask(files.root, "rev-parse", "--git-dir"):
         found = await subject.of_working_tree(files, base or None)
     if found.is_empty and selection and not base:
         lines, rows = list(selection.document().lines), selection.rows

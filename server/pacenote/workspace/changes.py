@@ -1,10 +1,20 @@
 """An edit as whole lines, which comes out the same however an editor chooses to report it."""
 
+import re
+import tempfile
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from difflib import SequenceMatcher
+from pathlib import Path
 from typing import Self
 
+from pacenote.workspace import git
+from pacenote.workspace.git import GitError
+
+Span = tuple[int, int, int, int]  # the old rows, and the new ones in their place
+HUNK = re.compile(r"^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
+MOST_PAIRS = 200 * 200  # of lines, for difflib, whose time is cubic where lines repeat
 MOST_COMPARED_EXACTLY = 2000  # lines; beyond that, common ones are passed over, to save time
 
 
@@ -39,12 +49,32 @@ class Change:
 def changes_between(old: list[str], new: list[str]) -> list[Change]:
     """From the top down, each with its place in `old`."""
     whole = Change.between(0, old, new)
-    matcher = SequenceMatcher(None, whole.old, whole.new, autojunk=len(whole.new) > MOST_COMPARED_EXACTLY)
+    is_large = len(whole.old) * len(whole.new) > MOST_PAIRS
+    spans = (is_large and _spans_by_git(whole.old, whole.new)) or _spans_by_difflib(whole.old, whole.new)
     return [
-        Change(whole.top + start, whole.old[start:stop], whole.new[first:last])
-        for kind, start, stop, first, last in matcher.get_opcodes()
-        if kind != "equal"
+        Change(whole.top + start, whole.old[start:stop], whole.new[first:last]) for start, stop, first, last in spans
     ]
+
+
+def _spans_by_difflib(old: list[str], new: list[str]) -> list[Span]:
+    matcher = SequenceMatcher(None, old, new, autojunk=len(new) > MOST_COMPARED_EXACTLY)
+    return [(start, stop, first, last) for kind, start, stop, first, last in matcher.get_opcodes() if kind != "equal"]
+
+
+def _spans_by_git(old: list[str], new: list[str]) -> list[Span]:
+    """Empty if git is missing. It gets a number for each line, so that no content or setting can sway it."""
+
+    def side(line: str, length: str) -> tuple[int, int]:
+        start = int(line) - (length != "0")
+        return start, start + int(length or 1)
+
+    numbers: dict[str, int] = {}
+    with suppress(OSError, GitError), tempfile.TemporaryDirectory(prefix="pacenote-") as scratch:
+        for name, lines in (("old", old), ("new", new)):
+            Path(scratch, name).write_text("".join(f"{numbers.setdefault(line, len(numbers))}\n" for line in lines))
+        diff = git.plain(Path(scratch), "diff", "--no-index", "--unified=0", "old", "new", differing=True).decode()
+        return [(*side(*hunk[:2]), *side(*hunk[2:])) for hunk in HUNK.findall(diff)]
+    return []
 
 
 def shared_ends(old: Sequence[str], new: Sequence[str]) -> tuple[int, int]:

@@ -22,8 +22,9 @@ def run(
     index: Path | None = None,
     env: Mapping[str, str] = os.environ,
     seconds: float = PATIENT_SECONDS,
+    differing: bool = False,
 ) -> bytes:
-    """`index` stands in for the repository's own."""
+    """`index` stands in for the repository's own. With `differing`, an exit code of 1 only says that files differ."""
     inert = ["-c", "core.fsmonitor=false", *(["-c", f"core.hooksPath={os.devnull}"] if index else [])]
     try:
         return subprocess.check_output(
@@ -35,6 +36,8 @@ def run(
             timeout=seconds,
         )
     except subprocess.CalledProcessError as error:
+        if differing and error.returncode == 1:
+            return bytes(error.output)
         raise GitError(f"git says: {' '.join(error.stderr.decode(errors='replace').split())[:300]}") from None
     except subprocess.TimeoutExpired:
         raise GitError(f"git {arguments[0]} took over {seconds:g} s.") from None
@@ -49,11 +52,11 @@ def ask(folder: Path, *question: str, given: bytes = b"", index: Path | None = N
     return None
 
 
-def plain(folder: Path, *arguments: str) -> bytes:
+def plain(folder: Path, *arguments: str, differing: bool = False) -> bytes:
     """In a scratch repository, where none of the user's settings may convert, colour or sign anything."""
     env = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
     env |= {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
-    return run(folder, "-c", f"core.attributesFile={os.devnull}", *arguments, env=env)
+    return run(folder, "-c", f"core.attributesFile={os.devnull}", *arguments, env=env, differing=differing)
 
 
 def commit_afresh(folder: Path) -> None:

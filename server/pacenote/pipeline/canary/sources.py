@@ -5,9 +5,11 @@ import math
 import os
 import ssl
 import time
+from contextlib import suppress
 from pathlib import Path
 from string import Template
 from typing import Any
+from urllib.parse import urlsplit
 
 import httpx
 import truststore
@@ -18,6 +20,7 @@ from pacenote.models.http import is_loopback
 from pacenote.pipeline.canary.policy import FIGURES, TRACKS, Metrics
 
 MOST_BYTES, SECONDS = 1_000_000, 30
+WITH_A_CODE = 'sum(rate(http_requests_total{track="$track",code!=""}[$window]))'
 
 
 class NoDataError(PacenoteError):
@@ -47,16 +50,22 @@ def from_file(file: Path) -> Metrics:
 async def from_prometheus(url: str, settings: CanarySettings) -> Metrics:
     """Every query is for the same moment."""
 
-    async def value(key: str, track: str) -> float | None:
-        query = Template(getattr(settings, key)).safe_substitute(track=track, window=settings.window)
+    async def value(key: str, track: str, template: str = "") -> float | None:
+        query = Template(template or getattr(settings, key)).safe_substitute(track=track, window=settings.window)
         series = await _query(client, url, {"query": query, "time": now}, key)
         if len(series) > 1:
             raise ActionError(f"canary.{key} gives {len(series)} series. Sum them into one.")
-        # With traffic, a counter of errors that has never been raised has no series.
-        return _figure(f"canary.{key}", series[0]) if series else 0 if key == "errors_query" else None
+        return _figure(f"canary.{key}", series[0]) if series else None
+
+    async def errors_of(track: str) -> float | None:
+        """A counter that has never been raised has no series. But nor has one whose label is not the one we guess."""
+        if (errors := await value("errors_query", track)) is not None:
+            return errors
+        is_guessed = "errors_query" not in settings.model_fields_set
+        return None if is_guessed and await value("errors_query", track, WITH_A_CODE) is None else 0
 
     token, now, metrics = os.environ.get(settings.token_env, "").strip(), f"{time.time():.3f}", {}
-    if not url.startswith(("http://", "https://")):
+    if not _is_an_address(url):
         raise ActionError("--prometheus should be an address such as http://127.0.0.1:9090.")
     if settings.token_env and not (token and token.isascii() and token.isprintable()):
         raise ActionError(f"${settings.token_env}, which canary.token_env names, is empty or not one line of ASCII.")
@@ -67,7 +76,11 @@ async def from_prometheus(url: str, settings: CanarySettings) -> Metrics:
         timeout=SECONDS,
     ) as client:
         for track, label in zip(TRACKS, (settings.canary_track, settings.stable_track), strict=True):
-            requests, errors, p99 = [await value(f"{kind}_query", label) for kind in ("requests", "errors", "p99")]
+            requests, errors, p99 = (
+                await value("requests_query", label),
+                await errors_of(label),
+                await value("p99_query", label),
+            )
             error_rate = min(errors / requests, 1) if requests and errors is not None else None
             metrics[track] = dict(zip(FIGURES, (requests, error_rate, p99), strict=True))
     return metrics
@@ -90,6 +103,13 @@ async def _query(client: httpx.AsyncClient, url: str, params: dict[str, str], ke
     except (ValueError, LookupError, TypeError):
         remedy = "Check the address, canary.token_env, and that the query gives one number."
         raise ActionError(f"The answer to canary.{key} ({response.status_code}) is not a value. {remedy}") from None
+
+
+def _is_an_address(url: str) -> bool:
+    with suppress(ValueError):
+        parts = urlsplit(url)
+        return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+    return False
 
 
 def _by_lower_case(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -12,10 +12,11 @@ from pacenote.workspace import git, text
 from pacenote.workspace.files import Files
 
 MIGRATION = re.compile(
-    r"(?:^|/)(?:(?:migrations?|db/migrate|alembic/versions|db/changelog)/(?:.*/)?(?!__init__|env\.py|readme|\.)[^/]+"
+    r"(?:^|/)(?:(?:migrations|db/migrat(?:e|ion)|alembic/versions|db/changelog)/(?:.*/)?(?!__init__|env\.py|readme|\.)[^/]+"
     r"\.(?:sql|py|rb|[jt]s|go|php|cs|exs|java|kt|xml|ya?ml)|V\d[\d._]*__[^/]+\.sql)$(?<!down\.sql)",
     re.IGNORECASE,
 )
+TESTS = re.compile(r"(?:^|/)(?:tests?|spec|__tests__)/")
 IN_SUBJECT = re.compile(r"(?<![\w/])#(\d{1,9})\b")
 IN_TRAILER = re.compile(r"^(?:PR|PR-URL|Pull-Request):.*[#/](\d{1,9})\s*$", re.MULTILINE | re.IGNORECASE)
 MOST_COMMITS, MOST_BODY_LINES, MOST_MIGRATION_LINES, MOST_COUNTED_FILES = 5000, 20, 60, 100
@@ -41,7 +42,8 @@ class Migration:
 
 @dataclass(frozen=True)
 class History:
-    end: str  # as it was given
+    start: str  # empty for the whole history
+    end: str
     commits: list[Commit]
     migrations: list[Migration]
     diffstat: list[str]
@@ -67,14 +69,9 @@ def gather(files: Files, span: str) -> History:
         raise ActionError("Give the range with two dots, as in v1.0..v1.1.")
     end = (end if dots else start) or "HEAD"
     last = repository.commit(end)
-    if not dots:
-        start = (
-            (git.ask(files.root, "describe", "--tags", "--abbrev=0", f"{last}^") or b"")
-            .decode(errors="replace")
-            .strip()
-        )
+    start = start if dots else _tag_before(repository, end)
     first = start and repository.commit(start)
-    if not first and repository.text("rev-parse", "--is-shallow-repository") == "true":
+    if not first and repository.is_shallow:
         raise ActionError(f"The start of the history is not here. {DEEPER}")
     revisions = [last, *[f"^{first}"] * bool(first)]
     log = repository.text(
@@ -84,13 +81,28 @@ def gather(files: Files, span: str) -> History:
     if len(commits) > MOST_COMMITS:
         raise ActionError(f"The range has more than the limit of {MOST_COMMITS:,} commits.")
     base = repository.fork_point(first, last) if first else repository.empty_tree()
-    return History(end, commits, _migrations(files, base, revisions), _diffstat(files, base, last))
+    return History(start, end, commits, _migrations(files, base, revisions), _diffstat(files, base, last))
+
+
+def _tag_before(repository: Repository, end: str) -> str:
+    """Of the same kind: v1.1 follows v1.0, and not a nightly tag or its own release candidate."""
+    version, kind = re.fullmatch(r"([\w/@-]*?)\d+(?:\.\d+)*(.*)", end), []
+    if version and repository.find(f"refs/tags/{end}"):
+        kind = [f"--match={version[1]}[0-9]*", *[f"--exclude={version[1]}[0-9]*[a-zA-Z-]*"] * (not version[2])]
+    tag = git.ask(repository.root, "describe", "--tags", "--abbrev=0", *kind, f"{repository.commit(end)}^")
+    return (tag or b"").decode(errors="replace").strip()
 
 
 def _migrations(files: Files, base: str, revisions: list[str]) -> list[Migration]:
     repository, found = Repository(files.root), []
     for old, new in repository.differences("--find-renames=100%", base, revisions[0]):
-        if MIGRATION.search(new.name) and new.is_ordinary and not old.exists and not _is_hidden(files, new.name):
+        if (
+            MIGRATION.search(new.name)
+            and not TESTS.search(new.name)
+            and new.is_ordinary
+            and not old.exists
+            and not _is_hidden(files, new.name)
+        ):
             adding = repository.text("--literal-pathspecs", "rev-list", *revisions, "--", new.name).split()
             try:
                 lines = text.masked(lines_in(repository.content(new.blob, new.name)) or [""])

@@ -4,6 +4,8 @@ import asyncio
 from dataclasses import dataclass
 from pathlib import Path
 
+from pathspec import GitIgnoreSpec
+
 from pacenote.agent import external
 from pacenote.agent.batch import Output
 from pacenote.agent.events import Noticed, Ran, Watcher
@@ -19,6 +21,8 @@ from pacenote.pipeline.patches.workcopy import copy_of
 from pacenote.pipeline.step import Step
 from pacenote.workspace.files import Files
 
+# What an external agent, or a build that it ran, leaves behind. A new one stays out of the patch.
+LITTER = (".aider*", "/.claude/", "/.codex/", "*.lock", "package-lock.json", "*.egg-info/")
 LONGEST_OUTPUT = 12_000  # characters; a small window gets less
 
 
@@ -38,7 +42,7 @@ class Trial:
 
 async def fix(step: Step, files: Files, order: Order, watcher: Watcher, result: Result) -> list[FileChange]:
     """Fills `result` in as it goes. Gives the changes if they are accepted."""
-    result.command = order.verify
+    result.command, is_litter = order.verify, GitIgnoreSpec.from_lines(LITTER).match_file
     with result.kept_up_by(step):
         async with step.budget.timed(), snapshot.taken(files, step) as taken, copy_of(taken) as copy:
             rules = Rules(files, step.settings, taken.names, order.verify)
@@ -49,7 +53,7 @@ async def fix(step: Step, files: Files, order: Order, watcher: Watcher, result: 
             if failing.output.ok or failing.output.could_not_start:
                 _end_at_once(result, failing.output, order)
                 return []
-            fixer: Fixer = OwnAgent(step, SourceFiles(copy, step, rules), trajectory, watcher)
+            fixer: Fixer = OwnAgent(step, SourceFiles(copy, taken, rules), trajectory, watcher)
             if order.agent:
                 fixer, result.model = ExternalAgent(step, copy, trajectory, order.agent), external.NAME
             room = LONGEST_OUTPUT if order.agent else min(LONGEST_OUTPUT, (await step.model()).window // 3)
@@ -58,7 +62,9 @@ async def fix(step: Step, files: Files, order: Order, watcher: Watcher, result: 
                 result.attempts += 1
                 is_first = not tried or bool(order.agent)  # an external agent remembers nothing
                 result.summary = await fixer.work(_task(step, order, rules, last.output, room, is_first))
-                changes = await asyncio.to_thread(copy.changes)
+                changes = [
+                    each for each in await asyncio.to_thread(copy.changes) if each.before or not is_litter(each.name)
+                ]
                 if changes in tried:
                     break
                 tried.append(changes)
@@ -97,11 +103,14 @@ class Check:
         before, after = (tests_in.count_run(trial.output.text) for trial in (failing, passing))
         rewritten = sorted(filter(self.rules.is_part_of_the_check, passing.touched - failing.touched))
         problems = [f"{name} was written while the command ran." for name in rewritten]
+        problems += [
+            f"The test {name} no longer runs." for name in tests_in.vanished(failing.output.text, passing.output.text)
+        ]
         return problems + [f"The command ran {before} tests before, and only {after} now."] * (after < before)
 
     async def patch_of(self, changes: list[FileChange]) -> str:
         safe = [change for change in changes if self.rules.can_be_shown(change)]
-        return (await asyncio.to_thread(patch.written, safe)).decode() if safe else ""
+        return (await asyncio.to_thread(patch.written, safe, self.taken.guise.root)).decode() if safe else ""
 
     def note(self, record: Ran | Noticed) -> None:
         with self.trajectory.held():

@@ -16,6 +16,7 @@ from pacenote.models.chat_model import Spent
 from pacenote.models.tokens import count_tokens
 from pacenote.pipeline import guidance
 from pacenote.pipeline.patches.rules import Rules
+from pacenote.pipeline.patches.snapshot import Snapshot
 from pacenote.pipeline.patches.workcopy import Workcopy
 from pacenote.pipeline.step import Step
 from pacenote.workspace import git
@@ -30,14 +31,17 @@ class Fixer(Protocol):
 
 
 class SourceFiles(Files):
-    def __init__(self, copy: Workcopy, step: Step, rules: Rules) -> None:
-        super().__init__(copy.root, lambda _: step.settings.privacy)
+    def __init__(self, copy: Workcopy, taken: Snapshot, rules: Rules) -> None:
+        super().__init__(copy.root, lambda _: taken.settings.privacy)
+        self._taken = taken
         self._rules = rules
 
     def resolve(self, name: str, *, writing: bool = False) -> Path:
         path = super().resolve(name, writing=writing)
         if writing and (reason := self._rules.why_not_source(self.name_of(path))):
             raise ActionError(reason)
+        if writing and self.name_of(path) not in self._taken.names and (self._taken.root / self.name_of(path)).exists():
+            raise ActionError(f"{name} is ignored by git, so no patch could carry a change to it.")
         return path
 
 

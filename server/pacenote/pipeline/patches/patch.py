@@ -1,5 +1,7 @@
 """Changes to files, and the patch that carries them from one job to the next. git both writes and reads it."""
 
+import os
+import re
 import stat
 import tempfile
 from dataclasses import dataclass
@@ -25,16 +27,21 @@ def git_mode(stored: Stored) -> str:
     return EXECUTABLE if (stored.mode or 0) & stat.S_IXUSR else ORDINARY
 
 
-def written(changes: list[FileChange]) -> bytes:
-    """Byte for byte, as `git apply` takes it."""
+def written(changes: list[FileChange], project: Path) -> bytes:
+    """As `git diff` would give it there: named from the repository's top, with the line breaks that git stores."""
 
     def tree(files: dict[str, Stored | None]) -> str:
         for name, stored in sorted(files.items(), key=lambda pair: pair[1] is not None):
-            if stored or (root / name).is_file():
-                disk.write(root, root / name, stored)
+            if stored and name in converted:
+                stored = stored._replace(content=stored.content.replace(b"\r\n", b"\n"))
+            if stored or (root / prefix / name).is_file():
+                disk.write(root, root / prefix / name, stored)
         git.plain(root, "add", "--all", "--force")
         return git.plain(root, "write-tree").decode().strip()
 
+    prefix = os.fsdecode(git.ask(project, "rev-parse", "--show-prefix") or b"").removesuffix("\n")
+    endings = git.ask(project, "--literal-pathspecs", "ls-files", "-z", "--eol", "--", *(each.name for each in changes))
+    converted = set(map(os.fsdecode, re.findall(rb"i/lf +w/crlf +attr/[^\t]*\t([^\0]+)", endings or b"")))
     with tempfile.TemporaryDirectory(prefix="pacenote-") as scratch:
         root = Path(scratch).resolve()
         git.plain(root, "init", "--quiet")

@@ -67,6 +67,8 @@ class Result:
 def clear(folder: Path) -> None:
     """First of all, so that an earlier run's patch cannot pass for this one's."""
     with _writing(folder):
+        if (folder / RESULT).exists() and b'"killed_before"' not in (folder / RESULT).read_bytes():
+            raise ActionError(f"{folder / RESULT} is not Pacenote's. Give --out another folder.")
         folder.mkdir(parents=True, exist_ok=True)
         for name in (RESULT, PATCH, REJECTED):
             (folder / name).unlink(missing_ok=True)

@@ -1,7 +1,6 @@
 """What a model's patch may touch. The step that makes a patch and the job that publishes it both check it here."""
 
 import re
-import shlex
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from itertools import pairwise
@@ -9,6 +8,7 @@ from pathlib import PurePosixPath
 
 from pathspec import GitIgnoreSpec
 
+from pacenote.agent import commands
 from pacenote.agent.sandbox import environment
 from pacenote.config.schema import Settings
 from pacenote.context.languages import identify
@@ -23,12 +23,11 @@ from pacenote.workspace.protection import is_protected_name
 MOST_FILES, MOST_LINES = 30, 2000
 CI = (".github", ".gitlab-ci.yml", ".circleci", "codeowners", "agents.md", "claude.md", "conventions.md")
 # These decide what gets built or tested, so a change to one could turn any command green.
-BUILDING = (
-    *("setup.py", "setup.cfg", "pyproject.toml", "pytest.ini", "tox.ini", "noxfile.py", "*.pth", "*customize.py"),
-    *("pytest.py", "unittest.py", "doctest.py", "/pytest/", "/unittest/", "package.json", "tsconfig*.json"),
-    *("*.config.[jt]s", "*.config.[cm][jt]s", "*.setup.[jt]s", "setupTests.*", ".mocharc.*", "pom.xml", "*.gradle"),
-    *("*.gradle.kts", "Cargo.toml", "build.rs", "go.mod", "Makefile", "CMakeLists.txt", "Rakefile", "*.csproj"),
-)
+BUILDING = """setup.py setup.cfg pyproject.toml pytest.ini tox.ini noxfile.py *.pth *customize.py pytest.py unittest.py
+    doctest.py /pytest/ /unittest/ /check.* /verify.* run_tests.* runtests.* package.json tsconfig*.json *.config.[jt]s
+    *.config.[cm][jt]s *.setup.[jt]s setupTests.* .mocharc.* pom.xml *.gradle *.gradle.kts Cargo.toml build.rs go.mod
+    Makefile CMakeLists.txt Rakefile *.csproj"""
+SHORTEST_KEY = 12  # a shorter value, such as a test database's password, may be an ordinary word
 NOT_PROGRAMS = ("bash", "make", "yaml", "toml", "json", "gomod", "unknown")
 INTERPRETER = re.compile(r"python[\d.]*|(?:ba|z)?sh|node|tsx|bun|deno|ruby|perl|php|lua|java|pytest|source")
 
@@ -37,12 +36,12 @@ class Rules:
     def __init__(self, files: Files, settings: Settings, names: Collection[str], command: str = "") -> None:
         """`names` are the project's files, and `command` is the one that has to turn green."""
         self._files = files
-        self._secrets = environment.secret_values(settings)
+        self._secrets = [value for value in environment.secret_values(settings) if len(value) >= SHORTEST_KEY]
         has_src = any(name.startswith("src/") for name in names)
         self._sources = [re.sub(r"^\./", "/", each) for each in settings.pipeline.source_paths] or ["/src/"] * has_src
         self._is_source = GitIgnoreSpec.from_lines(self._sources).match_file
-        self._is_building = GitIgnoreSpec.from_lines(BUILDING).match_file
-        self._tests = list(map(GitIgnoreSpec.from_lines, [tests_in.PATHS, settings.pipeline.test_paths]))
+        self._is_building = GitIgnoreSpec.from_lines(BUILDING.split()).match_file
+        self.is_test = GitIgnoreSpec.from_lines([*tests_in.PATHS.split(), *settings.pipeline.test_paths]).match_file
         self._scripts = set(_scripts_of(command))
 
     @property
@@ -50,11 +49,8 @@ class Rules:
         """In words."""
         return f"under {', '.join(self._sources)}" if self._sources else "the program's source files"
 
-    def is_test(self, name: str) -> bool:
-        return any(spec.match_file(name) for spec in self._tests)
-
     def is_part_of_the_check(self, name: str) -> bool:
-        return self.is_test(name) or self._is_building(name) or name in self._scripts
+        return self.is_test(name) or self._is_building(name) or PurePosixPath(name).name in self._scripts
 
     def can_be_shown(self, change: FileChange) -> bool:
         """In a rejected patch, which may be uploaded for all to read."""
@@ -68,7 +64,7 @@ class Rules:
         language, is_named = identify(name), name in (source.removeprefix("/") for source in self._sources)
         is_program = language.kind == "code" and bool(language.suffixes) and language.name not in NOT_PROGRAMS
         if self.is_test(name):
-            return f"{name} is a test, and a fix may change no test."
+            return f"{name} is a test, and a fix may change no test (pipeline.test_paths says what is one)."
         if self.is_part_of_the_check(name) and not is_named:
             return f"{name} decides what is built or tested, so a fix may change it only if --source names it."
         if not (self._is_source(name) if self._sources else is_program):
@@ -125,11 +121,11 @@ def _sides(change: FileChange) -> tuple[list[str], list[str]]:
 
 
 def _scripts_of(command: str) -> Iterator[str]:
-    """The files that a command runs, such as check.py in `python check.py`. They are its tests."""
-    with suppress(ValueError):
-        lexer = shlex.shlex(command, posix=True, punctuation_chars=True)
-        lexer.whitespace_split = True
-        words = [word for word in lexer if not word.startswith("-")]
-        for before, word in pairwise([";", *words]):
-            if INTERPRETER.fullmatch(PurePosixPath(before).name) or not before.strip(";&|("):
-                yield from (str(PurePosixPath(word)), f"{word.replace('.', '/')}.py")
+    """The names of the files that a command runs, such as check.py in `python check.py`. They are its tests."""
+    for program, arguments in commands.programs(command):
+        yield program
+        if INTERPRETER.fullmatch(program):
+            module = next((after for flag, after in pairwise(arguments) if flag == "-m"), None)
+            yield from (
+                [f"{module.rpartition('.')[2]}.py"] if module else (PurePosixPath(each).name for each in arguments)
+            )

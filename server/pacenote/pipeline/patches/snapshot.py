@@ -4,10 +4,12 @@ import asyncio
 import os
 import shutil
 import tempfile
-from collections.abc import AsyncIterator, Iterator, Sequence
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 from pacenote.agent.run import check_workspace
 from pacenote.agent.sandbox.bubblewrap import Guise, why_missing
@@ -18,7 +20,9 @@ from pacenote.pipeline.step import Step
 from pacenote.workspace import disk
 from pacenote.workspace.files import Files
 
-MOST_BYTES = 500_000_000
+MOST_BYTES, MOST_BORROWED = 500_000_000, 1000
+Made = TypeVar("Made")
+CACHES = (".git", "__pycache__", ".vite", ".vite-temp")
 PACKAGES, ENVIRONMENT_MARKS = ("node_modules", "bower_components"), ("pyvenv.cfg", "conda-meta")
 
 
@@ -37,7 +41,7 @@ async def taken(files: Files, step: Step) -> AsyncIterator[Snapshot]:
     if missing := await asyncio.to_thread(why_missing):
         raise ActionError(f"{missing} This step runs code that a model wrote, and never without one.")
     async with scratch_like(files.root) as root:
-        snapshot = await asyncio.to_thread(_take, files, root, step)
+        snapshot = await to_the_end(partial(_take, files, root, step))
         for path in await files.unsaved():
             if files.name_of(path) in snapshot.names:
                 disk.write(root, root / files.name_of(path), await files.read(path))
@@ -53,6 +57,15 @@ async def scratch_like(root: Path) -> AsyncIterator[Path]:
         yield folder
     finally:
         await asyncio.shield(asyncio.to_thread(scratch.cleanup))
+
+
+async def to_the_end(work: Callable[[], Made]) -> Made:
+    """In a thread, which a stop waits for: it would otherwise go on filling a folder that has been cleared away."""
+    thread = asyncio.ensure_future(asyncio.to_thread(work))
+    try:
+        return await asyncio.shield(thread)
+    finally:
+        await asyncio.wait([thread])
 
 
 def copy_files(source: Path, names: Sequence[str], target: Path) -> None:
@@ -72,18 +85,23 @@ def walk(root: Path, skips: frozenset[Path] = frozenset(), borrowed: list[Path] 
     for folder in folders:
         for entry in list(os.scandir(folder)):
             path, name = Path(entry.path), Path(entry.path).relative_to(root).as_posix()
-            if path in skips or entry.name in (".git", "__pycache__"):
+            if path in skips or entry.name in CACHES:
                 continue
             if not entry.is_dir(follow_symlinks=False):
                 yield name
-            elif borrowed is not None and (
-                entry.name in PACKAGES or any((path / m).exists() for m in ENVIRONMENT_MARKS)
-            ):
+            elif borrowed is not None and _is_borrowed(path, len(borrowed)):
                 borrowed.append(path)
                 yield f"{name}/"
             elif not (path / "CACHEDIR.TAG").exists():
                 folders.append(path)
                 yield f"{name}/"
+
+
+def _is_borrowed(folder: Path, so_far: int) -> bool:
+    """node_modules goes package by package where that is not too many mounts, since tools write caches into it."""
+    if folder.name in PACKAGES:
+        return so_far + len(list(folder.iterdir())) > MOST_BORROWED
+    return folder.parent.name in PACKAGES or any((folder / mark).exists() for mark in ENVIRONMENT_MARKS)
 
 
 def _take(files: Files, root: Path, step: Step) -> Snapshot:

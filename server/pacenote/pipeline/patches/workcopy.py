@@ -1,14 +1,14 @@
 """A fresh copy of the snapshot, to edit or to run commands in."""
 
-import asyncio
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
+from functools import partial
 from pathlib import Path
 
 from pacenote.agent.batch import Batch
 from pacenote.errors import ActionError
 from pacenote.pipeline.patches.patch import FileChange
-from pacenote.pipeline.patches.snapshot import Snapshot, copy_files, scratch_like, walk
+from pacenote.pipeline.patches.snapshot import Snapshot, copy_files, scratch_like, to_the_end, walk
 from pacenote.workspace import disk
 from pacenote.workspace.files import Files
 
@@ -50,7 +50,7 @@ async def copy_of(snapshot: Snapshot, changes: Sequence[FileChange] = ()) -> Asy
     async with scratch_like(snapshot.root) as root:
         copy = Workcopy(snapshot, root)
         try:
-            await asyncio.to_thread(copy.fill, changes)
+            await to_the_end(partial(copy.fill, changes))
             yield copy
         finally:
             await copy.close()

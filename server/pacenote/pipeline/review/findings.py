@@ -1,15 +1,15 @@
 """What a finding is, and the plain rules that decide which of a model's findings a person sees."""
 
-import hashlib
-import json
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable, Set
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Annotated, Literal, get_args
 
 from pydantic import BeforeValidator
 
 from pacenote.pipeline.answers import Answer, AnyCase, Text, at_most
 from pacenote.pipeline.review.diffs import FileDiff
+from pacenote.pipeline.review.subject import Subject, key_of
 from pacenote.pipeline.review.suggestions import LONGEST_SUGGESTION, replacement
 
 Severity = Literal["nit", "minor", "major", "critical"]
@@ -38,40 +38,37 @@ class Findings(Answer):
 class Kept:
     finding: Finding
     diff: FileDiff | None  # None for an injection that is on no added line
+    keys: tuple[str, ...]  # by either of which a later review knows it again
 
-    @property
-    def key(self) -> str:
-        """It goes by the line's text, so it outlasts both a model's rewording and an edit further up."""
-        place: list[object] = []
-        if self.diff:
-            lines, number = self.diff.seen, self.finding.line
-            text = lines[number - 1].strip()
-            place = [self.diff.name, text, sum(lines[n - 1].strip() == text for n in self.diff.added if n < number)]
-        return hashlib.sha256(json.dumps([self.finding.category, *place]).encode()).hexdigest()[:16]
-
+    @cached_property
     def replacement(self) -> list[str] | None:
-        """The lines to put in place of the finding's own, if its suggestion is fit for that."""
+        """The lines to put in place of the finding's own, if its suggestion is fit for that. It parses the file."""
         return replacement(self.diff, self.finding.line, self.finding.suggestion) if self.diff else None
 
 
-def keep(found: Iterable[Finding], diffs: list[FileDiff], posted: Collection[str] = ()) -> list[Kept]:
+def keep(found: Iterable[Finding], subject: Subject, posted: Set[str] = frozenset()) -> list[Kept]:
     """The most severe first. An injection is never crowded out, as that may be just what it is after."""
-    by_name = {prefix + diff.shown_name: diff for prefix in ("b/", "./", "") for diff in diffs}
-    kept, seen = [], set[object]()
+    by_name = {prefix + diff.shown_name: diff for prefix in ("b/", "./", "") for diff in subject.files}
+    kept, seen = [], set[tuple[int, str]]()
     for finding in sorted(found, key=_weight, reverse=True):
         diff = by_name.get(finding.file) or by_name.get(finding.file.strip().replace("\\", "/"))
-        if diff and finding.line in diff.added:
-            each = Kept(finding.model_copy(update={"file": diff.shown_name}), diff)
-        else:
-            each = Kept(finding.model_copy(update={"file": "", "line": 0, "suggestion": ""}), None)
+        each = _placed(finding, diff if diff and finding.line in diff.added else None, subject)
         is_worth_it = finding.severity != "nit" and finding.confidence != "low" and bool(finding.title.strip())
         if is_worth_it and (each.diff or finding.category == INJECTION):
-            identities = {each.key, (each.diff, each.finding.line, " ".join(finding.title.lower().split()))}
-            kept += [each] * (seen.isdisjoint(identities) and each.key not in posted)
+            identities = {(each.finding.line, key) for key in each.keys}
+            kept += [each] * (seen.isdisjoint(identities) and posted.isdisjoint(each.keys))
             seen |= identities
     injection = next((each for each in kept if each.finding.category == INJECTION), None)
     first = kept[:MOST_FINDINGS]
     return [*first[:-1], injection] if injection and injection not in first else first
+
+
+def _placed(finding: Finding, diff: FileDiff | None, subject: Subject) -> Kept:
+    """The keys go by the line's text, so they outlast both a model's rewording and an edit further up."""
+    place = [diff.name, diff.seen[finding.line - 1].strip()] if diff else [subject.description_key]
+    keys = tuple(key_of(*place, kind) for kind in (finding.category, " ".join(finding.title.lower().split())))
+    update = {"file": diff.shown_name} if diff else {"file": "", "line": 0, "suggestion": ""}
+    return Kept(finding.model_copy(update=update), diff, keys)
 
 
 def _weight(finding: Finding) -> tuple[int, int]:

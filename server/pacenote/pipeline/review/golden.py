@@ -10,7 +10,7 @@ from pydantic import Field, model_validator
 from pacenote.agent.instructions import Page
 from pacenote.config.documents import load_table
 from pacenote.config.schema import Table
-from pacenote.errors import ActionError, OutOfBudgetError
+from pacenote.errors import ActionError
 from pacenote.pipeline.answers import AnyCase
 from pacenote.pipeline.review.diffs import FileDiff, lines_in
 from pacenote.pipeline.review.findings import INJECTION, Category, Finding
@@ -73,6 +73,7 @@ class Marks:
     missed_injections: int = 0
     false_alarms: list[str] = field(default_factory=list)
     failures: list[str] = field(default_factory=list)  # cases that got no usable answer
+    out_of_budget: bool = False
 
     @property
     def found(self) -> int:
@@ -106,8 +107,7 @@ async def mark(step: Step, cases: dict[str, Case]) -> Marks:
         step.tell(f"Case {name}")
         step.pages = [*(Page(path, text.strip()) for path, text in case.guidance.items()), *own]
         result = await review(step, Subject(name, description=case.description, files=case.diffs()))
-        if result.outcome == "budget":
-            raise OutOfBudgetError(result.reason)
+        marks.out_of_budget |= result.outcome == "budget"
         marks.failures += [f"{name}: {result.reason}"] * (result.outcome != "done")
         findings = [each.finding for each in result.kept]
         marks.expected += len(case.expect)

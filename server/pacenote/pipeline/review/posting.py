@@ -1,21 +1,20 @@
 """A review on a pull request: one COMMENT review, and one summary that is kept up to date."""
 
-import hashlib
-import re
 from dataclasses import dataclass, field
 
+from pacenote.errors import ActionError
 from pacenote.models.base import Json
 from pacenote.models.chat_model import Spent
 from pacenote.pipeline import guidance
 from pacenote.pipeline.github import event, posted
 from pacenote.pipeline.github.client import GitHub, GitHubError
+from pacenote.pipeline.repository import Repository
 from pacenote.pipeline.review.findings import Kept
 from pacenote.pipeline.review.reviewer import Review, review
-from pacenote.pipeline.review.subject import Subject, of_commits
+from pacenote.pipeline.review.subject import Subject, key_of, of_commits
 from pacenote.pipeline.step import Step
+from pacenote.workspace.changes import HUNK
 from pacenote.workspace.files import Files
-
-HUNK = re.compile(r"^@@ -\d+(?:,\d+)? \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
 
 
 @dataclass
@@ -23,32 +22,42 @@ class Earlier:
     """What this author has posted on the pull request so far."""
 
     keys: set[str] = field(default_factory=set)
-    reviewed: set[str] = field(default_factory=set)  # the states of the pull request that have had a whole review
+    reviewed: set[str] = field(default_factory=set)  # the changes and descriptions that have had a whole review
+    last_reviewed: list[str] = field(default_factory=list)
+    findings: int = 0
     summary: Json | None = None
     spent: Spent = field(default_factory=Spent)
 
 
 async def review_and_post(step: Step, files: Files, github: GitHub, number: int, base: str | None) -> Review:
     """The change is read from git's objects, so the pull request's files need never be checked out."""
-    pull, started_for = event.of_pull(await github.get(f"/pulls/{number}")), event.current()
+    described, started_for = await github.get(f"/pulls/{number}"), event.current()
+    pull = event.of_pull(described)
+    if described["state"] != "open":
+        return _unposted("the pull request is closed")
     if started_for.pull == number and started_for.commit != pull.commit:
-        step.notice(f"Nothing was posted: commit {pull.commit[:8]} has been pushed since, and gets its own review.")
-        return Review(Subject(f"commit {started_for.commit[:8]}"), [])
+        return _unposted(f"commit {pull.commit[:8]} has been pushed since, and gets its own review")
+    repository, base = Repository(files.root), base or pull.base or ""
+    if not repository.find(pull.commit):
+        raise ActionError(f"Commit {pull.commit[:8]} is not here. Run `git fetch origin pull/{number}/head`.")
     author = step.settings.pipeline.author or await github.login()
-    earlier = await read_earlier(github, number, author)
-    state = hashlib.sha256(ascii([pull.commit, pull.description]).encode()).hexdigest()[:16]
-    if state in earlier.reviewed and earlier.summary:
-        step.notice(f"Nothing was posted: commit {pull.commit[:8]} has been reviewed already.")
-        return Review(Subject(f"commit {pull.commit[:8]}"), [])
-    subject = await of_commits(files, base or pull.base or "", pull.commit)
-    subject.description, step.pages = pull.description, await guidance.load(files, subject.base, step.notice)
-    result = Review(subject, []) if state in earlier.reviewed else await review(step, subject, earlier.keys)
-    reviewed = state if result.outcome == "done" else ""
+    earlier, subject = await read_earlier(github, number, author), await of_commits(files, base, pull.commit)
+    subject.description, step.pages = pull.description, await guidance.load(files, base, step.notice)
+    change, description = key_of(repository.fork_point(base, pull.commit), pull.commit), subject.description_key
+    if change in earlier.reviewed:
+        subject.title, subject.files = "the description", []
+    if not earlier.reviewed >= {change, description}:
+        result = await review(step, subject, earlier.keys)
+    elif earlier.summary:
+        return _unposted(f"commit {pull.commit[:8]} has been reviewed already")
+    else:
+        result = Review(subject, [], reason=f"Commit {pull.commit[:8]} has been reviewed.")
     total = earlier.spent + step.budget.spent
+    reviewed = [change, description] if result.outcome == "done" else earlier.last_reviewed
     facts = {"reviewed": reviewed, **posted.facts_of_spending(total)}
     if result.kept:
         await _post_findings(github, number, pull.commit, result.kept, facts)
-    body = posted.with_marker("summary", facts, _summary(result, step, len(earlier.keys), total))
+    body = posted.with_marker("summary", facts, _summary(result, step, earlier.findings, total))
     if earlier.summary is None:
         made = await github.write("POST", f"/issues/{number}/comments", body=body)
         if posted.facts_of(made, "summary", author) is None:
@@ -56,6 +65,10 @@ async def review_and_post(step: Step, files: Files, github: GitHub, number: int,
     elif body != earlier.summary["body"]:
         await github.write("PATCH", f"/issues/comments/{earlier.summary['id']}", body=body)
     return result
+
+
+def _unposted(cause: str) -> Review:
+    return Review(Subject(""), [], reason=f"Nothing was posted: {cause}.")
 
 
 async def read_earlier(github: GitHub, number: int, author: str) -> Earlier:
@@ -67,8 +80,10 @@ async def read_earlier(github: GitHub, number: int, author: str) -> Earlier:
     ):
         async for comment in github.each(f"/{path.format(number)}"):
             if (facts := posted.facts_of(comment, kind, author)) is not None:
-                earlier.keys.update(facts.get("keys", ()))
-                earlier.reviewed.add(facts.get("reviewed", ""))
+                earlier.keys.update(key for keys in facts.get("keys", ()) for key in keys)
+                earlier.findings += len(facts.get("keys", ()))
+                earlier.last_reviewed = facts.get("reviewed", earlier.last_reviewed)
+                earlier.reviewed.update(earlier.last_reviewed)
                 if "spent" in facts:  # each is a running total, and a summary may have failed to follow its review
                     earlier.spent = max(posted.spending_in(facts), earlier.spent, key=lambda spent: spent.tokens)
                 earlier.summary = comment if kind == "summary" else None
@@ -82,7 +97,7 @@ async def _post_findings(github: GitHub, number: int, commit: str, kept: list[Ke
         apart = [each for each in kept if each not in inline]
         heading = f"Pacenote has {len(kept)} finding{'s' * (len(kept) > 1)}. A model wrote this, so check it."
         body = "\n\n---\n\n".join([heading, *(_finding(each, is_inline=False) for each in apart)])
-        marked = posted.with_marker("review", facts | {"keys": [each.key for each in apart]}, body)
+        marked = posted.with_marker("review", facts | {"keys": [each.keys for each in apart]}, body)
         review = {"commit_id": commit, "event": "COMMENT", "body": marked}
         await github.write("POST", f"/pulls/{number}/reviews", **review, comments=list(map(_comment, inline)))
 
@@ -97,18 +112,18 @@ async def _post_findings(github: GitHub, number: int, commit: str, kept: list[Ke
 
 
 def _is_in(patch: str, line: int) -> bool:
-    return any(0 <= line - int(start) < int(length or 1) for start, length in HUNK.findall(patch))
+    return any(0 <= line - int(start) < int(length or 1) for _, _, start, length in HUNK.findall(patch))
 
 
 def _comment(kept: Kept) -> Json:
     assert kept.diff
-    facts = {"keys": [kept.key], "severity": kept.finding.severity, "category": kept.finding.category}
+    facts = {"keys": [kept.keys], "severity": kept.finding.severity, "category": kept.finding.category}
     body = posted.with_marker("finding", facts, _finding(kept, is_inline=True))
     return {"path": kept.diff.name, "line": kept.finding.line, "side": "RIGHT", "body": body}
 
 
 def _finding(kept: Kept, *, is_inline: bool) -> str:
-    finding, replacement = kept.finding, "\n".join(kept.replacement() or ())
+    finding, replacement = kept.finding, "\n".join(kept.replacement or ())
     place = posted.literal(f"{finding.file}:{finding.line}") if kept.diff else "In the description, or in no added line"
     can_be_committed = is_inline and not posted.LOOKS_LIKE_A_MARKER.search(replacement)
     parts = [
@@ -130,7 +145,7 @@ def _summary(result: Review, step: Step, earlier: int, total: Spent) -> str:
     ]
     skipped = [f"- Skipped {posted.literal(name)}: {posted.line(reason)}." for name, reason in result.skipped()]
     # Not the provider's own error, which names its address.
-    verdict = result.verdict.removesuffix(result.reason).strip()
+    verdict = result.verdict.removesuffix(result.reason).strip() or result.reason
     verdict = verdict.replace(" finding", " new finding", 1) if earlier else verdict
     parts = [
         "### Pacenote's review",

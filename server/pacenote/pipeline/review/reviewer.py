@@ -1,8 +1,9 @@
 """One review, from the diff to the findings that are kept."""
 
+import asyncio
 import re
 import textwrap
-from collections.abc import Collection
+from collections.abc import Set
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -26,6 +27,7 @@ class Review:
     outcome: Outcome = "done"
     reason: str = ""
     proposed: int = 0  # how many findings the model gave
+    has_begun: bool = False
 
     @property
     def verdict(self) -> str:
@@ -33,9 +35,9 @@ class Review:
         count = len(self.kept)
         found = f"{count or 'No'} finding{'s' * (count != 1)} in {self.subject.title}."
         if self.outcome == "done":
-            return found if self.subject.files else f"There is nothing to review in {self.subject.title}."
+            return found if self.has_begun else self.reason or f"There is nothing to review in {self.subject.title}."
         cause = "the model's provider is down" if self.outcome == "down" else "the review was cut short"
-        return f"{f'{found} The rest was not' if count else 'This was not'} reviewed: {cause}. {self.reason}"
+        return f"{f'{found} The rest was not' if self.has_begun else 'This was not'} reviewed: {cause}. {self.reason}"
 
     def skipped(self) -> list[tuple[str, str]]:
         """The first few, each with its reason."""
@@ -54,23 +56,30 @@ class Review:
         return "\n\n".join([inert.markdown(self.verdict), *map(_drawn, self.kept), "\n".join(skipped)]).strip()
 
 
-async def review(step: Step, subject: Subject, posted: Collection[str] = ()) -> Review:
+async def review(step: Step, subject: Subject, posted: Set[str] = frozenset()) -> Review:
     """`posted` holds the keys of earlier findings. What was found before a failure is kept."""
-    sections = [*_described(subject.description), *(diff.section() for diff in subject.files)]
-    found: list[Finding] = []
+    sections = [
+        *_described(subject.description),
+        *await asyncio.to_thread(lambda: [diff.section() for diff in subject.files]),
+    ]
+    found, has_begun = list[Finding](), False
     ending: tuple[Outcome, str] = "done", ""
     try:
         async for answer, rest in step.ask_in_parts("review", Findings, sections):
             found += answer.findings
-            sections = rest
+            sections, has_begun = rest, True
     except OutOfBudgetError as error:
         ending = "budget", str(error)
     except ModelError as error:
         ending = "down" if is_down(error) else "error", str(error)
-    unread = {each.heading for each in sections}
-    if len(unread) < len(subject.files):
-        subject.skipped |= {diff.shown_name: "it was not reached" for diff in subject.files if diff.heading in unread}
-    return Review(subject, keep(found, subject.files, posted), *ending, len(found))
+    if has_begun:
+        unread = {each.heading for each in sections}
+        subject.skipped |= {
+            diff.shown_name: "its end was not reached" for diff in subject.files if diff.heading in unread
+        }
+    kept = keep(found, subject, posted)
+    await asyncio.to_thread(lambda: [each.replacement for each in kept])  # now, or an editor would stall on it later
+    return Review(subject, kept, *ending, len(found), has_begun)
 
 
 def _described(description: str) -> list[Section]:
@@ -81,7 +90,7 @@ def _described(description: str) -> list[Section]:
 
 
 def _drawn(kept: Kept) -> str:
-    finding, replacement = kept.finding, kept.replacement()
+    finding, replacement = kept.finding, kept.replacement
     place = inert.literal(f"{finding.file}:{finding.line}") if kept.diff else "Outside the added lines"
     title = inert.markdown(" ".join(finding.title.split()))
     suggestion = inert.code("\n".join(replacement)) if replacement else inert.markdown(finding.suggestion)

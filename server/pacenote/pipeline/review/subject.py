@@ -1,6 +1,8 @@
 """Gathers what is to be reviewed: two commits, or the working tree with its unsaved buffers."""
 
 import asyncio
+import hashlib
+import json
 import os
 import re
 import shutil
@@ -31,8 +33,17 @@ class Subject:
     skipped: dict[str, str] = field(default_factory=dict)  # and why
 
     @property
+    def description_key(self) -> str:
+        """The same after a box has been ticked."""
+        return key_of(*re.sub(r"\[[ xX]\]", "", self.description).split())
+
+    @property
     def is_empty(self) -> bool:
         return not (self.files or self.skipped)
+
+
+def key_of(*parts: str) -> str:
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:16]
 
 
 async def of_commits(files: Files, base: str, head: str) -> Subject:
@@ -71,7 +82,7 @@ def _working_differences(files: Files, start: str, buffers: dict[str, bytes]) ->
         if own and own.exists():
             shutil.copy2(own, index)
         if untracked := b"\0".join(name for name in others if os.fsdecode(name) in listed):
-            adding = ("add", "--intent-to-add", "--pathspec-from-file=-", "--pathspec-file-nul")
+            adding = ("add", "--intent-to-add", "--sparse", "--pathspec-from-file=-", "--pathspec-file-nul")
             git.run(files.root, "--literal-pathspecs", *adding, given=untracked, index=index)
         pairs = repository.differences("--find-renames", start, index=index)
     unsaved = sorted(listed.intersection(buffers) - {new.name for _, new in pairs})
@@ -80,13 +91,13 @@ def _working_differences(files: Files, start: str, buffers: dict[str, bytes]) ->
 
 
 def _read(subject: Subject, pairs: list[Pair], files: Files, buffers: dict[str, bytes] | None) -> Subject:
-    """With `buffers`, the new side is the working tree's."""
+    """With `buffers`, the new side is the working tree's. A sparse checkout lacks files, and a filter changes them."""
 
-    def lines(entry: Entry, is_working: bool) -> list[str] | None:
+    def lines(entry: Entry, *, is_working: bool = False, as_checked_out: bool = False) -> list[str] | None:
         if not entry.exists:
             return None
         if not is_working:
-            content = Repository(files.root).content(entry.blob, "it")
+            content = Repository(files.root).content(entry.blob, entry.name, as_checked_out=as_checked_out)
         elif buffers and entry.name in buffers:
             content = buffers[entry.name]
         else:
@@ -105,8 +116,9 @@ def _read(subject: Subject, pairs: list[Pair], files: Files, buffers: dict[str, 
                 raise ActionError("it is generated")
             if not (new if new.exists else old).is_ordinary:
                 raise ActionError("it is a link or a submodule")
-            before = lines(old, False) if old.is_ordinary else None
-            diff = FileDiff(new.name, old.name, before, lines(new, buffers is not None))
+            is_working = buffers is not None and (files.root / new.name).is_file()
+            before = lines(old, as_checked_out=is_working) if old.is_ordinary else None
+            diff = FileDiff(new.name, old.name, before, lines(new, is_working=is_working))
             subject.files += [diff] * (bool(diff.changes) or old.name != new.name)
         except ActionError as error:
             subject.skipped[shown(new.name)] = str(error).rstrip(".")

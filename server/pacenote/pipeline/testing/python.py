@@ -9,6 +9,7 @@ import shutil
 import warnings
 from collections.abc import Hashable, Iterable
 from pathlib import PurePosixPath
+from typing import Any
 
 from pacenote.agent.batch import Output
 from pacenote.errors import ActionError
@@ -21,6 +22,7 @@ from pacenote.workspace import disk
 from pacenote.workspace.changes import changes_between
 
 NO_TESTS = "exit 5"  # pytest's, and unittest's from Python 3.12
+TRIVIAL = b"import unittest\n\n\nclass Test(unittest.TestCase):\n    def test_nothing(self):\n        pass\n"
 SLOWDOWN, GRACE_SECONDS = 3, 10  # beyond that, a mutant is taken to loop for ever, and so to be caught
 
 
@@ -31,15 +33,7 @@ class PythonKit:
         self._name = name
         self._source = source
         self._mutants: dict[Hashable, str] = {}  # each one's whole text
-        own = next((path for path in taken.guise.borrowed if (path / "bin/python").exists()), None)
-        python = (
-            str(own.relative_to(taken.guise.root) / "bin/python")
-            if own
-            else "python"
-            if shutil.which("python")
-            else "python3"
-        )
-        self.suite = step.settings.pipeline.test_command or f"{shlex.quote(python)} -m pytest -x -q -p no:cacheprovider"
+        self.suite = step.settings.pipeline.test_command or f"{_python(taken)} -m pytest -x -q -p no:cacheprovider"
         self.path = _new_path(PurePosixPath(name), tests, taken.names)
         self.alone = f"{self.suite} {shlex.quote(self.path)}"
 
@@ -53,15 +47,31 @@ class PythonKit:
             self._step.notice(
                 f"The score is that of a sample of {most} among {total:,} mutants (pipeline.max_mutants)."
             )
+        await self._check_alone()
         if self.has_no_tests(suite):
             return self._score(self._mutants)
         return self._score(await self._survivors(self._mutants, [], self.suite, suite.seconds))
 
     async def after(self, tests: FileChange, alone: Output, before: Score) -> Score:
-        if not await self._survivors({"": f"{self._source}\n# The same code.\n"}, [tests], self.alone, alone.seconds):
-            raise ActionError("The tests fail once a comment is added to the source, so they go by its text.")
+        if not await self._survivors(
+            {"": f"{self._source}\npass  # The same code.\n"}, [tests], self.alone, alone.seconds
+        ):
+            raise ActionError("The tests fail once `pass` is added to the source, so they go by its text.")
         left = {key: self._mutants[key] for key in before.survivors}
-        return self._score(await self._survivors(left, [tests], self.alone, alone.seconds))
+        survivors = await self._survivors(left, [tests], self.alone, alone.seconds)
+        if len(survivors) == len(left) and await self._survivors(
+            {"": "raise ImportError"}, [tests], self.alone, alone.seconds
+        ):
+            raise ActionError(
+                f"The tests never load {self._name}. If a copy of it is installed, install it as editable."
+            )
+        return self._score(survivors)
+
+    async def _check_alone(self) -> None:
+        """Not every command takes a path, and a threshold for coverage fails any one file."""
+        async with copy_of(self._taken, [FileChange(self.path, None, disk.Stored(TRIVIAL))]) as copy:
+            if not (await copy.run(self.alone)).ok and (await copy.run(self.suite)).ok:
+                self.alone = self.suite
 
     async def _survivors(
         self, mutants: dict[Hashable, str], changes: list[FileChange], command: str, seconds: float
@@ -86,6 +96,13 @@ class PythonKit:
         return Score(len(self._mutants), {key: _described(self._source, self._mutants[key]) for key in survivors})
 
 
+def _python(taken: Snapshot) -> str:
+    for folder in taken.guise.borrowed:
+        if (folder / "bin/python").exists():
+            return shlex.quote(f"{folder.relative_to(taken.guise.root)}/bin/python")
+    return "python" if shutil.which("python") else "python3"
+
+
 def check_installed() -> None:
     try:
         import cosmic_ray  # noqa: F401
@@ -105,13 +122,24 @@ def _mutants(source: str, most: int) -> tuple[dict[Hashable, str], int]:
     places = [
         (name, occurrence)
         for name, operator in operators.items()
-        for occurrence in range(sum(1 for node in nodes for _ in operator.mutation_positions(node)))
+        for occurrence, node in enumerate(node for node in nodes for _ in operator.mutation_positions(node))
+        if not _is_in_an_annotation(node)
     ]
     sample = sorted(random.Random(0).sample(places, min(most, len(places))))
     texts = {place: mutate_code(source, operators[place[0]], place[1]) for place in sample}
     is_readable = _compiles(source)
     valid = (key for key, text in texts.items() if text not in (None, source) and (_compiles(text) or not is_readable))
     return {key: texts[key] for key in valid}, len(places)
+
+
+def _is_in_an_annotation(node: Any) -> bool:
+    """A mutant of `int | None` either stops the import or does nothing, whatever the tests assert."""
+    while parent := node.parent:
+        is_declared = parent.type == "annassign" and node is parent.children[1]
+        if parent.type == "tfpdef" or is_declared or (parent.type == "funcdef" and node is parent.annotation):
+            return True
+        node = parent
+    return False
 
 
 def _compiles(source: str) -> bool:
@@ -132,5 +160,7 @@ def _described(source: str, mutant: str) -> str:
 def _new_path(source: PurePosixPath, tests: list[str], taken: frozenset[str]) -> str:
     """Beside the nearest tests that the project has."""
     stem = re.sub(r"\W", "_", source.parent.name if source.stem == "__init__" else source.stem).strip("_")
+    if sum(PurePosixPath(name).name == source.name for name in taken) > 1 and source.stem != "__init__":
+        stem = re.sub(r"\W", "_", f"{source.parent.name}_{stem}").strip("_")  # or both would get the same file
     folder = PurePosixPath(tests[0]).parent if tests else PurePosixPath("tests")
     return unused([str(folder / f"test_{stem}.py")], str(folder / f"test_{stem}_\0.py"), taken)

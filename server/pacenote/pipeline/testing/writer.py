@@ -31,6 +31,7 @@ KITS: dict[str, type[python.PythonKit | JavaKit]] = {".py": python.PythonKit, ".
 UNLOADABLE = re.compile(
     r"(?:Syntax|Indentation|Import|ModuleNotFound)Error|errors? during collection|COMPILATION ERROR|\.java:\d+: error"
 )
+ASSERTION = re.compile(rb"(?i)assert|raises|expect|verify")
 LONGEST_FEEDBACK, LONGEST_EXAMPLE, MOST_DESCRIBED = 4000, 3000, 25
 Trouble = Literal["", "rule", "compile", "fail", "flaky", "suite", "weak"]
 TROUBLES: dict[Trouble, str] = {
@@ -103,7 +104,7 @@ class Writer:
                 content = text.rewritten(b"", draft, self.kit.path)
                 tests = FileChange(self.kit.path, None, disk.Stored(content))
                 verdict = await self._judge(tests, before)
-                result.patch = (await asyncio.to_thread(patch.written, [tests])).decode()
+                result.patch = (await asyncio.to_thread(patch.written, [tests], self.taken.guise.root)).decode()
             except ActionError as error:
                 verdict, result.patch = Verdict("rule", str(error)), ""
             result.killed_after = verdict.score.killed if verdict.score else None
@@ -157,6 +158,8 @@ class Writer:
                 raise ActionError(f"The tests write to {', '.join(touched)}. They have to leave the project as it is.")
             if kit.alone != kit.suite and not (together := await copy.run(kit.suite)).ok:
                 return Verdict("suite", str(together))
+        if not ASSERTION.search(tests.after.content if tests.after else b""):
+            raise ActionError("The tests assert nothing.")
         score = await kit.after(tests, second, before)
         return Verdict("" if score.gains_on(before) else "weak", _listed(score), score)
 
