@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import time
 from collections.abc import Collection
 from pathlib import Path
 
@@ -29,11 +30,13 @@ def pack(folder: Path, privacy: PrivacySettings, leaving: Collection[Path] = ())
 
 
 def unpack(bundle: Bundle, root: Path) -> None:
-    """Into a folder that nothing else has written to."""
+    """Into a folder that nothing else has written to. Backdated, or the agent would take them for fresh edits."""
+    earlier = time.time() - 3600
     for name, stored in bundle.items():
         (root / name).parent.mkdir(parents=True, exist_ok=True)
         (root / name).write_bytes(stored.content)
         (root / name).chmod((stored.mode or 0o644) | 0o600)
+        os.utime(root / name, (earlier, earlier))
 
 
 def digest(bundle: Bundle) -> str:

@@ -73,6 +73,8 @@ def reasons(arm: Json, metric: str) -> str:
 def lens_tables(report: Json) -> dict[str, Table]:
     def cell(name: str, figure: Json, metric: str) -> str:
         is_tested: bool = report["finished"] and name != report["control"]
+        if is_tested and figure["mean"] is None:
+            return NOT_TESTABLE
         return level(figure["mean"], metric) + f" ({p_value(figure['p'])})" * is_tested
 
     tables = {}

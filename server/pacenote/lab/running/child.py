@@ -27,7 +27,7 @@ def main() -> None:
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # libraries print
     with tempfile.TemporaryDirectory(prefix="pacenote-", ignore_cleanup_errors=True) as scratch:
         result = asyncio.run(_carry_out(order, Path(scratch).resolve(), lines))
-    _send(lines, {"result": result.model_dump()})
+    _send(lines, {"type": "run", **result.model_dump()})
 
 
 async def _carry_out(order: Order, scratch: Path, lines: TextIO) -> Run:

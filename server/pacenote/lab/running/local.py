@@ -37,8 +37,8 @@ async def launch(order: Order, on_event: OnEvent) -> Run:
             async with asyncio.timeout(limit):
                 process.stdin.write(pickle.dumps(order))
                 while (line := await process.stdout.readline()).endswith(b"\n"):
-                    if "result" in (message := json.loads(line)):
-                        return Run.model_validate(message["result"])
+                    if (message := json.loads(line))["type"] == "run":
+                        return Run.model_validate(message)
                     on_event(message)
         except TimeoutError:
             return order.ended("timeout", seconds=order.seconds, reason="Its process hung.")

@@ -40,7 +40,7 @@ def analyse(study: Study) -> Json:
     by_arm = {arm: [run for run in study.runs if run.arm == arm] for arm in study.arms}
     metrics = [each for each in get_args(Metric) if any(run.value(each) is not None for run in study.runs)]
     lenses = {name: _lens(name, by_arm, metrics, study) for name in LENSES}
-    verdicts = verdict.decide(study.runs, study.control, study.primary) if study.is_finished else {}
+    verdicts = verdict.decide(study.runs, study.control, study.primary, study.arms) if study.is_finished else {}
     costs = [run.usd for run in study.runs if run.outcome != "error" or run.usd]
     return {
         **{"name": study.name, "control": study.control, "primary": study.primary, "metrics": metrics},

@@ -6,7 +6,7 @@ gives one difference, and those are tested. Only with a single scenario are the 
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean, variance
 from typing import Literal
@@ -39,14 +39,18 @@ class Verdict:
     needed: Needed | None = None
 
 
-def decide(runs: list[Run], control: str, metric: Metric) -> dict[str, Verdict]:
+def decide(runs: list[Run], control: str, metric: Metric, arms: Iterable[str] = ()) -> dict[str, Verdict]:
+    """For each arm in `runs`, and any more `arms`."""
     values = _values(runs, metric)
     pairs = {
         arm: [(values[arm][name], theirs) for name, theirs in values[control].items() if name in values[arm]]
-        for arm in dict.fromkeys(run.arm for run in runs if run.arm != control)
+        for arm in dict.fromkeys([*arms, *(run.arm for run in runs)])
+        if arm != control
     }
     tests, verdicts = [_compare(own, metric) for own in pairs.values()], {}
     for arm, (estimate, test), p in zip(pairs, tests, classic.holm([each.p for each, _ in tests]), strict=True):
+        if estimate.interval and metric in HIGHER_IS_BETTER:  # two shares cannot be further apart
+            estimate = replace(estimate, interval=(max(estimate.interval[0], -1), min(estimate.interval[1], 1)))
         verdict = Verdict("inconclusive", estimate, p, test, len(pairs[arm]))
         if p is not None and p < ALPHA and estimate.value:
             verdict = replace(
