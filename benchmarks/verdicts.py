@@ -15,6 +15,7 @@ WORLDS = {
     "Five identical alternatives, 6 x 15": (6, 15, 5, 0.0, 0.0),
     "Effects of up to 30 points that average zero, 6 x 15": (6, 15, 1, 0.0, 0.3),
     "The same, 20 x 15": (20, 15, 1, 0.0, 0.3),
+    "The same, 3 x 15": (3, 15, 1, 0.0, 0.3),
     "A gain of 20 points, 6 x 15": (6, 15, 1, 0.2, 0.0),
     "A gain of 20 points, 20 x 10": (20, 10, 1, 0.2, 0.0),
 }

@@ -79,9 +79,12 @@ def test_the_fingerprint_follows_what_could_change_a_result_and_nothing_else(tmp
         return design.load(spec).fingerprint
 
     windows = {"scenario.toml": "\ufeff" + SCENARIO["scenario.toml"].replace("\n", "\r\n")}
-    assert fingerprint() == fingerprint(f"concurrency = 4 # more\n{ARMS}", windows)
+    usual = [fingerprint(), fingerprint(f"repetitions = 2\n{ARMS}")]
+    assert usual[0] == fingerprint(f"concurrency = 4 # more\n{ARMS}", windows)
     others = [fingerprint(f"{ARMS}settings.agent.max_turns = 2"), fingerprint(files={"hidden/hidden.sh": "true"})]
-    assert len({fingerprint(), fingerprint(f"repetitions = 2\n{ARMS}"), *others}) == 4
+    script = f'{ARMS}agent = "sh {{spec}}/scenarios/one/agent.sh"'
+    others += [fingerprint(script, {"agent.sh": text}) for text in "ab"] + [fingerprint(files={"hidden/.env": ""})]
+    assert len({*usual, *others}) == 7
 
 
 def test_an_arm_can_take_away_what_the_users_settings_give(tmp_path, settings_file, model):

@@ -58,6 +58,10 @@ def test_inconclusive_exits_with_3_and_says_how_many_runs_would_settle_it(report
     assert ran.code == 3 and "new: inconclusive. -5 seconds" in ran.out and "runs an arm would settle" in ran.out
 
 
+def test_a_verdict_over_few_scenarios_says_that_it_holds_for_those(report):
+    assert "holds for these 2 scenarios" in report([row | {"scenario": row["repetition"] % 2} for row in ROWS]).out
+
+
 def test_tools_are_compared_within_each_arm(report):
     rows = [row | {"tools": {"run": row["seconds"]} if row["outcome"] != "success" else {}} for row in ROWS]
     tools = report(rows, "--json").json["tools"]
@@ -104,7 +108,7 @@ def test_a_plan_withholds_the_verdict_until_its_runs_are_done_and_marks_a_change
 
 def test_plan():
     def plan(*arguments):
-        return tuple(pacenote("experiment", "plan", *arguments, "--json").json.values())
+        return tuple(pacenote("experiment", "plan", *arguments, "--json").json.values())[2:]
 
     assert plan("60%", "80%") == plan("0.8", "0.6") == plan("60", "80") == (91, None, None)
     assert plan("60", "80", "--alternatives", 3)[0] > 91 and plan(30, 25, "--deviation", 10)[0] == 64

@@ -6,6 +6,7 @@ import socket
 import subprocess
 import sys
 from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -106,9 +107,31 @@ def test_a_timeout_an_error_and_the_models_own_failure_are_told_apart_and_errors
     assert {arm: row["outcome"] for arm, row in first.items()} == {"a": "timeout", "b": "error", "c": "failure"}
     assert first["a"]["seconds"] == 6 and "refused the API key" in first["b"]["reason"]
     answers["b"] = "Done."
-    pacenote("experiment", "run", spec, "--retry-errors")
+    assert "repeated after an error: 1 of b." in pacenote("experiment", "run", spec, "--retry-errors").out
     assert by_arm(tmp_path) == first | {"b": by_arm(tmp_path)["b"]} and by_arm(tmp_path)["b"]["outcome"] == "failure"
     assert lines_of(tmp_path / "spec-runs/errors.jsonl") == [first["b"]]
+
+
+def test_a_broken_set_up_is_an_error_and_an_agents_own_mistake_is_not(tmp_path):
+    arms = """concurrency = 2
+[arms.a]
+agent = "sh {spec}/agent.sh"
+[arms.keyless]
+agent = "echo No key; exit 1"
+[arms.killed]
+agent = "echo $$ > {spec}/process; echo $TMPDIR > {spec}/scratch; kill -KILL $PPID; sleep 600"
+[arms.serverless]
+settings.mcp.x = { command = ["no-such-server"], allow = ["ask"] }
+"""
+    spec = spec_in(folder := tmp_path / "mes essais", arms)
+    write(folder, {"agent.sh": "echo no-such-program > answer.txt", "scenarios/one/hidden/hidden.sh": "sh answer.txt"})
+    write(folder, {"scenarios/one/solution/answer.txt": "true"})
+    pacenote("experiment", "run", spec)
+    rows = by_arm(folder)
+    assert [row["outcome"] for _, row in sorted(rows.items())] == ["failure", "error", "error", "error"]
+    assert "exit 1: No key" in rows["keyless"]["reason"] and "MCP server x failed" in rows["serverless"]["reason"]
+    assert not Path((folder / "scratch").read_text().strip()).exists()
+    assert eventually(lambda: not is_alive(int((folder / "process").read_text())))
 
 
 def test_a_string_of_errors_stops_it(tmp_path, monkeypatch):

@@ -57,6 +57,7 @@ def test_welchs_and_the_paired_test_on_students_sleep_data_as_r_prints_them():
 def test_mann_whitney_on_the_ages_at_diagnosis_in_scipys_manual():
     found = classic.mann_whitney([19, 22, 16, 29, 24], [20, 11, 17, 12])
     assert (found.value, found.p) == (17, approx(1 / 9))
+    assert classic.mann_whitney([1, 1], [0] * 10).p == approx(2 / 66)  # of the 66 ways to choose two
 
 
 def test_spearman_on_wikipedias_iq_and_television():
@@ -124,7 +125,20 @@ def test_always_against_never(scenarios, repetitions, word):
 def test_a_timeout_or_an_error_is_a_failure_and_never_a_saving(outcome):
     runs = runs_of("control", [50, 60, 70, 80, 90, 100]) + runs_of("arm", [1] * 6, outcome=outcome)
     assert decide(runs, "control", "success")["arm"].word == "worse"
-    assert decide(runs, "control", "seconds")["arm"].estimate.value == 0
+    for others in ([], runs_of("third", [9000] * 6)):
+        found = decide(runs + others, "control", "seconds")["arm"]
+        assert (found.word, found.estimate.value) == ("worse", 75)
+
+
+def test_a_failure_that_leaves_the_linter_with_no_count_is_no_gain():
+    runs = runs_of("control", [3, 4, 5, 6], "lint") + runs_of("arm", [0], "lint")
+    runs += runs_of("arm", [None] * 3, "lint", "123", outcome="failure")
+    assert decide(runs, "control", "lint")["arm"].estimate.value == (-3 + 4 + 5 + 6) / 4
+
+
+def test_single_runs_are_compared_by_mcnemars_exact_test():
+    runs = runs_of("control", outcomes(20, 60), "success") + runs_of("arm", outcomes(24, 60), "success")
+    assert decide(runs, "control", "success")["arm"].holm_p == approx(2 / 2**4)
 
 
 def test_the_runs_that_are_said_to_be_needed_do_settle_it():

@@ -104,7 +104,7 @@ class Consultation:
 
 
 def too_long(model: ChatModel) -> ModelError:
-    return ModelError(
+    return PromptTooLongError(
         f"This does not fit the window of {model.name}. Raise its context_tokens, or give it less to read."
     )
 

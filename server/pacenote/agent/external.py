@@ -20,6 +20,9 @@ NAME = "an external agent"
 # A workflow's tokens, and the files through which one step can steer the next.
 WORKFLOW_VARIABLE = re.compile(r"(?:GITHUB|GH|ACTIONS|RUNNER|GIT)_")
 LONGEST_OUTPUT = 40_000
+# Outside the sandbox, nothing else would end it if Pacenote were killed. The parentheses keep this from its `wait`.
+PRELUDE = """( (while kill -0 $PPID; do sleep 1; done; kill -KILL 0) > /dev/null 2>&1 & )
+exec < "$PACENOTE_TASK_FILE\""""
 
 
 async def work(batch: Batch, trajectory: Trajectory, command: str, task: str, seconds: float) -> Output:
@@ -31,7 +34,7 @@ async def work(batch: Batch, trajectory: Trajectory, command: str, task: str, se
         env |= UNATTENDED | {"PACENOTE_TASK_FILE": str(file), "PWD": str(batch.files.root)}
         trajectory.add(Prompted(task, NAME))
         trajectory.add(Answered("", (call,), Spent(usd=None)))
-        output = await batch.run_outside(f'exec < "$PACENOTE_TASK_FILE"\n{command}', env, seconds)
+        output = await batch.run_outside(f"{PRELUDE}\n{command}", env, seconds)
         trajectory.add(Ran(mask(command), output.result, output.ok, sandboxed=False))
         trajectory.add(Observed(call.id, title_of(call), shortened(str(output), LONGEST_OUTPUT), output.ok))
         trajectory.add(Ended("done" if output.ok else "error", "", round(output.seconds, 1)))

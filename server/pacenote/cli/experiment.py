@@ -106,6 +106,9 @@ def plan(
         print(json.dumps(asdict(size)))
         return
     layout = f" (scenarios: {size.scenarios:,}, repetitions: {size.repetitions:,})" if size.scenarios else ""
+    control, alternative = (
+        f"{100 * each:g}%" if deviation is None else f"{each:g}" for each in (size.control, size.alternative)
+    )
     print(f"To find {alternative} against {control}, {power:.0%} of the time, takes {size.runs:,} runs an arm{layout}.")
     if not scenarios:
         tell("That is for one scenario, or for many. A few need more runs: give --scenarios.")

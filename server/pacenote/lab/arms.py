@@ -1,5 +1,8 @@
 """An arm with everything looked up: the user's settings, then the spec's, then its own."""
 
+import json
+import re
+import shlex
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,7 +14,7 @@ from pacenote.config.mistakes import Layer, validate
 from pacenote.config.schema import NO_MODEL, PrivacySettings, Settings
 from pacenote.errors import ActionError
 from pacenote.lab.bundle import Bundle, digest, pack
-from pacenote.lab.spec import Spec
+from pacenote.lab.spec import ArmSpec, Spec
 from pacenote.templates import SHIPPED
 from pacenote.workspace.disk import Stored
 
@@ -26,6 +29,7 @@ class Arm:
     instructions: Stored | None  # None leaves the scenario's own, and an empty one takes them away
     tools: list[ToolName] | None
     agent: str
+    scripts: list[object]  # the content of each file that a {spec} path names
 
     @property
     def settings(self) -> Settings:
@@ -34,7 +38,7 @@ class Arm:
     @property
     def identity(self) -> list[object]:
         instructions = self.instructions and digest({"": self.instructions})
-        return [self.name, self.values, digest(self.prompts), instructions, self.tools, self.agent]
+        return [self.name, self.values, digest(self.prompts), instructions, self.tools, self.agent, self.scripts]
 
 
 def resolve(spec: Spec, name: str, file: Path) -> Arm:
@@ -48,17 +52,28 @@ def resolve(spec: Spec, name: str, file: Path) -> Arm:
     for layer in layers:
         values = _overridden(values, _located(layer.values, folder))
     _check(validate(values, layers), f"{file}: arms.{name}", uses_our_agent=bool(spec.scenarios) and not own.agent)
+    kind = "agent/" if spec.scenarios else "completion/"
     prompts = pack(folder / own.prompts, PrivacySettings()) if own.prompts else {}
-    if own.prompts and not any((SHIPPED / each).is_file() for each in prompts):
-        raise ActionError(
-            f"{folder / own.prompts} replaces no template. Lay it out as prompts/, as in agent/system.jinja."
-        )
+    if own.prompts and not any(each.startswith(kind) and (SHIPPED / each).is_file() for each in prompts):
+        raise ActionError(f"{folder / own.prompts} replaces no template. Lay it out as prompts/{kind} is.")
     if own.instructions and not (folder / own.instructions).is_file():
         raise ActionError(f"There is no file {folder / own.instructions}, which arms.{name}.instructions names.")
     text = watched.read_bytes(folder / own.instructions) if own.instructions else b""
     usual = pack(user_file().parent / "prompts", PrivacySettings())
+    agent = own.agent.replace(SPEC_FOLDER, shlex.quote(str(folder)))
     instructions = None if own.instructions is None else Stored(text)
-    return Arm(name, values, usual | prompts, instructions, own.tools, _located(own.agent, folder))
+    return Arm(name, values, usual | prompts, instructions, own.tools, agent, _scripts(own, spec, folder))
+
+
+def _scripts(own: ArmSpec, spec: Spec, folder: Path) -> list[object]:
+    """A large one, such as a model, goes by its size."""
+    names = re.findall(
+        r"\{spec\}/([^\s\"'\\;]+)", json.dumps([spec.settings, own.settings, own.agent], ensure_ascii=False)
+    )
+    sizes = {folder / name: (folder / name).stat().st_size for name in names if (folder / name).is_file()}
+    return [
+        size if size > watched.MAX_BYTES else digest({"": Stored(file.read_bytes())}) for file, size in sizes.items()
+    ]
 
 
 def _check(settings: Settings, place: str, *, uses_our_agent: bool) -> None:

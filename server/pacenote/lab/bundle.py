@@ -21,12 +21,21 @@ def pack(folder: Path, privacy: PrivacySettings, leaving: Collection[Path] = ())
     if not folder.is_dir():
         return {}
     files = Files(folder, lambda _: privacy)
-    paths = [path for path in files.listed() if not any(path.is_relative_to(other) for other in leaving)]
+    return _read(files.root, [path for path in files.listed() if not any(map(path.is_relative_to, leaving))])
+
+
+def pack_whole(folder: Path) -> Bundle:
+    """For files that no model sees, where an ignored log or a test's key may be just what is needed."""
+    paths = (path for path in folder.resolve().rglob("*") if "__pycache__" not in path.parts)
+    return _read(folder.resolve(), [path for path in paths if path.is_file() and not path.is_symlink()])
+
+
+def _read(root: Path, paths: list[Path]) -> Bundle:
     if sum(os.lstat(path).st_size for path in paths) > MOST_BYTES:
-        raise ActionError(
-            f"{folder} is larger than the limit of {MOST_BYTES:,} bytes. Exclude what a run does not need."
-        )
-    return {files.name_of(path): stored for path in paths if (stored := disk.read(files.root, path, MOST_BYTES))}
+        raise ActionError(f"{root} is larger than the limit of {MOST_BYTES:,} bytes. Exclude what a run does not need.")
+    return {
+        path.relative_to(root).as_posix(): stored for path in paths if (stored := disk.read(root, path, MOST_BYTES))
+    }
 
 
 def unpack(bundle: Bundle, root: Path) -> None:

@@ -61,7 +61,7 @@ def load(file: Path, leaving: Collection[Path] = ()) -> Design:
     for holes in spec.holes:
         root = (folder / Path(holes.project).expanduser()).resolve()
         found += gaps.in_project(root, configuration.privacy(root), holes, spec.seed, [file.resolve(), *leaving])
-    for dataset in spec.humaneval:
+    if dataset := spec.humaneval:
         found += gaps.in_humaneval(folder / Path(dataset.file).expanduser(), dataset.count, spec.seed)
     if twice := [name for name, count in Counter(each.name for each in found).items() if count > 1]:
         raise ActionError(f"{file} has two scenarios named {twice[0]}.")

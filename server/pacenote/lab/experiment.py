@@ -34,7 +34,7 @@ async def conduct(file: Path, options: Options, on_progress: Callable[[int, int,
     """Gives the report. `on_progress` gets the runs done and planned: once at the start, then with each that ends."""
 
     def redraw(*, is_live: bool) -> dict[str, Any]:
-        so_far = study.as_planned(plan, runner.finished)
+        so_far = study.as_planned(plan, runner.finished, folder.retried())
         report = analyse(so_far)
         folder.write(PAGE, page.render(so_far, report, runner.running, is_live=is_live))
         return report

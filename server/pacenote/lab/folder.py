@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import re
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -89,6 +90,12 @@ class Folder:
             finished = [run for run in finished if run.outcome != "error"]
             self.write(RUNS, "".join(map(_line, finished)))
         return finished
+
+    def retried(self) -> list[str]:
+        """As a notice, since a second chance for one arm's runs could tilt a verdict."""
+        arms = Counter(run.arm for run in runs.read(self.root / ERRORS)[0]) if (self.root / ERRORS).exists() else {}
+        counts = ", ".join(f"{count} of {arm}" for arm, count in arms.items())
+        return [f"Runs that were repeated after an error: {counts}."] * bool(arms)
 
     def append(self, run: Run, name: str = RUNS) -> None:
         with self._writing(), (self.root / name).open("ab") as stream:

@@ -20,6 +20,8 @@ class Expectation:
 
 @dataclass(frozen=True)
 class Size:
+    control: float  # as they were understood
+    alternative: float
     runs: int  # an arm
     scenarios: int | None = None
     repetitions: int | None = None
@@ -47,12 +49,12 @@ def size_for(expected: Expectation, alternatives: int, scenarios: int | None, ch
             if is_share
             else power.for_means(gap, variance, alpha, chance)
         )
-        return Size(_reachable(runs))
+        return Size(control, other, _reachable(runs))
     variance = variance or 0.25  # never against always: as the verdict does, allow for some chance all the same
     if times := power.repetitions(gap, variance, spread, scenarios, alpha, chance):
-        return Size(times * scenarios, scenarios, times)
+        return Size(control, other, times * scenarios, scenarios, times)
     count = _reachable(power.scenarios(gap, spread**2 + variance, alpha, chance))
-    return Size(count, count, 1)
+    return Size(control, other, count, count, 1)
 
 
 def _number(text: str, is_share: bool) -> float:

@@ -32,7 +32,7 @@ class Run(BaseModel):
     tokens: Figure = None
     usd: Figure = None
     lint: Figure = None
-    similarity: Figure = None
+    similarity: Annotated[float, Field(ge=0, le=1)] | None = None
     tools: dict[Text, Annotated[int, Field(ge=0, le=1e9)]] | None = None  # how often each was called
     reason: Text = ""
 
@@ -73,7 +73,7 @@ def _parsed(line: str, place: str) -> Run:
     fields = json.loads(line)
     if isinstance(fields, dict):
         fields = {key.lower(): value for key, value in fields.items()}
-        if fields.get("version", VERSION) != VERSION:
+        if str(fields.get("version", VERSION)) != str(VERSION):
             raise ActionError(f"{place} has version {fields['version']}, which needs a later Pacenote.")
     try:
         return Run.model_validate(fields)

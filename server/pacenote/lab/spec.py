@@ -47,7 +47,7 @@ class Spec(Table):
     seed: int = 1
     scenarios: list[str] = []  # noqa: RUF012
     holes: list[HolesSpec] = []  # noqa: RUF012
-    humaneval: list[HumanEvalSpec] = []  # noqa: RUF012
+    humaneval: HumanEvalSpec | None = None  # one, as its files share their problems
     settings: dict[str, Any] = {}  # noqa: RUF012
     arms: dict[str, ArmSpec]
 
@@ -58,7 +58,7 @@ class Spec(Table):
         if not 1 <= len(self.arms) - 1 <= MOST_ALTERNATIVES:
             raise ValueError(f"there should be 1 to {MOST_ALTERNATIVES} arms beside the control")
         if bool(self.scenarios) == bool(self.holes or self.humaneval):
-            raise ValueError("give either scenarios for the agent, or [[holes]] and [[humaneval]] for completions")
+            raise ValueError("give either scenarios for the agent, or [[holes]] and [humaneval] for completions")
         if self.primary == ("similarity" if self.scenarios else "lint"):
             raise ValueError(f"these scenarios have no {self.primary} to be the primary metric")
         for name, arm in self.arms.items():

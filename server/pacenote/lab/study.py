@@ -9,8 +9,8 @@ from pacenote.lab.runs import Metric, Run
 from pacenote.lab.statistics.analysis import Study
 
 
-def as_planned(plan: Plan, finished: list[Run]) -> Study:
-    return Study(plan.name, list(finished), plan.control, plan.primary, plan.arms, plan.scenarios, plan.size)
+def as_planned(plan: Plan, finished: list[Run], notices: list[str]) -> Study:
+    return Study(plan.name, list(finished), plan.control, plan.primary, plan.arms, plan.scenarios, plan.size, notices)
 
 
 def of_file(file: Path, control: str | None, primary: Metric | None) -> tuple[Study, Folder | None]:
@@ -25,6 +25,7 @@ def of_file(file: Path, control: str | None, primary: Metric | None) -> tuple[St
         raise ActionError(f"{file} should hold runs of at least two arms.")
     if control is None or control not in arms:
         raise ActionError(f"--control should be one of the arms in {file}: {', '.join(arms)}.")
+    notices += folder.retried() if plan else []
     if plan and (control, primary) != (plan.control, plan.primary):
         notices.append(f"The plan was to judge {plan.primary} against {plan.control}, so this verdict is exploratory.")
     ordered, planned = list(dict.fromkeys([control, *arms])), plan.size if plan else len(found)

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from mcp_types import Tool as Offered
 
 START_SECONDS, MOST_PAGES, LONGEST_NAME = 60, 20, 64
+FAILURE = "The MCP server "  # starts the notice that one has failed
 
 
 @asynccontextmanager
@@ -66,7 +67,7 @@ class _Server:
                 self.started.set()
                 await closing.wait()
         except Exception as error:  # the SDK lets those of its transports through
-            self._bench.record(Noticed(f"The MCP server {self._name} failed: {_cause(error)}. See {self._log}."))
+            self._bench.record(Noticed(f"{FAILURE}{self._name} failed: {_cause(error)}. See {self._log}."))
         finally:
             self.started.set()
 

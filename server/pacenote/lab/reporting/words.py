@@ -6,6 +6,7 @@ from typing import Any
 from pacenote.lab.runs import HIGHER_IS_BETTER
 
 Json = dict[str, Any]
+FEWEST_SCENARIOS = 6  # fewer all point the same way by chance more than one time in twenty
 NOT_TESTABLE = "not testable"
 LABELS = {
     "success": "Success",
@@ -56,11 +57,13 @@ def reasons(arm: Json, metric: str) -> str:
     unit = "points" if metric in HIGHER_IS_BETTER else "lint findings" if metric == "lint" else metric
     interval = arm["interval"] and " (95% interval {} to {})".format(*(signed(end, metric) for end in arm["interval"]))
     tested = (
-        f"{p_value(arm['holm_p'])}, by Holm's correction of the {arm['test']}" if arm["p"] is not None else NOT_TESTABLE
+        f"{p_value(arm['holm_p'])}, by {arm['test']} with Holm's correction" if arm["p"] is not None else NOT_TESTABLE
     )
     scope = (
         f" Over {arm['scenarios']} scenarios." if arm["scenarios"] > 1 else " This holds for that one scenario alone."
     )
+    if 1 < arm["scenarios"] < FEWEST_SCENARIOS:
+        scope = f" This holds for these {arm['scenarios']} scenarios, which are too few to speak for others."
     said = f"{signed(arm['difference'], metric)} {unit}{interval or ''}; {tested}.{scope}"
     if needed := arm["needed"]:
         spread = f", over {needed['scenarios']:,} scenarios," * (needed["scenarios"] > 1)

@@ -10,17 +10,19 @@ from typing import get_args
 
 from pacenote.agent import external, instructions
 from pacenote.agent.batch import Batch
-from pacenote.agent.events import Answered, Decision, Event, Question, Record
+from pacenote.agent.events import Answered, Decision, Event, Noticed, Question, Record
 from pacenote.agent.report import ending
 from pacenote.agent.run import Run as AgentRun
 from pacenote.agent.run import ToolName
 from pacenote.agent.sandbox.bubblewrap import why_missing
+from pacenote.agent.tools import mcp
 from pacenote.agent.trajectory import Trajectory
 from pacenote.config.schema import Settings
-from pacenote.errors import PacenoteError
+from pacenote.errors import PacenoteError, PromptTooLongError
 from pacenote.lab.bundle import Bundle, unpack
 from pacenote.lab.running.order import Order
 from pacenote.lab.runs import Outcome, Run
+from pacenote.lab.scenarios.proof import validated
 from pacenote.lab.scenarios.tasks import Task, validate
 from pacenote.models.chat_choice import ChatModels
 from pacenote.models.chat_model import Spent
@@ -58,6 +60,8 @@ async def run(order: Order, task: Task, trajectory: Trajectory, record: Callable
             "error" if fault else "timeout", seconds=min(seconds, order.seconds), reason=fault, **figures
         )
     validation = await validate(task, root, settings, record)
+    if validation.unstartable and (await validated(task, task.project | task.solution, settings)).unstartable:
+        return order.ended("error", seconds=seconds, reason=validation.unstartable, **figures)  # not the agent's doing
     reasons = [f"Failed: {', '.join(validation.failed)}." * bool(validation.failed), ending(trajectory.records).reason]
     outcome: Outcome = "failure" if validation.failed else "success"
     return order.ended(outcome, seconds=seconds, lint=validation.lint, reason=" ".join(reasons).strip(), **figures)
@@ -76,10 +80,18 @@ async def _own(order: Order, task: Task, files: Files, settings: Settings, traje
         started = time.monotonic()
         with suppress(TimeoutError):
             await asyncio.wait_for(working.work(task.checks.task), order.seconds)
-            return time.monotonic() - started, str(working.fault or "")
+            return time.monotonic() - started, _fault_of(working)
         return order.seconds, ""
     finally:
         await models.close()
+
+
+def _fault_of(working: AgentRun) -> str:
+    """Outgrowing the window is the agent's own doing. An arm whose MCP server is down is not the arm that was meant."""
+    if working.fault and not isinstance(working.fault, PromptTooLongError):
+        return str(working.fault)
+    notices = (each.text for each in working.trajectory.records if isinstance(each, Noticed))
+    return next((text.rpartition(" See ")[0] for text in notices if text.startswith(mcp.FAILURE)), "")
 
 
 async def _external(
@@ -90,7 +102,13 @@ async def _external(
         output = await external.work(batch, trajectory, order.arm.agent, task.checks.task, order.seconds)
     finally:
         await batch.close()
-    return output.seconds, f"The agent cannot start: {output.text.strip()[-200:]}" * output.could_not_start
+    is_broken = (
+        output.result.startswith("exit") and not output.ok and not git.plain(files.root, "status", "--porcelain")
+    )
+    return (
+        output.seconds,
+        f"The agent changed nothing, and gave {output.result}: {output.text.strip()[-200:]}" * is_broken,
+    )
 
 
 def _unattended(settings: Settings) -> Settings:

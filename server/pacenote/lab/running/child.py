@@ -4,8 +4,8 @@ import asyncio
 import json
 import os
 import pickle
+import shutil
 import sys
-import tempfile
 import threading
 from contextlib import suppress
 from pathlib import Path
@@ -25,8 +25,11 @@ def main() -> None:
     order: Order = pickle.load(sys.stdin.buffer)
     lines = os.fdopen(os.dup(sys.stdout.fileno()), "w")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # libraries print
-    with tempfile.TemporaryDirectory(prefix="pacenote-", ignore_cleanup_errors=True) as scratch:
-        result = asyncio.run(_carry_out(order, Path(scratch).resolve(), lines))
+    scratch = Path(sys.argv[1]).resolve()
+    try:
+        result = asyncio.run(_carry_out(order, scratch, lines))
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)  # the parent does so too, as either may be killed
     _send(lines, {"type": "run", **result.model_dump()})
 
 

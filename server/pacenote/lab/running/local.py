@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import os
 import pickle
 import subprocess
 import sys
@@ -23,9 +24,13 @@ Launch = Callable[[Order, OnEvent], Awaitable[Run]]
 async def launch(order: Order, on_event: OnEvent) -> Run:
     """The process keeps its own time. The limit here is for one that hangs."""
     limit = order.seconds + VALIDATORS * order.arm.settings.agent.command_seconds + SETTING_UP_SECONDS
-    with tempfile.TemporaryFile() as log:
+    with (
+        tempfile.TemporaryFile() as log,
+        tempfile.TemporaryDirectory(prefix="pacenote-", ignore_cleanup_errors=True) as scratch,
+    ):
         process = await asyncio.create_subprocess_exec(
-            *(sys.executable, "-P", "-m", "pacenote.lab.running.child"),
+            *(sys.executable, "-P", "-m", "pacenote.lab.running.child", scratch),
+            env=os.environ | {"TMPDIR": scratch},
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=log,

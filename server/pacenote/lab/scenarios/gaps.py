@@ -16,6 +16,8 @@ from pacenote.lab.scenarios.holes import cut_holes
 from pacenote.lab.spec import HolesSpec
 from pacenote.workspace.document import ANY_BREAK, indentation
 
+APART = 10  # lines between two holes; nearer ones are too alike to count as two
+
 
 @dataclass(frozen=True)
 class Gap:
@@ -39,14 +41,16 @@ def in_project(
     if not root.is_dir():
         raise ActionError(f"There is no folder {root}, which holes.project names. Paths start from the spec.")
     project, found = pack(root, privacy, leaving), dict[str, Gap]()
-    whole = digest(project)
-    for hole in cut_holes(root, 4 * spec.count, seed, spec.lines, privacy):
+    whole, rows = digest(project), defaultdict[str, list[int]](list)
+    for hole in cut_holes(root, 10 * spec.count, seed, spec.lines, privacy):
         name, margin = f"{root.name}/{hole.name}:{len(hole.above) + 1}", indentation(hole.lines[0])
-        if hole.name in project and len(found) < spec.count:
+        is_apart = all(abs(len(hole.above) - row) >= spec.lines + APART for row in rows[hole.name])
+        if hole.name in project and is_apart and len(found) < spec.count:
+            rows[hole.name].append(len(hole.above))
             truth = "\n".join(hole.lines).removeprefix(margin)
             found[name] = Gap(name, hole.name, hole.before + margin, truth, hole.after, project, whole)
     if len(found) < spec.count:
-        raise ActionError(f"Only {len(found)} different holes were found in {root}. Lower holes.count.")
+        raise ActionError(f"Only {len(found)} holes that lie apart were found in {root}. Lower holes.count.")
     return list(found.values())
 
 

@@ -5,20 +5,22 @@ from pathlib import Path
 
 from pacenote.config.schema import Settings
 from pacenote.lab.bundle import Bundle, unpack
-from pacenote.lab.scenarios.tasks import Task, validate
+from pacenote.lab.scenarios.tasks import Task, Validation, validate
 
 
 async def fault_of(task: Task, settings: Settings) -> str:
     """Empty if it is sound."""
-
-    async def failed(files: Bundle) -> list[str]:
-        with tempfile.TemporaryDirectory(prefix="pacenote-", ignore_cleanup_errors=True) as scratch:
-            unpack(files, root := Path(scratch).resolve())
-            return (await validate(task, root, settings, lambda _: None)).failed
-
-    if not await failed(task.project):
+    if not (await validated(task, task.project, settings)).failed:
         return "It passes untouched."
     if not task.solution:
         return "It has no folder named solution, so nothing shows that it can be solved."
-    still = await failed(task.project | task.solution)
-    return f"With its solution, this still fails: {', '.join(still)}." * bool(still)
+    solved = await validated(task, task.project | task.solution, settings)
+    return solved.unstartable or f"With its solution, this still fails: {', '.join(solved.failed)}." * bool(
+        solved.failed
+    )
+
+
+async def validated(task: Task, files: Bundle, settings: Settings) -> Validation:
+    with tempfile.TemporaryDirectory(prefix="pacenote-", ignore_cleanup_errors=True) as scratch:
+        unpack(files, root := Path(scratch).resolve())
+        return await validate(task, root, settings, lambda _: None)

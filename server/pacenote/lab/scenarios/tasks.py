@@ -14,8 +14,8 @@ from pacenote.agent.history import shortened
 from pacenote.config.documents import load_table
 from pacenote.config.layers import Configuration
 from pacenote.config.schema import Settings, Table
-from pacenote.errors import ActionError, PacenoteError
-from pacenote.lab.bundle import Bundle, digest, pack
+from pacenote.errors import ActionError
+from pacenote.lab.bundle import Bundle, digest, pack, pack_whole
 from pacenote.workspace import disk
 from pacenote.workspace.files import Files
 
@@ -58,15 +58,15 @@ class Task:
 class Validation:
     failed: list[str]
     lint: int | None = None
+    unstartable: str = ""
 
 
 def load(folder: Path, configuration: Configuration) -> Task:
     checks, privacy = load_table(folder / FILE, Checks), configuration.privacy(folder)
     if not (folder / "project").is_dir():
         raise ActionError(f"{folder} needs a folder named project, with what the agent is given.")
-    return Task(
-        folder.name, folder, checks, *(pack(folder / name, privacy) for name in ("project", "hidden", "solution"))
-    )
+    hidden, solution = pack_whole(folder / "hidden"), pack_whole(folder / "solution")
+    return Task(folder.name, folder, checks, pack(folder / "project", privacy), hidden, solution)
 
 
 async def validate(task: Task, root: Path, settings: Settings, record: Callable[[Record], None]) -> Validation:
@@ -76,7 +76,7 @@ async def validate(task: Task, root: Path, settings: Settings, record: Callable[
             disk.write(root, root / name, stored)
     except ActionError as error:
         return Validation([str(error)])
-    checks, failed, lint = task.checks, list[str](), None
+    checks, failed, lint, unstartable = task.checks, list[str](), None, ""
     batch = Batch(Files(root, lambda _: settings.privacy), settings)
     try:
         for kind, command in (("build", checks.build), ("tests", checks.tests), ("lint", checks.lint)):
@@ -90,11 +90,9 @@ async def validate(task: Task, root: Path, settings: Settings, record: Callable[
                 is_well = lint is not None and lint <= checks.max_lint
             record(Ran(command, output.result, is_well, sandboxed=True))
             record(Noticed(f"The {kind} validator says:\n{shortened(str(output), LONGEST_OUTPUT)}"))
-            if (
-                output.could_not_start and not failed
-            ):  # after a failed build, it may be the program that was to be built
-                raise PacenoteError(f"The {kind} validator cannot start: {output.text.strip()[-200:]}")
+            if output.could_not_start and not failed:  # after a failed build, it may be what was to be built
+                unstartable = f"The {kind} validator cannot start: {output.text.strip()[-200:]}"
             failed += [kind] * (not is_well)
     finally:
         await batch.close()
-    return Validation(failed, lint)
+    return Validation(failed, lint, unstartable)

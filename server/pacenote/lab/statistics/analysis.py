@@ -88,7 +88,10 @@ def _summary(found: verdict.Verdict | None, pooled: Json) -> Json:
 def _tools(runs: list[Run]) -> Json:
     """A model may make names up, so only the most used are listed."""
     counted = [(run, run.tools) for run in runs if run.tools is not None]
-    names = [name for name, _ in sum((Counter(tools) for _, tools in counted), Counter[str]()).most_common(MOST_TOOLS)]
+    totals = Counter[str]()
+    for _, tools in counted:
+        totals.update(tools)
+    names = [name for name, _ in totals.most_common(MOST_TOOLS)]
     figures = {}
     for name in [ALL_TOOLS, *names] if counted else ():
         calls = [(run, sum(tools.values()) if name == ALL_TOOLS else tools.get(name, 0)) for run, tools in counted]
@@ -119,7 +122,7 @@ def _cautions(study: Study, by_arm: dict[str, list[Run]], verdicts: dict[str, ve
             cautions.append(f"{errors} of the {len(own)} runs of {arm} ended in an error, and count as failures.")
     for arm, found in verdicts.items():
         if unpaired := len({run.scenario for run in by_arm[arm] + by_arm[study.control]}) - found.scenarios:
-            cautions.append(f"{unpaired} scenarios lack a figure for {arm} or for the control, and are left out.")
+            cautions.append(f"Scenarios left out for lack of a figure for {arm} or for the control: {unpaired}.")
         if found.word == "better" and study.primary != "success" and successes(arm) < successes(study.control):
             cautions.append(f"{arm} is better in {study.primary}, but succeeded less often than the control.")
     return cautions

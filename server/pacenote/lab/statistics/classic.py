@@ -69,7 +69,9 @@ def mann_whitney(first: Values, second: Values) -> Estimate:
     if not (first and second) or is_constant([*first, *second]):
         return Estimate()
     result = stats.mannwhitneyu(first, second)
-    return Estimate(float(result.statistic), p=float(result.pvalue))
+    # With ties SciPy approximates, and can give less than any ordering of so few values has.
+    least = min(2 / math.comb(len(first) + len(second), min(len(first), len(second), 50)), 1)
+    return Estimate(float(result.statistic), p=max(float(result.pvalue), least))
 
 
 def spearman(first: Values, second: Values) -> Estimate:
@@ -80,9 +82,9 @@ def spearman(first: Values, second: Values) -> Estimate:
     return Estimate(float(result.statistic), p=max(float(result.pvalue), 2 / math.factorial(min(len(first), 100))))
 
 
-def sign_test(count: int) -> float:
-    """For that many differences, all in one direction."""
-    return float(stats.binomtest(count, count).pvalue)
+def sign_test(differences: Values) -> float | None:
+    ups, downs = sum(each > 0 for each in differences), sum(each < 0 for each in differences)
+    return float(stats.binomtest(ups, ups + downs).pvalue) if ups + downs else None
 
 
 def holm(ps: Sequence[float | None]) -> list[float | None]:

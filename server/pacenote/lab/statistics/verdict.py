@@ -41,12 +41,8 @@ class Verdict:
 
 def decide(runs: list[Run], control: str, metric: Metric, arms: Iterable[str] = ()) -> dict[str, Verdict]:
     """For each arm in `runs`, and any more `arms`."""
-    values = _values(runs, metric)
-    pairs = {
-        arm: [(values[arm][name], theirs) for name, theirs in values[control].items() if name in values[arm]]
-        for arm in dict.fromkeys([*arms, *(run.arm for run in runs)])
-        if arm != control
-    }
+    others = [arm for arm in dict.fromkeys([*arms, *(run.arm for run in runs)]) if arm != control]
+    pairs = {arm: _paired(runs, (arm, control), metric) for arm in others}
     tests, verdicts = [_compare(own, metric) for own in pairs.values()], {}
     for arm, (estimate, test), p in zip(pairs, tests, classic.holm([each.p for each, _ in tests]), strict=True):
         if estimate.interval and metric in HIGHER_IS_BETTER:  # two shares cannot be further apart
@@ -62,16 +58,29 @@ def decide(runs: list[Run], control: str, metric: Metric, arms: Iterable[str] = 
     return verdicts
 
 
-def _values(runs: list[Run], metric: Metric) -> dict[str, dict[str, list[float]]]:
-    """By arm and scenario. A timeout or an error counts as its scenario's worst run, or giving up would look cheap."""
-    known, values = defaultdict[str, list[float]](list), defaultdict[str, dict[str, list[float]]](dict)
+def _paired(runs: list[Run], arms: tuple[str, str], metric: Metric) -> Pairs:
+    by_scenario = defaultdict[str, list[Run]](list)
     for run in runs:
-        known[run.scenario] += [value] if (value := run.value(metric)) is not None else []
-    worst = {name: 0.0 if metric in HIGHER_IS_BETTER else max(own, default=None) for name, own in known.items()}
+        by_scenario[run.scenario] += [run] * (run.arm in arms)
+    pairs = []
+    for own in by_scenario.values():
+        values = _charged(own, metric)
+        first, second = ([value for run, value in values if run.arm == arm] for arm in arms)
+        pairs += [(first, second)] * bool(first and second)
+    return pairs
+
+
+def _charged(runs: list[Run], metric: Metric) -> list[tuple[Run, float]]:
+    """A run that did not finish costs twice its scenario's worst, or giving up would look cheap, or like a tie."""
+    worst = max((value for run in runs if (value := run.value(metric)) is not None), default=None)
+    penalty = 0.0 if metric in HIGHER_IS_BETTER else None if worst is None else 2 * worst or 1
+    charged = []
     for run in runs:
-        if (value := run.value(metric) if run.is_complete else worst[run.scenario]) is not None:
-            values[run.arm].setdefault(run.scenario, []).append(value)
-    return values
+        value = run.value(metric)
+        has_broken_the_linter = metric == "lint" and value is None and run.outcome == "failure"
+        value = penalty if has_broken_the_linter or not run.is_complete else value
+        charged += [] if value is None else [(run, value)]
+    return charged
 
 
 def _compare(pairs: Pairs, metric: Metric) -> tuple[Estimate, str]:
@@ -80,12 +89,14 @@ def _compare(pairs: Pairs, metric: Metric) -> tuple[Estimate, str]:
             return classic.fisher(*pairs[0]), "Fisher's exact test"
         return classic.welch(*pairs[0]), "Welch's t-test"
     differences = _differences(pairs)
+    if metric == "success" and pairs and all(len(side) == 1 for pair in pairs for side in pair):
+        return replace(classic.mean(differences), p=classic.sign_test(differences)), "McNemar's exact test"
     if len(pairs) > 1 and classic.is_constant(differences) and not classic.is_constant([0, *differences]):
         # All agree exactly, so their deviation says nothing. Shares still have that of sampling.
         if metric != "success":
-            return Estimate(fmean(differences), p=classic.sign_test(len(pairs))), "sign test by scenario"
-        return classic.mean(differences, math.sqrt(_sampling_variance(pairs))), "paired t-test by scenario"
-    return classic.mean(differences), "paired t-test by scenario"
+            return Estimate(fmean(differences), p=classic.sign_test(differences)), "a sign test by scenario"
+        return classic.mean(differences, math.sqrt(_sampling_variance(pairs))), "a paired t-test by scenario"
+    return classic.mean(differences), "a paired t-test by scenario"
 
 
 def _needed(pairs: Pairs, metric: Metric, alpha: float) -> Needed | None:
