@@ -108,13 +108,12 @@ class Run:
         pages = self.pages or await instructions.load(files)
         for warning in pages.warnings(self.model.window):
             self._record(Noticed(warning))
-        missing = await asyncio.to_thread(why_missing) if "run" in self.tools else ""
-        for warning in self._warnings(missing) if "run" in self.tools else ():
+        can_run = "run" in self.tools
+        missing = await asyncio.to_thread(why_missing) if can_run else ""
+        for warning in self._warnings(missing) if can_run else ():
             self._record(Noticed(warning))
-        has_sandbox, guise = "run" in self.tools and not missing, Guise(files.root, hidden=self.hidden)
-        shell = CommandTools(
-            bench, Shell(files, settings, trajectory.folder / "set aside", guise if has_sandbox else None)
-        )
+        guise = Guise(files.root, hidden=self.hidden) if can_run and not missing else None
+        shell = CommandTools(bench, Shell(files, settings, trajectory.folder / "set aside", guise))
         stack.push_async_callback(shell.close)
         own = [
             *FileTools(bench, trajectory.started.time).tools(),
@@ -122,11 +121,10 @@ class Run:
             *shell.tools(),
             *WebTools(bench, self.web).tools(),
         ]
-        tools = [tool for tool in own if tool.spec.name.replace("job", "run") in self.tools]
+        tools = [tool for tool in own if tool.spec.name in self.tools or (tool.spec.name == "job" and can_run)]
         tools += await stack.enter_async_context(mcp.connected(bench, trajectory.folder / "mcp.log"))
         by_name = {tool.spec.name: tool for tool in tools}
-        facts: dict[str, object] = {"project": files.root.name, "system": sys.platform}
-        facts |= {"has_sandbox": has_sandbox, "can_run": "run" in self.tools}
+        facts = {"project": files.root.name, "system": sys.platform, "has_sandbox": bool(guise), "can_run": can_run}
         consultation = Consultation(self.model, by_name.values(), pages, facts, settings.chat.max_tokens)
         return Loop(consultation, by_name, bench, trajectory.records, self.watcher.show)
 

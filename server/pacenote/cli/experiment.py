@@ -147,7 +147,7 @@ async def _check(spec: Path) -> tuple[int, dict[str, str]]:
 
 @contextmanager
 def _refusing() -> Iterator[None]:
-    from pacenote.lab import extras
+    from pacenote import extras
 
     try:
         extras.require("scipy", "lab")

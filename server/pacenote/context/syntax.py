@@ -1,6 +1,8 @@
 """Parsing with tree-sitter. Each grammar is loaded when it is first needed."""
 
+import ast
 import importlib
+import warnings
 from functools import cache
 
 import tree_sitter
@@ -24,6 +26,16 @@ def count_errors(root: Node) -> int:
         errors += node.is_error or not faulty  # a missing token can be hidden, leaving only its parent to show it
         pending += faulty
     return errors
+
+
+def is_python(text: str) -> bool:
+    """By Python's own parser, since its grammar for tree-sitter lets wrong indentation pass."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            ast.parse(text)
+    except (SyntaxError, ValueError, RecursionError):
+        return False
+    return True
 
 
 def text_of(node: Node) -> str:

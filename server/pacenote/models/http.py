@@ -8,6 +8,7 @@ import time
 from collections.abc import AsyncGenerator, AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from email.utils import parsedate_to_datetime
+from typing import Any
 from urllib.parse import urlsplit
 
 import httpx
@@ -38,6 +39,15 @@ def is_loopback(url: str) -> bool:
     return host == "localhost" or host.endswith(".localhost")
 
 
+def client_for(url: str, **options: Any) -> httpx.AsyncClient:
+    """With the system's certificates, and its proxy unless the address is on this machine."""
+    try:
+        verify = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        return httpx.AsyncClient(verify=verify, trust_env=not is_loopback(url), **options)
+    except (ValueError, httpx.InvalidURL):  # their text may hold the proxy's password
+        raise ModelError("The proxy's address is not valid. Check HTTPS_PROXY, HTTP_PROXY and NO_PROXY.") from None
+
+
 class Endpoint:
     def __init__(self, url: str, settings: ModelSettings, key: Key, headers: dict[str, str] | None = None) -> None:
         self.url = url
@@ -45,16 +55,9 @@ class Endpoint:
         self._key = key
         # llama-server drops a connection after a stream without saying so, which would fail the next request.
         kept_alive = 0 if settings.provider in ("llamacpp", "embedded") or is_loopback(url) else 4
-        try:
-            self._client = httpx.AsyncClient(
-                verify=truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
-                headers=headers,
-                trust_env=not is_loopback(url),
-                timeout=httpx.Timeout(settings.timeout_seconds, connect=CONNECT_SECONDS),
-                limits=httpx.Limits(max_keepalive_connections=kept_alive),
-            )
-        except (ValueError, httpx.InvalidURL):  # their text may hold the proxy's password
-            raise ModelError("The proxy's address is not valid. Check HTTPS_PROXY, HTTP_PROXY and NO_PROXY.") from None
+        timeout = httpx.Timeout(settings.timeout_seconds, connect=CONNECT_SECONDS)
+        limits = httpx.Limits(max_keepalive_connections=kept_alive)
+        self._client = client_for(url, headers=headers, timeout=timeout, limits=limits)
 
     async def close(self) -> None:
         await self._client.aclose()

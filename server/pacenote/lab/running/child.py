@@ -48,9 +48,8 @@ async def _carry_out(order: Order, scratch: Path, lines: TextIO) -> Run:
     assert task
     stop = task.cancel
     threading.Thread(target=stop_with_parent, daemon=True).start()
-    os.environ["PACENOTE_CONFIG"] = str(
-        scratch / "config.toml"
-    )  # the order holds the settings; the prompts go beside it
+    # The order holds the settings. Only the prompts, which go beside this file, are read from the disk.
+    os.environ["PACENOTE_CONFIG"] = str(scratch / "config.toml")
     unpack(order.arm.prompts, scratch / "prompts")
     (root := scratch / "project").mkdir()
     trajectory = Trajectory.begin(root)

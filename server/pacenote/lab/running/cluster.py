@@ -6,8 +6,8 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Any
 
+from pacenote import extras
 from pacenote.errors import PacenoteError
-from pacenote.lab import extras
 from pacenote.lab.running import local
 from pacenote.lab.running.local import Launch, OnEvent
 from pacenote.lab.running.order import Order

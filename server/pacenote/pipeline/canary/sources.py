@@ -12,11 +12,10 @@ from typing import Any
 from urllib.parse import urlsplit
 
 import httpx
-import truststore
 
 from pacenote.config.schema import CanarySettings
 from pacenote.errors import ActionError, PacenoteError
-from pacenote.models.http import is_loopback
+from pacenote.models.http import client_for
 from pacenote.pipeline.canary.policy import FIGURES, TRACKS, Metrics
 
 MOST_BYTES, SECONDS = 1_000_000, 30
@@ -69,10 +68,9 @@ async def from_prometheus(url: str, settings: CanarySettings) -> Metrics:
         raise ActionError("--prometheus should be an address such as http://127.0.0.1:9090.")
     if settings.token_env and not (token and token.isascii() and token.isprintable()):
         raise ActionError(f"${settings.token_env}, which canary.token_env names, is empty or not one line of ASCII.")
-    async with httpx.AsyncClient(
-        verify=truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
+    async with client_for(
+        url,
         headers={"Authorization": f"Bearer {token}"} if token else {},
-        trust_env=not is_loopback(url),
         timeout=SECONDS,
     ) as client:
         for track, label in zip(TRACKS, (settings.canary_track, settings.stable_track), strict=True):

@@ -10,11 +10,10 @@ from contextlib import suppress
 from typing import Any, Self
 
 import httpx
-import truststore
 
 from pacenote.errors import ActionError, PacenoteError
 from pacenote.models.base import Json
-from pacenote.models.http import is_loopback
+from pacenote.models.http import client_for
 
 DEFAULT_URL = "https://api.github.com"
 ACTIONS_BOT = "github-actions[bot]"
@@ -48,10 +47,9 @@ class GitHub:
             raise ActionError("Set GITHUB_REPOSITORY to the repository's OWNER/NAME.")
         if not re.fullmatch(r"[!-~]+", token()):
             raise ActionError("Set GITHUB_TOKEN to a token, such as the one that `gh auth token` prints.")
-        self._client = httpx.AsyncClient(
-            verify=truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
+        self._client = client_for(
+            self._url,
             headers=HEADERS | {"Authorization": f"Bearer {token()}"},
-            trust_env=not is_loopback(self._url),
             timeout=SECONDS,
             follow_redirects=True,  # httpx drops the token for another origin, such as that of a job's log
         )

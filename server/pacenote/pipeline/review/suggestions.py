@@ -1,10 +1,7 @@
 """Whether a finding's suggestion can stand in place of its line. Models also put advice there, or half a statement."""
 
-import ast
 import re
 import textwrap
-import warnings
-from contextlib import suppress
 
 from pacenote import inert
 from pacenote.context import syntax
@@ -56,13 +53,9 @@ def _fits(name: str, lines: list[str], row: int, new: list[str]) -> bool:
 
 
 def _errors(name: str, lines: list[str]) -> int:
-    """Python's grammar for tree-sitter lets wrong indentation pass, so its own parser has a say too."""
     language, source = identify(name), "\n".join([*lines, ""])
     root = syntax.parse(source, language)
     errors = syntax.count_errors(root) if root else 0
     if language.name == "python":
-        with suppress(SyntaxError, ValueError, RecursionError), warnings.catch_warnings(action="ignore"):
-            ast.parse(source)
-            return 0
-        return errors + 1
+        return 0 if syntax.is_python(source) else errors + 1
     return errors

@@ -1,17 +1,17 @@
 """Python: cosmic-ray makes the mutants. They are run from here, so that no test can reach the record of who won."""
 
-import ast
 import asyncio
 import random
 import re
 import shlex
 import shutil
-import warnings
-from collections.abc import Hashable, Iterable
+from collections.abc import AsyncIterator, Awaitable, Callable, Hashable, Iterable
+from contextlib import asynccontextmanager
 from pathlib import PurePosixPath
 from typing import Any
 
 from pacenote.agent.batch import Output
+from pacenote.context.syntax import is_python
 from pacenote.errors import ActionError
 from pacenote.pipeline.patches.patch import FileChange
 from pacenote.pipeline.patches.snapshot import Snapshot
@@ -21,6 +21,7 @@ from pacenote.pipeline.testing.kit import Score, unused
 from pacenote.workspace import disk
 from pacenote.workspace.changes import changes_between
 
+Passes = Callable[[str], Awaitable[bool]]  # whether the tests pass with that text as the source
 NO_TESTS = "exit 5"  # pytest's, and unittest's from Python 3.12
 TRIVIAL = b"import unittest\n\n\nclass Test(unittest.TestCase):\n    def test_nothing(self):\n        pass\n"
 SLOWDOWN, GRACE_SECONDS = 3, 10  # beyond that, a mutant is taken to loop for ever, and so to be caught
@@ -50,21 +51,16 @@ class PythonKit:
         await self._check_alone()
         if self.has_no_tests(suite):
             return self._score(self._mutants)
-        return self._score(await self._survivors(self._mutants, [], self.suite, suite.seconds))
+        async with self._trying([], self.suite, suite) as passes:
+            return self._score(await self._survivors(list(self._mutants), passes))
 
     async def after(self, tests: FileChange, alone: Output, before: Score) -> Score:
-        if not await self._survivors(
-            {"": f"{self._source}\npass  # The same code.\n"}, [tests], self.alone, alone.seconds
-        ):
-            raise ActionError("The tests fail once `pass` is added to the source, so they go by its text.")
-        left = {key: self._mutants[key] for key in before.survivors}
-        survivors = await self._survivors(left, [tests], self.alone, alone.seconds)
-        if len(survivors) == len(left) and await self._survivors(
-            {"": "raise ImportError"}, [tests], self.alone, alone.seconds
-        ):
-            raise ActionError(
-                f"The tests never load {self._name}. If a copy of it is installed, install it as editable."
-            )
+        async with self._trying([tests], self.alone, alone) as passes:
+            if not await passes(f"{self._source}\npass  # The same code.\n"):
+                raise ActionError("The tests fail once `pass` is added to the source, so they go by its text.")
+            survivors = await self._survivors(list(before.survivors), passes)
+            if len(survivors) == len(before.survivors) and await passes("raise ImportError"):
+                raise ActionError(f"The tests never load {self._name}. If it is installed, make that editable.")
         return self._score(survivors)
 
     async def _check_alone(self) -> None:
@@ -73,23 +69,24 @@ class PythonKit:
             if not (await copy.run(self.alone)).ok and (await copy.run(self.suite)).ok:
                 self.alone = self.suite
 
-    async def _survivors(
-        self, mutants: dict[Hashable, str], changes: list[FileChange], command: str, seconds: float
-    ) -> list[Hashable]:
-        survivors = []
+    @asynccontextmanager
+    async def _trying(self, changes: list[FileChange], command: str, usual: Output) -> AsyncIterator[Passes]:
+        async def passes(source: str) -> bool:
+            disk.write(copy.root, copy.root / self._name, disk.Stored(source.encode()))
+            return (await copy.run(command, SLOWDOWN * usual.seconds + GRACE_SECONDS)).ok
+
         async with copy_of(self._taken, changes) as copy:
+            yield passes
 
-            async def passes(source: str) -> bool:
-                disk.write(copy.root, copy.root / self._name, disk.Stored(source.encode()))
-                return (await copy.run(command, SLOWDOWN * seconds + GRACE_SECONDS)).ok
-
-            for number, (key, mutant) in enumerate(mutants.items()):
-                if key and number % 10 == 0:
-                    self._step.tell(f"Trying mutant {number + 1} of {len(mutants)}")
-                survivors += [key] * await passes(mutant)
-            # Tests that fail after their first few runs would seem to have caught all the later mutants.
-            if len(survivors) < len(mutants) and "" not in mutants and not await passes(self._source):
-                raise ActionError(f"After the mutants, `{command}` fails on the unchanged source too.")
+    async def _survivors(self, keys: list[Hashable], passes: Passes) -> list[Hashable]:
+        survivors = []
+        for number, key in enumerate(keys):
+            if number % 10 == 0:
+                self._step.tell(f"Trying mutant {number + 1} of {len(keys)}")
+            survivors += [key] * await passes(self._mutants[key])
+        # Tests that fail after their first few runs would seem to have caught all the later mutants.
+        if len(survivors) < len(keys) and not await passes(self._source):
+            raise ActionError("After the mutants, the tests fail on the unchanged source too.")
         return survivors
 
     def _score(self, survivors: Iterable[Hashable]) -> Score:
@@ -101,13 +98,6 @@ def _python(taken: Snapshot) -> str:
         if (folder / "bin/python").exists():
             return shlex.quote(f"{folder.relative_to(taken.guise.root)}/bin/python")
     return "python" if shutil.which("python") else "python3"
-
-
-def check_installed() -> None:
-    try:
-        import cosmic_ray  # noqa: F401
-    except ImportError:
-        raise ActionError('This needs cosmic-ray. In Pacenote\'s folder, run: pip install ".[mutation]"') from None
 
 
 def _mutants(source: str, most: int) -> tuple[dict[Hashable, str], int]:
@@ -127,8 +117,8 @@ def _mutants(source: str, most: int) -> tuple[dict[Hashable, str], int]:
     ]
     sample = sorted(random.Random(0).sample(places, min(most, len(places))))
     texts = {place: mutate_code(source, operators[place[0]], place[1]) for place in sample}
-    is_readable = _compiles(source)
-    valid = (key for key, text in texts.items() if text not in (None, source) and (_compiles(text) or not is_readable))
+    is_readable = is_python(source)
+    valid = (key for key, text in texts.items() if text not in (None, source) and (is_python(text) or not is_readable))
     return {key: texts[key] for key in valid}, len(places)
 
 
@@ -140,15 +130,6 @@ def _is_in_an_annotation(node: Any) -> bool:
             return True
         node = parent
     return False
-
-
-def _compiles(source: str) -> bool:
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            ast.parse(source)
-    except (SyntaxError, ValueError, RecursionError):
-        return False
-    return True
 
 
 def _described(source: str, mutant: str) -> str:

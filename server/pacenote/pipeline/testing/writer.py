@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import Literal
 
-from pacenote import inert
+from pacenote import extras, inert
 from pacenote.agent.consultation import too_long
 from pacenote.agent.history import shortened
 from pacenote.errors import ActionError
@@ -62,7 +62,7 @@ async def write_tests(step: Step, files: Files, name: str, wishes: str, result: 
         if suffix not in KITS:
             raise ActionError(f"Mutation testing needs a Python or Java file, which {name} is not.")
         if suffix == ".py":
-            python.check_installed()
+            extras.require("cosmic_ray", "mutation")
         seen = await files.text_of(name)
         async with step.budget.timed(), snapshot.taken(files, step) as taken:
             rules = Rules(files, step.settings, taken.names)

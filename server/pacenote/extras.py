@@ -1,4 +1,4 @@
-"""The lab's dependencies are heavy, so they are extras."""
+"""Heavy dependencies are extras. A missing one names its install command."""
 
 from importlib.util import find_spec
 
