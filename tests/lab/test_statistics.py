@@ -141,6 +141,12 @@ def test_single_runs_are_compared_by_mcnemars_exact_test():
     assert decide(runs, "control", "success")["arm"].holm_p == approx(2 / 2**4)
 
 
+def test_a_gap_that_is_ruled_out_already_is_not_the_one_to_settle():
+    runs = runs_of("control", [100] * 40) + runs_of("arm", [99, 101.2] * 20)
+    needed = decide(runs, "control", "seconds")["arm"].needed
+    assert needed.gap == approx(0.1) and needed.scenarios > 900
+
+
 def test_the_runs_that_are_said_to_be_needed_do_settle_it():
     differences = [1.5, -1, 2, 0, 1, -0.5]
     found = decide(

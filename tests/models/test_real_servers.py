@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+from dataclasses import replace
 
 import httpx
 import huggingface_hub
@@ -13,6 +14,8 @@ from pacenote.config.schema import PRESETS, ModelSettings
 from pacenote.models.base import ChatRequest, Message, ToolCall, ToolSpec
 from pacenote.models.chat_model import ChatModel
 from pacenote.models.providers import connect
+from pacenote.pipeline.answers import schema_of
+from pacenote.pipeline.review.findings import Findings
 from support.programs import free_port, require, serving
 
 ADD = "def add(a, b):\n    return‸\n"
@@ -157,6 +160,9 @@ async def test_each_server_says_that_tiny_takes_no_tools_and_holds_it_to_a_schem
     asked = ChatRequest("Be brief.", (Message("user", "Hi"),), 40, schema=schema)
     model, reply = await reply_from(request.getfixturevalue(server), provider, asked)
     assert (model.takes_tools, json.loads(reply.text), reply.spent.estimated) == (False, {"name": "go"}, False)
+    review = replace(asked, max_tokens=12, schema=schema_of(Findings, bounded=True))
+    _, reply = await reply_from(request.getfixturevalue(server), provider, review)
+    assert "".join(reply.text.split()).startswith('{"findings":[')
 
 
 @pytest.mark.parametrize("provider", ["openai", "anthropic"])

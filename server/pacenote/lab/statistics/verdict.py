@@ -53,7 +53,7 @@ def decide(runs: list[Run], control: str, metric: Metric, arms: Iterable[str] = 
                 verdict, word="better" if (estimate.value > 0) == (metric in HIGHER_IS_BETTER) else "worse"
             )
         elif pairs[arm]:
-            verdict = replace(verdict, needed=_needed(pairs[arm], metric, ALPHA / len(pairs)))
+            verdict = replace(verdict, needed=_needed(pairs[arm], metric, ALPHA / len(pairs), estimate))
         verdicts[arm] = verdict
     return verdicts
 
@@ -99,10 +99,12 @@ def _compare(pairs: Pairs, metric: Metric) -> tuple[Estimate, str]:
     return classic.mean(differences), "a paired t-test by scenario"
 
 
-def _needed(pairs: Pairs, metric: Metric, alpha: float) -> Needed | None:
-    """For the difference seen, or the smallest worth settling. Always more than there has been."""
+def _needed(pairs: Pairs, metric: Metric, alpha: float, seen: Estimate) -> Needed | None:
+    """For the difference seen, or the smallest worth settling unless that is ruled out. Always more than so far."""
     differences, usual = _differences(pairs), fmean(fmean(control) for _, control in pairs)
     gap = max(abs(fmean(differences)), SMALLEST_GAP * (1 if metric in HIGHER_IS_BETTER else usual))
+    if seen.interval and seen.value and max(map(abs, seen.interval)) < gap:
+        gap = abs(seen.value)
     repetitions = max(round(fmean(len(side) for pair in pairs for side in pair)), 1)
     if len(pairs) == 1:
         if metric == "success":
