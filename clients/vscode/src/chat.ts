@@ -23,7 +23,7 @@ export class Chats implements vscode.Disposable {
   private readonly subscriptions: vscode.Disposable;
 
   constructor(private readonly server: Server) {
-    const hint = "Ask, or use /explain, /fix, /refactor, /doc, /test, /agent or @file";
+    const hint = "Ask, or use /explain, /fix, /refactor, /doc, /test, /review, /agent or @file";
     this.controller.options = { prompt: "Follow up…", placeHolder: hint };
     const commands = {
       chat: () => this.openOrChoose(),
