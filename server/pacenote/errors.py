@@ -1,5 +1,8 @@
 """Failures that a user can act on. Each message is one line with the cause and the remedy."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class PacenoteError(Exception):
     pass
@@ -33,3 +36,12 @@ class ModelUnreachableError(ModelError):
 
 class PromptTooLongError(ModelError):
     pass
+
+
+@contextmanager
+def trying_to(deed: str, failure: type[PacenoteError] = ActionError) -> Iterator[None]:
+    """Words the system's refusal, such as a full disk, as "Cannot write a.py: No space left on device."."""
+    try:
+        yield
+    except OSError as error:
+        raise failure(f"Cannot {deed}: {error.strerror or error}.") from None
