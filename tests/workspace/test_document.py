@@ -64,7 +64,9 @@ def test_random_edits(encoding, neovim):
                 text = text[:start] + new + text[end:]
             params = {"textDocument": {"uri": "untitled:1", "version": version}, "contentChanges": changes}
             documents.did_change(server, structure(params, types.DidChangeTextDocumentParams))
-            assert server.files.documents["untitled:1"].text == text, seed
+            document = server.files.documents["untitled:1"]
+            assert document.text == text, seed
+            assert all(0 <= row < len(document.lines) for row in document.edited_rows), seed
 
 
 @pytest.mark.parametrize(

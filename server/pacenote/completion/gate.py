@@ -12,9 +12,10 @@ from pacenote.config.schema import Settings
 from pacenote.context import lexer
 from pacenote.errors import PacenoteError, SettingsError
 from pacenote.status import StatusBoard
+from pacenote.workspace.document import Document
 from pacenote.workspace.exclusions import Exclusions
 
-LONGEST_LINE = 10_000
+LONGEST_LINE, MOST_LINES = 10_000, 2_000_000
 MANUAL = "Suggestions come only when you ask for one: completion.automatic is false."
 
 
@@ -51,7 +52,7 @@ class Gate:
         root, is_listed = place.cursor.root, name in place.corpus.sources or name == place.cursor.name
         return root is not None and is_listed and not self._exclusions.reason(root / name, root, place.settings.privacy)
 
-    def admit(self, cursor: Cursor, language_id: str) -> Settings:
+    def admit(self, cursor: Cursor, document: Document) -> Settings:
         """Faulty settings stop everything: the fault may be in the very line that keeps a file private."""
         try:
             loaded = self._configuration.load(cursor.root)
@@ -67,7 +68,7 @@ class Gate:
             message = f"{cursor.name} is excluded: {excluded}."
             self._board.report("file", "excluded", message)
             raise RefusalError(message)
-        if off := _names_of(cursor, language_id) & set(completion.disabled_languages):
+        if off := _names_of(cursor, document.language_id) & set(completion.disabled_languages):
             message = f"Off for {min(off)}, which is in completion.disabled_languages."
             self._board.report("file", "off", message)
             raise RefusalError(message)
@@ -76,6 +77,8 @@ class Gate:
             raise RefusalError(pause)
         if cursor.column + len(cursor.line_after) > LONGEST_LINE:
             raise RefusalError(f"This line is longer than the limit of {LONGEST_LINE:,} characters.")
+        if len(document.lines) > MOST_LINES:
+            raise RefusalError(f"This file is longer than the limit of {MOST_LINES:,} lines.")
         return loaded.settings
 
 

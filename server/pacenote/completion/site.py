@@ -17,6 +17,7 @@ class Site:
     language: Language
     format: str
     _misfits: dict[tuple[str, int], Misfit] = field(default_factory=dict, compare=False)
+    _unparsed: list[str] = field(default_factory=list, compare=False)  # once the parser has given up, it is spared
 
     @property
     def chat(self) -> bool:
@@ -64,7 +65,8 @@ class Site:
         """How broken the file would be with `text`: unpaired brackets, then syntax errors. Lower is better."""
         if (text, replaces) not in self._misfits:
             document = self.before + text + self.after[replaces:] + "\n"
-            root = syntax.parse(document, self.language)
+            root = None if self._unparsed else syntax.parse(document, self.language)
+            self._unparsed.extend([] if root else [text])
             errors = syntax.count_errors(root) if root else 0
             clean = root and not errors  # the parser outranks the lexer, which a heredoc or a regex can fool
             self._misfits[text, replaces] = FITS if clean else (lexer.scan(document, self.language).imbalance, errors)

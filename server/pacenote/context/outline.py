@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 from tree_sitter import Node
 
@@ -13,6 +14,8 @@ from pacenote.context.syntax import parse, rows_of, text_of
 # Only this much is parsed, so that a huge file costs no more than an ordinary one.
 ROWS_ABOVE, ROWS_BELOW, HEAD_ROWS, LONGEST_LINE = 1200, 300, 300, 1000
 NEAR_ROWS, MOST_STAGE_ROWS, MOST_HEADER_ROWS = 25, 300, 12
+MOST_CHARACTERS = 300_000
+MOST_BLOCKS, DEEPEST_NODE = 40, 200  # each step to a parent costs as much as the node is deep
 DEFINITION = re.compile(
     r"function|method|class|struct|interface|impl_|trait|enum|namespace|mod_item|constructor|^module$"
 )
@@ -36,26 +39,23 @@ class Outline:
 def outline(lines: Sequence[str], row: int, language: Language) -> Outline:
     top = top_level_row(lines, row - ROWS_ABOVE)
     bottom = min(row + ROWS_BELOW, len(lines))
-    ancestors = list(_less_indented(lines, range(row - 1, -1, -1), _depth_at(lines, row)))
+    ancestors = list(islice(_less_indented(lines, range(row - 1, -1, -1), _depth_at(lines, row)), MOST_BLOCKS))
     root = _parse_rows(lines, top, bottom, language)
     if root is None:
         return Outline([], [Header(range(at, at + 1)) for at in ancestors], _stage_by_indentation(lines, row))
     head = _parse_rows(lines, 0, min(top, HEAD_ROWS), language)
-    assert head
     far = {at for node in _far_statements(root, row, lines) for at in rows_of(node)}
     stage = [at for at in range(top, bottom) if at not in far and (abs(at - row) < NEAR_ROWS or lines[at].strip())]
     if len(stage) > MOST_STAGE_ROWS or (bottom < len(lines) and root.has_error and bottom - 1 in stage):
         stage = _stage_by_indentation(lines, row)
-    imports = [*_imports(head, language), *_imports(root, language)]
+    imports = [rows for tree in (head, root) if tree for rows in _imports(tree, language)]
     return Outline(imports, _enclosing(root, lines, row, ancestors), stage)
 
 
 def _parse_rows(lines: Sequence[str], top: int, bottom: int, language: Language) -> Node | None:
     opening = "<?php" if language.name == "php" and top else ""
-    text = (
-        opening + "\n" * top + "\n".join(line[:LONGEST_LINE] for line in lines[top:bottom])
-    )  # rows keep their numbers
-    return parse(text + "\n", language)
+    text = "".join(line[:LONGEST_LINE] + "\n" for line in lines[top:bottom])
+    return parse(opening + "\n" * top + text, language) if len(text) <= MOST_CHARACTERS else None  # rows keep numbers
 
 
 def top_level_row(lines: Sequence[str], row: int) -> int:
@@ -140,8 +140,15 @@ def _enclosing(root: Node, lines: Sequence[str], row: int, ancestors: list[int])
 
 
 def _node_at(root: Node, lines: Sequence[str], row: int) -> Node | None:
+    """None where there is none, or it lies too deep."""
     point = (row, len(lines[row]) - len(lines[row].lstrip()))
-    return root.descendant_for_point_range(point, (row, point[1] + 1)) if row >= root.start_point.row else None
+    node = root.descendant_for_point_range(point, (row, point[1] + 1)) if row >= root.start_point.row else None
+    above: Node | None = root
+    for _ in range(DEEPEST_NODE):
+        if not (node and above) or above == node:
+            return node
+        above = above.child_with_descendant(node)
+    return None
 
 
 def _signature(node: Node) -> range:

@@ -32,6 +32,7 @@ OPAQUE = re.compile(r"comment|string|import|call|^(?:object|array|decorator|arro
 FUNCTION_VALUE = re.compile(r"arrow_function|function_expression|^function_definition$")
 NOT_A_BASE = re.compile(r"<[^<>]*>|\[[^\[\]]*\]|\b(?:extends|implements|public|private|protected|virtual|object)\b")
 LONGEST_SIGNATURE, LONGEST_VALUE, LONGEST_DOC, DEEPEST = 200, 90, 80, 40
+MOST_COMMENTS = 200  # above one definition; each step to a sibling costs as much as there are comments
 
 
 class Symbol(NamedTuple):
@@ -126,13 +127,18 @@ def _doc(node: Node) -> str:
     if first and first.type == "expression_statement" and first.children[0].type == "string":
         text = text_of(first).lstrip("rRuU")
     else:
-        text, below = "", _outermost(node)
-        while (
-            (above := below.prev_sibling) and "comment" in above.type and rows_of(above).stop == below.start_point.row
-        ):
-            text, below = f"{text_of(above)}\n{text}", above
+        text = "\n".join(map(text_of, _comments_above(_outermost(node))))
     lines = (re.sub(r"</?summary>", "", line).strip("/*#-\"'! \t") for line in text.split("\n", 5)[:5])
     return _clipped(next((line for line in lines if line and not line.startswith("@")), ""), LONGEST_DOC)
+
+
+def _comments_above(node: Node) -> list[Node]:
+    comments: list[Node] = []
+    while (above := node.prev_sibling) and "comment" in above.type and rows_of(above).stop == node.start_point.row:
+        if len(comments) == MOST_COMMENTS:
+            return []
+        comments.append(node := above)
+    return comments[::-1]
 
 
 def _clipped(text: str, longest: int) -> str:

@@ -2,6 +2,8 @@
 
 import ast
 import importlib
+import re
+import time
 import warnings
 from functools import cache
 
@@ -10,12 +12,29 @@ from tree_sitter import Node
 
 from pacenote.context.languages import Language
 
+# Of CPU time; some twenty times what ordinary code takes. A few kilobytes of `a<a<a<` would take minutes.
+LEAST_SECONDS, SECONDS_A_BYTE = 0.1, 3e-6
+PIECE = 4096  # bytes; only a parser that is fed in pieces can be stopped
+# These grammars keep what is open in 1,024 bytes, and overrun them, which kills the process. Typing `<<~"` can do it.
+FATAL = {
+    "ruby": re.compile(r"""<<[-~]?(?:(['"`])(?!.{0,60}?\1)|\w{60})|(?><<[-~]?['"`\w][^<\n]{0,80}){12}"""),
+    "python": re.compile(r"\n[ \t]{380}"),
+}
+
 
 def parse(text: str, language: Language) -> Node | None:
-    """The root of the tree, or None for a language with no grammar."""
-    if not language.grammar:
+    """The root of the tree. None for a language with no grammar, and for a text that its grammar cannot bear."""
+    if not language.grammar or (language.name in FATAL and FATAL[language.name].search(text)):
         return None
-    return tree_sitter.Parser(_grammar(language.grammar)).parse(text.encode(errors="replace")).root_node
+    parser, source = tree_sitter.Parser(_grammar(language.grammar)), text.encode(errors="replace")
+    deadline = time.thread_time() + LEAST_SECONDS + SECONDS_A_BYTE * len(source)
+    try:
+        tree = parser.parse(
+            lambda start, _: source[start : start + PIECE], progress_callback=lambda *_: time.thread_time() > deadline
+        )
+    except ValueError:
+        return None
+    return tree.root_node
 
 
 def count_errors(root: Node) -> int:

@@ -13,7 +13,7 @@ from pacenote.context.index.corpus import Corpus
 from pacenote.context.index.digest import Source
 from pacenote.context.languages import Language
 from pacenote.context.lexicon import KEYWORDS
-from pacenote.context.outline import HEAD_ROWS, LONGEST_LINE, ROWS_ABOVE, ROWS_BELOW, top_level_row
+from pacenote.context.outline import HEAD_ROWS, LONGEST_LINE, MOST_CHARACTERS, ROWS_ABOVE, ROWS_BELOW, top_level_row
 from pacenote.context.receivers import Scope
 from pacenote.context.symbols import symbols
 
@@ -41,9 +41,8 @@ class View:
         body = "\n" * (top - len(head)) + "\n".join(kept)
         text = "".join(line[:LONGEST_LINE] + "\n" for line in head) + body
         parsed = "\n" * len(head) + body if top and self.language.name != "php" else text
-        return Source(
-            self.name, self.language.family, text, symbols(parsed, self.language), imports(text, self.language)
-        )
+        defined = symbols(parsed, self.language) if len(text) - top <= MOST_CHARACTERS else []
+        return Source(self.name, self.language.family, text, defined, imports(text, self.language))
 
     @cached_property
     def closeness(self) -> NDArray[np.float64]:

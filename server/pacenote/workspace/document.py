@@ -3,7 +3,9 @@
 pygls has such a class, but it also breaks lines at form feeds and U+2028, so its edits land on the wrong line.
 """
 
+import math
 import re
+import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -47,13 +49,10 @@ class Dialect:
 
     def characters(self, line: str, units: int) -> int:
         """How many of the line's characters fit whole into `units`."""
-        low, high = 0, min(units, len(line))
-        if line.isascii():
-            return high
-        while low < high:
-            middle = (low + high + 1) // 2
-            low, high = (middle, high) if self.units(line[:middle]) <= units else (low, middle - 1)
-        return low
+        count, widest = min(units, len(line)), self.units(chr(sys.maxunicode))
+        while not line.isascii() and (excess := self.units(line[:count]) - units) > 0:
+            count -= math.ceil(excess / widest)
+        return count
 
 
 class Document:
@@ -101,7 +100,7 @@ class Document:
     def replace(self, start: tuple[int, int], end: tuple[int, int], text: str) -> Point:
         """Apply an edit given in the editor's positions, and return where the new text ends."""
         (top, left), (bottom, right) = sorted([self._edit_point(*start), self._edit_point(*end)])
-        first = max(top - 1, 0)  # a CR that ends the line above may pair with a new LF
+        first = top - (top > 0 and self._breaks[top - 1] == "\r")  # that CR may pair with a new LF
         head = "".join(map(self._whole_line, range(first, top))) + self._whole_line(top)[:left] + text
         parts = self._break.split(head + self._whole_line(bottom)[right:])
         lines, breaks = parts[::2], [*parts[1::2], ""]
@@ -110,10 +109,9 @@ class Document:
         old, self.lines[first : bottom + 1] = self.lines[first : bottom + 1], lines
         self._breaks[first : bottom + 1] = breaks
         written = self._break.split(head)
-        end_row = first + len(written) // 2
-        self._note_edit(top, bottom, end_row)
+        self._note_edit(top, bottom, first + len(lines) - 1)
         self._announce(first, old, lines)
-        return Point(end_row, len(written[-1]))
+        return Point(first + len(written) // 2, len(written[-1]))
 
     def _announce(self, top: int, old: list[str], new: list[str]) -> None:
         if self.on_change and old != new:
@@ -122,7 +120,7 @@ class Document:
     def _note_edit(self, top: int, old_bottom: int, new_bottom: int) -> None:
         kept = [(row, when) for row, when in self.edited_rows.items() if not top <= row <= old_bottom]
         moved = {row + (new_bottom - old_bottom) * (row > top): when for row, when in kept[2 - REMEMBERED_ROWS :]}
-        self.edited_rows = moved | dict.fromkeys((top, new_bottom), time.monotonic())
+        self.edited_rows = moved | dict.fromkeys((min(top, new_bottom), new_bottom), time.monotonic())
 
     def _edit_point(self, row: int, units: int) -> Point:
         if self._break is LINE_FEED and row < len(self.lines) and self._breaks[row] == "\r\n":
