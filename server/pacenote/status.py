@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any, Literal, get_args
 
 State = Literal["ready", "manual", "thinking", "loading", "downloading", "paused", "excluded", "off", "error"]
-Part = Literal["settings", "pause", "file", "engine", "answer", "work", "mode"]  # the most pressing first
+Part = Literal["settings", "pause", "file", "engine", "answer", "work", "mode", "index"]  # the most pressing first
 
 
 @dataclass(frozen=True)

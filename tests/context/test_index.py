@@ -164,11 +164,36 @@ async def test_a_killed_indexer_says_so_and_starts_again(typist, monkeypatch):
     assert "indexer stopped" in typist.notices[0]
 
 
-async def test_a_home_folder_is_not_indexed(typist, monkeypatch):
-    monkeypatch.setenv("HOME", str(typist.root))
+async def test_a_file_that_kills_the_indexer_is_left_out_the_next_time(typist, monkeypatch, tmp_path):
+    monkeypatch.setattr("pacenote.context.index.indexer.RESCAN_SHARE", float("inf"))
+    monkeypatch.setattr("pacenote.context.index.indexer.RESCAN_SECONDS", 0)
+    (tmp_path / "tree_sitter_lua.py").write_text("import os; os._exit(1)")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
+    typist.write({"a.py": "def before(): pass\n", "b.lua": "x = 1\n", "c.py": "def after(): pass\n"})
+    for _ in range(2):
+        await defined(typist)
+    assert await defined(typist) == {"before": "a.py", "after": "c.py"}
+
+
+def test_what_is_too_deep_too_large_or_a_loop_stops_nothing_else(typist, project):
+    deep = {f"{'d/' * levels}a.py": "a = 1\n" for levels in (100, 101)}
+    typist.write(deep | {"vast/.gitignore": "#" * 2_000_000, "vast/b.py": "b = 1\n"})
+    (project / "loop").symlink_to(project)
+    (project / "self.py").symlink_to("self.py")
+    reported = frozenset([project / f"{'d/' * 1500}a.py", project / "self.py", project / "loop/a.py"])
+    for only, expected in ((None, list(deep)[:1]), (reported, [])):
+        order = worker.Order(project, PrivacySettings(), dict.fromkeys(only or (), "a = 1\n"), {}, only)
+        (batch,) = worker.batches(order, Exclusions())
+        assert (list(batch.versions), "100 levels of folders" in batch.notice) == (expected, True)
+
+
+async def test_a_home_folder_is_not_indexed(typist, monkeypatch, tmp_path):
+    (tmp_path / "linked home").symlink_to(typist.root)
+    monkeypatch.setenv("HOME", str(tmp_path / "linked home"))
     typist.write({"a.py": "def f(): pass\n"}).session.folders_changed()
     assert typist.session.indexer.project(typist.root, PrivacySettings()) is None
     assert not typist.board.status.indexing
+    assert "holds your home folder" in typist.board.status.message
 
 
 def test_a_project_past_the_limit_is_indexed_in_part_and_says_so(typist, project, monkeypatch):
@@ -187,7 +212,7 @@ def test_any_series_of_updates_leaves_what_indexing_afresh_would():
         assert all((table.keys[1:] >= table.keys[:-1]).all() for table in tables)
         rows = [sorted(zip(t.keys, t.values, (corpus.names[file] for file in t.files), strict=True)) for t in tables]
         groups = (corpus.definitions, corpus.modules, corpus.folders)
-        return corpus.sources, rows, [{key: set(entries) for key, entries in g.items() if entries} for g in groups]
+        return corpus.sources, rows, [{key: set(entries) for key, entries in g.items()} for g in groups]
 
     for _ in range(60):
         void = rng.sample(["a.py", "b.py", "p/a.py", "p/__init__.py", "q/c.py"], 2)

@@ -23,7 +23,8 @@ from pacenote.cli.desk import Desk
 from pacenote.cli.output import tell
 from pacenote.cli.terminal import draw, streaming, unless_interrupted
 from pacenote.context.index.corpus import Corpus
-from pacenote.context.index.indexer import EMPTY, Indexer
+from pacenote.context.index.indexer import Indexer
+from pacenote.context.index.project import EMPTY
 from pacenote.errors import ActionError, PacenoteError
 from pacenote.pipeline import slash
 from pacenote.pipeline.commands import COMMANDS

@@ -7,7 +7,7 @@ from pacenote.completion.cursor import Cursor
 from pacenote.completion.suggestion import Suggestion
 from pacenote.config.schema import Settings
 from pacenote.context.index.corpus import Corpus
-from pacenote.context.index.indexer import EMPTY, Project
+from pacenote.context.index.project import EMPTY, Project
 from pacenote.context.view import View
 from pacenote.workspace.document import Document
 from pacenote.workspace.workspace import Workspace

@@ -22,7 +22,8 @@ from pacenote.completion.planner import Planner
 from pacenote.completion.scheduler import Scheduler
 from pacenote.config.layers import Configuration
 from pacenote.config.schema import Settings
-from pacenote.context.index.indexer import Indexer, Project
+from pacenote.context.index.indexer import Indexer
+from pacenote.context.index.project import Project
 from pacenote.errors import PacenoteError
 from pacenote.models import providers
 from pacenote.status import StatusBoard
@@ -190,7 +191,7 @@ class Session:
 
     def _admit(self, document: Document, cursor: Cursor) -> Place:
         self._current = document
-        settings = self._gate.admit(cursor, document.language_id)
+        settings = self._gate.admit(cursor, document)
         if self.place is None or settings != self.place.settings:
             self._shown = self._alternatives = None
             self._choices.forget()

@@ -11,7 +11,7 @@ from pacenote.completion.engine import Engine
 from pacenote.completion.prompt import build_request
 from pacenote.completion.sizing import FEWEST_SUFFIX_TOKENS, FIRST_TOKENS
 from pacenote.config.schema import DEFAULT_PRESET, Settings
-from pacenote.context.index.indexer import EMPTY
+from pacenote.context.index.project import EMPTY
 from pacenote.context.view import View
 from pacenote.errors import ModelError, PacenoteError
 from pacenote.health.check import Check

@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import sys
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -30,7 +31,7 @@ def run(
         return subprocess.check_output(
             ["git", *inert, "-C", str(folder), *arguments],
             input=given,
-            cwd=Path.home(),  # not the repository, where Windows would look for the program first
+            cwd=sys.prefix,  # not the repository, where Windows would look for the program first
             env={**env, **({"GIT_INDEX_FILE": str(index)} if index else {})},
             stderr=subprocess.PIPE,
             timeout=seconds,

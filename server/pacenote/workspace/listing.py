@@ -9,11 +9,12 @@ from pathlib import Path
 from pathspec import GitIgnoreSpec
 
 from pacenote.config.schema import PrivacySettings
+from pacenote.config.watched import MAX_BYTES
 from pacenote.workspace import git
 from pacenote.workspace.exclusions import Exclusions
 from pacenote.workspace.workspace import is_project
 
-MOST_ENTRIES = 200_000
+MOST_ENTRIES, DEEPEST = 200_000, 100
 # Other people's code, which projects without a .gitignore leave lying about.
 FOREIGN = frozenset({"node_modules", "site-packages", "__pycache__", "bower_components"})
 FOREIGN_MARKS = ("pyvenv.cfg", "CACHEDIR.TAG")
@@ -59,9 +60,13 @@ class Listing:
 
     def _rules_in(self, folder: Path) -> Rules | None:
         """None for a folder that is left out."""
+        if len(folder.parts) - len(self.root.parts) > DEEPEST:
+            self.is_whole = False
+            return None
         if folder not in self._rules:
             above = self._rules_in(folder.parent)
-            if above is None or self._skips(folder) or folder.is_symlink() or _is_ignored(folder, above, "/"):
+            is_link = os.path.islink(folder)  # noqa: PTH114 - pathlib's raises in an unreadable folder
+            if above is None or is_link or self._skips(folder) or _is_ignored(folder, above, "/"):
                 self._rules[folder] = None
             else:
                 self._rules[folder] = above + _read(folder / ".gitignore", folder)
@@ -101,7 +106,10 @@ def _rules_down_to(root: Path) -> Rules:
 
 def _read(file: Path, base: Path) -> Rules:
     try:
-        lines = file.read_text("utf-8-sig", errors="replace").split("\n") if file.is_file() else []
+        if not file.is_file():
+            return []
+        is_too_large = file.stat().st_size > MAX_BYTES  # what it would ignore is unknown, so everything is
+        lines = ["*"] if is_too_large else file.read_text("utf-8-sig", errors="replace").split("\n")
     except OSError:
         return []
     patterns = []

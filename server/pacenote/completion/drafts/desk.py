@@ -11,7 +11,7 @@ from pacenote.completion.drafts.network import Network
 from pacenote.completion.place import Place
 from pacenote.completion.suggestion import Suggestion
 from pacenote.context.closeness import closeness
-from pacenote.context.index.indexer import EMPTY
+from pacenote.context.index.project import EMPTY
 
 UNRATED_MODEL = 0.85  # a model that gives no probabilities yields only to a draft that is surer than this
 SHORTEST_EDIT = 8  # a shorter line, such as a brace, is found all over the file

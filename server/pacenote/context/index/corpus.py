@@ -96,7 +96,10 @@ def _regrouped(
         if name not in changed:
             changed[name] = list(groups.get(name, ()))
         changed[name].append(entry)
-    return groups | {name: tuple(entries) for name, entries in changed.items()}
+    regrouped = groups | {name: tuple(entries) for name, entries in changed.items()}
+    for name in (name for name, entries in changed.items() if not entries):
+        del regrouped[name]
+    return regrouped
 
 
 def _word_rows(digest: Digest) -> tuple[Keys, Numbers]:

@@ -2,21 +2,20 @@
 
 import asyncio
 import logging
+import os
 import pickle
 import subprocess
 import sys
 import time
-from collections import Counter
 from contextlib import suppress
-from dataclasses import dataclass, field
 from pathlib import Path
 
 from cachetools import LRUCache
 
 from pacenote.config import watched
 from pacenote.config.schema import PrivacySettings
-from pacenote.context.index.corpus import Corpus
-from pacenote.context.index.worker import HEADER_BYTES, Batch, Order, Version, framed
+from pacenote.context.index.project import Project
+from pacenote.context.index.worker import HEADER_BYTES, LARGEST_FILE, Batch, Order, framed
 from pacenote.context.languages import UNKNOWN, identify
 from pacenote.status import StatusBoard
 from pacenote.workspace.document import Document
@@ -28,31 +27,8 @@ MOST_PROJECTS = 8
 RESCAN_SECONDS, RESCAN_SHARE = 10, 0.02  # the share is of the time
 RULE_FILES = (".gitignore", IGNORE_FILE)
 TELLTALES = (*RULE_FILES, ".git/HEAD", ".git/index")
-EMPTY = Corpus()
+TOO_WIDE = "is not indexed, since it holds your home folder or the whole disk. Open a project's own folder."
 logger = logging.getLogger(__name__)
-
-
-@dataclass(eq=False)
-class Project:
-    root: Path
-    privacy: PrivacySettings
-    corpora: dict[str, Corpus] = field(default_factory=dict)  # by family of languages
-    versions: dict[str, Version] = field(default_factory=dict)
-    changes: Counter[str] = field(default_factory=Counter)  # to each file; "" counts them all
-    stale: set[Path] = field(default_factory=set)
-    wants_scan: bool = True
-    is_whole: bool = False
-    next_scan: float = float("inf")
-    stamp: watched.Stamp = ()
-
-    def corpus(self, family: str) -> Corpus:
-        return self.corpora.get(family, EMPTY)
-
-    def changes_beside(self, name: str) -> int:
-        return self.changes[""] - self.changes[name]
-
-    def name_of(self, path: Path | None) -> str:
-        return path.relative_to(self.root).as_posix() if path and path.is_relative_to(self.root) else ""
 
 
 class Indexer:
@@ -67,13 +43,13 @@ class Indexer:
         self._refreshed.set()
 
     def project(self, root: Path | None, privacy: PrivacySettings) -> Project | None:
-        """Starts or refreshes its index if need be. A home folder is no project, and holds much that is private."""
-        if root is None:
+        """Starts or refreshes its index if need be."""
+        project = self._projects.get(root) if root else None
+        is_too_wide = root and not project and _is_too_wide(root)
+        self._board.report("index", "ready", f"{root} {TOO_WIDE}" if is_too_wide else "")
+        if root is None or is_too_wide:
             return None
-        project = self._projects.get(root)
         if project is None or project.privacy != privacy:
-            if Path.home().is_relative_to(root) or root == root.parent:
-                return None
             project = self._projects[root] = Project(root, privacy)
         stamp = watched.stamp(f"{root}/{name}" for name in TELLTALES)
         if stamp != project.stamp or time.monotonic() > project.next_scan:
@@ -134,15 +110,15 @@ class Indexer:
         while project := next((each for each in self._projects.values() if each.wants_scan or each.stale), None):
             only, started = None if project.wants_scan else frozenset(project.stale), time.monotonic()
             project.wants_scan, project.stale = False, set()
+            buffers = self._buffers(project, only)
+            order = Order(project.root, project.privacy, buffers, project.versions, only, project.has_crashed)
             try:
-                await self._update(
-                    project, Order(project.root, project.privacy, self._buffers(project), project.versions, only)
-                )
+                await self._update(project, order)
             except (OSError, EOFError) as error:
                 logger.error("The indexer stopped: %r", error)
                 self._board.notice("The indexer stopped, and starts again as you type. The log has the cause.")
                 await self._stop_worker()
-                only = None
+                only, project.has_crashed = None, True
             if only is None:
                 spent = time.monotonic() - started if project.is_whole else 0
                 project.next_scan = time.monotonic() + max(RESCAN_SECONDS, spent / RESCAN_SHARE)
@@ -150,9 +126,13 @@ class Indexer:
             self.report()
         self._refreshed.set()
 
-    def _buffers(self, project: Project) -> dict[Path, str]:
-        documents = (document for document in self._workspace.documents.values() if document.is_a_file)
-        return {doc.path: "\n".join(doc.lines) for doc in documents if doc.path and project.name_of(doc.path)}
+    def _buffers(self, project: Project, only: frozenset[Path] | None) -> dict[Path, str]:
+        return {
+            path: "\n".join(document.lines[:LARGEST_FILE])  # more lines than that are too many bytes either way
+            for document in self._workspace.documents.values()
+            if (path := document.path) and document.is_a_file and (only is None or path in only)
+            if project.name_of(path)
+        }
 
     async def _update(self, project: Project, order: Order) -> None:
         # -P keeps the working folder, which may be an untrusted repository, off the import path.
@@ -166,16 +146,17 @@ class Indexer:
         self._process.stdin.write(framed(order))
         gathered = Batch()
         while not gathered.is_last:
-            length = int.from_bytes(await self._process.stdout.readexactly(HEADER_BYTES))
-            batch: Batch = pickle.loads(await self._process.stdout.readexactly(length))
+            try:
+                length = int.from_bytes(await self._process.stdout.readexactly(HEADER_BYTES))
+                batch: Batch = pickle.loads(await self._process.stdout.readexactly(length))
+            except EOFError:
+                await project.merge(gathered)
+                raise
             gathered = Batch(gathered.digests + batch.digests, gathered.versions | batch.versions, batch.is_last)
             self._board.notice(batch.notice)
             # A merge costs as much as the index is large, so each waits for a fair share.
             if gathered.versions and (gathered.is_last or 3 * len(gathered.versions) > len(project.versions)):
-                project.corpora = await asyncio.to_thread(_merged, project.corpora, gathered)
-                versions = project.versions | gathered.versions
-                project.versions = {name: version for name, version in versions.items() if version is not None}
-                project.changes.update([*gathered.versions, *[""] * len(gathered.versions)])
+                await project.merge(gathered)
                 gathered = Batch(is_last=gathered.is_last)
 
     async def _stop_worker(self) -> None:
@@ -186,11 +167,7 @@ class Indexer:
             await process.communicate(b"")
 
 
-def _merged(corpora: dict[str, Corpus], batch: Batch) -> dict[str, Corpus]:
-    merged = {}
-    for family in {*corpora, *(digest.source.family for digest in batch.digests)}:
-        corpus = corpora.get(family, EMPTY)
-        digests = [digest for digest in batch.digests if digest.source.family == family]
-        is_touched = digests or not corpus.sources.keys().isdisjoint(batch.versions)
-        merged[family] = corpus.updated(batch.versions, digests) if is_touched else corpus
-    return merged
+def _is_too_wide(root: Path) -> bool:
+    """A home folder is no project, and holds much that is private."""
+    real = Path(os.path.realpath(root))
+    return real == real.parent or Path(os.path.realpath(Path.home())).is_relative_to(real)

@@ -17,7 +17,7 @@ from pacenote.context.index.digest import Digest, digest
 from pacenote.context.languages import UNKNOWN, Language, identify
 from pacenote.errors import SettingsError
 from pacenote.workspace.exclusions import Exclusions
-from pacenote.workspace.listing import MOST_ENTRIES, Listing
+from pacenote.workspace.listing import DEEPEST, MOST_ENTRIES, Listing
 
 LARGEST_FILE, LARGEST_DATA_FILE, LARGEST_PROJECT = 1_000_000, 50_000, 80_000_000  # bytes
 LONGEST_MEAN_LINE = 200  # beyond it, a file is minified or generated
@@ -33,6 +33,7 @@ class Order:
     buffers: dict[Path, str]  # they count instead of what is on disk
     known: dict[str, Version]
     only: frozenset[Path] | None  # None looks at the whole project
+    is_wary: bool = False  # after a crash: each file is reported before it is parsed, so that it cannot cause another
 
 
 @dataclass
@@ -50,7 +51,8 @@ def batches(order: Order, exclusions: Exclusions) -> Iterator[Batch]:
     gone = set(order.known if order.only is None else order.known.keys() & names.values())
     for path, name in names.items():
         language, buffer = identify(path.name), order.buffers.get(path)
-        stamp = watched.stamp([path] if language is not UNKNOWN and not path.is_symlink() else [])
+        is_plain = language is not UNKNOWN and not os.path.islink(path)  # noqa: PTH114 - pathlib's raises if unreadable
+        stamp = watched.stamp([path] if is_plain else [])
         size = len(buffer) if buffer is not None else stamp[0][1] if stamp and stamp[0] else 0
         if not stamp or not 0 < size <= (LARGEST_FILE if language.grammar else LARGEST_DATA_FILE):
             continue
@@ -59,6 +61,9 @@ def batches(order: Order, exclusions: Exclusions) -> Iterator[Batch]:
         gone.discard(name)
         version = stamp if buffer is None else hash(buffer)
         if version != order.known.get(name):
+            if order.is_wary:
+                yield Batch(batch.digests, batch.versions | {name: version})
+                batch = Batch()
             batch.versions[name] = version
             batch.digests += _digests(path, name, buffer, language)
             gathered += size
@@ -68,7 +73,7 @@ def batches(order: Order, exclusions: Exclusions) -> Iterator[Batch]:
     batch.versions |= dict.fromkeys(gone)
     batch.is_last = True
     if total > LARGEST_PROJECT or not listing.is_whole:
-        limit = f"{LARGEST_PROJECT // 10**6} MB of source or {MOST_ENTRIES:,} files"
+        limit = f"{LARGEST_PROJECT // 10**6} MB of source, {MOST_ENTRIES:,} files or {DEEPEST} levels of folders"
         batch.notice = f"{order.root} has over {limit}, so only part is indexed. Name what to skip in .pacenoteignore."
     yield batch
 

@@ -18,7 +18,7 @@ from pacenote.chat.proposal import Proposal
 from pacenote.chat.slash import Request
 from pacenote.config.schema import Purpose, Settings
 from pacenote.context.index.corpus import Corpus
-from pacenote.context.index.indexer import EMPTY
+from pacenote.context.index.project import EMPTY
 from pacenote.errors import ActionError, PacenoteError
 from pacenote.lsp.chat.board import Action, Board, Entry
 from pacenote.lsp.chat.review import Review
