@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import random
 import subprocess
 import threading
@@ -10,7 +11,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
+from huggingface_hub import constants
 
+from pacenote.models.embedded import store
 from support.programs import PACENOTE, eventually
 
 CONTENT = random.Random(0).randbytes(24_000_000)
@@ -99,6 +102,21 @@ def test_a_damaged_download_is_discarded(hub):
     assert "was damaged" in models("pull").stderr
     hub.content = CONTENT
     assert (models("pull").returncode, hub.starts) == (0, [0, 0])
+
+
+@pytest.mark.parametrize("keeps_its_time", [False, True])
+def test_a_model_that_is_damaged_on_disk_is_fetched_again(keeps_its_time, hub, monkeypatch):
+    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(hub.cache))
+    monkeypatch.setattr(store.hub, "hf_hub_url", lambda *_: f"{os.environ['HF_ENDPOINT']}/model")
+    heard = []
+    file = store.fetch(PRESET, lambda *report: heard.append(report))
+    written = file.stat().st_mtime + (0 if keeps_its_time else 60)
+    file.write_bytes(CONTENT[:-1] + b"?")
+    os.utime(file, (written, written))
+    assert store.pull(PRESET, lambda *report: heard.append(report), thorough=keeps_its_time).read_bytes() == CONTENT
+    assert [text for kind, text in heard if kind == "notice"] == [
+        f"{file.name} was damaged on disk, so it is being fetched again."
+    ]
 
 
 def test_a_refusal_is_a_failure_and_nothing_stands_in(hub):

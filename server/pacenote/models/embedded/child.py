@@ -73,7 +73,7 @@ def _serve(model: Path, order: dict[str, Any]) -> Any:
         return xllamacpp.Server(params)
     except RuntimeError:
         raise ModelError(
-            f"The embedded engine cannot load {model}. If the file is damaged, delete it or fetch it again."
+            f"The embedded engine cannot load {model}. If it is damaged, run `pacenote models pull`, or replace it."
         ) from None
 
 

@@ -1,6 +1,5 @@
 """Downloads into the hub's own cache. The hub's client would start again from nothing after an interruption."""
 
-import hashlib
 import io
 import re
 from collections.abc import Callable
@@ -15,6 +14,7 @@ from huggingface_hub.utils import build_hf_headers  # type: ignore[attr-defined,
 from tqdm import tqdm
 
 from pacenote.errors import ModelError
+from pacenote.models.embedded import seals
 
 Report = Callable[[str, str], None]
 WORTH_REPORTING = 10e6  # bytes
@@ -47,8 +47,11 @@ def download(repository: str, file: str, report: Report) -> Path:
                     stream.truncate(stream.seek(0))
                 options = {"resume_size": stream.tell(), "expected_size": about.size, "headers": build_hf_headers()}
                 http_get(url, stream, tqdm_class=_progress(repository, report), **options)  # type: ignore[arg-type]
-            _check(part, etag, repository)
-            part.replace(target)
+            digest = seals.digest_of(part)
+            if len(etag) == len(digest) and etag != digest:  # a large file's tag is its SHA-256
+                part.unlink()
+                raise ModelError(f"The download of {repository} was damaged, and has been discarded. Try again.")
+            seals.put_in_place(part, target, digest)
             (folder / "refs" / "main").write_text(commit)
     return target
 
@@ -60,16 +63,6 @@ def _lock(path: Path, repository: str, report: Report) -> Any:
     except Timeout:
         report("downloading", f"Another editor or command is downloading {repository}.")
         return lock.acquire()
-
-
-def _check(part: Path, etag: str, repository: str) -> None:
-    """A large file's tag is its SHA-256."""
-    if len(etag) == 64:
-        with part.open("rb") as stream:
-            is_sound = hashlib.file_digest(stream, "sha256").hexdigest() == etag
-        if not is_sound:
-            part.unlink()
-            raise ModelError(f"The download of {repository} was damaged, and has been discarded. Try again.")
 
 
 def _progress(repository: str, report: Report) -> type:

@@ -1,16 +1,17 @@
 """From a preset, a GGUF path or a hub name to a file on disk. What is already there is used without the network."""
 
 import re
-import tempfile
 from pathlib import Path
 from typing import TypeGuard
 
 import huggingface_hub as hub
 import platformdirs
+from filelock import FileLock
 from huggingface_hub.errors import HfHubHTTPError
 
 from pacenote.config.schema import DEFAULT_PRESET, PRESETS, TINY_PRESET
-from pacenote.errors import ModelError
+from pacenote.errors import ModelError, trying_to
+from pacenote.models.embedded import seals
 from pacenote.models.embedded.download import Report, cached, download, folder_of
 
 HUB_NAME = re.compile(r"(?P<repository>\w[\w.-]*/[\w.-]+)(?:/(?P<file>.+\.gguf)|:(?P<quantisation>\w+))?")
@@ -44,8 +45,8 @@ def fetch(name: str, report: Report) -> Path:
         return stand_in
 
 
-def pull(name: str, report: Report) -> Path:
-    if found := on_disk(name):
+def pull(name: str, report: Report, *, thorough: bool = False) -> Path:
+    if found := _if_sound(on_disk(name), report, thorough=thorough):
         return found
     if name.lower() == TINY_PRESET:
         return _tiny(report)
@@ -74,6 +75,15 @@ def on_disk(name: str) -> Path | None:
     return cached(parts["repository"], file) if file else None
 
 
+def _if_sound(file: Path | None, report: Report, *, thorough: bool) -> Path | None:
+    if not (file and seals.is_broken(file, thorough=thorough)):
+        return file
+    with trying_to(f"delete {file}, which is damaged", ModelError):
+        file.unlink(missing_ok=True)
+    report("notice", f"{file.name} was damaged on disk, so it is being fetched again.")
+    return None
+
+
 def _hub_name(name: str) -> re.Match[str] | None:
     parts = HUB_NAME.fullmatch(PRESETS.get(name.lower(), name))
     return None if parts is None or parts["repository"].lower().endswith(".gguf") else parts
@@ -87,7 +97,7 @@ def _best(files: list[str], quantisation: str | None) -> str | None:
 
 def _download(repository: str, file: str, report: Report) -> Path:
     try:
-        return cached(repository, file) or download(repository, file, report)
+        return _if_sound(cached(repository, file), report, thorough=True) or download(repository, file, report)
     except ModelError:
         raise
     except Exception as error:  # as above
@@ -100,16 +110,18 @@ def _tiny_file() -> Path:
 
 def _tiny(report: Report) -> Path:
     target = _tiny_file()
-    if not target.exists():
-        from pacenote.models.embedded.convert import SOURCES, convert
+    if _if_sound(target if target.exists() else None, report, thorough=False):
+        return target
+    from pacenote.models.embedded.convert import SOURCES, convert
 
-        sources = {file: _download(PRESETS[TINY_PRESET], file, report) for file in SOURCES}
-        report("loading", "Converting tiny to GGUF, once.")
-        try:
-            target.parent.mkdir(parents=True, exist_ok=True)
-            with tempfile.TemporaryDirectory(dir=target.parent) as folder:  # another editor may be converting too
-                convert(sources, Path(folder, target.name))
-                Path(folder, target.name).replace(target)
-        except OSError as error:
-            raise ModelError(f"Cannot write {target}: {error.strerror}. Make room there.") from None
+    sources = {file: _download(PRESETS[TINY_PRESET], file, report) for file in SOURCES}
+    report("loading", "Converting tiny to GGUF, once.")
+    with trying_to(f"write {target}", ModelError), FileLock(target.with_suffix(".lock")):
+        if not target.exists():  # or another editor has just made it
+            part = target.with_suffix(".part")
+            try:
+                convert(sources, part)
+                seals.put_in_place(part, target, seals.digest_of(part))
+            finally:
+                part.unlink(missing_ok=True)
     return target

@@ -1,0 +1,33 @@
+"""A file's SHA-256, kept beside it. With damaged weights a model loads, and writes nonsense."""
+
+import hashlib
+from contextlib import suppress
+from pathlib import Path
+
+DIGEST_LENGTH = 64
+
+
+def digest_of(file: Path) -> str:
+    with file.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def put_in_place(part: Path, target: Path, digest: str) -> None:
+    _seal_of(target).write_text(digest)
+    part.replace(target)
+
+
+def is_broken(file: Path, *, thorough: bool) -> bool:
+    """Never true of a file that Pacenote did not store. Unless `thorough`, only one that was written to is read."""
+    seal = _seal_of(file)
+    with suppress(OSError):
+        if thorough or file.stat().st_mtime_ns > seal.stat().st_mtime_ns:
+            digest = seal.read_text(errors="replace")
+            if len(digest) == DIGEST_LENGTH and digest_of(file) != digest:
+                return True
+            seal.touch()
+    return False
+
+
+def _seal_of(file: Path) -> Path:
+    return file.with_name(f".{file.name}.pacenote-seal")
