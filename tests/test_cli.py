@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from typer.testing import CliRunner
@@ -72,11 +73,28 @@ def test_trusting_a_repository_and_revoking_it(run, model, project, settings_fil
     assert len(model.asked) == 1
 
 
-@pytest.mark.parametrize("module", ["pacenote.cli.main", "pacenote.lsp.main"])
-def test_starting_imports_nothing_heavy(module):
-    command = [sys.executable, "-c", f"import sys, {module}; print(*sys.modules)"]
-    loaded = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
-    assert not {"httpx", "pydantic", "jinja2", "tree_sitter", "numpy", "huggingface_hub"} & set(loaded)
+@pytest.mark.parametrize(("argument", "needed", "needless"), [("--help", "typer", "pygls"), ("lsp", "pygls", "typer")])
+def test_starting_imports_nothing_heavy(argument, needed, needless):
+    command = [sys.executable, "-X", "importtime", *PACENOTE[1:], argument]
+    log = subprocess.run(command, input="", capture_output=True, text=True, check=True).stderr
+    loaded = {line.split()[-1].partition(".")[0] for line in log.splitlines()}
+    assert needed in loaded
+    assert not {needless, "httpx", "pydantic", "jinja2", "tree_sitter", "numpy", "huggingface_hub", "rich"} & loaded
+
+
+def test_output_to_a_full_disk_ends_in_one_line(monkeypatch):
+    monkeypatch.delenv("PYTHONUNBUFFERED", raising=False)
+    with Path("/dev/full").open("w") as full:
+        result = subprocess.run([*PACENOTE, "stats"], stdout=full, stderr=subprocess.PIPE, text=True)
+    assert (result.returncode, result.stderr) == (1, "pacenote: [Errno 28] No space left on device\n")
+
+
+@pytest.mark.parametrize(("has_pip", "start"), [(True, "{} -m pip install"), (False, "uv pip install --python {}")])
+def test_a_missing_extra_names_its_install_command(has_pip, start, run, monkeypatch):
+    monkeypatch.setattr("pacenote.extras.find_spec", lambda name: (name == "pip" and has_pip) or None)
+    monkeypatch.setattr(sys, "executable", "/my tools/python")
+    result = run("experiment", "plan")
+    assert result.stderr.endswith(start.format('"/my tools/python"') + ' "scipy>=1.11"\n')
 
 
 def test_a_draft_and_the_other_files_are_there_for_a_single_question(run, model, project):

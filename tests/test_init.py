@@ -1,6 +1,7 @@
 import os
 import pty
 import re
+import resource
 import subprocess
 
 import pytest
@@ -45,6 +46,24 @@ def test_it_never_overwrites_unasked(settings_file):
     settings_file.write_text("# mine")
     assert (init().exit_code, in_a_terminal("\n").returncode, settings_file.read_text()) == (1, 1, "# mine")
     assert (init("--force").exit_code, chosen().provider) == (0, "embedded")
+
+
+def test_a_full_disk_leaves_the_old_file_whole_and_a_link_stays_a_link(settings_file, tmp_path):
+    (real := tmp_path / "dotfile").write_text("# mine")
+    settings_file.symlink_to(real)
+    full = subprocess.run(
+        [*PACENOTE, "init", "--force"],
+        capture_output=True,
+        text=True,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (50, 50)),
+        env=os.environ | {"PYTHONDONTWRITEBYTECODE": "1"},
+    )
+    assert (full.stderr, real.read_text()) == ("pacenote: Cannot write dotfile: File too large.\n", "# mine")
+    assert (init("--force").exit_code, settings_file.is_symlink(), "[completion]" in real.read_text()) == (
+        0,
+        True,
+        True,
+    )
 
 
 def test_it_asks_in_a_terminal(settings_file):

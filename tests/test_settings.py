@@ -37,7 +37,17 @@ def test_a_mistake_names_the_file_the_key_and_the_nearest_valid_one(text, messag
     assert "private" not in str(raised.value)
 
 
-@pytest.mark.parametrize(("content", "words"), [(b"[completion\n", "not valid TOML.*line 1"), (b"# \xe9", "not UTF-8")])
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        (b"[completion\n", "not valid TOML.*line 1"),
+        (b"# \xe9", "not UTF-8"),
+        (b"a = " + b"[" * 5000, "more than 50 deep"),
+        (b"a." * 60 + b"a = 1", "more than 50 deep"),
+        (b"a." * 200_000 + b"a = 1", "more than 50 deep"),
+    ],
+    ids=["syntax", "encoding", "lists", "tables", "a vast key"],
+)
 def test_a_file_that_cannot_be_parsed(content, words, settings_file):
     settings_file.write_bytes(content)
     with pytest.raises(SettingsError, match=words):

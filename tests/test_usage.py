@@ -175,6 +175,12 @@ def test_percentiles_groups_and_the_trend():
     assert ["lua", "1", "100%", "0%", "5", "100%", "2", "2", "0", "$0.00"] in map(str.split, stats().stdout.split("\n"))
 
 
+@pytest.mark.parametrize("harm", ["DROP TABLE requests", "ALTER TABLE suggestions RENAME outcome TO other"])
+def test_a_file_that_has_lost_a_table_or_a_column_is_called_damaged(harm):
+    execute(f"{FIRST_FORMAT}; {harm}")
+    assert "is damaged" in stats().stderr
+
+
 def test_the_first_format_opens():
     execute(FIRST_FORMAT)
     store.write([SuggestionRow("m", "go", "model", 1)])

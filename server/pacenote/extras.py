@@ -1,5 +1,8 @@
-"""Heavy dependencies are extras. A missing one names its install command."""
+"""Heavy dependencies are extras. A missing one names the command that installs it into this very environment."""
 
+import re
+import sys
+from importlib.metadata import requires
 from importlib.util import find_spec
 
 from pacenote.errors import ActionError
@@ -7,4 +10,12 @@ from pacenote.errors import ActionError
 
 def require(module: str, extra: str) -> None:
     if find_spec(module) is None:
-        raise ActionError(f"This needs {module}. In Pacenote's clone, run `pip install '.[{extra}]'`.")
+        raise ActionError(f"This needs the {extra} extra. Install it with: {install_command(extra)}")
+
+
+def install_command(extra: str) -> str:
+    """It names the extra's packages, since Pacenote itself may have come from a clone that is gone."""
+    needs = (re.fullmatch(rf"(.*?) *; *extra == .{extra}.", need) for need in requires("pacenote") or ())
+    python = f'"{sys.executable}"' if " " in sys.executable else sys.executable
+    installer = f"{python} -m pip install" if find_spec("pip") else f"uv pip install --python {python}"
+    return " ".join([installer, *(f'"{need[1]}"' for need in needs if need)])

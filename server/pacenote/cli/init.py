@@ -1,11 +1,13 @@
 import json
+import os
 import sys
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from pacenote.cli.output import BAD_USAGE, FAILURE, JsonFlag, fail, tell
-from pacenote.errors import SettingsError
+from pacenote.errors import trying_to
 
 
 def init(
@@ -21,6 +23,7 @@ def init(
     from pacenote.config import layers
     from pacenote.config.mistakes import Layer, validate
     from pacenote.config.starter import STARTERS, starter_text
+    from pacenote.workspace import disk
 
     file, can_ask = layers.user_file(), sys.stdin.isatty()
     if file.exists() and not force:
@@ -40,15 +43,11 @@ def init(
     usual_name = usual.name if url == usual.url or provider != "openai" else ""  # other servers have other models
     name = name or (typer.prompt("Model", usual_name, err=True) if asks else usual_name)
     content = starter_text(provider, url.strip().rstrip("/"), name.strip()).encode(errors="replace")
-    try:
-        values = layers.parse(file, content).values
-        validate(values, [Layer("Nothing was written", values)])
-        file.parent.mkdir(parents=True, exist_ok=True)
-        with file.open("wb" if force else "xb") as stream:
-            stream.write(content)
-    except SettingsError as error:
-        fail(error, BAD_USAGE)
-    except OSError as error:
-        fail(f"Cannot write {file}: {error.strerror}.", FAILURE)
+    values = layers.parse(file, content).values
+    validate(values, [Layer("Nothing was written", values)])
+    real = Path(os.path.realpath(file))  # it is often a link into a repository of dotfiles
+    with trying_to(f"write {file}"):
+        real.parent.mkdir(parents=True, exist_ok=True)
+    disk.write(real.parent, real, disk.Stored(content))
     done = f"Wrote {file}. Check it with `pacenote doctor`."
     print(json.dumps({"file": str(file), "provider": provider}) if as_json else done)

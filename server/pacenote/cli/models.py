@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from pacenote.cli.output import BAD_USAGE, FAILURE, JsonFlag, fail, show_progress
-from pacenote.errors import ModelError, SettingsError
+from pacenote.cli.output import BAD_USAGE, JsonFlag, fail, show_progress, tell
+from pacenote.errors import ModelError
 from pacenote.status import Status
 
 if TYPE_CHECKING:
@@ -36,7 +36,7 @@ def pull(
     ] = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Download a model for the embedded engine. An interrupted download goes on where it stopped."""
+    """Download a model for the embedded engine. It resumes an interrupted download, and replaces a damaged file."""
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
     from pacenote.config.schema import DEFAULT_PRESET
     from pacenote.models.embedded import store
@@ -48,22 +48,23 @@ def pull(
         remedy = f" Run `ollama pull {model.name}`." if model.provider == "ollama" else ""
         fail(f"{name} is served by {model.provider}, so Pacenote has nothing to download.{remedy}", BAD_USAGE)
     try:
-        try:
-            file = store.pull(model.name or DEFAULT_PRESET, lambda _, text: show_progress(Status("downloading", text)))
-        finally:
-            show_progress(Status())
-    except ModelError as error:
-        fail(error, FAILURE)
+        file = store.pull(model.name or DEFAULT_PRESET, _report, thorough=True)
     except KeyboardInterrupt:
-        fail("Interrupted. The same command goes on from here.", FAILURE)
+        raise ModelError("Interrupted. The same command goes on from here.") from None
+    finally:
+        show_progress(Status())
     print(json.dumps({"name": name, "file": str(file)}) if as_json else file)
+
+
+def _report(kind: str, text: str) -> None:
+    if kind == "notice":
+        tell(text)
+    else:
+        show_progress(Status("downloading", text))
 
 
 def _settings() -> "Settings":
     from pacenote.config.layers import Configuration
     from pacenote.workspace.workspace import project_here
 
-    try:
-        return Configuration().load(project_here()).settings
-    except SettingsError as error:
-        fail(error, BAD_USAGE)
+    return Configuration().load(project_here()).settings

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from pacenote.cli.output import FAILURE, JsonFlag, fail
+from pacenote.cli.output import JsonFlag
 
 if TYPE_CHECKING:
     from pacenote.usage.report import Figures, Report
@@ -19,10 +19,7 @@ def stats(
     from pacenote.usage import store
     from pacenote.usage.report import report
 
-    try:
-        suggestions, requests = store.read(datetime.combine(date.today() - timedelta(days - 1), time()).timestamp())
-    except store.UsageError as error:
-        fail(error, FAILURE)
+    suggestions, requests = store.read(datetime.combine(date.today() - timedelta(days - 1), time()).timestamp())
     figures = report([*suggestions, *requests], days)
     if as_json:
         print(json.dumps(asdict(figures) | {"file": str(store.usage_file())}))

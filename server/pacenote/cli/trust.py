@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
-from pacenote.cli.output import BAD_USAGE, FAILURE, JsonFlag, fail
-from pacenote.errors import SettingsError
+from pacenote.cli.output import BAD_USAGE, JsonFlag, fail
+from pacenote.errors import trying_to
 
 
 def trust(
@@ -21,7 +21,7 @@ def trust(
 
     file = (find_project(folder.resolve()) or folder.resolve()) / REPOSITORY_FILE
     keys: list[str] = []
-    try:
+    with trying_to(f"change the trust in {file}"):
         if revoke:
             records.revoke(file)
         elif file.exists():
@@ -32,10 +32,6 @@ def trust(
             records.grant(file, content)
         else:
             fail(f"There is no {file} to trust.", BAD_USAGE)
-    except SettingsError as error:
-        fail(error, BAD_USAGE)
-    except OSError as error:
-        fail(f"Cannot write {error.filename}: {error.strerror}.", FAILURE)
     if as_json:
         print(json.dumps({"file": str(file), "trusted": not revoke, "keys": keys}))
     elif revoke:

@@ -1,6 +1,7 @@
 """Settings in order: defaults, the user's file, the repository's, the editor's, flags."""
 
 import os
+import re
 import tomllib
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +13,9 @@ from pacenote.config import REPOSITORY_FILE, trust, watched
 from pacenote.config.mistakes import Layer, check_keys, validate
 from pacenote.config.schema import PrivacySettings, Settings
 from pacenote.errors import SettingsError
+
+DEEPEST = 50
+LONG_KEY = re.compile(rf"(?m)^[ \t\[]*+(?:[^.=#\n]++\.){{{20 * DEEPEST}}}")  # tomllib's time grows with its square
 
 
 def user_file() -> Path:
@@ -77,10 +81,20 @@ class Configuration:
 
 
 def parse(file: Path, content: bytes) -> Layer:
+    text = watched.decode(file, content)
     try:
-        return Layer(str(file), tomllib.loads(watched.decode(file, content)))
+        if not LONG_KEY.search(text) and _depth(values := tomllib.loads(text)) <= DEEPEST:
+            return Layer(str(file), values)
     except tomllib.TOMLDecodeError as error:
         raise SettingsError(f"{file} is not valid TOML: {error}.") from None
+    except RecursionError:
+        pass
+    raise SettingsError(f"{file} nests its tables or lists more than {DEEPEST} deep.")
+
+
+def _depth(value: object) -> int:
+    inner = value.values() if isinstance(value, dict) else value if isinstance(value, list) else None
+    return 0 if inner is None else 1 + max(map(_depth, inner), default=0)
 
 
 def _merge(lower: dict[str, Any], upper: dict[str, Any]) -> dict[str, Any]:

@@ -1,11 +1,13 @@
 """A repository's settings file counts in full only once the user has trusted its exact content."""
 
 import hashlib
+import os
 from pathlib import Path
 from typing import Any
 
 import platformdirs
 
+from pacenote.config import watched
 from pacenote.config.schema import NO_MODEL
 
 # The only values that an untrusted source may give, each of which turns something off.
@@ -22,17 +24,17 @@ OFF_SWITCHES: dict[str, object] = {
     "usage.enabled": False,
 }
 ANY_VALUE = ("version", "privacy.exclude", "completion.disabled_languages")
+DEEPEST_TABLE = 3
 
 
 def record_of(file: Path) -> Path:
     """Where trust in `file` is kept. One record a file, so that editors never contend for a shared list."""
-    name = hashlib.sha256(bytes(file.resolve())).hexdigest()
+    name = hashlib.sha256(os.fsencode(os.path.realpath(file))).hexdigest()
     return platformdirs.user_state_path("pacenote") / "trust" / "v1" / name
 
 
 def is_trusted(file: Path, content: bytes) -> bool:
-    record = record_of(file)
-    return record.is_file() and record.read_bytes() == hashlib.sha256(content).hexdigest().encode()
+    return watched.read_bytes(record_of(file)) == hashlib.sha256(content).hexdigest().encode()
 
 
 def grant(file: Path, content: bytes) -> None:
@@ -53,7 +55,7 @@ def harmless_part(values: dict[str, Any], table: str = "") -> tuple[dict[str, An
         key = table + name
         if key in ANY_VALUE or (key in OFF_SWITCHES and value == OFF_SWITCHES[key]):
             kept[name] = value
-        elif isinstance(value, dict):
+        elif isinstance(value, dict) and key.count(".") < DEEPEST_TABLE:
             inner, refused_inside = harmless_part(value, f"{key}.")
             refused += refused_inside
             if inner:

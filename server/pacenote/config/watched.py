@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from pacenote.errors import SettingsError
+from pacenote.errors import SettingsError, trying_to
 
 MAX_BYTES = 1_000_000
 Stamp = tuple[tuple[int, int, int] | None, ...]
@@ -25,14 +25,12 @@ def _identity(path: Path | str) -> tuple[int, int, int] | None:
 
 def read_bytes(path: Path) -> bytes:
     """A missing file is an empty one."""
-    try:
+    with trying_to(f"read {path}", SettingsError):
         if not path.exists():
             return b""
         if not path.is_file() or path.stat().st_size > MAX_BYTES:
             raise SettingsError(f"{path} should be an ordinary file of at most {MAX_BYTES:,} bytes.")
         return path.read_bytes()
-    except OSError as error:
-        raise SettingsError(f"{path} cannot be read: {error.strerror}.") from None
 
 
 def decode(path: Path, content: bytes) -> str:

@@ -73,7 +73,8 @@ def _transaction(kind: str) -> Iterator[sqlite3.Connection]:
             database.row_factory = sqlite3.Row
             database.execute(f"BEGIN {kind}")
             yield database
-    except (sqlite3.OperationalError, OSError) as error:
-        raise UsageError(f"Cannot use {file} ({error}). Check its folder's room and permissions.") from None
-    except sqlite3.DatabaseError as error:
+    except (sqlite3.DatabaseError, OSError, TypeError) as error:  # a TypeError is a row with the wrong columns
+        code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_ERROR)  # which is also a missing table's
+        if isinstance(error, OSError) or (isinstance(error, sqlite3.OperationalError) and code != sqlite3.SQLITE_ERROR):
+            raise UsageError(f"Cannot use {file} ({error}). Check its folder's room and permissions.") from None
         raise UsageError(f"{file} is damaged ({error}). Move it away, and the figures start afresh.") from None
