@@ -4,37 +4,29 @@ It needs Linux, whose /proc it reads. The model is tiny.
 """
 
 import argparse
-import json
 import os
-import re
 import statistics
-import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
-from typing import Any
 
 from pacenote.lab.scenarios.holes import read_project
+from wire import STREAMING, Connection, cpu_milliseconds, megabytes
 
 TYPED = "result = compute_total(items, limit=10) + len(names)"
 KEY_SECONDS = 0.1
 
 
-class Editor:
+class Editor(Connection):
     def __init__(self, root: Path, model: str) -> None:
-        command = [sys.executable, "-P", "-m", "pacenote", "lsp"]
-        self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        super().__init__()
         self._root, self._uri, self._row, self._column, self._version = root, "", 0, 0, 0
-        options = {"settings": {"completion": {"model": model}}}
-        start = {"rootUri": root.as_uri(), "processId": None, "initializationOptions": options}
-        self.request("initialize", start | {"capabilities": {"experimental": {"pacenote": {"streaming": True}}}})
-        self._send("initialized", {})
+        self.initialize(root, STREAMING, {"completion": {"model": model}})
 
     def open(self, name: str, lines: list[str], row: int) -> None:
         self._uri, self._row, self._column = (self._root / name).as_uri(), row, 0
         text = "\n".join([*lines[:row], "", *lines[row:]])
-        self._send(
+        self.notify(
             "textDocument/didOpen", {"textDocument": {"uri": self._uri, "languageId": "", "version": 0, "text": text}}
         )
 
@@ -43,7 +35,7 @@ class Editor:
         started, at = time.perf_counter(), {"line": self._row, "character": self._column}
         self._version, self._column = self._version + 1, self._column + len(key)
         target, change = {"uri": self._uri, "version": self._version}, {"range": {"start": at, "end": at}, "text": key}
-        self._send("textDocument/didChange", {"textDocument": target, "contentChanges": [change]})
+        self.notify("textDocument/didChange", {"textDocument": target, "contentChanges": [change]})
         place = {"textDocument": {"uri": self._uri}, "position": at | {"character": self._column}}
         items = self.request("textDocument/inlineCompletion", place | {"context": {"triggerKind": trigger}})["items"]
         return items[0]["insertText"] if items else "", 1000 * (time.perf_counter() - started)
@@ -58,34 +50,6 @@ class Editor:
     def is_indexing(self) -> bool:
         return bool(self.request("pacenote/status", {})["indexing"])
 
-    def request(self, method: str, params: dict[str, Any]) -> Any:
-        assert self.process.stdout
-        self._send(method, params, id=1)
-        while True:
-            length = int(self.process.stdout.readline().split(b":")[1])
-            while self.process.stdout.readline().strip():
-                pass
-            if "method" not in (message := json.loads(self.process.stdout.read(length))):
-                return message["result"]
-
-    def processes(self) -> list[Path]:
-        own = Path(f"/proc/{self.process.pid}")
-        return [own, *(Path("/proc", pid) for file in own.glob("task/*/children") for pid in file.read_text().split())]
-
-    def close(self) -> None:
-        self.process.communicate()
-
-    def _send(self, method: str, params: dict[str, Any], **more: int) -> None:
-        assert self.process.stdin
-        body = json.dumps({"jsonrpc": "2.0", "method": method, "params": params, **more}).encode()
-        self.process.stdin.write(b"Content-Length: %d\r\n\r\n%b" % (len(body), body))
-        self.process.stdin.flush()
-
-
-def cpu_milliseconds(processes: list[Path]) -> float:
-    ticks = sum(sum(map(int, (each / "stat").read_text().rpartition(")")[2].split()[11:13])) for each in processes)
-    return 1000 * ticks / os.sysconf("SC_CLK_TCK")
-
 
 def spread(times: list[float]) -> str:
     return (
@@ -99,10 +63,8 @@ def indexing(root: Path, name: str, lines: list[str]) -> None:
     while editor.is_indexing():
         times += editor.type(TYPED[len(times) % len(TYPED)])
     seconds = time.monotonic() - started
-    peaks = (re.findall(r"VmHWM:\s*(\d+)", (each / "status").read_text())[0] for each in editor.processes())
-    print(
-        f"Indexed {len(lines):,} lines in {seconds:.1f} s from the start, in {sum(map(int, peaks)) // 1024} MB at most"
-    )
+    peak = megabytes(editor.processes(), "VmHWM")
+    print(f"Indexed {len(lines):,} lines in {seconds:.1f} s from the start, in {peak} MB at most")
     print(f"A keystroke meanwhile: {spread(times + editor.type('  '))}")
     editor.close()
 

@@ -1,10 +1,12 @@
 """A real server process, spoken to over its standard streams."""
 
+import asyncio
 import signal
 from pathlib import Path
 
 import pytest
 
+from pacenote.lsp.server import Server
 from pacenote.lsp.uris import path_of
 from support.client import STREAMING, position
 from support.programs import children_of, eventually, is_alive
@@ -162,8 +164,22 @@ def test_bad_requests_get_replies_and_the_server_exits_cleanly(model, connect, p
     model.says("1")
     assert client.texts(client.open("a.py", "# \ud83c\nx = "), 99, 99) == ["1"]
     client.request("shutdown")
+    assert client.reply(client.send("pacenote/status", {}))["error"]["code"] == -32600
     client.notify("exit", None)
     assert client.process.wait(30) == 0
+
+
+async def test_nothing_is_kept_of_a_notification():
+    server, handled = Server(), asyncio.Event()
+
+    @server.feature("pacenote/note")
+    async def note(params):
+        handled.set()
+
+    server.protocol.handle_message(server.protocol.structure_message({"jsonrpc": "2.0", "method": "pacenote/note"}))
+    await handled.wait()
+    await asyncio.sleep(0)
+    assert not server.protocol._request_futures
 
 
 def test_indexing_is_true_until_the_index_is_whole_and_then_follows_the_editors_news(model, connect, project):

@@ -1,6 +1,8 @@
 """Text and notebook synchronisation."""
 
+import os
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from lsprotocol import types
@@ -24,7 +26,7 @@ def did_close(ls: Server, params: types.DidCloseTextDocumentParams) -> None:
 
 def did_save(ls: Server, params: types.DidSaveTextDocumentParams) -> None:
     if path := path_of(params.text_document.uri):
-        ls.saves[path.resolve()] += 1
+        ls.saves[Path(os.path.realpath(path))] += 1
     _changed_on_disk(ls, params.text_document.uri)
 
 

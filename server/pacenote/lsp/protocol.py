@@ -4,7 +4,7 @@ from typing import Any
 
 from cattrs import Converter
 from lsprotocol import types
-from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams
+from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams, JsonRpcInvalidRequest
 from pygls.lsp.server import LanguageServer
 from pygls.protocol import JsonRPCNotification, JsonRPCRequestMessage, LanguageServerProtocol
 
@@ -15,6 +15,24 @@ class Protocol(LanguageServerProtocol):
         for method in list(self.fm.builtin_features):
             if method.startswith(("textDocument/", "notebookDocument/")):
                 del self.fm.builtin_features[method]
+
+    def handle_message(self, message: Any) -> None:
+        if self._shutdown and hasattr(message, "id") and hasattr(message, "method"):
+            self._send_response(
+                message.id, error=JsonRpcInvalidRequest("The server has shut down.").to_response_error()
+            )
+        else:
+            super().handle_message(message)
+
+    def _execute_handler(self, msg_id: Any, *args: Any, **kwargs: Any) -> None:
+        """pygls would keep the future of every notification for good."""
+        super()._execute_handler(msg_id, *args, **kwargs)
+        if future := self._request_futures.get(msg_id):
+            future.add_done_callback(lambda _: self._forget(msg_id, future))
+
+    def _forget(self, msg_id: Any, future: object) -> None:
+        if self._request_futures.get(msg_id) is future:  # a client may use a request's id again
+            del self._request_futures[msg_id]
 
     def structure_message(self, data: dict[str, Any]) -> Any:
         if "jsonrpc" in data and "method" in data and data["method"] not in types.METHOD_TO_TYPES:

@@ -17,9 +17,15 @@ class _Reader(asyncio.StreamReader):
         return await super().readexactly(n)
 
 
+class _Writer(StdoutWriter):
+    def write(self, data: bytes) -> None:
+        with suppress(OSError):  # the editor is gone, which must not cut short the clearing up
+            super().write(data)
+
+
 def serve_stdio(server: Server) -> None:
-    server.protocol.set_writer(StdoutWriter(sys.stdout.buffer))
-    with suppress(BrokenPipeError, KeyboardInterrupt, asyncio.IncompleteReadError):
+    server.protocol.set_writer(_Writer(sys.stdout.buffer))
+    with suppress(KeyboardInterrupt, asyncio.IncompleteReadError):
         asyncio.run(_read_messages(server))
 
 
