@@ -41,7 +41,10 @@ class Client:
             self.received.append(json.loads(self.process.stdout.read(int(header.split(b":")[1]))))
 
     def notify(self, method, params, **more):
-        body = json.dumps({"jsonrpc": "2.0", "method": method, "params": params, **more}).encode()
+        self.write({"method": method, "params": params, **more})
+
+    def write(self, message):
+        body = json.dumps({"jsonrpc": "2.0", **message}).encode()
         self.process.stdin.write(b"Content-Length: %d\r\n\r\n%b" % (len(body), body))
         self.process.stdin.flush()
 
