@@ -45,7 +45,7 @@ async def test_native_calls_go_back_in_the_shape_that_the_vendors_sdk_declares(
     body, adapter = model.asked[1].body, TypeAdapter(shape)
     checked = adapter.validate_python(body)
     if provider == "mistral":
-        assert body.keys() <= shape.model_fields.keys() and checked.messages[-1].tool_call_id == "call1n2"
+        assert body.keys() <= shape.model_fields.keys() and len(checked.messages[-1].tool_call_id) == 9
     else:
         assert spelt_out(checked) == body
     if provider == "anthropic":

@@ -121,7 +121,8 @@ def test_findings_before_the_budget_ran_out_are_kept_and_the_rest_is_named(repo,
 
 
 @pytest.mark.parametrize("fault", [Plain(503, "", {"retry-after": "0.01"}), ["{", BREAK], "no server"])
-def test_a_provider_that_is_down_is_said_to_be_and_fails_nothing(repo, model, settings_file, fault):
+def test_a_provider_that_is_down_is_said_to_be_and_fails_nothing(repo, model, settings_file, fault, monkeypatch):
+    monkeypatch.setattr("pacenote.models.chat_model.PAUSES", (0,))
     write(repo, {"a.py": "x = 1\n"})
     model.says(fault)
     if fault == "no server":

@@ -54,7 +54,10 @@ class ScriptedModel(ThreadingHTTPServer):
         self.server_close()
 
     def says(self, *answers):
-        """Each is a text, a Call, a list of pieces, a Plain or a function of the body. The last one is repeated."""
+        """Each is a text, a Call, pieces, a Plain or a function of the body. The last one is repeated.
+
+        A piece is a text, a Call, a whole event, or bytes to send as they are.
+        """
         self.answers = list(answers)
 
     def settings(self, format="qwen", provider="openai", extra="", completion="drafts = false", more=""):
@@ -78,7 +81,8 @@ class Handler(BaseHTTPRequestHandler):
         pass
 
     def do_GET(self):
-        page = self.server.pages.get(self.path, Plain(404))
+        pages = self.server.pages
+        page = pages.get(self.path, pages.get(self.path.partition("?")[0], Plain(404)))
         self.send_plain(page if isinstance(page, Plain) else Plain(200, page))
 
     def do_HEAD(self):
@@ -127,7 +131,9 @@ class Handler(BaseHTTPRequestHandler):
             while piece is STALL and not self.server.resume.is_set():
                 if select.select([self.connection], [], [], 0.01)[0]:
                     raise ConnectionAbortedError
-            if piece is not STALL:
+            if isinstance(piece, bytes):
+                self.wfile.write(piece)
+            elif piece is not STALL:
                 self.send_event(piece if isinstance(piece, dict) else self.event(piece))
         self.send_event(self.event(None))
 

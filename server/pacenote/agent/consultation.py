@@ -14,8 +14,9 @@ from pacenote.agent.tools.base import Tool
 from pacenote.agent.untrusted import sendable, spoken
 from pacenote.agent.written_calls import written_calls
 from pacenote.errors import ModelError, PromptTooLongError
+from pacenote.models.answer import new_call
 from pacenote.models.base import ChatRequest, Json, Message, ToolSpec
-from pacenote.models.chat_model import ChatModel, Reply, new_call, size_of
+from pacenote.models.chat_model import ChatModel, Reply, size_of
 from pacenote.models.formats import undefused
 from pacenote.models.http import RefusedError
 from pacenote.templates import Templates

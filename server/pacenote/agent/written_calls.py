@@ -5,8 +5,8 @@ import re
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 
+from pacenote.models.answer import new_call
 from pacenote.models.base import ToolCall
-from pacenote.models.chat_model import new_call
 
 # What stands around a call: tags, a marker or a fence.
 WRAPPING = re.compile(r"</?(?:tool_call|tool|tools|function_call)s?>|\[TOOL_CALLS\]|<\|python_tag\|>|```\w*")

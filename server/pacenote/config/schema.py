@@ -123,6 +123,8 @@ class ModelSettings(Table):
     speculate: bool | None = None  # None is true for the providers that are always local
     input_price: float | None = Field(default=None, ge=0, allow_inf_nan=False)  # dollars for a million tokens
     output_price: float | None = Field(default=None, ge=0, allow_inf_nan=False)
+    cache_read_price: float | None = Field(default=None, ge=0, allow_inf_nan=False)  # None is input_price
+    cache_write_price: float | None = Field(default=None, ge=0, allow_inf_nan=False)
     tool_calls: Annotated[Literal["auto", "native", "schema"], BeforeValidator(_lower)] = "auto"
 
     @model_validator(mode="after")

@@ -15,9 +15,12 @@ from pacenote.models.base import (
     Message,
     Piece,
     Request,
+    Thought,
+    ToolSpec,
     Traits,
 )
-from pacenote.models.http import Endpoint
+from pacenote.models.endpoint import Endpoint
+from pacenote.models.failures import abandoned, declined
 from pacenote.models.keys import Key
 
 DEFAULT_URL = "https://api.anthropic.com"
@@ -46,10 +49,7 @@ class Anthropic:
             "stream": True,
         }
         if request.tools:
-            body["tools"] = [
-                {"name": tool.name, "description": tool.description, "input_schema": tool.parameters}
-                for tool in request.tools
-            ]
+            body["tools"] = list(map(_tool, request.tools))
         if request.schema:
             body["output_config"] = {"format": {"type": "json_schema", "schema": request.schema}}
         if request.shares_system:
@@ -60,6 +60,12 @@ class Anthropic:
 
     async def close(self) -> None:
         await self._endpoint.close()
+
+
+def _tool(tool: ToolSpec) -> Json:
+    """A choice at the top of one tool's schema, as an MCP server may have, would fail the whole request."""
+    schema = {key: value for key, value in tool.parameters.items() if key not in ("oneOf", "anyOf", "allOf")}
+    return {"name": tool.name, "description": tool.description, "input_schema": schema | {"type": "object"}}
 
 
 def _turns(messages: tuple[Message, ...]) -> list[Json]:
@@ -77,11 +83,14 @@ def _turns(messages: tuple[Message, ...]) -> list[Json]:
 def _blocks(message: Message) -> list[Json]:
     if message.role == "tool":
         return [{"type": "tool_result", "tool_use_id": message.calls[0].id, "content": message.content}]
-    said: list[Json] = [{"type": "text", "text": message.content}] if message.content.strip() else []
-    return said + [
+    blocks: list[Json] = [{"type": "text", "text": message.content}] if message.content.strip() else []
+    blocks += [
         {"type": "tool_use", "id": call.id, "name": call.name, "input": call.sendable_arguments}
         for call in message.calls
     ]
+    for thought in message.thoughts:
+        blocks.insert(thought.index, thought.fields)
+    return blocks
 
 
 def _read(message: Json) -> list[Event]:
@@ -94,14 +103,27 @@ def _read(message: Json) -> list[Event]:
             return [CallPiece(message["index"], arguments=text)]
         case {"type": "content_block_start", "content_block": {"type": "tool_use"} as block}:
             return [CallPiece(message["index"], block["id"], block["name"])]
+        case {"type": "content_block_start", "content_block": {"type": "thinking" | "redacted_thinking"} as block}:
+            return [_thought(message["index"], block, ("type", "thinking", "signature", "data"))]
+        case {"type": "content_block_delta", "delta": {"type": "thinking_delta" | "signature_delta"} as delta}:
+            return [_thought(message["index"], delta, ("thinking", "signature"))]
         case {"type": "message_start", "message": {"usage": usage}}:
             return [_counted(usage)]
+        case {"type": "message_delta", "delta": {"stop_reason": "refusal"}}:
+            raise declined("refusal")
+        case {"type": "message_delta", "delta": {"stop_reason": "schema_enforcement_failed" as reason}}:
+            raise abandoned(reason)  # its calls must not be run
         case {"type": "message_delta", "delta": {"stop_reason": str(reason)}}:
             is_whole = reason in ("end_turn", "stop_sequence", "tool_use")
             return [_counted(message.get("usage") or {}), Finish(truncated=not is_whole)]
     return []
 
 
+def _thought(index: int, part: Json, fields: tuple[str, ...]) -> Thought:
+    return Thought(index, {field: part[field] or "" for field in fields if field in part})
+
+
 def _counted(usage: Json) -> Counted:
-    parts = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
-    return Counted(sum(usage.get(part) or 0 for part in parts), usage.get("output_tokens") or 0)
+    parts = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
+    uncached, answer, cache_read, cache_written = (int(usage.get(part) or 0) for part in parts)
+    return Counted(uncached + cache_read + cache_written, answer, cache_read, cache_written)

@@ -27,10 +27,19 @@ class ToolCall:
 
 
 @dataclass(frozen=True)
+class Thought:
+    """A model's reasoning, under its provider's own field names. In a stream, those with one index are joined."""
+
+    index: int
+    fields: dict[str, str]
+
+
+@dataclass(frozen=True)
 class Message:
     role: Literal["user", "assistant", "tool"]
     content: str
     calls: tuple[ToolCall, ...] = ()  # those that the assistant makes, or the one that a tool answers
+    thoughts: tuple[Thought, ...] = ()  # what led to the calls, which providers want back with the results
 
 
 @dataclass(frozen=True)
@@ -108,9 +117,11 @@ class Counted:
 
     prompt_tokens: int
     answer_tokens: int
+    cache_read_tokens: int = 0  # these two are part of the prompt's
+    cache_written_tokens: int = 0
 
 
-Event = Piece | CallPiece | Prefill | Counted | Finish
+Event = Piece | CallPiece | Thought | Prefill | Counted | Finish
 
 
 @dataclass(frozen=True)

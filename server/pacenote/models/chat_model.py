@@ -2,24 +2,31 @@
 
 import asyncio
 import json
-import secrets
+import re
+import time
 from collections.abc import Callable
-from contextlib import aclosing, suppress
+from contextlib import aclosing
 from dataclasses import asdict, dataclass, replace
 from typing import Self
 
+from cachetools import LRUCache
+
 from pacenote.config.schema import ModelSettings
-from pacenote.errors import ModelError, ModelLoadingError, ModelUnreachableError
+from pacenote.errors import ModelError, ModelUnreachableError, PromptTooLongError
 from pacenote.models import providers
-from pacenote.models.base import CallPiece, ChatRequest, Counted, Finish, Json, Model, Piece, ToolCall
+from pacenote.models.answer import Answer
+from pacenote.models.base import ChatRequest, Message, Model, Piece, Thought, ToolCall
+from pacenote.models.failures import may_pass
 from pacenote.models.http import RefusedError
 from pacenote.models.tokens import count_tokens
 
 HOSTED_WINDOW = 128_000  # assumed, until the provider finds a prompt too long
 SMALLEST_WINDOW = 512
-MOST_CHARACTERS = 1_000_000
 PAUSES = (1, 4, 15)  # in seconds, before each further try
 LONGEST_PAUSE = 60
+REMEMBERED_TURNS = 500
+# Showing an answer takes time in proportion to its length, so a long one is not shown for every piece.
+SHORT_ANSWER, SHOWING_SECONDS = 2000, 0.05
 
 
 @dataclass(frozen=True)
@@ -61,6 +68,7 @@ class ChatModel:
         self.takes_tools = settings.tool_calls != "schema"
         self.window = HOSTED_WINDOW
         self._model = model
+        self._thoughts = LRUCache[str, tuple[Thought, ...]](REMEMBERED_TURNS)  # by the id of the turn's first call
 
     async def prepare(self) -> None:
         """Waits until the model can answer, and learns its window and whether it takes tools."""
@@ -82,38 +90,54 @@ class ChatModel:
         """`on_text` gets the whole text so far, which starts afresh if the request has to be sent again."""
         for pause in PAUSES:
             try:
-                return await self._read(request, on_text)
+                return await self._reply_once(request, on_text)
             except ModelError as error:
-                if not _may_pass(error) or error.retry_after > LONGEST_PAUSE:
+                if not may_pass(error) or error.retry_after > LONGEST_PAUSE:
                     raise
                 await asyncio.sleep(error.retry_after or pause)
-        return await self._read(request, on_text)
+        return await self._reply_once(request, on_text)
 
     async def close(self) -> None:
         await asyncio.shield(self._model.close())
 
+    async def _reply_once(self, request: ChatRequest, on_text: Callable[[str], None] | None) -> Reply:
+        messages = tuple(map(self._with_thoughts, request.messages))
+        try:
+            return await self._read(replace(request, messages=messages), on_text)
+        except ModelError as error:
+            turns = {message.calls[0].id for message in messages if message.thoughts}
+            if not (turns and _may_be_due_to_thoughts(error)):
+                raise
+        for turn in turns:
+            self._thoughts.pop(turn, None)
+        return await self._read(request, on_text)
+
+    def _with_thoughts(self, message: Message) -> Message:
+        is_calling = message.role == "assistant" and message.calls
+        return replace(message, thoughts=self._thoughts.get(message.calls[0].id, ())) if is_calling else message
+
     async def _read(self, request: ChatRequest, on_text: Callable[[str], None] | None) -> Reply:
-        text, pieces, counted, truncated, length = "", list[CallPiece](), Counted(0, 0), False, 0
+        answer, shown, shown_at = Answer(), "", 0.0
         async with aclosing(self._model.stream(replace(request, is_conversation=True))) as events:
             async for event in events:
-                if isinstance(event, Piece):
-                    text, length = text + event.text, length + len(event.text)
-                    if on_text:
-                        on_text(text)
-                elif isinstance(event, CallPiece):
-                    pieces.append(event)
-                    length += len(event.arguments) + 1
-                elif isinstance(event, Counted):
-                    prompt, answer = event.prompt_tokens, event.answer_tokens
-                    counted = Counted(max(prompt, counted.prompt_tokens), max(answer, counted.answer_tokens))
-                elif isinstance(event, Finish):
-                    truncated = event.truncated
-                if length > MOST_CHARACTERS:
-                    raise ModelError(f"The answer passed the limit of {MOST_CHARACTERS:,} characters. Ask for less.")
-        prompt = counted.prompt_tokens or size_of(request)
-        answer = counted.answer_tokens or count_tokens(text + "".join(piece.arguments for piece in pieces))
-        spent = Spent(prompt, answer, providers.cost(self.settings, prompt, answer), not counted.prompt_tokens)
-        return Reply(text, _assembled(pieces), truncated, spent)
+                answer.add(event)
+                is_due = answer.length < SHORT_ANSWER or time.monotonic() - shown_at > SHOWING_SECONDS
+                if on_text and isinstance(event, Piece) and is_due:
+                    on_text(shown := answer.text())
+                    shown_at = time.monotonic()
+        text, calls = answer.text(), answer.calls()
+        if on_text and text != shown:
+            on_text(text)
+        if calls:
+            self._thoughts[calls[0].id] = answer.thoughts()
+        return Reply(text, calls, answer.truncated, self._spent(request, answer))
+
+    def _spent(self, request: ChatRequest, answer: Answer) -> Spent:
+        counted = answer.counted
+        read = counted.prompt_tokens or size_of(request)
+        written = counted.answer_tokens or count_tokens(answer.everything())
+        usd = providers.cost(self.settings, read, written, counted.cache_read_tokens, counted.cache_written_tokens)
+        return Spent(read, written, usd, estimated=not counted.prompt_tokens)
 
 
 def size_of(request: ChatRequest) -> int:
@@ -123,33 +147,12 @@ def size_of(request: ChatRequest) -> int:
     return count_tokens(request.text + structure) + 5 * len(request.messages)
 
 
-def new_call(name: str, arguments: object, call_id: str = "") -> ToolCall:
-    """The arguments may still be JSON text. Mistral wants an id of nine letters and digits."""
-    if isinstance(arguments, str):
-        with suppress(ValueError, RecursionError):
-            arguments = json.loads(arguments or "{}", strict=False)  # small models leave line breaks unescaped
-    kept: Json | str = arguments if isinstance(arguments, dict | str) else json.dumps(arguments)
-    return ToolCall(call_id or secrets.token_hex(5)[:9], name, kept)
-
-
-def _assembled(pieces: list[CallPiece]) -> tuple[ToolCall, ...]:
-    """Some servers number every call 0, so a new id starts a new call too."""
-    calls: list[list[CallPiece]] = []
-    latest: dict[int | None, list[CallPiece]] = {}
-    for piece in pieces:
-        begun = latest.get(piece.index)
-        if begun is None or (piece.name and (piece.index is None or piece.id not in ("", begun[0].id))):
-            begun = latest[piece.index] = []
-            calls.append(begun)
-        begun.append(piece)
-    return tuple(new_call(own[0].name, "".join(piece.arguments for piece in own), own[0].id) for own in calls)
-
-
 def is_down(error: ModelError) -> bool:
     """As against a wrong key, address or name, which no waiting will mend."""
-    return isinstance(error, ModelUnreachableError) or _may_pass(error)
+    return isinstance(error, ModelUnreachableError) or may_pass(error)
 
 
-def _may_pass(error: ModelError) -> bool:
-    is_passing = isinstance(error, RefusedError) and (error.status in (408, 409, 429) or error.status >= 500)
-    return is_passing or isinstance(error, ModelLoadingError)
+def _may_be_due_to_thoughts(error: ModelError) -> bool:
+    """They take up room. And Anthropic refuses them once anything before them has changed, as pruning does."""
+    is_invalid = isinstance(error, RefusedError) and error.status in (400, 422)
+    return isinstance(error, PromptTooLongError) or (is_invalid and bool(re.search("thinking|reasoning", str(error))))

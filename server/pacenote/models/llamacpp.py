@@ -5,6 +5,8 @@ import math
 import re
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
+from typing import NamedTuple
+from urllib.parse import urlencode
 
 from pacenote.config.schema import ModelSettings
 from pacenote.errors import ModelError
@@ -21,12 +23,18 @@ from pacenote.models.base import (
     TextRequest,
     Traits,
 )
-from pacenote.models.http import Endpoint
+from pacenote.models.endpoint import Endpoint
 from pacenote.models.keys import Key
-from pacenote.models.openai import chat_body, read_choice
+from pacenote.models.openai_dialect import chat_body, read_choice
 
 DEFAULT_URL = "http://127.0.0.1:8080"
 RIVALS = 8
+
+
+class Properties(NamedTuple):
+    names: list[str]  # the model's file and its alias
+    context_tokens: int | None  # of one slot
+    takes_tools: bool  # without a template for tools, the server drops them and says nothing
 
 
 class LlamaCpp:
@@ -37,20 +45,17 @@ class LlamaCpp:
 
     async def traits(self) -> Traits:
         if self._traits is None:
-            properties = await self._endpoint.json("/props")
-            served = [re.split(r"[/\\]", properties.get(key) or "")[-1] for key in ("model_path", "model_alias")]
+            served = await self._properties()
             chosen: str = self._settings.format
             if chosen == "auto":
-                chosen = formats.detect(*served, self._settings.name) or await self._format_from_vocabulary()
-            name = self._settings.name or served[0]
-            self._traits = Traits(name, chosen, heals=True, context_tokens=_context_tokens(properties))
+                chosen = formats.detect(*served.names, self._settings.name) or await self._format_from_vocabulary()
+            name = self._settings.name or served.names[0]
+            self._traits = Traits(name, chosen, heals=True, context_tokens=served.context_tokens)
         return self._traits
 
     async def chat_traits(self) -> ChatTraits:
-        """Without a template for tools, the server drops them and says nothing."""
-        properties = await self._endpoint.json("/props")
-        takes_tools = bool((properties.get("chat_template_caps") or {}).get("supports_tools"))
-        return ChatTraits(takes_tools, _context_tokens(properties))
+        served = await self._properties()
+        return ChatTraits(served.takes_tools, served.context_tokens)
 
     async def stream(self, request: Request) -> AsyncGenerator[Event, None]:
         if isinstance(request, ChatRequest):
@@ -68,10 +73,15 @@ class LlamaCpp:
     async def knows(self, marker: str) -> bool:
         """Whether it is one token of the model's vocabulary."""
         body = {"content": marker, "model": self._settings.name}
-        return len((await self._endpoint.json("/tokenize", body)).get("tokens") or []) == 1
+        return await self._endpoint.ask("/tokenize", body, lambda reply: len(reply.get("tokens") or []) == 1)
 
     async def close(self) -> None:
         await self._endpoint.close()
+
+    async def _properties(self) -> Properties:
+        """Unless it is told a model, a server that routes between several describes none of them."""
+        query = f"?{urlencode({'model': self._settings.name})}" if self._settings.name else ""
+        return await self._endpoint.ask(f"/props{query}", None, _properties_in)
 
     def _body(self, request: TextRequest) -> Json:
         body = {
@@ -100,8 +110,12 @@ class LlamaCpp:
         return "prefix"
 
 
-def _context_tokens(properties: Json) -> int | None:
-    return (properties.get("default_generation_settings") or {}).get("n_ctx") or None
+def _properties_in(reply: Json) -> Properties:
+    return Properties(
+        [re.split(r"[/\\]", reply.get(key) or "")[-1] for key in ("model_path", "model_alias")],
+        (reply.get("default_generation_settings") or {}).get("n_ctx") or None,
+        bool((reply.get("chat_template_caps") or {}).get("supports_tools")),
+    )
 
 
 class _Reader:

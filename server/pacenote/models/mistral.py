@@ -1,12 +1,15 @@
 """Mistral's API: Codestral fills in the middle, and its other models chat."""
 
+import hashlib
+import re
 from collections.abc import AsyncGenerator
+from dataclasses import replace
 
 from pacenote.config.schema import ModelSettings
-from pacenote.models.base import ChatTraits, Event, Request, TextRequest, Traits
-from pacenote.models.http import Endpoint
+from pacenote.models.base import ChatTraits, Event, Message, Request, TextRequest, Traits
+from pacenote.models.endpoint import Endpoint
 from pacenote.models.keys import Key
-from pacenote.models.openai import chat_body, read_choice, text_body
+from pacenote.models.openai_dialect import chat_body, read_choice, text_body
 
 DEFAULT_URL = "https://api.mistral.ai"
 
@@ -28,9 +31,18 @@ class Mistral:
     def stream(self, request: Request) -> AsyncGenerator[Event, None]:
         if isinstance(request, TextRequest):
             return self._endpoint.stream("/v1/fim/completions", text_body(self._settings.name, request), read_choice)
-        body = chat_body(self._settings.name, request)
-        body.pop("stream_options", None)  # it counts unasked, and refuses a field that it does not know
+        body = chat_body(self._settings.name, replace(request, messages=tuple(map(_with_valid_ids, request.messages))))
+        body.pop("stream_options", None)  # its API has no such field, and counts unasked
         return self._endpoint.stream("/v1/chat/completions", body, read_choice)
 
     async def close(self) -> None:
         await self._endpoint.close()
+
+
+def _with_valid_ids(message: Message) -> Message:
+    """Mistral takes only nine letters and digits, and a run may have begun with another provider."""
+
+    def valid(call_id: str) -> str:
+        return call_id if re.fullmatch("[A-Za-z0-9]{9}", call_id) else hashlib.sha256(call_id.encode()).hexdigest()[:9]
+
+    return replace(message, calls=tuple(replace(call, id=valid(call.id)) for call in message.calls))

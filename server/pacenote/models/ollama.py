@@ -16,11 +16,12 @@ from pacenote.models.base import (
     Message,
     Piece,
     Request,
+    Thought,
     Traits,
 )
-from pacenote.models.http import Endpoint
+from pacenote.models.endpoint import Endpoint
 from pacenote.models.keys import Key
-from pacenote.models.openai import function_of, probability_of
+from pacenote.models.openai_dialect import function_of, probability_of
 
 DEFAULT_URL = "http://127.0.0.1:11434"
 
@@ -32,18 +33,12 @@ class Ollama:
         self._format: str = settings.format
 
     async def traits(self) -> Traits:
-        name = self._settings.name
         if self._format == "auto":
-            shown = await self._endpoint.json("/api/show", {"model": name})
-            base_name = (shown.get("model_info") or {}).get("general.basename") or ""
-            fallback = "suffix-field" if "insert" in (shown.get("capabilities") or []) else "prefix"
-            self._format = formats.detect(name, base_name) or fallback
-        return Traits(name, self._format, context_tokens=self._settings.context_tokens)
+            self._format = await self._endpoint.ask("/api/show", {"model": self._settings.name}, self._format_of)
+        return Traits(self._settings.name, self._format, context_tokens=self._settings.context_tokens)
 
     async def chat_traits(self) -> ChatTraits:
-        shown = await self._endpoint.json("/api/show", {"model": self._settings.name})
-        limits = [size for key, size in (shown.get("model_info") or {}).items() if key.endswith(".context_length")]
-        return ChatTraits("tools" in (shown.get("capabilities") or []), min([self._settings.context_tokens, *limits]))
+        return await self._endpoint.ask("/api/show", {"model": self._settings.name}, self._chat_traits_of)
 
     def stream(self, request: Request) -> AsyncGenerator[Event, None]:
         # Another num_ctx, or none, would reload the model.
@@ -72,6 +67,15 @@ class Ollama:
     async def close(self) -> None:
         await self._endpoint.close()
 
+    def _format_of(self, shown: Json) -> str:
+        base_name = (shown.get("model_info") or {}).get("general.basename") or ""
+        fallback = "suffix-field" if "insert" in (shown.get("capabilities") or []) else "prefix"
+        return formats.detect(self._settings.name, base_name) or fallback
+
+    def _chat_traits_of(self, shown: Json) -> ChatTraits:
+        limits = [size for key, size in (shown.get("model_info") or {}).items() if key.endswith(".context_length")]
+        return ChatTraits("tools" in (shown.get("capabilities") or []), min([self._settings.context_tokens, *limits]))
+
 
 def _message(message: Message) -> Json:
     sent: Json = {"role": message.role, "content": message.content}
@@ -82,16 +86,22 @@ def _message(message: Message) -> Json:
             {"id": call.id, "function": {"name": call.name, "arguments": call.sendable_arguments}}
             for call in message.calls
         ]
+    for thought in message.thoughts:
+        sent |= thought.fields
     return sent
 
 
 def _read(message: Json) -> list[Event]:
     text = message["message"]["content"] if "message" in message else message["response"]
     events: list[Event] = [Piece(text, probability_of(message.get("logprobs")))] if text else []
-    for call in message.get("message", {}).get("tool_calls") or []:
+    said = message.get("message", {})
+    if thinking := said.get("thinking"):  # some models cannot be told not to
+        events.append(Thought(0, {"thinking": thinking}))
+    for call in said.get("tool_calls") or []:
         function = call["function"]
         events.append(CallPiece(None, call.get("id") or "", function["name"], json.dumps(function["arguments"])))
     if message["done"]:
-        events.append(Counted(message.get("prompt_eval_count", 0), message.get("eval_count", 0)))
+        counts = ("prompt_eval_count", "eval_count", "prompt_eval_cached_count")
+        events.append(Counted(*(int(message.get(count) or 0) for count in counts)))
         events.append(Finish(truncated=message.get("done_reason") == "length"))
     return events

@@ -25,11 +25,20 @@ def is_paid(settings: ModelSettings) -> bool:
     return not is_free if settings.paid is None else settings.paid
 
 
-def cost(settings: ModelSettings, prompt_tokens: int, answer_tokens: int) -> float | None:
-    """In dollars; None if the model is paid for at an unknown price."""
+def cost(
+    settings: ModelSettings, prompt_tokens: int, answer_tokens: int, cache_read: int = 0, cache_written: int = 0
+) -> float | None:
+    """In dollars; None if the model is paid for at an unknown price. The cache's tokens are among the prompt's."""
     if settings.input_price is None or settings.output_price is None:
         return None if is_paid(settings) else 0
-    return (prompt_tokens * settings.input_price + answer_tokens * settings.output_price) / 1e6
+    usual = settings.input_price
+    parts = (
+        (max(prompt_tokens - cache_read - cache_written, 0), usual),
+        (cache_read, settings.cache_read_price),
+        (cache_written, settings.cache_write_price),
+        (answer_tokens, settings.output_price),
+    )
+    return sum(tokens * (usual if price is None else price) for tokens, price in parts) / 1e6
 
 
 def connect(settings: ModelSettings, report: Report, *, for_chat: bool = False) -> Model:

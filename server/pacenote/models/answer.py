@@ -1,0 +1,99 @@
+"""A streamed answer as it is put together: its text, tool calls, thoughts and counts."""
+
+import json
+import secrets
+from collections import defaultdict
+from contextlib import suppress
+from dataclasses import astuple
+
+from pacenote.models.base import CallPiece, Counted, Event, Finish, Piece, Thought, ToolCall
+from pacenote.models.failures import past_limit
+
+MOST_CHARACTERS = 1_000_000  # of text, thoughts and calls together
+MOST_CALLS = 200
+DEEPEST_ARGUMENTS = 64
+
+
+class Answer:
+    def __init__(self) -> None:
+        self.counted = Counted(0, 0)
+        self.truncated = False
+        self.length = 0
+        self._pieces: list[str] = []
+        self._calls: list[list[CallPiece]] = []
+        self._latest_calls: dict[int | None, list[CallPiece]] = {}
+        self._thoughts: defaultdict[int, defaultdict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+
+    def add(self, event: Event) -> None:
+        match event:
+            case Piece():
+                self._pieces.append(event.text)
+                self.length += len(event.text)
+            case CallPiece():
+                self._call_of(event).append(event)
+                self.length += len(event.id + event.name + event.arguments)
+            case Thought():
+                for field, text in event.fields.items():
+                    self._thoughts[event.index][field].append(text)
+                    self.length += len(text)
+            case Counted():
+                self.counted = Counted(*map(max, astuple(self.counted), astuple(event)))
+            case Finish():
+                self.truncated = event.truncated
+        if self.length > MOST_CHARACTERS:
+            raise past_limit("The answer", f"{MOST_CHARACTERS:,} characters")
+        if len(self._calls) > MOST_CALLS:
+            raise past_limit("The answer", f"{MOST_CALLS} tool calls")
+
+    def text(self) -> str:
+        return "".join(self._pieces)
+
+    def calls(self) -> tuple[ToolCall, ...]:
+        return tuple(new_call(own[0].name, "".join(each.arguments for each in own), own[0].id) for own in self._calls)
+
+    def thoughts(self) -> tuple[Thought, ...]:
+        """Without any half of a character, which could not be sent back."""
+        return tuple(
+            Thought(index, {field: "".join(texts).encode(errors="replace").decode() for field, texts in fields.items()})
+            for index, fields in self._thoughts.items()
+        )
+
+    def everything(self) -> str:
+        """All that the model wrote, for an estimate of its tokens."""
+        arguments = (piece.arguments for own in self._calls for piece in own)
+        thoughts = (text for thought in self.thoughts() for text in thought.fields.values())
+        return "".join([*self._pieces, *arguments, *thoughts])
+
+    def _call_of(self, piece: CallPiece) -> list[CallPiece]:
+        """Some servers number every call 0, so a new id starts a new call too."""
+        begun = self._latest_calls.get(piece.index)
+        if begun is None or (piece.name and (piece.index is None or piece.id not in ("", begun[0].id))):
+            begun = self._latest_calls[piece.index] = []
+            self._calls.append(begun)
+        return begun
+
+
+def new_call(name: str, arguments: object, call_id: str = "") -> ToolCall:
+    """The arguments may still be JSON text. They stay text unless they are an object that can be sent back."""
+    call_id = call_id or secrets.token_hex(5)[:9]
+    with suppress(ValueError):
+        if isinstance(parsed := _parsed(arguments), dict):
+            json.dumps(parsed, allow_nan=False)  # Python reads NaN and 1e999, which no request can hold
+            return ToolCall(call_id, name, parsed)
+    return ToolCall(call_id, name, arguments if isinstance(arguments, str) else json.dumps(arguments))
+
+
+def _parsed(arguments: object) -> object:
+    with suppress(RecursionError):
+        # Small models leave line breaks unescaped.
+        parsed = json.loads(arguments or "{}", strict=False) if isinstance(arguments, str) else arguments
+        if not _is_nested_past(parsed, DEEPEST_ARGUMENTS):
+            return parsed
+    raise past_limit("The nesting of a tool call's arguments", f"{DEEPEST_ARGUMENTS} levels")
+
+
+def _is_nested_past(value: object, levels: int) -> bool:
+    if not isinstance(value, dict | list):
+        return False
+    inner = value.values() if isinstance(value, dict) else value
+    return levels == 0 or any(_is_nested_past(each, levels - 1) for each in inner)

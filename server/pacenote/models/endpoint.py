@@ -1,0 +1,116 @@
+"""A model's server: JSON to it, and JSON or a stream of JSON back, within limits."""
+
+import json
+import time
+from collections.abc import AsyncGenerator, AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from typing import TypeVar
+
+import httpx
+
+from pacenote.config.schema import ModelSettings
+from pacenote.models.base import Event, Finish, Json
+from pacenote.models.failures import Failures, past_limit
+from pacenote.models.http import NETWORK_ERRORS, client_for, is_loopback, start_of
+from pacenote.models.keys import Key
+
+CONNECT_SECONDS = 5
+MOST_MESSAGE_BYTES = 8_000_000  # one line of a stream may hold a whole answer, escaped
+MOST_ERROR_BYTES = 64_000
+# A token comes in up to three lines and some 400 bytes.
+MOST_STREAM_LINES, MOST_STREAM_BYTES = 1_000_000, 200_000_000
+MOST_IDLE_SECONDS = 900  # of keep-alives, which hold off timeout_seconds while a request is queued or a model thinks
+T = TypeVar("T")
+
+
+class Endpoint:
+    def __init__(self, url: str, settings: ModelSettings, key: Key, headers: dict[str, str] | None = None) -> None:
+        self.url = url
+        self._key = key
+        self._failures = Failures(url, settings, key)
+        self._idle_seconds = max(MOST_IDLE_SECONDS, settings.timeout_seconds)
+        # llama-server drops a connection after a stream without saying so, which would fail the next request.
+        kept_alive = 0 if settings.provider in ("llamacpp", "embedded") or is_loopback(url) else 4
+        timeout = httpx.Timeout(settings.timeout_seconds, connect=CONNECT_SECONDS)
+        limits = httpx.Limits(max_keepalive_connections=kept_alive)
+        self._client = client_for(url, headers=headers, timeout=timeout, limits=limits)
+
+    async def close(self) -> None:
+        await self._client.aclose()
+
+    async def ask(self, path: str, body: Json | None, read: Callable[[Json], T]) -> T:
+        """GET, or POST if there is a body. `read` may take the reply's shape for granted."""
+        async with self._exchange(path, body) as response:
+            payload = await start_of(response, MOST_MESSAGE_BYTES)
+        self._check_message(len(payload))
+        return self._read(read, payload)
+
+    async def stream(self, path: str, body: Json, read: Callable[[Json], list[Event]]) -> AsyncGenerator[Event, None]:
+        """Events from server-sent events or JSON lines. An answer that never finishes is an error."""
+        finish, last_event = None, time.monotonic()
+        async with self._exchange(path, body) as response:
+            async for line in self._lines(response):
+                payload = line.removeprefix(b"data:").strip()
+                if payload == b"[DONE]":
+                    finish = finish or Finish()
+                elif payload and not line.startswith((b":", b"event:", b"id:", b"retry:")):
+                    for event in self._read(read, payload):
+                        if isinstance(event, Finish):
+                            finish = event
+                        else:
+                            yield event
+                        last_event = time.monotonic()
+                if time.monotonic() - last_event > self._idle_seconds:
+                    raise past_limit(f"The wait for {self.url}", f"{self._idle_seconds:g} s of keep-alives")
+        if finish is None:
+            raise self._failures.broken_off()
+        yield finish
+
+    async def _lines(self, response: httpx.Response) -> AsyncIterator[bytes]:
+        # httpx's own aiter_lines has no limit, and also breaks at U+2028 and form feeds, which JSON strings may hold.
+        pending, count, size = bytearray(), 0, 0
+        async for chunk in response.aiter_bytes():
+            *ends, rest = chunk.split(b"\n")
+            count, size = count + len(ends), size + len(chunk)
+            if count > MOST_STREAM_LINES or size > MOST_STREAM_BYTES:
+                limit = f"{MOST_STREAM_LINES:,} lines" if count > MOST_STREAM_LINES else f"{MOST_STREAM_BYTES:,} bytes"
+                raise past_limit(f"The stream from {self.url}", limit)
+            for end in ends:
+                self._check_message(len(pending) + len(end))
+                yield bytes(pending) + end
+                pending.clear()
+            pending += rest
+            self._check_message(len(pending))
+        if pending.rstrip().endswith((b"}", b"[DONE]")):
+            yield bytes(pending)
+
+    @asynccontextmanager
+    async def _exchange(self, path: str, body: Json | None) -> AsyncIterator[httpx.Response]:
+        key = await self._key.get()
+        headers = {"Authorization": f"Bearer {key}"} if key else {}
+        method = "GET" if body is None else "POST"
+        try:
+            async with self._client.stream(method, self.url + path, json=body, headers=headers) as response:
+                if response.status_code in (401, 403):
+                    self._key.forget()
+                if not response.is_success:
+                    said = (await start_of(response, MOST_ERROR_BYTES)).decode(errors="replace")
+                    raise self._failures.refusal(response.status_code, said, response.headers)
+                yield response
+        except NETWORK_ERRORS as error:
+            raise self._failures.unreachable(error) from None
+
+    def _check_message(self, size: int) -> None:
+        if size > MOST_MESSAGE_BYTES:
+            raise past_limit(f"A message from {self.url}", f"{MOST_MESSAGE_BYTES:,} bytes")
+
+    def _read(self, read: Callable[[Json], T], payload: bytes) -> T:
+        try:
+            message = json.loads(payload.decode(errors="replace"))
+            if message.get("error"):
+                raise self._failures.within_stream(message)
+            return read(message)
+        except RecursionError:
+            raise past_limit(f"The nesting of a message from {self.url}", "Python's JSON parser") from None
+        except (ValueError, LookupError, TypeError, AttributeError, ArithmeticError):
+            raise self._failures.not_understood() from None

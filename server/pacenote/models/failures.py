@@ -1,0 +1,142 @@
+"""What went wrong with a model's server, in the user's terms: the cause, the remedy, and whether to try again."""
+
+import json
+import re
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from email.utils import parsedate_to_datetime
+
+import httpx
+
+from pacenote.config.schema import ModelSettings
+from pacenote.errors import ModelError, ModelLoadingError, ModelUnreachableError, PromptTooLongError
+from pacenote.models.base import Json
+from pacenote.models.http import RefusedError, is_loopback
+from pacenote.models.keys import Key
+
+USUAL_PAUSE_SECONDS, LONGEST_PAUSE_SECONDS = 5, 300
+LONGEST_DETAIL = 200
+TRY_AGAIN = "Try again; if it recurs, see the server's log or status page."
+TOO_LONG = re.compile(
+    r"exceed_context_size|context[ _](?:length|window|size|limit)|prompt is too long|maximum model length",
+    re.IGNORECASE,
+)
+SHARED_CONTEXT_IS_FULL = "Context size has been exceeded"  # llama-server's slots together, whatever this prompt's size
+STATUS_OF_TYPE = {
+    "invalid_request_error": 400,
+    "authentication_error": 401,
+    "billing_error": 402,
+    "permission_error": 403,
+    "not_found_error": 404,
+    "rate_limit_error": 429,
+    "overloaded_error": 529,
+}
+
+
+class BrokenOffError(ModelUnreachableError):
+    """The server was there, so another try may well succeed."""
+
+
+def declined(reason: str) -> ModelError:
+    return ModelError(f"The model or its provider declined to answer ({reason}). Reword it, or use another model.")
+
+
+def abandoned(reason: str) -> ModelError:
+    return BrokenOffError(f"The model's server gave up on its answer ({reason}). {TRY_AGAIN}")
+
+
+def past_limit(what: str, limit: str) -> ModelError:
+    return ModelError(f"{what} passed the limit of {limit}. Ask for less, or check the model's server.")
+
+
+def may_pass(error: ModelError) -> bool:
+    """Whether the same request is worth sending again in a moment."""
+    return error.may_pass if isinstance(error, RefusedError) else isinstance(error, ModelLoadingError | BrokenOffError)
+
+
+@dataclass(frozen=True)
+class Failures:
+    url: str
+    settings: ModelSettings
+    key: Key
+
+    def not_understood(self) -> ModelError:
+        return ModelError(f"{self.url} does not answer as {self.settings.provider} does. Check url and provider.")
+
+    def broken_off(self) -> ModelError:
+        return BrokenOffError(f"{self.url} broke off in mid-answer. Try again; if it recurs, see its log.")
+
+    def unreachable(self, error: Exception) -> ModelError:
+        if "certificate" in str(error).lower():
+            remedy = "Add its authority to the system's certificates, or name it in SSL_CERT_FILE."
+            return ModelError(f"The certificate of {self.url} is not trusted. {remedy}")
+        if isinstance(error, httpx.ProxyError):
+            return ModelError(f"The proxy refused the connection to {self.url}. Check HTTPS_PROXY and NO_PROXY.")
+        if isinstance(error, httpx.ReadTimeout | httpx.WriteTimeout):
+            seconds = self.settings.timeout_seconds
+            return ModelUnreachableError(
+                f"{self.url} was silent for {seconds:g} s. Use a smaller model, or raise timeout_seconds."
+            )
+        if isinstance(error, httpx.ReadError | httpx.WriteError | httpx.RemoteProtocolError):
+            return self.broken_off()
+        remedy = "Start the model server, or correct url." if is_loopback(self.url) else "Check url, network and proxy."
+        return ModelUnreachableError(f"Cannot connect to {self.url}. {remedy}")
+
+    def within_stream(self, message: Json) -> ModelError:
+        """The status was 200. vLLM and llama-server give the real one as a code, and Anthropic as a type."""
+        error = message["error"] if isinstance(message["error"], dict) else {}
+        code = error.get("code")
+        status = code if code in range(400, 600) else STATUS_OF_TYPE.get(str(error.get("type")), 500)
+        return self.refusal(int(status), json.dumps(message), {})
+
+    def refusal(self, status: int, body: str, headers: Mapping[str, str]) -> ModelError:
+        advice = {"true": True, "false": False}.get(headers.get("x-should-retry", ""))
+        if status in (401, 403):  # without the detail: vendors quote part of the key in it
+            message = f"{self.url} refused the API key ({status}). {self.key.remedy}"
+            return RefusedError(message, status, USUAL_PAUSE_SECONDS)
+        if status == 402 or "insufficient_quota" in body:  # OpenAI says so with 429
+            message = f"{self.url} says that the account has no credit left ({status}). Check its billing."
+            return RefusedError(message, status, USUAL_PAUSE_SECONDS, may_pass=False)
+        if status == 429:
+            message = f"{self.url} is rate-limiting requests. That passes by itself; if not, check the account's quota."
+            return RefusedError(message, status, _pause(headers, USUAL_PAUSE_SECONDS), advice)
+        if status == 503 and "loading" in body.lower():
+            return ModelLoadingError(f"{self.url} is loading its model. It answers when that is done.")
+        if status == 413 or (TOO_LONG.search(body) and SHARED_CONTEXT_IS_FULL not in body):
+            return PromptTooLongError(f"The prompt is too long for {self.url}. Lower completion.prompt_tokens.")
+        detail = " ".join(self.key.redact(_detail(body)).split())[:LONGEST_DETAIL].rstrip(".")
+        message = f"{self.url} answered {status}{f' ({detail})' if detail else ''}. {self._remedy(status, detail)}"
+        return RefusedError(message, status, _pause(headers, 0), advice)
+
+    def _remedy(self, status: int, detail: str) -> str:
+        if status == 404 and self.settings.provider == "ollama":
+            return f"Run `ollama pull {self.settings.name}`, or correct name and url."
+        if status >= 500:
+            return TRY_AGAIN
+        return "Lower chat.max_tokens." if "max_tokens" in detail else "Check the model's url, name and format."
+
+
+def _detail(body: str) -> str:
+    with suppress(ValueError, RecursionError):
+        found = json.loads(body)
+        for key in ("error", "detail", "message"):
+            found = found.get(key, found) if isinstance(found, dict) else found
+        return str(found)
+    return "" if body.lstrip().startswith("<") else body
+
+
+def _pause(headers: Mapping[str, str], default: float) -> float:
+    """In seconds. OpenAI and Anthropic may give milliseconds beside the standard's seconds or date."""
+    seconds, milliseconds, after = default, headers.get("retry-after-ms", ""), headers.get("retry-after", "")
+    with suppress(ValueError):
+        if _is_number(milliseconds):
+            seconds = float(milliseconds) / 1000
+        else:
+            seconds = float(after) if _is_number(after) else parsedate_to_datetime(after).timestamp() - time.time()
+    return min(max(seconds, 0), LONGEST_PAUSE_SECONDS)
+
+
+def _is_number(text: str) -> bool:
+    return text.replace(".", "", 1).isdigit()
