@@ -24,8 +24,6 @@ EXCESSES = {
     "endless arguments": (repeat(calling(CHUNK)), "1,000,000 characters"),
     "endless calls": (repeat(Call("look")), "200 tool calls"),
     "an endless line": (repeat(CHUNK.encode()), "8,000,000 bytes"),
-    "deep arguments": ([calling('{"a":' * 65 + "1" + "}" * 65)], "64 levels"),
-    "arguments too deep to parse": ([calling(DEEP)], "64 levels"),
     "a deep event": ([f"data: {DEEP}\n".encode()], "nesting of a message"),
 }
 

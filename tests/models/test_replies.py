@@ -127,11 +127,11 @@ async def test_deepseek_gets_the_field_even_for_a_turn_whose_thoughts_are_not_kn
     assert model.asked[2].body["messages"][2]["reasoning_content"] == ""
 
 
-async def test_the_agent_sends_thoughts_back_and_does_not_show_them(agent, model):
+async def test_the_agent_sends_thoughts_back_and_does_not_record_them(agent, model):
     model.says([delta(reasoning_content="Look first."), Call("list_files", pattern="*")], "Done.")
     assert (await agent.work()).summary == "Done."
     assert model.asked[1].body["messages"][2]["reasoning_content"] == "Look first."
-    assert "Look first." not in agent.trajectory.path.read_text()
+    assert "Look first." not in repr(agent.trajectory.records)
 
 
 def counted(**usage):
@@ -260,7 +260,8 @@ async def test_a_history_and_tools_from_elsewhere_are_made_acceptable(chat_with,
     assert model.asked[1].body["tools"][0]["input_schema"] == {"type": "object", "properties": {"at": {}}}
 
 
-async def test_arguments_that_could_not_be_sent_back_stay_text(chat_with, model):
-    model.says(Call("look", at=float("nan")))
-    chat = chat_with("anthropic")
-    assert (await chat.reply(await with_a_result(chat))).calls[0].arguments == '{"at": NaN}'
+@pytest.mark.parametrize("arguments", ['{"at": NaN}', '{"at": 1e999}', "[1]", "[" * 200_000], ids=range(4))
+async def test_arguments_that_could_not_be_sent_back_stay_text(arguments, chat_with, model):
+    model.says([delta(tool_calls=[{"index": 0, "id": "c", "function": {"name": "look", "arguments": arguments}}])])
+    chat = chat_with("openai")
+    assert (await chat.reply(await with_a_result(chat))).calls[0].arguments == arguments

@@ -11,7 +11,6 @@ from pacenote.models.failures import past_limit
 
 MOST_CHARACTERS = 1_000_000  # of text, thoughts and calls together
 MOST_CALLS = 200
-DEEPEST_ARGUMENTS = 64
 
 
 class Answer:
@@ -76,24 +75,10 @@ class Answer:
 def new_call(name: str, arguments: object, call_id: str = "") -> ToolCall:
     """The arguments may still be JSON text. They stay text unless they are an object that can be sent back."""
     call_id = call_id or secrets.token_hex(5)[:9]
-    with suppress(ValueError):
-        if isinstance(parsed := _parsed(arguments), dict):
+    with suppress(ValueError, RecursionError):
+        # Small models leave line breaks unescaped.
+        parsed = json.loads(arguments or "{}", strict=False) if isinstance(arguments, str) else arguments
+        if isinstance(parsed, dict):
             json.dumps(parsed, allow_nan=False)  # Python reads NaN and 1e999, which no request can hold
             return ToolCall(call_id, name, parsed)
     return ToolCall(call_id, name, arguments if isinstance(arguments, str) else json.dumps(arguments))
-
-
-def _parsed(arguments: object) -> object:
-    with suppress(RecursionError):
-        # Small models leave line breaks unescaped.
-        parsed = json.loads(arguments or "{}", strict=False) if isinstance(arguments, str) else arguments
-        if not _is_nested_past(parsed, DEEPEST_ARGUMENTS):
-            return parsed
-    raise past_limit("The nesting of a tool call's arguments", f"{DEEPEST_ARGUMENTS} levels")
-
-
-def _is_nested_past(value: object, levels: int) -> bool:
-    if not isinstance(value, dict | list):
-        return False
-    inner = value.values() if isinstance(value, dict) else value
-    return levels == 0 or any(_is_nested_past(each, levels - 1) for each in inner)

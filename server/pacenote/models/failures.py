@@ -87,9 +87,9 @@ class Failures:
     def within_stream(self, message: Json) -> ModelError:
         """The status was 200. vLLM and llama-server give the real one as a code, and Anthropic as a type."""
         error = message["error"] if isinstance(message["error"], dict) else {}
-        code = error.get("code")
-        status = code if code in range(400, 600) else STATUS_OF_TYPE.get(str(error.get("type")), 500)
-        return self.refusal(int(status), json.dumps(message), {})
+        code, kind = error.get("code"), str(error.get("type"))
+        status = code if isinstance(code, int) and 400 <= code < 600 else STATUS_OF_TYPE.get(kind, 500)
+        return self.refusal(status, json.dumps(message), {})
 
     def refusal(self, status: int, body: str, headers: Mapping[str, str]) -> ModelError:
         advice = {"true": True, "false": False}.get(headers.get("x-should-retry", ""))
