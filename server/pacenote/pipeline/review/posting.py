@@ -9,6 +9,7 @@ from pacenote.pipeline import guidance
 from pacenote.pipeline.github import event, posted
 from pacenote.pipeline.github.client import GitHub, GitHubError
 from pacenote.pipeline.repository import Repository
+from pacenote.pipeline.review import comments
 from pacenote.pipeline.review.findings import Kept
 from pacenote.pipeline.review.reviewer import Review, review
 from pacenote.pipeline.review.subject import Subject, key_of, of_commits
@@ -41,7 +42,7 @@ async def review_and_post(step: Step, files: Files, github: GitHub, number: int,
     if not repository.find(pull.commit):
         raise ActionError(f"Commit {pull.commit[:8]} is not here. Run `git fetch origin pull/{number}/head`.")
     author = step.settings.pipeline.author or await github.login()
-    earlier, subject = await read_earlier(github, number, author), await of_commits(files, base, pull.commit)
+    earlier, subject = await _read_earlier(github, number, author), await of_commits(files, base, pull.commit)
     subject.description, step.pages = pull.description, await guidance.load(files, base, step.notice)
     change, description = key_of(repository.fork_point(base, pull.commit), pull.commit), subject.description_key
     if change in earlier.reviewed:
@@ -57,7 +58,7 @@ async def review_and_post(step: Step, files: Files, github: GitHub, number: int,
     facts = {"reviewed": reviewed, **posted.facts_of_spending(total)}
     if result.kept:
         await _post_findings(github, number, pull.commit, result.kept, facts)
-    body = posted.with_marker("summary", facts, _summary(result, step, earlier.findings, total))
+    body = posted.with_marker("summary", facts, comments.summary(result, step, earlier.findings, total))
     if earlier.summary is None:
         made = await github.write("POST", f"/issues/{number}/comments", body=body)
         if posted.facts_of(made, "summary", author) is None:
@@ -71,7 +72,7 @@ def _unposted(cause: str) -> Review:
     return Review(Subject(""), [], reason=f"Nothing was posted: {cause}.")
 
 
-async def read_earlier(github: GitHub, number: int, author: str) -> Earlier:
+async def _read_earlier(github: GitHub, number: int, author: str) -> Earlier:
     earlier = Earlier()
     for path, kind in (
         ("pulls/{}/comments", "finding"),
@@ -94,12 +95,8 @@ async def _post_findings(github: GitHub, number: int, commit: str, kept: list[Ke
     """One comment outside GitHub's own diff would fail them all, so such findings go in the review's body."""
 
     async def post(inline: list[Kept]) -> None:
-        apart = [each for each in kept if each not in inline]
-        heading = f"Pacenote has {len(kept)} finding{'s' * (len(kept) > 1)}. A model wrote this, so check it."
-        body = "\n\n---\n\n".join([heading, *(_finding(each, is_inline=False) for each in apart)])
-        marked = posted.with_marker("review", facts | {"keys": [each.keys for each in apart]}, body)
-        review = {"commit_id": commit, "event": "COMMENT", "body": marked}
-        await github.write("POST", f"/pulls/{number}/reviews", **review, comments=list(map(_comment, inline)))
+        review = {"commit_id": commit, "event": "COMMENT", "body": comments.review_body(kept, inline, facts)}
+        await github.write("POST", f"/pulls/{number}/reviews", **review, comments=list(map(comments.inline, inline)))
 
     patches = {file["filename"]: file.get("patch", "") async for file in github.each(f"/pulls/{number}/files")}
     inline = [each for each in kept if each.diff and _is_in(patches.get(each.diff.name, ""), each.finding.line)]
@@ -113,46 +110,3 @@ async def _post_findings(github: GitHub, number: int, commit: str, kept: list[Ke
 
 def _is_in(patch: str, line: int) -> bool:
     return any(0 <= line - int(start) < int(length or 1) for _, _, start, length in HUNK.findall(patch))
-
-
-def _comment(kept: Kept) -> Json:
-    assert kept.diff
-    facts = {"keys": [kept.keys], "severity": kept.finding.severity, "category": kept.finding.category}
-    body = posted.with_marker("finding", facts, _finding(kept, is_inline=True))
-    return {"path": kept.diff.name, "line": kept.finding.line, "side": "RIGHT", "body": body}
-
-
-def _finding(kept: Kept, *, is_inline: bool) -> str:
-    finding, replacement = kept.finding, "\n".join(kept.replacement or ())
-    place = posted.literal(f"{finding.file}:{finding.line}") if kept.diff else "In the description, or in no added line"
-    can_be_committed = is_inline and not posted.LOOKS_LIKE_A_MARKER.search(replacement)
-    parts = [
-        place * (not is_inline),
-        f"**{finding.severity.capitalize()} {finding.category}:** {posted.line(finding.title)}",
-        posted.prose(finding.explanation),
-        posted.code(replacement, "suggestion" * can_be_committed) if replacement else posted.prose(finding.suggestion),
-        "<sub>Right or wrong? React with 👍 or 👎.</sub>" * is_inline,
-    ]
-    return "\n\n".join(filter(None, parts))
-
-
-def _summary(result: Review, step: Step, earlier: int, total: Spent) -> str:
-    findings = [
-        f"- **{each.finding.severity.capitalize()} {each.finding.category}**"
-        + f" at {posted.literal(f'{each.finding.file}:{each.finding.line}')}" * bool(each.diff)
-        + f": {posted.line(each.finding.title)}"
-        for each in result.kept
-    ]
-    skipped = [f"- Skipped {posted.literal(name)}: {posted.line(reason)}." for name, reason in result.skipped()]
-    # Not the provider's own error, which names its address.
-    verdict = result.verdict.removesuffix(result.reason).strip() or result.reason
-    verdict = verdict.replace(" finding", " new finding", 1) if earlier else verdict
-    parts = [
-        "### Pacenote's review",
-        posted.line(verdict)
-        + f" {earlier} posted earlier {'are' if earlier > 1 else 'is'} not repeated." * bool(earlier),
-        "\n".join(findings),
-        "\n".join([*skipped, *(f"- {posted.line(notice)}" for notice in step.notices)]),
-        f"<sub>{posted.cost(step.model_name, step.budget.spent)} This pull request in all: {total}.</sub>",
-    ]
-    return "\n\n".join(filter(None, parts))
