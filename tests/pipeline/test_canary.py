@@ -155,6 +155,7 @@ def test_a_real_prometheus(tmp_path, settings_file, monkeypatch):
             assert slow.json["metrics"]["canary"]["p99_seconds"] == pytest.approx(0.994)
             assert idle.json["metrics"]["canary"]["p99_seconds"] is None  # NaN
             assert "no data for canary.error_rate." in ask('canary_track = "odd"').json["explanation"]
+            assert ask("errors_query = 'sum(http_requests_total{track=\"$track\"}) * NaN'").code == 3
             several, wrong = (ask(f"p99_query = '{each}'") for each in ('{track="$track"}', "sum($track"))
             assert (several.code, wrong.code) == (2, 2) and "Sum them" in several.err and "parse error" in wrong.err
     assert pacenote("canary", "--prometheus", "http://127.0.0.1:99999").code == 2

@@ -81,3 +81,10 @@ def test_a_draft_is_made_once_and_then_updated_around_what_people_wrote(shas, mo
     release["draft"] = False
     assert "left alone" in pacenote("notes", "v2", "--post").err and (len(github.writes), len(model.asked)) == (2, 3)
     assert "end at a tag" in pacenote("notes", "v1..main", "--post").err
+
+
+def test_a_tag_whose_workflows_differ_from_the_default_branchs_gets_its_draft(shas, repo, model, github):
+    commit(repo, {".github/workflows/ci.yml": "on: push\n"})
+    git(repo, "push", "--quiet", "--tags", "origin", "main")
+    model.says(items(("features", "A cart.", ["#12"])))
+    assert pacenote("notes", "v1..v2", "--post").code == 0 and github.releases[0]["tag_name"] == "v2"

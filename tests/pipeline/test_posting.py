@@ -179,8 +179,8 @@ def test_metrics(github, push, model):
     def at(hours):
         return (start + timedelta(hours=hours)).strftime("%Y-%m-%dT%H:%M:%SZ")
 
-    def job(name, seconds):
-        return {"name": name, "started_at": at(1), "completed_at": at(1 + seconds / 3600)}
+    def job(name, seconds, conclusion="success"):
+        return {"name": name, "started_at": at(1), "completed_at": at(1 + seconds / 3600), "conclusion": conclusion}
 
     start = datetime.now(UTC).replace(microsecond=0) - timedelta(days=2)
     assert pacenote("metrics", "--json").json["precision"] is None and "unknown" in pacenote("metrics").out
@@ -203,6 +203,7 @@ def test_metrics(github, push, model):
             job("lint", 61),
             job("lint", 61),
             job("test", 240),
+            job("deploy", 1, "skipped"),
             job("queued", 0) | {"completed_at": None},
         ]
     figures = pacenote("metrics", "--json").json

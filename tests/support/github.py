@@ -18,6 +18,7 @@ from support.scripted import Handler, Plain
 
 NAME, TOKEN, BOT = "shop/cart", "ghs_OnlyForTheStandIn", "github-actions[bot]"
 PAGE, LONGEST_BODY, LARGEST_PATCH = 30, 65_536, 400
+WORKFLOWS = ".github/workflows"  # a workflow's token may not release a commit that changes these
 ROUTES = {}
 
 
@@ -173,6 +174,9 @@ class GitHub(ThreadingHTTPServer):
     @route("POST", "/releases")
     def _new_release(self, draft=False, **fields):
         assert draft, "no step may publish a release"
+        target = fields.get("target_commitish")
+        if target in self.git("rev-list", "--all").split() and self.git("diff", "main", target, "--", WORKFLOWS):
+            return refusal(404, "Not Found")
         self.releases.append({"id": next(self.ids), "draft": True, "html_url": f"{self.url}/release", **fields})
         return self.releases[-1]
 

@@ -32,7 +32,7 @@ def canary(
 
 async def _run(file: Path | None, url: str, flags: dict[str, Any]) -> int:
     from pacenote.cli.desk import Desk
-    from pacenote.pipeline.canary import policy, sources
+    from pacenote.pipeline.canary import policy, prometheus, sources
     from pacenote.pipeline.canary.explain import explain
     from pacenote.workspace.workspace import project_here
 
@@ -40,7 +40,7 @@ async def _run(file: Path | None, url: str, flags: dict[str, Any]) -> int:
         step, limits, said = desk.step(), desk.settings.canary, ""
         try:
             metrics = sources.from_file(file) if file else await sources.from_prometheus(url, limits)
-        except sources.NoDataError as error:
+        except prometheus.NoDataError as error:
             metrics, judgement = {}, policy.Judgement("inconclusive", [str(error)])
         else:
             judgement = policy.judge(metrics, limits)

@@ -86,8 +86,9 @@ async def _ci_minutes(github: GitHub, pull: Json) -> int:
     async for run in github.each("/actions/runs", "workflow_runs", branch=head["ref"], created=created):
         if (run["head_repository"] or {}).get("id") == (head["repo"] or {}).get("id"):  # forks reuse branch names
             jobs = [job async for job in github.each(f"/actions/runs/{run['id']}/jobs", "jobs", filter="all")]
+            ran = (job for job in jobs if job["completed_at"] and job["conclusion"] != "skipped")
             # A rerun lists again the jobs that it did not repeat.
-            spans = {(job["name"], job["started_at"], job["completed_at"]) for job in jobs if job["completed_at"]}
+            spans = {(job["name"], job["started_at"], job["completed_at"]) for job in ran}
             minutes += sum(math.ceil(max(_seconds(start, end), 0) / 60) for _, start, end in spans)
     return minutes
 

@@ -1,25 +1,28 @@
 """GitHub's REST API, for one repository: pages, rate limits, and failures in the user's terms."""
 
-import asyncio
+import json
 import os
 import re
-import ssl
 import time
+from asyncio import sleep
 from collections.abc import AsyncGenerator
 from contextlib import suppress
+from itertools import count
 from typing import Any, Self
+from urllib.parse import quote
 
 import httpx
 
 from pacenote.errors import ActionError, PacenoteError
 from pacenote.models.base import Json
-from pacenote.models.http import client_for
+from pacenote.models.http import NETWORK_ERRORS, client_for, start_of
 
 DEFAULT_URL = "https://api.github.com"
 ACTIONS_BOT = "github-actions[bot]"
 HEADERS = {"Accept": "application/vnd.github+json", "X-GitHub-Api-Version": "2022-11-28", "User-Agent": "pacenote"}
 TRIES, SECONDS, LONGEST_WAIT = 4, 30, 120
-SECONDARY_WAIT = 60  # what GitHub asks for where it names no time
+SECONDARY_WAIT = 60  # what GitHub asks for where it names no time, and more each time that it recurs
+MOST_PAGES, MOST_BYTES = 200, 64_000_000  # a job's log is the largest reply
 REMEDIES = {
     401: "Check GITHUB_TOKEN.",
     403: "Check the token's permissions.",
@@ -60,32 +63,37 @@ class GitHub:
     async def __aexit__(self, *_: object) -> None:
         await self._client.aclose()
 
-    async def get(self, path: str) -> Any:
-        return self._json(await self._send("GET", self._address(path)))
+    async def get(self, path: str) -> Json:
+        return await self._object("GET", self._address(path))
 
     async def write(self, method: str, path: str, **body: object) -> Json:
-        made: Json = self._json(await self._send(method, self._address(path), body))
-        return made
+        return await self._object(method, self._address(path), body)
 
     async def each(self, path: str, within: str = "", **query: str) -> AsyncGenerator[Json, None]:
         """Of every page. Some lists stand `within` an object."""
-        address: str | None = str(httpx.URL(self._address(path), params={"per_page": 100, **query}))
-        while address:
+        address = str(httpx.URL(self._address(path), params={"per_page": 100, **query}))
+        for _ in range(MOST_PAGES):
+            response, content = await self._send("GET", address)
+            for item in self._parsed(content, list, within):
+                yield item
+            if not (address := response.links.get("next", {}).get("url", "")):
+                return
             if not address.startswith(f"{self._url}/"):
                 raise GitHubError(f"{self._url} names another server for the next page, which gets no token.")
-            response = await self._send("GET", address)
-            page = self._json(response)
-            for item in page[within] if within else page:
-                yield item
-            address = response.links.get("next", {}).get("url")
+        raise GitHubError(f"GitHub's list {path} passed the limit of {MOST_PAGES} pages.")
 
     async def download(self, path: str) -> bytes:
-        return (await self._send("GET", self._address(path))).content
+        return (await self._send("GET", self._address(path)))[1]
+
+    async def target_of(self, ref: str) -> str | None:
+        """The SHA behind "heads/NAME" or "tags/NAME". Asking for that one ref would give the 404 of a bad token."""
+        refs = self._parsed(await self.download(f"/git/matching-refs/{quote(ref)}"), list)
+        return next((each["object"]["sha"] for each in refs if each["ref"] == f"refs/{ref}"), None)
 
     async def login(self) -> str:
         """The token's own. That of a workflow may not ask."""
         try:
-            return str(self._json(await self._send("GET", f"{self._url}/user"))["login"])
+            return str((await self._object("GET", f"{self._url}/user"))["login"])
         except GitHubError as error:
             if error.status != 403:
                 raise
@@ -94,32 +102,44 @@ class GitHub:
     def _address(self, path: str) -> str:
         return f"{self._url}/repos/{self.repository}{path}"
 
-    async def _send(self, method: str, address: str, body: Json | None = None) -> httpx.Response:
+    async def _object(self, method: str, address: str, body: Json | None = None) -> Json:
+        _, content = await self._send(method, address, body)
+        return dict(self._parsed(content, dict))
+
+    async def _send(self, method: str, address: str, body: Json | None = None) -> tuple[httpx.Response, bytes]:
         """A POST that failed may still have taken effect, so only a rate limit has it sent again."""
-        for tried in range(1, TRIES + 1):
+        for tried in count(1):
+            may_repeat = method != "POST" and tried < TRIES
             try:
-                response = await self._client.request(method, address, json=body)
-            except (httpx.HTTPError, httpx.InvalidURL, ssl.SSLError) as error:
-                raise GitHubError(f"Cannot reach {self._url} ({type(error).__name__}). Try again.") from None
-            if response.is_success:
-                return response
-            wait = _rate_limit(response)
+                async with self._client.stream(method, address, json=body) as response:
+                    content = await start_of(response, MOST_BYTES)
+            except NETWORK_ERRORS as error:
+                if not may_repeat:
+                    raise GitHubError(f"Cannot reach {self._url} ({type(error).__name__}). Try again.") from None
+                await sleep(tried)
+                continue
+            wait = _rate_limit(response, content, tried)
+            if wait is None and (response.status_code < 500 or not may_repeat):
+                break
             if wait is not None and (wait > LONGEST_WAIT or tried == TRIES):
                 raise GitHubError(f"GitHub is limiting requests. Try again in {wait / 60 + 1:.0f} minutes.")
-            if wait is None and (response.status_code < 500 or method == "POST" or tried == TRIES):
-                break
-            await asyncio.sleep(tried if wait is None else wait)
-        said = f"GitHub answered {response.status_code} to {method} {httpx.URL(address).path}{_detail(response)}."
-        raise GitHubError(f"{said} {REMEDIES.get(response.status_code, '')}".strip(), response.status_code)
+            await sleep(tried if wait is None else wait)
+        asked, status = f"{method} {httpx.URL(address).path}", response.status_code
+        if not response.is_success:
+            said = f"GitHub answered {status} to {asked}{_detail(content)}."
+            raise GitHubError(f"{said} {REMEDIES.get(status, '')}".strip(), status)
+        if len(content) > MOST_BYTES:
+            raise GitHubError(f"GitHub's answer to {asked} passed the limit of {MOST_BYTES:,} bytes.")
+        return response, content
 
-    def _json(self, response: httpx.Response) -> Any:
-        try:
-            return response.json()
-        except ValueError:
-            raise GitHubError(f"{self._url} does not answer as GitHub does. Check GITHUB_API_URL.") from None
+    def _parsed(self, content: bytes, shape: type, within: str = "") -> Any:
+        with suppress(ValueError, LookupError, TypeError, RecursionError):
+            if isinstance(parsed := json.loads(content)[within] if within else json.loads(content), shape):
+                return parsed
+        raise GitHubError(f"{self._url} does not answer as GitHub does. Check GITHUB_API_URL.")
 
 
-def _rate_limit(response: httpx.Response) -> float | None:
+def _rate_limit(response: httpx.Response, content: bytes, tried: int) -> float | None:
     """The seconds to wait, if that is what the refusal is."""
     headers = response.headers
     if response.status_code not in (403, 429):
@@ -128,12 +148,16 @@ def _rate_limit(response: httpx.Response) -> float | None:
         return int(headers["retry-after"])
     if headers.get("x-ratelimit-remaining") == "0" and headers.get("x-ratelimit-reset", "").isdigit():
         return max(int(headers["x-ratelimit-reset"]) - time.time(), 0) + 1
-    return SECONDARY_WAIT if response.status_code == 429 or "rate limit" in response.text.lower() else None
+    return SECONDARY_WAIT * tried if response.status_code == 429 or b"rate limit" in content.lower() else None
 
 
-def _detail(response: httpx.Response) -> str:
-    with suppress(ValueError, LookupError, TypeError):
-        refusal = response.json()
-        causes = [each.get("message", "") if isinstance(each, dict) else each for each in refusal.get("errors", [])]
-        return f" ({': '.join(filter(None, [refusal['message'], *causes]))[:300]})"
+def _detail(content: bytes) -> str:
+    with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        refusal = json.loads(content)
+        return f" ({': '.join([refusal['message'], *map(_cause, refusal.get('errors', []))])[:300]})"
     return ""
+
+
+def _cause(error: Json | str) -> str:
+    """Most failed validations come as a field and a code, with no message."""
+    return error if isinstance(error, str) else error.get("message") or f"{error.get('field', '')} {error['code']}"

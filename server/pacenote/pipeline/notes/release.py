@@ -1,6 +1,7 @@
 """Puts the notes into a draft release, and leaves alone all that a person has written there."""
 
 import re
+from contextlib import aclosing
 
 from pacenote.errors import ActionError
 from pacenote.models.base import Json
@@ -12,6 +13,7 @@ from pacenote.pipeline.step import Step
 
 END = "<!-- pacenote:end -->"
 OURS = re.compile(rf"^<!-- pacenote:notes .*?^{END}", re.DOTALL | re.MULTILINE)
+MOST_LISTED = 1000  # GitHub links to a page beyond these, and then refuses it
 
 
 def tag_of(repository: Repository, end: str) -> str:
@@ -23,8 +25,13 @@ def tag_of(repository: Repository, end: str) -> str:
 
 async def find(github: GitHub, tag: str) -> Json | None:
     """Only the list shows drafts."""
-    releases = [release async for release in github.each("/releases") if release["tag_name"] == tag]
-    return min(releases, key=lambda release: release["draft"], default=None)
+    releases = []
+    async with aclosing(github.each("/releases")) as listed:
+        async for release in listed:
+            releases.append(release)
+            if len(releases) == MOST_LISTED:
+                break
+    return min((each for each in releases if each["tag_name"] == tag), key=lambda each: each["draft"], default=None)
 
 
 async def post(github: GitHub, step: Step, tag: str, commit: str, items: list[Item]) -> str:
@@ -33,9 +40,9 @@ async def post(github: GitHub, step: Step, tag: str, commit: str, items: list[It
     notes = posted.with_marker("notes", {}, f"\n{markdown(items, posted.line)}\n\n{footer}\n{END}")
     release = await find(github, tag)
     if release is None:
-        release = await github.write(
-            "POST", "/releases", tag_name=tag, target_commitish=commit, name=tag, body=notes, draft=True
-        )
+        # A workflow's token may not name a commit whose workflows differ from the default branch's.
+        target = {} if await github.target_of(f"tags/{tag}") else {"target_commitish": commit}
+        release = await github.write("POST", "/releases", tag_name=tag, name=tag, body=notes, draft=True, **target)
     elif not release["draft"]:
         step.notice(f"The release {tag} has been published, so it was left alone.")
     else:

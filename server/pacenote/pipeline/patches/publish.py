@@ -5,7 +5,6 @@ import base64
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
-from urllib.parse import quote
 
 from pacenote.config.schema import Settings
 from pacenote.errors import ActionError
@@ -49,7 +48,8 @@ async def publish(files: Files, settings: Settings, folders: list[Path], event: 
     if not accepted:
         return Published("skipped", "There is no accepted patch.")
     results, kind = [each for each, _ in accepted], only or accepted[0][0].kind
-    repository, commit = Repository(files.root), Repository(files.root).commit(event.commit)
+    repository = Repository(files.root)
+    commit = repository.commit(event.commit)
     if other := next((each for each in results if (each.kind, each.commit) != (kind, commit)), None):
         return Published("rejected", f"This is for {kind} at {commit[:8]}, not {other.kind} at {other.commit[:8]}.")
     try:
@@ -72,24 +72,19 @@ async def _open(
     branch, title = PREFIXES[kind] + commit[:8], TITLES[kind].format(commit[:8])
     async for pull in github.each("/pulls", state="all", head=f"{github.repository.partition('/')[0]}:{branch}"):
         return Published("exists", f"{branch} has a pull request already.", branch, pull["html_url"])
-    if await _tip_of(github, base) is None:
+    if await github.target_of(f"heads/{base}") is None:
         return Published("skipped", f"There is no branch {base} for it to go into.")
     entries = [await _entry(github, change) for change in changes]
     tree = await github.write(
         "POST", "/git/trees", base_tree=repository.text("rev-parse", f"{commit}^{{tree}}"), tree=entries
     )
-    if (tip := await _tip_of(github, branch)) is None:
+    if (tip := await github.target_of(f"heads/{branch}")) is None:
         made = await github.write("POST", "/git/commits", message=title, tree=tree["sha"], parents=[commit])
         await github.write("POST", "/git/refs", ref=f"refs/heads/{branch}", sha=made["sha"])
     elif (await github.get(f"/git/commits/{tip}"))["tree"]["sha"] != tree["sha"]:  # or an earlier try got this far
         return Published("rejected", f"{branch} exists, and holds something else. Delete it first.", branch)
     pull = await github.write("POST", "/pulls", title=title, head=branch, base=base, body=body, draft=True)
     return Published("opened", f"Opened a draft pull request from {branch} into {base}.", branch, pull["html_url"])
-
-
-async def _tip_of(github: GitHub, branch: str) -> str | None:
-    refs = await github.get(f"/git/matching-refs/heads/{quote(branch)}")
-    return next((ref["object"]["sha"] for ref in refs if ref["ref"] == f"refs/heads/{branch}"), None)
 
 
 async def _entry(github: GitHub, change: FileChange) -> Json:
