@@ -162,7 +162,7 @@ async def test_each_server_says_that_tiny_takes_no_tools_and_holds_it_to_a_schem
     assert (model.takes_tools, json.loads(reply.text), reply.spent.estimated) == (False, {"name": "go"}, False)
     review = replace(asked, max_tokens=12, schema=schema_of(Findings, bounded=True))
     _, reply = await reply_from(request.getfixturevalue(server), provider, review)
-    assert "".join(reply.text.split()).startswith('{"findings":[')
+    assert "".join(reply.text.split()).startswith('{"findings"')  # white space may take all the other tokens
 
 
 @pytest.mark.parametrize("provider", ["openai", "anthropic"])
