@@ -20,7 +20,7 @@ PACENOTE = [sys.executable, "-P", "-m", "pacenote"]
 def require(name):
     if path := shutil.which(name):
         return path
-    reason = f"{name} is not on PATH; docs/development.md says where to get it"
+    reason = f"{name} is not on PATH; CONTRIBUTING.md says where to get it"
     return pytest.fail(reason) if os.environ.get("CI") else pytest.skip(reason)
 
 

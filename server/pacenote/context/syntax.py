@@ -12,7 +12,7 @@ from tree_sitter import Node
 
 from pacenote.context.languages import Language
 
-# Of CPU time; some twenty times what ordinary code takes. A few kilobytes of `a<a<a<` would take minutes.
+# Of CPU time; four times what dense C++ templates take. A few kilobytes of `a<a<a<` would take minutes.
 LEAST_SECONDS, SECONDS_A_BYTE = 0.1, 3e-6
 PIECE = 4096  # bytes; only a parser that is fed in pieces can be stopped
 # These grammars keep what is open in 1,024 bytes, and overrun them, which kills the process. Typing `<<~"` can do it.
