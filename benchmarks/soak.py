@@ -22,8 +22,10 @@ from pathlib import Path
 from pacenote.lab.scenarios.holes import read_project
 from wire import STREAMING, Connection, Json, megabytes
 
-# The real server, with one more request that gives its copy of each document.
-PROBED = """from pacenote.lsp import main
+# The real server, with requests for its copy of each document and for the count of Python's live allocations.
+PROBED = """import gc, sys
+from pacenote.lsp import main
+main.HANDLERS["blocks"] = lambda ls, _: (gc.collect(), sys.getallocatedblocks())[1]
 main.HANDLERS["texts"] = lambda ls, _: {uri: document.text for uri, document in ls.files.documents.items()}
 main.serve()"""
 AWKWARD = ["\n", "\r\n", "\r", "\f", "\u2028", "é", "🎉", "\t", '"""', "(", "}", "/*", "\ufeff"]
@@ -246,14 +248,15 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         os.environ |= {"PACENOTE_CONFIG": f"{folder}/config.toml", "XDG_DATA_HOME": folder}
         with soaking(Path(folder, "project"), sources, options.seed) as (soak, server, faults):
-            print("| Edits | Requests | Memory, MB | Open files | Threads | Processes |")
+            print("| Edits | Requests | Memory, MB | Live allocations | Open files | Threads | Processes |")
             for tenth in range(1, 11):
                 while soak.edits < tenth * options.edits // 10:
                     soak.step()
                 faults += [f"The text of {uri} has diverged." for uri in soak.diverged()]
                 processes = server.processes()
                 counts = [sum(len(list((each / kind).iterdir())) for each in processes) for kind in ("fd", "task")]
-                figures = [soak.edits, len(soak.sent), megabytes(processes, "VmRSS"), *counts, len(processes)]
+                memory = megabytes(processes, "VmRSS"), server.request("blocks")
+                figures = [soak.edits, len(soak.sent), *memory, *counts, len(processes)]
                 print("|", " | ".join(f"{figure:,}" for figure in figures), "|", flush=True)
     sys.exit("\n".join(faults) or print(f"No fault, and {soak.suggestions:,} suggestions were taken or dismissed."))
 
