@@ -12,6 +12,7 @@ from pacenote.errors import ActionError
 from pacenote.workspace.exclusions import Rule
 from pacenote.workspace.files import Files
 from pacenote.workspace.listing import FOREIGN
+from pacenote.workspace.paths import MOST_DEPTH
 from pacenote.workspace.protection import GIT_IGNORE, RULE_FILES, is_protected_name
 
 MOST_FOLDERS = 200_000
@@ -23,7 +24,7 @@ class Survey:
     hidden: list[Path] = field(default_factory=list)
     own_hidden: list[Path] = field(default_factory=list)  # those that are not among other people's code
     protected: dict[Path, str] = field(default_factory=dict)  # for a link, with its target
-    locked: list[Path] = field(default_factory=list)  # folders that cannot be looked into
+    locked: list[Path] = field(default_factory=list)  # folders that cannot be looked into, or are too deep
 
 
 class Folder(NamedTuple):
@@ -50,6 +51,9 @@ class Surveyor:
         for path, rules, is_foreign in queue:
             if len(queue) > MOST_FOLDERS:
                 raise ActionError(f"The workspace has more than {MOST_FOLDERS:,} folders, too many for the sandbox.")
+            if len(path.parts) > len(root.parts) + MOST_DEPTH:
+                found.locked.append(path)
+                continue
             try:
                 folder = self._read(path, rules)
             except OSError as error:  # a command could lift the permissions that keep us out, so it must not see in

@@ -15,8 +15,9 @@ from pacenote.agent.tools.base import Arguments, Bench, Result, Tool
 from pacenote.errors import ActionError
 from pacenote.workspace import disk, text
 from pacenote.workspace.files import Files
+from pacenote.workspace.paths import composed
 
-MOST_NAMES, MOST_MATCHES, LONGEST_LINE = 500, 200, 300
+MOST_NAMES, MOST_MATCHES, LONGEST_EXCERPT = 500, 200, 300
 SECONDS = 20
 
 
@@ -51,24 +52,24 @@ def _listed(lines: list[str], most: int, if_none: str) -> Result:
 
 
 def _matching(files: Files, pattern: str) -> list[Path]:
-    pattern = pattern.removeprefix(str(files.root)).removeprefix("./").strip()
+    pattern = composed(pattern.removeprefix(str(files.root))).removeprefix("./").strip()
     braces = re.fullmatch(r"(.*)\{([^{}]*,[^{}]*)\}(.*)", pattern)
     patterns = [braces[1] + choice + braces[3] for choice in braces[2].split(",")] if braces else [pattern]
     try:
         spec = GitIgnoreSpec.from_lines(["*"] if pattern in ("", ".", "/") else patterns)
     except (ValueError, re.error) as error:
         raise ActionError(f"{pattern} is no pattern for files: {error}.") from None
-    return [path for path in files.listed() if spec.match_file(files.name_of(path))]
+    return [path for path in files.listed() if spec.match_file(composed(files.name_of(path)))]
 
 
 def _matches(files: Files, buffers: dict[Path, str], given: Search) -> Iterator[str]:
-    def has(content: str) -> bool:
-        return bool(pattern.search(content, concurrent=True, timeout=max(deadline - time.monotonic(), 1e-6)))
+    def find(content: str) -> "regex.Match[str] | None":
+        return pattern.search(content, concurrent=True, timeout=max(deadline - time.monotonic(), 1e-6))
 
     try:
-        pattern = regex.compile(given.pattern, regex.MULTILINE)
+        pattern = regex.compile(composed(given.pattern), regex.MULTILINE)
     except (regex.error, ValueError, KeyError, RecursionError):
-        pattern = regex.compile(regex.escape(given.pattern))  # such as "add("
+        pattern = regex.compile(regex.escape(composed(given.pattern)))  # such as "add("
     paths, deadline = _matching(files, given.files), time.monotonic() + SECONDS
     for path in paths:
         if time.monotonic() > deadline:
@@ -77,6 +78,13 @@ def _matches(files: Files, buffers: dict[Path, str], given: Search) -> Iterator[
         with suppress(ActionError):
             if content is None and (stored := disk.read(files.root, path)):
                 content = "\n".join(text.lines_of(stored.content, name))
-        if content and has(content):  # then again with its secrets masked, or guesses could spell one out
-            lines = enumerate(text.masked(content.split("\n")), 1)
-            yield from (f"{name}:{number}: {line[:LONGEST_LINE]}" for number, line in lines if has(line))
+        if content and find(composed(content)):  # then again with its secrets masked, or guesses could spell one out
+            for number, line in enumerate(map(composed, text.masked(content.split("\n"))), 1):
+                if found := find(line):
+                    yield f"{name}:{number}: {_excerpt(line, found.start())}"
+
+
+def _excerpt(line: str, column: int) -> str:
+    """A minified file is one long line."""
+    start = max(min(column - LONGEST_EXCERPT // 2, len(line) - LONGEST_EXCERPT), 0)
+    return "…" * (start > 0) + line[start : start + LONGEST_EXCERPT] + "…" * (start + LONGEST_EXCERPT < len(line))

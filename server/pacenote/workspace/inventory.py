@@ -1,0 +1,77 @@
+"""Lists the files that a model may read."""
+
+import os
+import stat
+from collections import defaultdict
+from contextlib import suppress
+from pathlib import Path
+
+from pacenote.config.schema import PrivacySettings
+from pacenote.errors import ActionError
+from pacenote.workspace import git
+from pacenote.workspace.exclusions import Rule
+from pacenote.workspace.listing import MOST_ENTRIES, Listing
+from pacenote.workspace.paths import MOST_DEPTH, Paths
+from pacenote.workspace.protection import RULE_FILES
+
+
+class Inventory:
+    def __init__(self, paths: Paths) -> None:
+        self._paths = paths
+        self._verdicts: dict[str, tuple[tuple[Rule, ...], dict[str, str]]] = {}  # by folder, and then by name
+
+    def listed(self) -> list[Path]:
+        by_folder = defaultdict[str, list[str]](list)
+        for name in self._unignored(self._paths.root):
+            above, _, entry = name.rpartition("/")
+            by_folder[above].append(entry)
+        found, known, judge = [], dict[str, tuple[Rule, ...] | None](), self._paths.exclusions.judge
+        for name, entries in sorted(by_folder.items(), key=lambda pair: (bool(pair[0]) + pair[0].count("/"), pair[0])):
+            if name.count("/") < MOST_DEPTH and (rules := self._rules_unless_foreign(name, known)):
+                folder, (last, verdicts) = self._paths.root / name, self._verdicts.get(name, ((), {}))
+                verdicts = verdicts if rules == last else {}
+                verdicts |= {entry: judge(rules, entry) for entry in entries if entry not in verdicts}
+                self._verdicts[name] = rules, verdicts
+                found += [folder / entry for entry in sorted(entries) if not verdicts[entry]]
+        return found
+
+    def _rules_unless_foreign(self, name: str, known: dict[str, tuple[Rule, ...] | None]) -> tuple[Rule, ...] | None:
+        """From those of the folder above where it can, which is far quicker than `rules_in`."""
+        if name not in known:
+            folder, (above, _, own) = self._paths.root / name, name.rpartition("/")
+            inherited = self._rules_unless_foreign(above, known) if name else ()
+            if inherited is None or self._paths.is_foreign(folder):
+                known[name] = None
+            elif not name or any(os.path.lexists(f"{folder}/{file}") for file in RULE_FILES):
+                known[name] = self._paths.rules_in(folder)
+            else:
+                known[name] = tuple(rule.below(own) for rule in inherited)
+        return known[name]
+
+    def _unignored(self, root: Path) -> list[str]:
+        """Ordinary files. git itself is many times faster, and knows of tracked files that it would ignore."""
+        names = git.listed(root)
+        if names is None:
+            names = self._walked(root)
+        found = []
+        for name in names:
+            with suppress(OSError):
+                mode = os.lstat(f"{root}/{name}").st_mode
+                if stat.S_ISDIR(mode) and os.path.lexists(f"{root}/{name}/.git"):
+                    found += [f"{name.rstrip('/')}/{inner}" for inner in self._unignored(root / name)]
+                elif stat.S_ISREG(mode):
+                    found.append(name)
+        return found
+
+    def _walked(self, root: Path) -> list[str]:
+        def skips(folder: Path) -> bool:
+            return folder.name == ".git" or len(folder.parts) > deepest or self._paths.is_foreign(folder)
+
+        deepest = len(self._paths.root.parts) + MOST_DEPTH
+        listing = Listing(root, PrivacySettings(), self._paths.exclusions, skips)
+        paths = list(listing.candidates())
+        if not listing.is_whole:
+            raise ActionError(f"The workspace has more than {MOST_ENTRIES:,} files and folders that are not ignored.")
+        return [
+            path.relative_to(root).as_posix() for path in paths if not (path.name == ".git" or listing.ignores(path))
+        ]

@@ -1,0 +1,108 @@
+"""The rules on a project's paths: which a model may read, and which it may write."""
+
+import os
+import unicodedata
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cached_property, reduce
+from pathlib import Path
+
+from pacenote.config.schema import PrivacySettings
+from pacenote.errors import ActionError
+from pacenote.workspace.exclusions import Exclusions, Rule
+from pacenote.workspace.listing import is_foreign
+from pacenote.workspace.protection import is_protected_name, protected_elsewhere
+from pacenote.workspace.workspace import find_project
+
+MOST_DEPTH = 100  # folders within folders
+
+
+class ExcludedError(ActionError):
+    pass
+
+
+class Paths:
+    def __init__(self, root: Path, privacy_of: Callable[[Path], PrivacySettings]) -> None:
+        self.root = Path(os.path.realpath(root))
+        self.exclusions = Exclusions()
+        self._privacy_of = privacy_of
+        self._own: set[Path] = set()
+
+    @cached_property
+    def protected_elsewhere(self) -> list[Path]:
+        return protected_elsewhere(self.root)
+
+    def name_of(self, path: Path) -> str:
+        return path.relative_to(self.root).as_posix()
+
+    def rules_in(self, folder: Path) -> tuple[Rule, ...]:
+        """A project within the workspace adds its own."""
+        inner = find_project(folder)
+        roots = dict.fromkeys([self.root, inner if inner and inner.is_relative_to(self.root) else self.root])
+        return tuple(rule for root in roots for rule in self.exclusions.rules_in(folder, root, self._privacy_of(root)))
+
+    def resolve(self, name: str, *, writing: bool = False) -> Path:
+        """The real path. The rules hold for the name as it is given too, since it may be a link's."""
+        try:
+            spelt = self._spelt(name)
+            given, real = (Path(form(spelt)) for form in (os.path.normpath, os.path.realpath))
+            os.fsencode(real)
+        except (ValueError, OSError):
+            raise ActionError(f"{name!r} is no valid path.") from None
+        if not real.is_relative_to(self.root) or name.startswith("~/"):
+            raise ActionError(f"{name} is outside the workspace.")
+        for path in (real, given) if given.is_relative_to(self.root) else (real,):
+            ending = "/" if os.path.isdir(path) else ""  # noqa: PTH112 - Path.is_dir raises for a name that is too long
+            if path != self.root and (reason := self.exclusions.judge(self.rules_in(path.parent), path.name + ending)):
+                raise ExcludedError(f"{name} is excluded: {reason.replace(f'{self.root}{os.sep}', '')}.")
+            if writing and self.is_protected(path):
+                raise ActionError(f"{name} is protected: it belongs to git, ignore rules or settings. Ask the user.")
+        return real
+
+    def why_excluded(self, path: Path) -> str:
+        """For a file that the user has chosen, which may be a link to one elsewhere."""
+        roots = {self.root, find_project(path.parent) or self.root}
+        return next(filter(None, (self.exclusions.reason(path, root, self._privacy_of(root)) for root in roots)), "")
+
+    def is_excluded(self, name: str) -> bool:
+        try:
+            self.resolve(name)
+        except ActionError as error:
+            return isinstance(error, ExcludedError)
+        return False
+
+    def is_protected(self, path: Path) -> bool:
+        is_named = any(map(is_protected_name, path.relative_to(self.root).parts))
+        return is_named or any(path.is_relative_to(other) for other in self.protected_elsewhere)
+
+    def is_foreign(self, folder: Path) -> bool:
+        """Other people's code, or a cache. A folder that was once the project's own stays so, whatever is put in it."""
+        if folder != self.root and folder not in self._own and is_foreign(folder):
+            return True
+        self._own.add(folder)
+        return False
+
+    def _spelt(self, name: str) -> Path:
+        """As the disk spells it. A model cannot see how an accent is composed, and macOS and Windows ignore case."""
+        path = self.root / name
+        if not path.is_relative_to(self.root):
+            return path
+        parts = path.relative_to(self.root).parts
+        if len(parts) > MOST_DEPTH + 1:
+            raise ActionError(f"That path is deeper than the limit of {MOST_DEPTH} folders.")
+        return reduce(_entry, parts, self.root)
+
+
+def composed(text: str) -> str:
+    return unicodedata.normalize("NFC", text)
+
+
+def _entry(folder: Path, name: str) -> Path:
+    if name.isascii() and not os.path.lexists(folder / name.swapcase()):
+        return folder / name
+    with suppress(OSError):
+        entries, is_there = os.listdir(folder), os.path.lexists(folder / name)  # noqa: PTH208
+        fold = (lambda each: composed(each).lower()) if is_there else composed
+        if name not in entries:
+            name = next((entry for entry in entries if fold(entry) == fold(name)), name)
+    return folder / name
