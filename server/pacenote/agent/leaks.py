@@ -14,7 +14,7 @@ from pacenote.workspace.secrets import MASK
 
 ESCAPE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)?)")
 DIFF = re.compile(
-    r'^diff --git "?(?:\w/)?(?P<old>.+?)"? "?(?:\w/)?(?P<new>.+?)"?\n(?:(?!diff --git |commit \w{7}).*\n?)*', re.M
+    r'^diff --git "?(?:\w/)?(?P<old>.+?)"? "?(?:\w/)?(?P<new>.+?)"?$\n?(?:(?!diff --git |commit \w{7}).*\n?)*', re.M
 )
 FOUND = re.compile(r"^([^\s:]+):(?:([^\s:]+):)?.*", re.MULTILINE)  # by git grep, perhaps after a revision
 MOST_FILES, MOST_BYTES_A_FILE = 200, 100_000

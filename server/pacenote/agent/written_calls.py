@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Collection, Iterator
 from contextlib import suppress
+from itertools import islice
 
 from pacenote.models.answer import new_call
 from pacenote.models.base import ToolCall
@@ -12,8 +13,8 @@ from pacenote.models.base import ToolCall
 WRAPPING = re.compile(r"</?(?:tool_call|tool|tools|function_call)s?>|\[TOOL_CALLS\]|<\|python_tag\|>|```\w*")
 JSON_START = re.compile(r'\{\s*"(?:name|tool|type|function|arguments|parameters|id)"')
 NAMED_JSON = re.compile(r"\[TOOL_CALLS\]\s*([\w-]+)\s*(?:\[ARGS\])?\s*(?=\{)")
-XML_CALL = re.compile(r'<(function|invoke)(?:=| name=")([\w-]+)"?>(.*?)</\1>', re.DOTALL)
-XML_PARAMETER = re.compile(r'<parameter(?:=| name=")(\w+)"?>\n?(.*?)\n?</parameter>', re.DOTALL)
+XML_CALL = re.compile(r'<(function|invoke)(?:=| name=")([\w-]+)"?>(.*?)(?:(</\1>)|\Z)', re.DOTALL)
+XML_PARAMETER = re.compile(r'<parameter(?:=| name=")(\w+)"?>\n?(.*?)\n?(?:(</parameter>)|\Z)', re.DOTALL)
 MOST_TRIES = 100
 DECODER = json.JSONDecoder(strict=False)
 Found = tuple[int, int, ToolCall]
@@ -35,16 +36,18 @@ def written_calls(text: str, names: Collection[str]) -> tuple[str, tuple[ToolCal
 
 
 def _in_xml(text: str) -> Iterator[Found]:
-    for call in XML_CALL.finditer(text):
-        yield *call.span(), new_call(call[2], dict(XML_PARAMETER.findall(call[3])) or call[3].strip())
+    """An unclosed tag is matched to the end and dropped, or each of many would be searched to the end."""
+    for call in (call for call in XML_CALL.finditer(text) if call[4]):
+        arguments = {name: value for name, value, closer in XML_PARAMETER.findall(call[3]) if closer}
+        yield *call.span(), new_call(call[2], arguments or call[3].strip())
 
 
 def _in_json(text: str) -> Iterator[Found]:
-    for named in NAMED_JSON.finditer(text):
+    for named in islice(NAMED_JSON.finditer(text), MOST_TRIES):
         with suppress(ValueError, RecursionError):
             arguments, end = DECODER.raw_decode(text, named.end())
             yield named.start(), end, new_call(named[1], arguments)
-    for start, _ in zip(JSON_START.finditer(text), range(MOST_TRIES), strict=False):
+    for start in islice(JSON_START.finditer(text), MOST_TRIES):
         with suppress(ValueError, RecursionError, AttributeError):
             value, end = DECODER.raw_decode(text, start.start())
             call = value["function"] if isinstance(value.get("function"), dict) else value

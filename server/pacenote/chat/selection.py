@@ -6,15 +6,16 @@ from pacenote.context.languages import Language, identify
 from pacenote.context.symbols import Symbol, symbols
 from pacenote.errors import ActionError
 from pacenote.workspace import disk, text
-from pacenote.workspace.changes import Change, changes_between
+from pacenote.workspace.changes import Change
 from pacenote.workspace.document import Dialect, Document
 from pacenote.workspace.files import Files
 
-MOST_PARSED_LINES = 20_000
+MOST_PARSED_LINES, MOST_PARSED_CHARACTERS = 20_000, 1_000_000
 
 
 def definitions(lines: list[str], language: Language) -> list[Symbol]:
-    found = symbols("\n".join(lines), language) if len(lines) <= MOST_PARSED_LINES else []
+    is_small = len(lines) <= MOST_PARSED_LINES and sum(map(len, lines)) <= MOST_PARSED_CHARACTERS
+    found = symbols("\n".join(lines), language) if is_small else []
     return [symbol for symbol in found if symbol.kind != "value"]
 
 
@@ -68,10 +69,9 @@ class Selection:
         return current
 
     def note(self, document: Document, change: Change) -> None:
-        """A formatter may report a few small changes as one that spans the file."""
-        for part in reversed(changes_between(change.old, change.new)) if document is self._document else ():
-            self.changes.append(Change(change.top + part.top, part.old, part.new))
-            self.rows = self.changes[-1].carry(self.rows)
+        for part in change.parts() if document is self._document else ():
+            self.changes.append(part)
+            self.rows = part.carry(self.rows)
 
     def carried(self, rows: range, since: int) -> range:
         """Where the rows are now that were there after `since` changes."""

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from lsprotocol import types
 
 from pacenote import inert
-from pacenote.workspace.changes import Change, changes_between
+from pacenote.workspace.changes import Change
 from pacenote.workspace.document import Document, Point
 
 if TYPE_CHECKING:
@@ -37,12 +37,10 @@ class Marked:
     marks: list[Mark]
 
     def follow(self, change: Change) -> None:
-        """A formatter may report a few small changes as one that spans the file."""
-        for part in reversed(changes_between(change.old, change.new)):
-            top = change.top + part.top
-            self.marks = [mark for mark in self.marks if not top <= mark.row < top + len(part.old)]
+        for part in change.parts():
+            self.marks = [mark for mark in self.marks if mark.row not in part.rows]
             for mark in self.marks:
-                mark.row += part.added_rows * (mark.row >= top)
+                mark.row += part.added_rows * (mark.row >= part.top)
 
 
 class Findings:
@@ -87,13 +85,14 @@ class Findings:
             self._publish(marked)
 
     def actions(self, document: Document, span: types.Range) -> Iterator[types.CodeAction]:
-        from pacenote.lsp.chat.editor import edit_of
+        from pacenote.lsp.chat.editor import edit_of, why_harmful
 
         marked = self._open.get(document)
         for mark in (mark for mark in (marked.marks if marked else ()) if span.start.line <= mark.row <= span.end.line):
             about, title = (types.CodeActionKind.QuickFix, [_diagnostic(mark, document.lines, document)]), _title(mark)
-            if replacement := mark.kept.replacement:
-                edit = edit_of(document, [Change(mark.row, [document.lines[mark.row]], replacement)])
+            changes = [Change(mark.row, [document.lines[mark.row]], mark.kept.replacement or [])]
+            if mark.kept.replacement and not why_harmful(document, changes):
+                edit = edit_of(document, changes)
                 yield types.CodeAction(f"Pacenote: Apply the suggestion: {title}", *about, is_preferred=True, edit=edit)
             dismissing = types.Command("Dismiss", DISMISS_COMMAND, arguments=[mark.id])
             yield types.CodeAction(f"Pacenote: Dismiss: {title}", *about, command=dismissing)

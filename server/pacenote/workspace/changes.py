@@ -37,6 +37,10 @@ class Change:
     def added_rows(self) -> int:
         return len(self.new) - len(self.old)
 
+    def parts(self) -> list["Change"]:
+        """From the bottom up. A formatter may report a few small changes as one that spans the file."""
+        return [Change(self.top + part.top, part.old, part.new) for part in changes_between(self.old, self.new)[::-1]]
+
     def carry(self, rows: range) -> range:
         """Where those rows are after this change. If it touched them, they take in all that it wrote."""
         if self.top >= rows.stop:

@@ -1,13 +1,18 @@
 """Finds the one place that an edit means, and tells the model how to succeed where there is none."""
 
 import re
+import unicodedata
+from collections.abc import Iterator
 from difflib import SequenceMatcher
 from heapq import nlargest
+from itertools import islice
+from typing import Literal
 
 from pacenote.errors import ActionError
 from pacenote.workspace.document import indentation
 
 WORD = re.compile(r"\w+")
+SPACE = re.compile(r"\s+")
 MOST_SHOWN, CANDIDATES, LONGEST_SHOWN = 20, 30, 200
 
 
@@ -15,19 +20,20 @@ def replace_once(text: str, old: str, new: str) -> str:
     """All three have LF line breaks. An exact match comes first; failing that, white space may differ."""
     if not old.strip():
         raise ActionError("`old` is empty. Give text that is in the file; write_file makes a new one.")
-    exact = [found.start() for found in re.finditer(f"(?={re.escape(old)})", text)]
-    if exact:
+    if _squeezed(old) not in _squeezed(text):  # a model cannot see how the file composes its accents
+        form: Literal["NFC", "NFD"] = "NFC" if unicodedata.is_normalized("NFC", text) else "NFD"
+        old, new = unicodedata.normalize(form, old), unicodedata.normalize(form, new)
+    if exact := list(islice(_starts(text, old), MOST_SHOWN + 1)):
         start = _only(text, exact)
         before = text[text.rfind("\n", 0, start) + 1 : start]
         if not (before.isspace() and indentation(old)):  # or the match is by chance, and the indentation is wrong
             return text[:start] + new + text[start + len(old) :]
-    loose = re.compile(r"\s+".join(map(re.escape, old.split())))
-    starts = [found.start() for found in re.finditer(f"(?={loose.pattern})", text)]
+    loose = _squeezed(old).strip()
+    starts = list(islice(_starts(_squeezed(text), loose), MOST_SHOWN + 1))
     if not starts:
         raise ActionError(f"`old` is not in the file. The nearest lines are:\n{_nearest(text, old)}")
-    found = loose.match(text, _only(text, starts))
-    assert found
-    start, end = found.span()
+    start = _only(text, _unsqueezed(text, starts))
+    (end,) = _unsqueezed(text, [starts[0] + len(loose)])
     line_start = text.rfind("\n", 0, start) + 1
     indents = _indents(old, text[line_start:end])
     written = "\n".join(_reindented(line, indents) for line in _without_margins(new, old).split("\n"))
@@ -37,12 +43,33 @@ def replace_once(text: str, old: str, new: str) -> str:
     return text[:line_start] + written + text[end + is_whole_lines :]
 
 
+def _starts(text: str, part: str) -> Iterator[int]:
+    """Overlapping ones too. A regular expression would take quadratic time on text that repeats itself."""
+    start = -1
+    while (start := text.find(part, start + 1)) >= 0:
+        yield start
+
+
+def _squeezed(text: str) -> str:
+    return SPACE.sub(" ", text)
+
+
+def _unsqueezed(text: str, places: list[int]) -> list[int]:
+    """Where those places in the squeezed text, which are in order, are in `text`."""
+    found, lost, spaces = [], 0, SPACE.finditer(text)
+    space = next(spaces, None)
+    for place in places:
+        while space and space.start() < place + lost:
+            lost, space = lost + len(space[0]) - 1, next(spaces, None)
+        found.append(place + lost)
+    return found
+
+
 def _only(text: str, starts: list[int]) -> int:
     if len(starts) > 1:
         rows = ", ".join(str(text.count("\n", 0, start) + 1) for start in starts[:MOST_SHOWN])
-        raise ActionError(
-            f"`old` matches {len(starts)} places (lines {rows}). Add lines around it until only one does."
-        )
+        count = f"over {MOST_SHOWN}" if len(starts) > MOST_SHOWN else len(starts)
+        raise ActionError(f"`old` matches {count} places (lines {rows}). Add lines around it until only one does.")
     return starts[0]
 
 
@@ -83,11 +110,11 @@ def _nearest(text: str, old: str) -> str:
     words = set(WORD.findall(old))
     shared = [len(words.intersection(WORD.findall(line[:LONGEST_SHOWN]))) for line in lines]
 
-    def squeezed(rows: list[str]) -> str:
+    def trimmed(rows: list[str]) -> str:
         return "\n".join(row.strip()[:LONGEST_SHOWN] for row in rows)
 
     def likeness(top: int) -> float:
-        return SequenceMatcher(None, squeezed(lines[top : top + len(wanted)]), squeezed(wanted)).ratio()
+        return SequenceMatcher(None, trimmed(lines[top : top + len(wanted)]), trimmed(wanted)).ratio()
 
     likely = nlargest(CANDIDATES, range(len(lines)), key=lambda top: sum(shared[top : top + len(wanted)]))
     top = max(likely, key=likeness)

@@ -3,8 +3,8 @@
 import codecs
 import re
 from collections import Counter, defaultdict
+from contextlib import suppress
 from dataclasses import replace
-from difflib import unified_diff
 
 from pacenote.errors import ActionError
 from pacenote.workspace.changes import Change, changes_between
@@ -32,6 +32,8 @@ HINT = re.compile(
     re.IGNORECASE,
 )
 LONGEST_PLACEHOLDER, FEWEST_ELIDED = 200, 4
+BEYOND_ASCII = re.compile(r"[^\0-\x7f]")
+CONTEXT_ROWS = 3
 
 
 def lines_of(content: bytes, name: str) -> list[str]:
@@ -85,6 +87,20 @@ def applied(content: bytes, changes: list[Change], name: str) -> bytes:
     return bom_of(content) + text.encode()
 
 
+def why_harmful(saved: bytes, lines: list[str], changes: list[Change], name: str) -> str:
+    """Why these changes to an editor's `lines` could damage a file that is `saved` in another encoding, or ""."""
+    with suppress(ActionError):
+        _decoded(saved, name)
+        return ""
+    if any("\ufffd" in line for line in lines):
+        return f"{name} is not UTF-8 and the editor has misread it, so it is left alone. Reopen it in its encoding."
+    old = {found for change in changes for line in change.old for found in BEYOND_ASCII.findall(line)}
+    new = {found for change in changes for line in change.new for found in BEYOND_ASCII.findall(line)}
+    if old != new and not saved.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return f"{name} is not UTF-8, so an edit may not add or remove {min(old ^ new)}. Save it as UTF-8 first."
+    return ""
+
+
 def bom_of(content: bytes) -> bytes:
     return codecs.BOM_UTF8 if content.startswith(codecs.BOM_UTF8) else b""
 
@@ -100,11 +116,32 @@ def diff(name: str, before: bytes | None, after: bytes | None, *, masking: bool 
 
 
 def diff_of_lines(old: list[str], new: list[str], sides: tuple[str, str]) -> str:
+    """Not by difflib, which takes minutes where many lines of a long file have changed."""
+
     def ended(lines: list[str]) -> list[str]:
         unended = [f"{line}\n\\ No newline at end of file\n" for line in lines[-1:] if line]
         return [f"{line}\n" for line in lines[:-1]] + unended
 
-    return "".join(unified_diff(ended(old), ended(new), *sides))
+    old, hunks, shift = ended(old), list[list[Change]](), 0
+    for change in changes_between(old, ended(new)):
+        if not hunks or change.top - hunks[-1][-1].rows.stop > 2 * CONTEXT_ROWS:
+            hunks.append([])
+        hunks[-1].append(change)
+    written = [f"--- {sides[0]}\n+++ {sides[1]}\n"] if hunks else []
+    for hunk in hunks:
+        top, stop = max(hunk[0].top - CONTEXT_ROWS, 0), min(hunk[-1].rows.stop + CONTEXT_ROWS, len(old))
+        added = sum(change.added_rows for change in hunk)
+        written.append(f"@@ -{_span(top, stop - top)} +{_span(top + shift, stop - top + added)} @@\n")
+        for change in [*hunk, Change(stop, [], [])]:
+            signed = (" ", old[top : change.top]), ("-", change.old), ("+", change.new)
+            written += [sign + line for sign, lines in signed for line in lines]
+            top = change.rows.stop
+        shift += added
+    return "".join(written)
+
+
+def _span(top: int, length: int) -> str:
+    return str(top + 1) if length == 1 else f"{top + bool(length)},{length}"
 
 
 def _decoded(content: bytes, name: str) -> str:

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from pygls.exceptions import JsonRpcException
 from pacenote.errors import ActionError
 from pacenote.lsp.server import Server
 from pacenote.lsp.uris import path_of
+from pacenote.workspace import text
 from pacenote.workspace.changes import Change
 from pacenote.workspace.document import Document, Point
 
@@ -34,6 +36,8 @@ class Editor:
             raise ActionError("The editor could not save every file, so the command did not run.")
 
     async def apply(self, document: Document, changes: list[Change]) -> None:
+        if reason := why_harmful(document, changes):
+            raise ActionError(reason)
         version = document.version
         params = types.ApplyWorkspaceEditParams(edit_of(document, changes), "Pacenote")
         if not (await self._ask(types.WORKSPACE_APPLY_EDIT, params)).applied:
@@ -64,6 +68,14 @@ class OpenBuffer:
         await Editor(self.ls).apply(document, changes)
 
 
+def why_harmful(document: Document, changes: list[Change]) -> str:
+    """The editor saves in the file's own encoding, which it does not name."""
+    with suppress(OSError):
+        if document.is_a_file and document.path and document.path.is_file():
+            return text.why_harmful(document.path.read_bytes(), document.lines, changes, document.path.name)
+    return ""
+
+
 def edit_of(document: Document, changes: list[Change]) -> types.WorkspaceEdit:
     """For this version of it only."""
     target = types.OptionalVersionedTextDocumentIdentifier(document.uri, document.version)
@@ -74,9 +86,9 @@ def edit_of(document: Document, changes: list[Change]) -> types.WorkspaceEdit:
 def _text_edit(document: Document, change: Change) -> types.TextEdit:
     """The last line has no break of its own, so a change that reaches it takes the one above."""
     lines, ending = document.lines, document.line_break
-    start, end, text = Point(change.top, 0), Point(change.rows.stop, 0), "".join(line + ending for line in change.new)
+    start, end, new = Point(change.top, 0), Point(change.rows.stop, 0), "".join(line + ending for line in change.new)
     if end.row >= len(lines):
-        end, text = Point(len(lines) - 1, len(lines[-1])), text.removesuffix(ending)
+        end, new = Point(len(lines) - 1, len(lines[-1])), new.removesuffix(ending)
         if change.top:
-            start, text = Point(change.top - 1, len(lines[change.top - 1])), ending * bool(change.new) + text
-    return types.TextEdit(types.Range(*(types.Position(at.row, document.units(at)) for at in (start, end))), text)
+            start, new = Point(change.top - 1, len(lines[change.top - 1])), ending * bool(change.new) + new
+    return types.TextEdit(types.Range(*(types.Position(at.row, document.units(at)) for at in (start, end))), new)
