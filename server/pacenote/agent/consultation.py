@@ -15,7 +15,7 @@ from pacenote.agent.untrusted import sendable, spoken
 from pacenote.agent.written_calls import written_calls
 from pacenote.errors import ModelError, PromptTooLongError
 from pacenote.models.answer import new_call
-from pacenote.models.base import ChatRequest, Json, Message, ToolSpec
+from pacenote.models.base import ChatRequest, Json, Message, ToolCall, ToolSpec
 from pacenote.models.chat_model import ChatModel, Reply, size_of
 from pacenote.models.formats import undefused
 from pacenote.models.http import RefusedError
@@ -24,6 +24,7 @@ from pacenote.templates import Templates
 ANSWER = "answer"
 ANSWER_SHAPE = {"type": "object", "properties": {"text": {"type": "string"}}, "required": ["text"]}
 MARGIN = 0.9  # since tokens are estimated
+MOST_NESTING = 50  # in a call's arguments
 
 
 class Consultation:
@@ -101,7 +102,7 @@ class Consultation:
             return replace(reply, text=str(calls[0].sendable_arguments.get("text", "")), calls=())
         if not calls and (begun := re.match(r'\s*(?:<tool_call>\s*)?\{\s*"name":\s*"([\w-]+)",\s*"arguments"', text)):
             text, calls = "", (new_call(begun[1], text + "…"),)  # cut off or malformed, which the model is then told
-        return replace(reply, text=text, calls=tuple(replace(call, arguments=_own(call.arguments)) for call in calls))
+        return replace(reply, text=text, calls=tuple(map(_usable, calls)))
 
 
 def too_long(model: ChatModel) -> ModelError:
@@ -110,7 +111,20 @@ def too_long(model: ChatModel) -> ModelError:
     )
 
 
+def _usable(call: ToolCall) -> ToolCall:
+    """Arguments that are text are refused, and the model is told."""
+    level: list[Any] = [call.arguments]
+    for _ in range(MOST_NESTING):
+        nests = (each.values() if isinstance(each, dict) else each for each in level if isinstance(each, dict | list))
+        level = [inner for nest in nests for inner in nest]
+    return replace(
+        call, arguments="…" if any(isinstance(each, dict | list) for each in level) else _own(call.arguments)
+    )
+
+
 def _own(value: Any) -> Any:
+    if isinstance(value, list):
+        return list(map(_own, value))
     if isinstance(value, dict):
         return {key: _own(inner) for key, inner in value.items()}
     return undefused(value.encode(errors="replace").decode()) if isinstance(value, str) else value

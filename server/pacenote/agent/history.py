@@ -24,7 +24,7 @@ def shortened(text: str, most: int) -> str:
 class History:
     def __init__(self, templates: Templates) -> None:
         self._templates = templates
-        self._pruned = self._dropped = 0  # how many of the first turns
+        self._cuts = {"pruned": 0, "dropped": 0}  # how many of the first turns
 
     def messages(self, records: list[Record], tokens: int) -> tuple[Message, ...]:
         """Old tool output goes first, then whole old turns. What the user said always stays."""
@@ -32,14 +32,11 @@ class History:
         last = max((index for index, turn in enumerate(turns) if turn[0].role == "assistant"), default=0)
         kept = [self._reduced(turn, index) for index, turn in enumerate(turns)]
         sizes = list(map(_size, kept))
-        if sum(sizes) > tokens:
-            while sum(sizes) > AFTER_PRUNING * tokens and self._pruned < last:
-                index, self._pruned = self._pruned, self._pruned + 1
-                kept[index] = self._reduced(turns[index], index)
-                sizes[index] = _size(kept[index])
-        if sum(sizes) > tokens:
-            while sum(sizes) > AFTER_PRUNING * tokens and self._dropped < last:
-                index, self._dropped = self._dropped, self._dropped + 1
+        for cut in self._cuts:
+            is_over = sum(sizes) > tokens
+            while is_over and sum(sizes) > AFTER_PRUNING * tokens and self._cuts[cut] < last:
+                index = self._cuts[cut]
+                self._cuts[cut] += 1
                 kept[index] = self._reduced(turns[index], index)
                 sizes[index] = _size(kept[index])
         if sum(sizes) > tokens and len(kept[last]) > 1:
@@ -72,9 +69,9 @@ class History:
         return turns
 
     def _reduced(self, turn: Turn, index: int) -> Turn:
-        if index >= self._pruned or turn[0].role == "user":
+        if index >= self._cuts["pruned"] or turn[0].role == "user":
             return turn
-        if index < self._dropped:
+        if index < self._cuts["dropped"]:
             return []
         stub = self._templates.render("agent/pruned")
         results = [replace(result, content=min(result.content, stub, key=len)) for result in turn[1:]]

@@ -5,12 +5,12 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from pacenote.agent.consultation import Consultation
+from pacenote.agent.consultation import MOST_NESTING, Consultation
 from pacenote.agent.events import Answered, Calling, Changed, Event, Observed, Outcome, Record, Saying
 from pacenote.agent.history import shortened
 from pacenote.agent.tools.base import Bench, Result, Tool
 from pacenote.config.schema import AgentSettings
-from pacenote.errors import ActionError
+from pacenote.errors import ActionError, trying_to
 from pacenote.models.base import ToolCall
 from pacenote.models.chat_model import Spent
 from pacenote.workspace.secrets import mask
@@ -60,10 +60,14 @@ class Loop:
 
     async def _use(self, call: ToolCall) -> Result:
         if isinstance(call.arguments, str):
-            raise ActionError("The arguments were cut off, or are no JSON object. Try again, in smaller steps.")
+            raise ActionError(
+                f"The arguments were cut off, are no JSON object, or nest deeper than the limit of {MOST_NESTING}. "
+                "Try again, in smaller steps."
+            )
         if call.name not in self.tools:
             raise ActionError(f"There is no tool {call.name}. There are: {', '.join(self.tools)}.")
-        return await self.tools[call.name].use(call.arguments)
+        with trying_to(f"carry out {call.name}"):
+            return await self.tools[call.name].use(call.arguments)
 
 
 def title_of(call: ToolCall) -> str:

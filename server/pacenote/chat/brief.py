@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
@@ -20,6 +21,7 @@ COMMAND = re.compile(rf"`((?:\./|(?:{RUNNERS}) |(?:pytest|tox|make)(?=`))[^`\n]*
 # A file, what it must hold, and the command that it suggests.
 USUAL_PROOFS = (
     ("Makefile", "\ntest:", "make test"),
+    ("makefile", "\ntest:", "make test"),
     ("package.json", '"test"', "npm test"),
     ("Cargo.toml", "", "cargo test"),
     ("go.mod", "", "go test ./..."),
@@ -49,8 +51,11 @@ def symptoms(said: Iterable[str]) -> list[str]:
 def proof(said: Iterable[str], root: Path) -> str:
     if named := COMMAND.findall("\n".join(said)):
         return str(named[-1])
-    usual = (each for each in USUAL_PROOFS if (root / each[0]).is_file())
-    return next((command for name, mark, command in usual if mark.encode() in b"\n" + (root / name).read_bytes()), "")
+    for name, mark, command in USUAL_PROOFS:
+        with suppress(OSError):
+            if (root / name).is_file() and mark in "\n" + (root / name).read_text("utf-8-sig", "replace"):
+                return command
+    return ""
 
 
 def gaps(brief: str) -> list[str]:

@@ -26,6 +26,7 @@ from pacenote.workspace.document import ANY_BREAK
 from pacenote.workspace.files import Files
 from pacenote.workspace.secrets import mask
 
+LONGEST_MESSAGE = 1_000_000
 FRAME_TOKENS = 150  # for the headings and fences of the context
 RECALLED_TURNS, LONGEST_RECALLED = 6, 600
 
@@ -55,6 +56,8 @@ class Conversation:
 
     def parse(self, message: str) -> Request:
         """Raises ActionError for anything that should not even start a model."""
+        if len(message) > LONGEST_MESSAGE:
+            raise ActionError(f"The message is longer than the limit of {LONGEST_MESSAGE:,} characters.")
         request = slash.parse(ANY_BREAK.sub("\n", message), self.templates, self.steps)
         if self.selection is None and request.command.yields in ("edit", "file"):
             raise ActionError(f"/{request.command.name} needs some code. Name a file, or select lines.")

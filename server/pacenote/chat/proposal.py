@@ -1,5 +1,6 @@
 """An edit that the user takes or leaves, whole or hunk by hunk."""
 
+import os
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Literal
@@ -93,7 +94,7 @@ class NewFile(Proposal):
     def __init__(self, files: Files, name: str, written: list[str]) -> None:
         self._files = files
         self._path = files.resolve(name, writing=True)
-        if self._path.exists():
+        if os.path.lexists(self._path):
             raise ActionError(f"{name} exists already. /agent can add to it.")
         super().__init__(files.name_of(self._path), [""], text.vetted([], [], written))
 

@@ -1,12 +1,14 @@
 """What the model is shown beside the user's words."""
 
 import asyncio
+import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cache, partial
 from itertools import accumulate, takewhile
-from pathlib import PurePath
+from pathlib import Path
 
 from pacenote.agent.run import check_workspace
 from pacenote.chat.selection import Selection
@@ -18,6 +20,7 @@ from pacenote.errors import ActionError
 from pacenote.models.tokens import count_tokens
 from pacenote.workspace import text
 from pacenote.workspace.files import Files
+from pacenote.workspace.paths import composed
 from pacenote.workspace.secrets import mask
 
 MENTION = re.compile(r'(?<![^\s(])@(?:"([^"\n]+)"|([^\s"]*\w))')
@@ -74,9 +77,11 @@ async def gather(
         near = (each for each in problems if snapshot.rows.start - 1 <= each.row <= snapshot.rows.stop)
         found.problems = [Problem(each.row, mask(each.message)[:LONGEST_PROBLEM]) for each in near][:MOST_PROBLEMS]
         tokens -= count_tokens("\n".join([*snapshot.above, *snapshot.selected, *snapshot.below]))
+    by_name = cache(partial(_by_name, files))
     for left, name in zip(range(len(names), 0, -1), names, strict=True):
         try:
-            if excerpt := await _mentioned(files, name, int(tokens * (1 - DEFINITIONS_SHARE) / left), found.notices):
+            share = int(tokens * (1 - DEFINITIONS_SHARE) / left)
+            if excerpt := await _mentioned(files, by_name, name, share, found.notices):
                 found.mentioned.append(excerpt)
                 tokens -= count_tokens(excerpt.text)
         except ActionError as error:
@@ -110,20 +115,34 @@ def _first(lines: list[str], tokens: int) -> list[str]:
     return lines[: len(list(takewhile(lambda size: size <= tokens, sizes)))]
 
 
-async def _mentioned(files: Files, name: str, tokens: int, notices: list[str]) -> Excerpt | None:
+def _by_name(files: Files) -> dict[str, list[Path]]:
+    """Empty where the workspace is too large to list."""
+    found: dict[str, list[Path]] = {}
+    with suppress(ActionError):
+        check_workspace(files.root)
+        for path in files.listed():
+            found.setdefault(_folded(path.name), []).append(path)
+    return found
+
+
+def _folded(name: str) -> str:
+    return composed(name).lower()
+
+
+async def _mentioned(
+    files: Files, by_name: Callable[[], dict[str, list[Path]]], name: str, tokens: int, notices: list[str]
+) -> Excerpt | None:
     """None for a word such as @Override. A file's name alone will do, if only one file has it."""
     path = files.resolve(name)
-    if not path.exists():
-        with suppress(ActionError):
-            check_workspace(files.root)
-            listed = await asyncio.to_thread(files.listed)
-            namesakes = [each for each in listed if each.as_posix().lower().endswith(f"/{name.lower()}")]
-            if len(namesakes) > 1:
-                notices.append(f"@{name} was not sent, as {len(namesakes)} files have that name. Give its path.")
-                return None
-            path = next(iter(namesakes), path)
-        if not path.exists() and "/" not in name and PurePath(name).suffix.lower() not in BY_SUFFIX:
+    if not os.path.lexists(path):
+        alike = (await asyncio.to_thread(by_name)).get(_folded(path.name), [])
+        namesakes = [each for each in alike if _folded(each.as_posix()).endswith(_folded(f"/{name}"))]
+        if len(namesakes) > 1:
+            notices.append(f"@{name} was not sent, as {len(namesakes)} files have that name. Give its path.")
             return None
+        if not namesakes and "/" not in name and path.suffix.lower() not in BY_SUFFIX:
+            return None
+        path = next(iter(namesakes), path)
     lines = (await files.text_of(files.name_of(path))).split("\n")
     kept = _first(lines, tokens)
     if len(kept) < len(lines):

@@ -25,7 +25,7 @@ from pacenote.cli.terminal import draw, streaming, unless_interrupted
 from pacenote.context.index.corpus import Corpus
 from pacenote.context.index.indexer import Indexer
 from pacenote.context.index.project import EMPTY
-from pacenote.errors import ActionError, PacenoteError
+from pacenote.errors import ActionError, PacenoteError, trying_to
 from pacenote.pipeline import slash
 from pacenote.pipeline.commands import COMMANDS
 from pacenote.status import StatusBoard
@@ -161,7 +161,7 @@ def _select(files: Files, name: str, place: re.Match[str]) -> Selection:
 
 def _edited(brief: str) -> str:
     editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or ("notepad" if os.name == "nt" else "vi")
-    with tempfile.TemporaryDirectory() as folder:
+    with trying_to("edit the brief"), tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "brief.md")
         file.write_text(brief + "\n", "utf-8")
         subprocess.run(f"{editor} {file.name}", shell=True, cwd=folder, check=False)  # the variable may hold flags

@@ -71,7 +71,7 @@ class WebTools:
         base = self._bench.settings.agent.searxng_url
         url = httpx.URL(f"{base.removesuffix('/search')}/search", params={"q": given.query, "format": "json"})
         page = await self._web.exchange(url)
-        with suppress(ValueError, LookupError, TypeError, AttributeError):
+        with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
             if isinstance(page, Page):
                 found = json.loads(page.text)["results"][:MOST_RESULTS]
                 lines = [f"- {each.get('title', '')}\n  {each['url']}\n  {each.get('content', '')}" for each in found]

@@ -11,7 +11,7 @@ from lsprotocol import types
 
 from pacenote.chat.conversation import Conversation
 from pacenote.chat.selection import Selection
-from pacenote.errors import ActionError
+from pacenote.errors import ActionError, trying_to
 from pacenote.lsp.chat.board import Board
 from pacenote.lsp.chat.editor import Editor, OpenBuffer
 from pacenote.lsp.chat.thread import Thread
@@ -28,6 +28,7 @@ class Threads:
         self.open: dict[str, Thread] = {}
         self._ls = ls
         self._models = ChatModels()
+        self._closing: set[asyncio.Task[None]] = set()  # of closed chats, while they clear up
         self._numbers = count(1)
         self._pages: tempfile.TemporaryDirectory[str] | None = None
         self._paged: dict[str, int] = {}  # how many of each chat's entries have been on a page
@@ -63,7 +64,9 @@ class Threads:
         return self.open[chat]
 
     def close(self, chat: str) -> None:
-        if thread := self.open.pop(chat, None):
+        if (thread := self.open.pop(chat, None)) and thread.task:
+            self._closing.add(thread.task)
+            thread.task.add_done_callback(self._closing.discard)
             thread.stop()
 
     def lines_changed(self, document: Document, change: Change) -> None:
@@ -72,10 +75,9 @@ class Threads:
                 thread.conversation.selection.note(document, change)
 
     async def close_all(self) -> None:
-        tasks = [thread.task for thread in self.open.values() if thread.task]
         for chat in list(self.open):
             self.close(chat)
-        await asyncio.gather(*tasks, return_exceptions=True)
+        await asyncio.gather(*self._closing, return_exceptions=True)
         await self._models.close()
         if self._pages:
             self._pages.cleanup()
@@ -96,13 +98,17 @@ class Threads:
         if board.status and not board.is_waiting:
             return self._tell(f"{board.status}…")
         self._paged[chat] = len(board.entries)
-        self._pages = self._pages or tempfile.TemporaryDirectory(prefix="pacenote-")
-        page = Path(self._pages.name, f"chat-{chat}-{len(board.entries)}.md")
         parts = [
             f"## You\n\n{entry.text}\n\n## Pacenote" if entry.author == "You" else entry.text for entry in board.entries
         ]
         choices = ", ".join(action.title for action in board.actions)
-        page.write_text("\n\n".join([*parts, choices and f"Code actions in your file: {choices}.\n"]), "utf-8")
+        try:
+            with trying_to("write the answer's page"):
+                self._pages = self._pages or tempfile.TemporaryDirectory(prefix="pacenote-")
+                page = Path(self._pages.name, f"chat-{chat}-{len(board.entries)}.md")
+                page.write_text("\n\n".join([*parts, choices and f"Code actions in your file: {choices}.\n"]), "utf-8")
+        except ActionError as error:
+            return self._tell(str(error))
         # Helix shows documents without declaring that it can, so every editor is tried.
         showing = self._ls.protocol.send_request(
             types.WINDOW_SHOW_DOCUMENT, types.ShowDocumentParams(page.as_uri(), take_focus=True)
