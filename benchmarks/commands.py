@@ -6,6 +6,7 @@ python benchmarks/commands.py FOLDER
 import asyncio
 import statistics
 import sys
+import tempfile
 import time
 from pathlib import Path
 
@@ -19,10 +20,12 @@ from pacenote.workspace.files import Files
 REPEATS = 6
 
 
-async def main(root: Path) -> None:
+async def main(root: Path, scratch: Path) -> None:
     configuration = Configuration()
     files = Files(root, configuration.privacy)
     trajectory = Trajectory.begin(files.root)
+    trajectory.folder = scratch / "run"
+    trajectory.folder.mkdir()
     journal = Journal(files, trajectory, print)
     shell = Shell(files, configuration.load(root).settings, trajectory.folder, Guise(files.root))
     seconds = []
@@ -45,4 +48,5 @@ async def main(root: Path) -> None:
 if __name__ == "__main__":
     if len(sys.argv) != 2 or why_missing():
         sys.exit(why_missing() or __doc__)
-    asyncio.run(main(Path(sys.argv[1])))
+    with tempfile.TemporaryDirectory() as folder:
+        asyncio.run(main(Path(sys.argv[1]), Path(folder)))

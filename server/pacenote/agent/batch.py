@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from pacenote.agent import leaks
-from pacenote.agent.process import Process
+from pacenote.agent.process import Process, tethered
 from pacenote.agent.sandbox import environment
 from pacenote.agent.sandbox.bubblewrap import Guise, Sandbox
 from pacenote.agent.sandbox.survey import Surveyor
@@ -43,13 +43,14 @@ class Batch:
         self.files = files
         self._settings = settings
         self._guise = guise or Guise(files.root)
-        self._sandbox = Sandbox(files, settings.agent.readable, self._guise)
+        self._sandbox: Sandbox | None = None  # until a command needs it
         self._prefix: list[str] = []
 
     async def run(self, command: str, seconds: float | None = None) -> Output:
         """In the sandbox, with no network and no keys. A changed file must not be met by its older bytecode."""
         if not self._prefix:  # once only: after a command, any path in the workspace may be a link
             survey = await asyncio.to_thread(Surveyor(self.files, self.files.rules_in).survey)
+            self._sandbox = self._sandbox or Sandbox(self.files, self._settings.agent.readable, self._guise)
             self._prefix = self._sandbox.prefix(survey, is_busy=False)
         env = environment.keyless() | {"PYTHONDONTWRITEBYTECODE": "1"}
         seconds = seconds or self._settings.agent.command_seconds
@@ -57,10 +58,11 @@ class Batch:
 
     async def run_outside(self, command: str, env: Mapping[str, str], seconds: float) -> Output:
         """Only for a command that the user has named."""
-        return await self._finish(through_a_shell(command), env, seconds)
+        return await self._finish(tethered(through_a_shell(command)), env, seconds)
 
     async def close(self) -> None:
-        await self._sandbox.close()
+        if self._sandbox:
+            await self._sandbox.close()
 
     async def _finish(self, arguments: list[str], env: Mapping[str, str], seconds: float) -> Output:
         started, process = time.monotonic(), await Process.start(arguments, self.files.root, env)

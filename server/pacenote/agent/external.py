@@ -3,15 +3,13 @@
 import os
 import re
 import secrets
-import tempfile
-from pathlib import Path
 
 from pacenote.agent.batch import Batch, Output
 from pacenote.agent.events import Answered, Ended, Observed, Prompted, Ran
 from pacenote.agent.history import shortened
 from pacenote.agent.loop import title_of
 from pacenote.agent.sandbox.environment import UNATTENDED
-from pacenote.agent.trajectory import Trajectory
+from pacenote.agent.trajectory import Trajectory, recording
 from pacenote.models.base import ToolCall
 from pacenote.models.chat_model import Spent
 from pacenote.workspace.secrets import mask
@@ -20,21 +18,24 @@ NAME = "an external agent"
 # A workflow's tokens, and the files through which one step can steer the next.
 WORKFLOW_VARIABLE = re.compile(r"(?:GITHUB|GH|ACTIONS|RUNNER|GIT)_")
 LONGEST_OUTPUT = 40_000
-# Outside the sandbox, nothing else would end it if Pacenote were killed. The parentheses keep this from its `wait`.
-PRELUDE = """( (while kill -0 $PPID; do sleep 1; done; kill -KILL 0) > /dev/null 2>&1 & )
-exec < "$PACENOTE_TASK_FILE\""""
+PRELUDE = 'exec < "$PACENOTE_TASK_FILE"'
 
 
 async def work(batch: Batch, trajectory: Trajectory, command: str, task: str, seconds: float) -> Output:
     """The task is its standard input, and is also in a file."""
     call = ToolCall(secrets.token_hex(4), "run", {"command": mask(command)})
-    with tempfile.TemporaryDirectory(prefix="pacenote-") as scratch, trajectory.held():
-        (file := Path(scratch, "task.txt")).write_text(task, "utf-8", "replace")
+    with trajectory.held():
+        file = trajectory.folder / "task.txt"
+        with recording(file):
+            file.write_text(task, "utf-8", "replace")
         env = {name: value for name, value in os.environ.items() if not WORKFLOW_VARIABLE.match(name)}
         env |= UNATTENDED | {"PACENOTE_TASK_FILE": str(file), "PWD": str(batch.files.root)}
         trajectory.add(Prompted(task, NAME))
         trajectory.add(Answered("", (call,), Spent(usd=None)))
-        output = await batch.run_outside(f"{PRELUDE}\n{command}", env, seconds)
+        try:
+            output = await batch.run_outside(f"{PRELUDE}\n{command}", env, seconds)
+        finally:
+            file.unlink(missing_ok=True)
         trajectory.add(Ran(mask(command), output.result, output.ok, sandboxed=False))
         trajectory.add(Observed(call.id, title_of(call), shortened(str(output), LONGEST_OUTPUT), output.ok))
         trajectory.add(Ended("done" if output.ok else "error", "", round(output.seconds, 1)))

@@ -60,9 +60,12 @@ async def load(files: Files, folders: Iterable[Path] | None = None) -> Instructi
     return Instructions(pages, problems)
 
 
+def folders_above(paths: Iterable[Path]) -> set[Path]:
+    return {above for folder in {path.parent for path in paths} for above in (folder, *folder.parents)}
+
+
 def _names(files: Files, folders: Iterable[Path] | None) -> list[str]:
-    if folders is None:
-        folders = {above for folder in {path.parent for path in files.listed()} for above in (folder, *folder.parents)}
+    folders = folders_above(files.listed()) if folders is None else folders
     names = []
     for folder in sorted({files.root, *folders}, key=lambda folder: (len(folder.parts), folder)):
         with suppress(OSError):

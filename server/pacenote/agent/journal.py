@@ -1,36 +1,29 @@
 """Puts every change to a file on record, whether a tool or a command makes it."""
 
 import asyncio
-import os
+import hashlib
+import json
 import time
-import zlib
 from collections import Counter, defaultdict
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
+from itertools import takewhile
 from pathlib import Path
-from typing import NamedTuple
 
-from pacenote.agent.events import Changed, Noticed, Record, Undone, Version
-from pacenote.agent.trajectory import Trajectory
+from pacenote.agent.copies import Copies, Copy, Difference
+from pacenote.agent.events import Changed, Noticed, Observed, Record, Undone, Version
+from pacenote.agent.trajectory import RecordingError, Trajectory, recording
+from pacenote.agent.turns import turn
 from pacenote.errors import ActionError
 from pacenote.workspace import disk
 from pacenote.workspace.disk import Stored
 from pacenote.workspace.files import Files
 
-MOST_BYTES_HELD = 200_000_000  # compressed, in memory
 CLOCK_TICK_NANOSECONDS = 20_000_000
+PULSE_SECONDS = 0.1
 MOST_NAMED = 30
 NOT_KEPT = Version("")
-
-
-class Copy(NamedTuple):
-    stamp: tuple[int, ...]
-    packed: Stored | None  # None if it is too large
-
-    @property
-    def modified(self) -> int:
-        return self.stamp[1]
 
 
 class Journal:
@@ -38,74 +31,123 @@ class Journal:
         self._files = files
         self._trajectory = trajectory
         self._record = record
-        self._copies: dict[Path, Copy] = {}
+        self._copies = Copies(files, trajectory.folder / "copies")
+        self._pulse = trajectory.folder / "pulse"  # there from a command's start until its changes are on record
         self._saves = Counter[Path]()
         self._written: set[Path] = set()
 
     async def write(self, path: Path, before: Stored | None, after: Stored) -> None:
         """On record first, so that a kill cannot leave a change that nobody knows of."""
-        change = Changed(self._files.name_of(path), self._trajectory.keep(before), self._trajectory.keep(after))
-        self._record(change)
-        self._written.add(path)
-        try:
-            await asyncio.shield(self._files.write(path, before, after))  # a stop must not make the record untrue
-        except ActionError:
-            self._record(Changed(change.path, change.after, change.before))
-            raise
+        async with turn(self._trajectory, self._record):
+            change = Changed(self._files.name_of(path), self._trajectory.keep(before), self._trajectory.keep(after))
+            self._record(change)
+            self._written.add(path)
+            try:
+                await asyncio.shield(self._files.write(path, before, after))  # a stop must not make the record untrue
+            except ActionError:
+                self._record(Changed(change.path, change.after, change.before))
+                raise
 
     @asynccontextmanager
-    async def watching(self) -> AsyncIterator[None]:
+    async def watching(self, *, beside_a_job: bool = False) -> AsyncIterator[None]:
         """Around a command."""
-        await self._look()
-        started = time.time_ns() - CLOCK_TICK_NANOSECONDS
-        try:
-            yield
-        finally:
-            changes = [(path, self._kept(old), self._kept(new)) for path, old, new in await self._look()]
-            gone = {old.sha256 for _, old, _ in changes if old}
-            for path, old, new in changes:
-                if new and not old and new.sha256 not in gone and self._copies[path].modified < started:
-                    old = NOT_KEPT  # it was an ignored file until now, so undo must not delete it
-                if old != new or old == NOT_KEPT:
-                    self._record(Changed(self._files.name_of(path), old, new))
+        async with turn(self._trajectory, self._record):
+            await (self.catch_up() if beside_a_job else self._look())
+            await asyncio.to_thread(self._copies.save)
+            started = time.time_ns() - CLOCK_TICK_NANOSECONDS
+            self._beat(started)
+            beating = asyncio.create_task(self._keep_beating(started))
+            try:
+                yield
+            finally:
+                beating.cancel()
+                with suppress(RecordingError):
+                    self._beat(started)
+                self._note(await self._look(), started)
+                self._pulse.unlink(missing_ok=True)
 
     async def catch_up(self) -> None:
         """While a job runs, its changes cannot be told from the user's, so they are named and never undone."""
-        changed = [path for path, old, new in await self._look() if not (old and new and old.packed == new.packed)]
+        self._name(await self._look(), "Changed while a job was running, by it or by you")
+
+    async def recover(self) -> None:
+        """Makes the record true again after a kill or a full disk."""
+        await self._recover_write()
+        with suppress(OSError, ValueError):  # no command was cut off
+            beat, (started, saved) = self._pulse.stat().st_mtime_ns, json.loads(self._pulse.read_bytes())
+            await asyncio.to_thread(self._copies.load)
+            own, later = list[Difference](), list[Difference]()
+            self._written = {self._files.root / change.path for change in self._unconfirmed()}
+            for path, old, new in await self._look():
+                is_later = str(path) in saved or (new and max(new.stamp.changed, new.stamp.modified) >= beat)
+                (later if is_later else own).append((path, old, new))
+            self._note(own, started)
+            self._name(later, "Changed as the run was cut off, or since")
+        self._pulse.unlink(missing_ok=True)
+        self.close()
+
+    async def clear_drafts(self, listed: list[Path]) -> None:
+        for folder in {path.parent for path in listed if disk.DRAFT.fullmatch(path.name)}:
+            async with turn(self._trajectory, self._record):
+                disk.clear_drafts(self._files.root, folder)
+
+    def close(self) -> None:
+        if not self._pulse.exists():
+            self._copies.discard()
+
+    def _unconfirmed(self) -> list[Changed]:
+        """The changes of a call that never returned, the last first."""
+        since = takewhile(lambda each: not isinstance(each, Observed | Undone), reversed(self._trajectory.records))
+        return [each for each in since if isinstance(each, Changed)]
+
+    async def _recover_write(self) -> None:
+        for last in self._unconfirmed()[:1]:
+            with suppress(ActionError):
+                path = self._files.resolve(last.path)
+                disk.clear_drafts(self._files.root, path.parent)
+                current = await self._files.read(path)
+                if (current and hashlib.sha256(current.content).hexdigest()) == _content(last.before):
+                    self._record(Changed(last.path, last.after, last.before))
+
+    async def _keep_beating(self, started: int) -> None:
+        while True:
+            await asyncio.sleep(PULSE_SECONDS)
+            with suppress(RecordingError):
+                self._beat(started)
+
+    def _beat(self, started: int) -> None:
+        """The pulse's time says until when changes were the command's. It names the files that the user has saved."""
+        draft = self._pulse.with_suffix(".new")
+        with recording(self._pulse):
+            draft.write_text(json.dumps([started, list(map(str, self._files.saves() - self._saves))]), "ascii")
+            draft.replace(self._pulse)
+
+    async def _look(self) -> list[Difference]:
+        """What has changed since the last look, but for what a file tool has written or the user has saved."""
+        found, saves = await asyncio.to_thread(self._copies.refresh), self._files.saves()
+        known = {*(saves - self._saves), *self._written, self._trajectory.copy}
+        self._saves, self._written = saves, set()
+        return [each for each in found if each[0] not in known]
+
+    def _note(self, found: list[Difference], started: int) -> None:
+        changes = [Changed(self._files.name_of(path), self._kept(old), self._kept(new)) for path, old, new in found]
+        gone = {change.before.sha256 for change in changes if change.before}
+        for change, (_, old, new) in zip(changes, found, strict=True):
+            if new and not old and _content(change.after) not in gone and new.stamp.modified < started:
+                change = replace(
+                    change, before=NOT_KEPT
+                )  # it was an ignored file until now, so undo must not delete it
+            if change.before != change.after or change.before == NOT_KEPT:
+                self._record(change)
+
+    def _name(self, found: list[Difference], cause: str) -> None:
+        changed = [path for path, old, new in found if not (old and new and old.packed == new.packed)]
         if names := list(map(self._files.name_of, changed)):
             listed = ", ".join(names[:MOST_NAMED]) + f" and {len(names) - MOST_NAMED} more" * (len(names) > MOST_NAMED)
-            self._record(Noticed(f"Changed while a job was running, by it or by you, and left out of undo: {listed}."))
-
-    async def _look(self) -> list[tuple[Path, Copy | None, Copy | None]]:
-        """What has changed since the last look, but for what a file tool has written or the user has saved."""
-        before, after = self._copies, await asyncio.to_thread(self._copied)
-        saves = self._files.saves()
-        known = {*(saves - self._saves), *self._written, self._trajectory.copy}
-        self._copies, self._saves, self._written = after, saves, set()
-        changed = (path for path in before.keys() | after.keys() if before.get(path) is not after.get(path))
-        return [(path, before.get(path), after.get(path)) for path in sorted(changed) if path not in known]
-
-    def _copied(self) -> dict[Path, Copy]:
-        """A file stays in view once it has been seen, or a command could hide it by making it an ignored one."""
-        copies, held = {}, 0
-        for path in dict.fromkeys([*self._copies, *self._files.listed()]):
-            with suppress(OSError):
-                status, last = os.lstat(path), self._copies.get(path)
-                stamp = status.st_ctime_ns, status.st_mtime_ns, status.st_size, status.st_ino
-                copy = copies[path] = last if last and last.stamp == stamp else Copy(stamp, self._packed(path, held))
-                held += len(copy.packed.content) if copy.packed else 0
-        return copies
-
-    def _packed(self, path: Path, held: int) -> Stored | None:
-        with suppress(ActionError):
-            stored = disk.read(self._files.root, path) if held < MOST_BYTES_HELD else None
-            return stored and Stored(zlib.compress(stored.content, 1), stored.mode)
-        return None
+            self._record(Noticed(f"{cause}, and left out of undo: {listed}."))
 
     def _kept(self, copy: Copy | None) -> Version | None:
-        if copy is None or copy.packed is None:
-            return copy and NOT_KEPT
-        return self._trajectory.keep(Stored(zlib.decompress(copy.packed.content), copy.packed.mode))
+        return copy and (self._trajectory.keep(copy.stored) or NOT_KEPT)
 
 
 def net_changes(records: list[Record]) -> dict[str, list[Changed]]:

@@ -4,6 +4,7 @@ import asyncio
 import os
 import signal
 import subprocess
+import sys
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -14,6 +15,14 @@ from pacenote.errors import ActionError
 KEPT_BYTES = 100_000  # at each end
 MOST_BYTES = 20_000_000  # between two looks at it; more, and it is killed
 DRAIN_SECONDS = 1
+# The outer parentheses keep the watcher from being the program's child, which it might wait for.
+TETHER = """( (while kill -0 $PPID && kill -0 $$; do sleep 0.5; done; kill -s KILL -- -$$) > /dev/null 2>&1 & )
+exec "$@\""""
+
+
+def tethered(arguments: list[str]) -> list[str]:
+    """For a program that leads a process group outside the sandbox: the group dies even if Pacenote is killed."""
+    return arguments if sys.platform == "win32" else ["/bin/sh", "-c", TETHER, "sh", *arguments]
 
 
 class Process(asyncio.SubprocessProtocol):
@@ -97,7 +106,7 @@ class Process(asyncio.SubprocessProtocol):
         if self.is_running:
             self.ending = self.ending or reason
             with suppress(ProcessLookupError, PermissionError):
-                if hasattr(os, "killpg"):
-                    os.killpg(self._transport.get_pid(), signal.SIGKILL)
-                else:
+                if sys.platform == "win32":
                     self._transport.kill()
+                else:
+                    os.killpg(self._transport.get_pid(), signal.SIGKILL)

@@ -105,7 +105,11 @@ class Run:
         bench = Bench(
             files, settings, permissions, journal, Templates(), self._record, min(self.model.window, MOST_ROOM)
         )
-        pages = self.pages or await instructions.load(files)
+        await journal.recover()
+        stack.callback(journal.close)
+        listed = await asyncio.to_thread(files.listed)
+        await journal.clear_drafts(listed)
+        pages = self.pages or await instructions.load(files, instructions.folders_above(listed))
         for warning in pages.warnings(self.model.window):
             self._record(Noticed(warning))
         can_run = "run" in self.tools

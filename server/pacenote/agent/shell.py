@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pacenote.agent import leaks
-from pacenote.agent.process import Process
+from pacenote.agent.process import Process, tethered
 from pacenote.agent.sandbox import environment
 from pacenote.agent.sandbox.bubblewrap import Guise, Sandbox
 from pacenote.agent.sandbox.survey import Survey, Surveyor
@@ -30,7 +30,8 @@ class Job:
 class Shell:
     def __init__(self, files: Files, settings: Settings, aside: Path, guise: Guise | None) -> None:
         """`aside` takes the protected files that a command makes. With no `guise`, there is no sandbox."""
-        self.sandbox = Sandbox(files, settings.agent.readable, guise) if guise else None
+        self.guise = guise
+        self._sandbox: Sandbox | None = None  # until a command needs it
         self._files = files
         self._settings = settings
         self._aside = aside
@@ -41,9 +42,10 @@ class Shell:
         self._jobs: list[Job] = []  # since the last sweep, and those still running
 
     async def start(self, command: str, *, outside: bool, background: bool) -> Job:
-        arguments, sandbox = through_a_shell(command), None if outside else self.sandbox
-        if sandbox:
-            sandbox.reserve()
+        arguments, sandbox = through_a_shell(command), None
+        if self.guise and not outside:
+            sandbox = self._sandbox = self._sandbox or Sandbox(self._files, self._settings.agent.readable, self.guise)
+            await sandbox.reserve()
             if background:
                 await sandbox.share_network()
         self._survey = await asyncio.to_thread(self._surveyor.survey)
@@ -51,6 +53,8 @@ class Shell:
             if not self.is_busy:  # or what a job has just made would count as having been there
                 self._swept, self._saves = await asyncio.to_thread(self._sweeper.survey), self._files.saves()
             arguments = await asyncio.to_thread(sandbox.prefix, self._survey, is_busy=self.is_busy) + arguments
+        else:
+            arguments = tethered(arguments)
         env = environment.approved(self._settings) if outside else environment.keyless()
         hidden = _identities(self._survey.own_hidden if sandbox else ())
         self._jobs.append(Job(command, await Process.start(arguments, self._files.root, env), bool(sandbox), hidden))
@@ -87,8 +91,8 @@ class Shell:
         await asyncio.gather(*(job.process.end("stopped") for job in self._jobs))
 
     async def close(self) -> None:
-        if self.sandbox:
-            await self.sandbox.close()
+        if self._sandbox:
+            await self._sandbox.close()
 
 
 def through_a_shell(command: str) -> list[str]:

@@ -5,9 +5,10 @@ import json
 import os
 import re
 import secrets
+import shutil
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import asdict
 from functools import cache
 from pathlib import Path
@@ -18,7 +19,7 @@ from filelock import FileLock, Timeout
 from pydantic import TypeAdapter
 
 from pacenote.agent.events import Noticed, Record, Started, Version
-from pacenote.errors import ActionError, PacenoteError
+from pacenote.errors import ActionError, PacenoteError, trying_to
 from pacenote.workspace.disk import Stored
 
 VERSION = 1
@@ -73,18 +74,29 @@ class Trajectory:
         return cls(read(own), None if is_own else given.copy) if own.exists() else given
 
     @classmethod
-    def all_in(cls, root: Path) -> Iterator[Self]:
-        """The latest first."""
-        for file in sorted(runs_folder().glob(f"*/{FILE}"), key=lambda file: -file.stat().st_mtime_ns):
+    def all_in(cls, root: Path | None) -> Iterator[Self]:
+        """The latest first. With no `root`, those of every project."""
+        found, wanted = {}, root and os.path.realpath(root)
+        for file in runs_folder().glob(f"*/{FILE}"):
+            with suppress(OSError, ValueError, LookupError, TypeError), file.open("rb") as stream:
+                if wanted in (None, json.loads(stream.readline())["root"]):
+                    found[file] = file.stat().st_mtime_ns
+        for file in sorted(found, key=found.__getitem__, reverse=True):
             with suppress(ActionError):
-                if (found := cls(read(file))).started.root == os.path.realpath(root):
-                    yield found
+                yield cls(read(file))
+
+    def delete(self) -> None:
+        """Raises ActionError if the run is still going."""
+        with trying_to(f"delete {self.folder}"):
+            with self.held():
+                (self.folder / FILE).unlink()
+            shutil.rmtree(self.folder)
 
     @contextmanager
     def held(self) -> Iterator[None]:
         """Only one process at a time may add to it."""
         lock, file = FileLock(self.folder / "lock"), self.folder / FILE
-        with _recording(self.folder):
+        with recording(self.folder):
             self.folder.parent.mkdir(parents=True, exist_ok=True)
             self.folder.mkdir(mode=0o700, exist_ok=True)
             try:
@@ -101,8 +113,8 @@ class Trajectory:
             lock.release()
 
     def add(self, record: Record) -> None:
-        self.records.append(record)
         _append(self.folder / FILE, [record])
+        self.records.append(record)
         self.on_add(record)
         try:
             if self.copy:
@@ -116,7 +128,7 @@ class Trajectory:
             return None
         version = Version(hashlib.sha256(stored.content).hexdigest(), stored.mode)
         if self.content_of(version) is None:
-            with _recording(self.folder):
+            with recording(self.folder):
                 (self.folder / version.sha256).write_bytes(stored.content)
         return version
 
@@ -131,14 +143,12 @@ class Trajectory:
 def read(file: Path) -> list[Record]:
     """Those of the file's last run. A line that a kill cut short is passed over."""
     records: list[Record] = []
-    try:
-        lines = file.read_text("utf-8-sig").split("\n")
-    except (OSError, UnicodeDecodeError) as error:
-        raise ActionError(f"Cannot read the trajectory {file}: {getattr(error, 'strerror', error)}.") from None
+    with trying_to(f"read the trajectory {file}"):
+        lines = file.read_text("utf-8-sig", "replace").split("\n")
     for number, line in enumerate(lines, 1):
         try:
             fields = json.loads(line)
-        except ValueError:
+        except (ValueError, RecursionError):
             continue
         if isinstance(fields, dict) and fields.get("type") == "started" and fields.get("version") != VERSION:
             raise ActionError(f"{file} has version {fields.get('version')}, which needs a later Pacenote.")
@@ -166,7 +176,7 @@ def _adapter(kind: str) -> TypeAdapter[Record]:
 def _append(file: Path, records: list[Record]) -> None:
     lines = "".join(json.dumps(as_json(record)) + "\n" for record in records)
     # Never through a link, which a command may have put in a copy's place.
-    with _recording(file), open(file, "a+b", opener=_without_links) as stream:
+    with recording(file), open(file, "a+b", opener=_without_links) as stream:
         stream.seek(max(stream.tell() - 1, 0))
         stream.write((b"" if stream.read() in (b"", b"\n") else b"\n") + lines.encode())
 
@@ -175,9 +185,5 @@ def _without_links(path: str, flags: int) -> int:
     return os.open(path, flags | getattr(os, "O_NOFOLLOW", 0), 0o600)
 
 
-@contextmanager
-def _recording(place: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise RecordingError(f"Cannot write {place}: {error.strerror}.") from None
+def recording(place: Path) -> AbstractContextManager[None]:
+    return trying_to(f"write {place}", RecordingError)

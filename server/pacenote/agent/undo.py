@@ -1,12 +1,14 @@
 """Takes back a run's changes to files."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from pacenote import inert
-from pacenote.agent.events import Changed, Undone, Version
-from pacenote.agent.journal import net_changes
-from pacenote.agent.trajectory import Trajectory
+from pacenote.agent.events import Changed, Noticed, Record, Undone, Version
+from pacenote.agent.journal import Journal, net_changes
+from pacenote.agent.trajectory import RecordingError, Trajectory
 from pacenote.errors import ActionError
+from pacenote.workspace import disk
 from pacenote.workspace.disk import Stored
 from pacenote.workspace.files import Files
 
@@ -16,19 +18,32 @@ class Undoing:
     restored: list[str] = field(default_factory=list)
     removed: list[str] = field(default_factory=list)
     refused: dict[str, str] = field(default_factory=dict)  # and why
+    notices: list[str] = field(default_factory=list)
+
+    def as_json(self) -> dict[str, object]:
+        return {"restored": self.restored, "removed": self.removed, "refused": self.refused}
 
     def __str__(self) -> str:
         lines = [f"Restored {name}." for name in self.restored] + [f"Removed {name}." for name in self.removed]
-        lines += self.refused.values()
+        lines += [*self.refused.values(), *self.notices]
         return inert.plain("\n".join(lines)) or "There is nothing to undo."
 
 
 async def undo(trajectory: Trajectory, files: Files) -> Undoing:
     """Each file is put back whole, or left as it is."""
+
+    def record(each: Record) -> None:
+        trajectory.add(each)
+        if isinstance(each, Noticed):
+            undoing.notices.append(each.text)
+
     if trajectory.started.root != str(files.root):
         raise ActionError(f"That run was in {trajectory.started.root}. Undo it from there.")
     undoing = Undoing()
     with trajectory.held():
+        await Journal(files, trajectory, record).recover()
+        for folder in {(files.root / name).parent for name in net_changes(trajectory.records)}:
+            disk.clear_drafts(files.root, folder)  # an earlier undo may have been killed too
         # New files go first, since one may stand where a deleted file's folder was.
         for name, changes in sorted(net_changes(trajectory.records).items(), key=lambda own: bool(own[1][0].before)):
             try:
@@ -36,7 +51,8 @@ async def undo(trajectory: Trajectory, files: Files) -> Undoing:
             except ActionError as error:
                 undoing.refused[name] = str(error)
             else:
-                trajectory.add(Undone(name))
+                with suppress(RecordingError):  # a full disk must not stop it halfway, and a second undo does no harm
+                    trajectory.add(Undone(name))
                 (undoing.restored if changes[0].before else undoing.removed).append(name)
     return undoing
 

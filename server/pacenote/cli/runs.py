@@ -1,21 +1,23 @@
 import json
 import time
-from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from pacenote.cli.output import BAD_USAGE, FAILURE, JsonFlag, fail, tell
-from pacenote.errors import ActionError
+from pacenote.errors import ActionError, PacenoteError
 
 if TYPE_CHECKING:
     from pacenote.agent.undo import Undoing
 
 app = typer.Typer(
-    help="List the agent's runs in this project, and read one.", no_args_is_help=True, rich_markup_mode=None
+    help="List the agent's runs in this project, read one, and delete old ones.",
+    no_args_is_help=True,
+    rich_markup_mode=None,
 )
 RunArgument = Annotated[str, typer.Argument(help='A run\'s name, its trajectory, or "last".')]
-LONGEST_TASK = 60
+LONGEST_TITLE = 60
+SECONDS_A_DAY = 86_400
 
 
 @app.command("list")
@@ -40,7 +42,7 @@ def list_runs(as_json: JsonFlag = False) -> None:
         print(json.dumps({"runs": runs}))
         return
     for run in runs:
-        print(run["run"], f"{run['outcome']:7}", inert.plain(run["task"].partition("\n")[0][:LONGEST_TASK]), sep="  ")
+        print(run["run"], f"{run['outcome']:7}", inert.plain(run["task"].partition("\n")[0][:LONGEST_TITLE]), sep="  ")
     if not runs:
         tell("The agent has not run here.")
 
@@ -64,12 +66,33 @@ def show(run: RunArgument = "last", as_json: JsonFlag = False) -> None:
         draw("\n\n".join([*filter(None, map(told, found.records)), "## Report", report(found).markdown()]))
 
 
+@app.command()
+def prune(
+    days: Annotated[float, typer.Option(min=0, help="Keep the runs that were active in so many days.")] = 30,
+    everywhere: Annotated[bool, typer.Option("--everywhere", help="In every project, not only this one.")] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Delete old runs, which can then be neither read, resumed nor undone."""
+    from pacenote.agent.trajectory import FILE, Trajectory
+    from pacenote.workspace.workspace import project_here
+
+    deleted = []
+    for each in Trajectory.all_in(None if everywhere else project_here()):
+        try:
+            if (each.folder / FILE).stat().st_mtime < time.time() - days * SECONDS_A_DAY:
+                each.delete()
+                deleted.append(each.started.run)
+        except (OSError, PacenoteError) as error:
+            tell(str(error))
+    print(json.dumps({"deleted": deleted}) if as_json else f"Deleted {len(deleted)} run{'s' * (len(deleted) != 1)}.")
+
+
 def undo(run: RunArgument = "last", as_json: JsonFlag = False) -> None:
     """Take back a run's changes to files. A file that has been edited since is left alone, and the exit code is 1."""
     from pacenote.cli.terminal import carry_out
 
     undoing = carry_out(_undo(run))
-    print(json.dumps(asdict(undoing)) if as_json else undoing)
+    print(json.dumps(undoing.as_json()) if as_json else undoing)
     raise typer.Exit(FAILURE if undoing.refused else 0)
 
 

@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -75,7 +74,7 @@ async def undo_run(ls: Server, params: Json) -> Json:
     with _refusing():
         files = chats.files_in(chats.root_of(params.get("textDocument", {}).get("uri", "")))
         undoing = await undo(await asyncio.to_thread(Trajectory.find, LAST, files.root), files)
-    return asdict(undoing) | {"text": str(undoing)}
+    return undoing.as_json() | {"text": str(undoing)}
 
 
 def _rows(span: Json | None) -> range:

@@ -1,18 +1,21 @@
 """Reads and writes files beneath a root without following links, which a running command could put in the way."""
 
 import os
+import re
 import secrets
 import stat
+import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from pacenote.errors import ActionError
+from pacenote.errors import ActionError, trying_to
 
 MOST_BYTES = 2_000_000
 NO_LINK = getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0)  # nor waiting at a named pipe
 BINARY = getattr(os, "O_BINARY", 0)
+DRAFT = re.compile(r"\.pacenote-[0-9a-f]{12}")  # a file's new content, until it is whole
 
 
 class Stored(NamedTuple):
@@ -23,33 +26,40 @@ class Stored(NamedTuple):
 def read(root: Path, path: Path, most: int = MOST_BYTES) -> Stored | None:
     """None if there is no such file."""
     name = path.relative_to(root).as_posix()
-    try:
-        with _folder_of(root, path) as (folder, entry), ExitStack() as stack:
-            descriptor = os.open(entry, os.O_RDONLY | NO_LINK | BINARY, dir_fd=folder)
-            stack.callback(os.close, descriptor)
-            status = os.fstat(descriptor)
-            if not stat.S_ISREG(status.st_mode):
-                raise ActionError(f"{name} is {'a folder' if stat.S_ISDIR(status.st_mode) else 'no ordinary file'}.")
-            if status.st_size > most:
-                raise ActionError(f"{name} is larger than the limit of {most:,} bytes.")
-            with os.fdopen(descriptor, "rb", closefd=False) as stream:
-                return Stored(stream.read(most), stat.S_IMODE(status.st_mode))
-    except FileNotFoundError:
-        return None
-    except OSError as error:
-        raise ActionError(f"Cannot read {name}: {error.strerror}.") from None
+    with (
+        trying_to(f"read {name}"),
+        suppress(FileNotFoundError),
+        _folder_of(root, path) as (folder, entry),
+        ExitStack() as stack,
+    ):
+        descriptor = os.open(entry, os.O_RDONLY | NO_LINK | BINARY, dir_fd=folder)
+        stack.callback(os.close, descriptor)
+        status = os.fstat(descriptor)
+        if not stat.S_ISREG(status.st_mode):
+            raise ActionError(f"{name} is {'a folder' if stat.S_ISDIR(status.st_mode) else 'no ordinary file'}.")
+        if status.st_size > most:
+            raise ActionError(f"{name} is larger than the limit of {most:,} bytes.")
+        with os.fdopen(descriptor, "rb", closefd=False) as stream:
+            return Stored(stream.read(most), stat.S_IMODE(status.st_mode))
+    return None
 
 
 def write(root: Path, path: Path, stored: Stored | None) -> None:
     """Wholly or not at all. None deletes the file."""
-    try:
-        with _folder_of(root, path, create=stored is not None) as (folder, entry):
-            if stored is None:
-                os.unlink(entry, dir_fd=folder)
-            else:
-                _replace(folder, entry, stored)
-    except OSError as error:
-        raise ActionError(f"Cannot write {path.relative_to(root).as_posix()}: {error.strerror}.") from None
+    name = path.relative_to(root).as_posix()
+    with trying_to(f"write {name}"), _folder_of(root, path, create=stored is not None) as (folder, entry):
+        if stored is None:
+            os.unlink(entry, dir_fd=folder)
+        else:
+            _replace(folder, entry, stored)
+
+
+def clear_drafts(root: Path, folder: Path) -> None:
+    """Those that a kill in mid-write has left there."""
+    with suppress(OSError, ActionError):
+        for path in folder.iterdir():
+            if DRAFT.fullmatch(path.name):
+                write(root, path, None)
 
 
 def _replace(folder: int | None, entry: Path, stored: Stored) -> None:
@@ -62,10 +72,10 @@ def _replace(folder: int | None, entry: Path, stored: Stored) -> None:
         with os.fdopen(descriptor, "wb") as stream:
             stream.write(stored.content)
             stream.flush()
-            if old and hasattr(os, "fchown"):
+            if old and sys.platform != "win32":
                 with suppress(PermissionError):
                     os.fchown(descriptor, old.st_uid, old.st_gid)
-            if mode is not None and hasattr(os, "fchmod"):
+            if mode is not None and sys.platform != "win32":
                 os.fchmod(descriptor, mode)
             os.fsync(descriptor)
         os.replace(draft, entry, src_dir_fd=folder, dst_dir_fd=folder)
@@ -77,7 +87,7 @@ def _replace(folder: int | None, entry: Path, stored: Stored) -> None:
 @contextmanager
 def _folder_of(root: Path, path: Path, *, create: bool = False) -> Iterator[tuple[int | None, Path]]:
     """The open folder and the name within it; on Windows, which cannot open a folder, None and the whole path."""
-    if os.open not in os.supports_dir_fd:
+    if sys.platform == "win32":
         if create:
             path.parent.mkdir(parents=True, exist_ok=True)
         yield None, path

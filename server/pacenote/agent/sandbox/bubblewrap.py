@@ -8,7 +8,6 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -18,6 +17,7 @@ from pacenote.errors import ActionError
 from pacenote.workspace.files import Files
 
 ISOLATION = ("--unshare-all", "--cap-drop", "ALL", "--die-with-parent", "--new-session")
+KEEPER = Path(__file__).with_name("keeper.py")
 MOST_MOUNTS = 1500  # bubblewrap takes 9,000 arguments
 WATCHED = ".vscode"  # VS Code acts on a new one at once, before it could be taken away again
 
@@ -56,19 +56,27 @@ class Sandbox:
         self._hidden = outermost(
             [path for path in guise.hidden if any(map(path.is_relative_to, shown)) and path.exists()]
         )
-        self._scratch = tempfile.TemporaryDirectory(prefix="pacenote-", ignore_cleanup_errors=True)
-        self._temporary = Path(self._scratch.name, "tmp")
+        self._scratch = Path(tempfile.mkdtemp(prefix="pacenote-"))
+        self._keeper = subprocess.Popen(
+            [sys.executable, "-I", "-S", KEEPER, self._scratch, files.root / WATCHED],
+            bufsize=0,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            env=environment.keyless(),
+            start_new_session=True,
+        )
+        self._temporary = self._scratch / "tmp"
         self._temporary.mkdir()
         self._bound: dict[Path, str] = {}
-        self._placeholder: Path | None = None
         self._network: asyncio.subprocess.Process | None = None
         self._joining: list[str] = []
 
-    def reserve(self) -> None:
-        """Only what exists can be made read-only."""
-        with suppress(OSError):
-            (self._files.root / WATCHED).mkdir()
-            self._placeholder = self._files.root / WATCHED
+    async def reserve(self) -> None:
+        """Only what exists can be made read-only, so a placeholder stands in for `WATCHED`."""
+        assert self._keeper.stdin and self._keeper.stdout
+        self._keeper.stdin.write(b"\n")
+        await asyncio.to_thread(self._keeper.stdout.readline)
 
     def prefix(self, survey: Survey, *, is_busy: bool) -> list[str]:
         """To put before a command. While another `is_busy`, it could swap for a link any path that is not bound yet."""
@@ -84,7 +92,7 @@ class Sandbox:
         self._check_temporary([guise.root, home, *self._toolchains])
         elsewhere = repository.folders_elsewhere(root)
         gits = [*elsewhere, *(path for path in self._bound if path.name == ".git" and path.is_dir())]
-        stand_ins = repository.stand_ins(root, gits, survey.hidden, Path(tempfile.mkdtemp(dir=self._scratch.name)))
+        stand_ins = repository.stand_ins(root, gits, survey.hidden, Path(tempfile.mkdtemp(dir=self._scratch)))
         mounts: list[Iterable[str | Path]] = [
             *(("--ro-bind-try", folder, folder) for folder in environment.SYSTEM.split()),
             *(_hiding(path, path) for path in map(Path, environment.SYSTEM_SECRETS.split()) if _is_real(path)),
@@ -120,12 +128,9 @@ class Sandbox:
             self._joining = [nsenter, f"--target={process}", "--user", "--net", "--preserve-credentials"]
 
     async def close(self) -> None:
-        if self._placeholder:
-            with suppress(OSError):
-                self._placeholder.rmdir()
         if self._network:
             await self._network.communicate(b"\n")
-        await asyncio.to_thread(self._scratch.cleanup)
+        await asyncio.to_thread(self._keeper.communicate)
 
     def _bindings(self, survey: Survey) -> dict[Path, str]:
         """A folder that is a mount cannot be renamed, which would take a file out from under the rule that names it."""

@@ -4,16 +4,20 @@ import asyncio
 import json
 import os
 import re
+import shutil
 from collections.abc import AsyncIterator, Iterator
 from contextlib import AsyncExitStack, asynccontextmanager
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from pacenote import extras
 from pacenote.agent import commands
 from pacenote.agent.events import Noticed, Question
+from pacenote.agent.process import tethered
 from pacenote.agent.tools.base import Bench, Result, Tool
 from pacenote.config.schema import McpSettings
-from pacenote.errors import ActionError, SettingsError
+from pacenote.errors import ActionError
 from pacenote.models.base import Json, ToolSpec
 
 if TYPE_CHECKING:
@@ -28,10 +32,8 @@ FAILURE = "The MCP server "  # starts the notice that one has failed
 async def connected(bench: Bench, log: Path) -> AsyncIterator[list[Tool]]:
     """Each server lives in a task of its own, so that its failure cannot cancel the run."""
     if bench.settings.mcp:
-        try:
-            await asyncio.to_thread(__import__, "mcp")
-        except ImportError:
-            raise SettingsError("MCP servers need an extra. In Pacenote's clone, run `pip install '.[mcp]'`.") from None
+        extras.require("mcp", "mcp")
+        await asyncio.to_thread(import_module, "mcp")
     servers, closing = [_Server(bench, *each, log) for each in bench.settings.mcp.items()], asyncio.Event()
     lives = [asyncio.create_task(server.live(closing)) for server in servers]
     try:
@@ -83,9 +85,11 @@ class _Server:
             transport = streamable_http_client(settings.url, http_client=await stack.enter_async_context(http))
             return await stack.enter_async_context(Client(transport))
         env = {name: os.environ[name] for name in settings.env}
-        program, *arguments = settings.command
+        if not (shutil.which(settings.command[0]) or (self._bench.files.root / settings.command[0]).is_file()):
+            raise ActionError(f"there is no program {settings.command[0]}")
+        program, *arguments = tethered(list(settings.command))
         parameters = StdioServerParameters(command=program, args=arguments, env=env, cwd=self._bench.files.root)
-        log = stack.enter_context(self._log.open("a"))
+        log = stack.enter_context(self._log.open("a", encoding="utf-8"))
         return await stack.enter_async_context(Client(stdio_client(parameters, log)))
 
     def _tool(self, client: "Client", offered: "Offered") -> Tool:

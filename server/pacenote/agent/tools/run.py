@@ -98,7 +98,7 @@ class CommandTools:
         permissions = self._bench.permissions
         if outside:
             question = Question("Run this outside the sandbox, with your files, keys and network?", command, "sh")
-        elif self._shell.sandbox:
+        elif self._shell.guise:
             if permissions.lists(command):
                 return
             question = Question("Run this in the sandbox?", command, "sh", SANDBOXED)
@@ -120,9 +120,7 @@ class CommandTools:
     @asynccontextmanager
     async def _watching(self) -> AsyncIterator[list[str]]:
         remarks: list[str] = []
-        if self._background:
-            await self._bench.journal.catch_up()
-        async with self._bench.journal.watching():
+        async with self._bench.journal.watching(beside_a_job=bool(self._background)):
             try:
                 yield remarks
             finally:
