@@ -1,52 +1,100 @@
-"""What the agent's guards and its record of changes add to a command. The model plays no part.
+"""The processor time of the agent's tools and guards, as a project grows. The model plays no part.
 
-python benchmarks/commands.py FOLDER
+python benchmarks/commands.py FOLDER [LINES...]
+
+Each project is a new git repository, made of the Python files in FOLDER, repeated until they have so many lines.
 """
 
 import asyncio
-import statistics
+import os
+import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Awaitable
+from itertools import count
 from pathlib import Path
 
+from pacenote.agent.events import Decision, Question
 from pacenote.agent.journal import Journal
+from pacenote.agent.permissions import Permissions
+from pacenote.agent.run import MOST_ROOM
 from pacenote.agent.sandbox.bubblewrap import Guise, why_missing
 from pacenote.agent.shell import Shell
+from pacenote.agent.tools import search
+from pacenote.agent.tools.base import Bench
+from pacenote.agent.tools.files import FileTools
+from pacenote.agent.tools.run import CommandTools
 from pacenote.agent.trajectory import Trajectory
+from pacenote.agent.undo import undo
 from pacenote.config.layers import Configuration
+from pacenote.templates import Templates
 from pacenote.workspace.files import Files
 
-REPEATS = 6
+SIZES = [15_000, 150_000, 1_500_000]
+CALLS = {
+    "list_files": ("list_files", {"pattern": "*.py"}),
+    "search": ("search", {"pattern": r"def \w+_that_is_nowhere"}),
+    "read_file": ("read_file", {"path": "edited.py"}),
+    "edit_file": ("edit_file", {"path": "edited.py", "old": "a_500 =", "new": "b ="}),
+    "first run": ("run", {"command": "true"}),
+    "later run": ("run", {"command": "echo >> edited.py"}),
+}
 
 
-async def main(root: Path, scratch: Path) -> None:
+def grow(root: Path, folder: Path, lines: int) -> None:
+    sources = sorted(folder.rglob("*.py"))
+    for copy, source in ((copy, source) for copy in count() for source in sources):
+        file = root / f"copy{copy}" / source.relative_to(folder)
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(content := source.read_bytes())
+        if (lines := lines - content.count(b"\n")) <= 0:
+            break
+    (root / "edited.py").write_text("".join(f"a_{number} = 0\n" for number in range(1000)))
+    for arguments in (["init", "--quiet"], ["add", "--all"]):
+        subprocess.run(["git", *arguments], cwd=root, check=True)
+
+
+async def cost(work: Awaitable[object]) -> float:
+    """In seconds, with those of child processes."""
+
+    def used() -> float:
+        return time.process_time() + os.times().children_user + os.times().children_system
+
+    started = used()
+    assert getattr(await work, "ok", True)
+    return used() - started
+
+
+async def allow(_: Question) -> Decision:
+    return "yes"
+
+
+async def measure(root: Path) -> list[float]:
     configuration = Configuration()
-    files = Files(root, configuration.privacy)
+    files, settings = Files(root, configuration.privacy), configuration.load(root).settings
     trajectory = Trajectory.begin(files.root)
-    trajectory.folder = scratch / "run"
-    trajectory.folder.mkdir()
-    journal = Journal(files, trajectory, print)
-    shell = Shell(files, configuration.load(root).settings, trajectory.folder, Guise(files.root))
-    seconds = []
+    permissions, journal = (
+        Permissions(settings.agent, allow, trajectory.add),
+        Journal(files, trajectory, trajectory.add),
+    )
+    bench = Bench(files, settings, permissions, journal, Templates(), trajectory.add, MOST_ROOM)
+    commands = CommandTools(bench, Shell(files, settings, trajectory.folder, Guise(files.root)))
+    tools = {each.spec.name: each for each in (*FileTools(bench, 0).tools(), *search.tools(bench), *commands.tools())}
     try:
-        for _ in range(REPEATS):
-            started = time.perf_counter()
-            async with journal.watching():
-                job = await shell.start("true", outside=False, background=False)
-                await job.process.wait(60)
-                await job.process.end("timed out")
-                await shell.sweep()
-            seconds.append(time.perf_counter() - started)
-            assert job.process.is_well, await shell.output_of(job)
+        with trajectory.held():
+            seconds = [await cost(tools[name].use(arguments)) for name, arguments in CALLS.values()]
+        return [*seconds, await cost(undo(trajectory, files))]
     finally:
-        await shell.close()
-    later = statistics.median(seconds[1:])
-    print(f"{len(files.listed()):,} files: {seconds[0]:.1f} s for the first command, {later:.2f} s for a later one")
+        await commands.close()
+        trajectory.delete()
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 2 or why_missing():
+    if len(sys.argv) < 2 or not any(Path(sys.argv[1]).rglob("*.py")) or why_missing():
         sys.exit(why_missing() or __doc__)
-    with tempfile.TemporaryDirectory() as folder:
-        asyncio.run(main(Path(sys.argv[1]), Path(folder)))
+    print("lines", *CALLS, "undo", sep=" | ")
+    for size in list(map(int, sys.argv[2:])) or SIZES:
+        with tempfile.TemporaryDirectory() as scratch:
+            grow(Path(scratch), Path(sys.argv[1]), size)
+            print(f"{size:,}", *(f"{each:.2f}" for each in asyncio.run(measure(Path(scratch)))), sep=" | ")
