@@ -5,7 +5,7 @@ import hashlib
 import json
 import time
 from collections import Counter, defaultdict
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Iterable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 from itertools import takewhile
@@ -70,26 +70,15 @@ class Journal:
         """While a job runs, its changes cannot be told from the user's, so they are named and never undone."""
         self._name(await self._look(), "Changed while a job was running, by it or by you")
 
-    async def recover(self) -> None:
-        """Makes the record true again after a kill or a full disk."""
+    async def recover(self, listed: Iterable[Path] = ()) -> None:
+        """Makes the record true again after a kill or a full disk. Drafts go too: its own, and any that are `listed`."""
+        changes = (each for each in self._trajectory.records if isinstance(each, Changed))
+        folders = {(self._files.root / change.path).parent for change in changes}
+        await self._clear_drafts({*listed, *(path for folder in folders for path in folder.glob(".*"))})
         await self._recover_write()
-        with suppress(OSError, ValueError):  # no command was cut off
-            beat, (started, saved) = self._pulse.stat().st_mtime_ns, json.loads(self._pulse.read_bytes())
-            await asyncio.to_thread(self._copies.load)
-            own, later = list[Difference](), list[Difference]()
-            self._written = {self._files.root / change.path for change in self._unconfirmed()}
-            for path, old, new in await self._look():
-                is_later = str(path) in saved or (new and max(new.stamp.changed, new.stamp.modified) >= beat)
-                (later if is_later else own).append((path, old, new))
-            self._note(own, started)
-            self._name(later, "Changed as the run was cut off, or since")
+        await self._recover_command()
         self._pulse.unlink(missing_ok=True)
         self.close()
-
-    async def clear_drafts(self, listed: list[Path]) -> None:
-        for folder in {path.parent for path in listed if disk.DRAFT.fullmatch(path.name)}:
-            async with turn(self._trajectory, self._record):
-                disk.clear_drafts(self._files.root, folder)
 
     def close(self) -> None:
         if not self._pulse.exists():
@@ -100,14 +89,33 @@ class Journal:
         since = takewhile(lambda each: not isinstance(each, Observed | Undone), reversed(self._trajectory.records))
         return [each for each in since if isinstance(each, Changed)]
 
+    async def _clear_drafts(self, paths: Iterable[Path]) -> None:
+        for draft in (path for path in paths if disk.DRAFT.fullmatch(path.name)):
+            async with turn(self._trajectory, self._record):  # or it may be one that another run is writing
+                with suppress(ActionError):
+                    disk.write(self._files.root, draft, None)
+
     async def _recover_write(self) -> None:
+        """An edit is on record before it is made, so the last may never have been."""
         for last in self._unconfirmed()[:1]:
             with suppress(ActionError):
-                path = self._files.resolve(last.path)
-                disk.clear_drafts(self._files.root, path.parent)
-                current = await self._files.read(path)
+                current = await self._files.read(self._files.resolve(last.path))
                 if (current and hashlib.sha256(current.content).hexdigest()) == _content(last.before):
                     self._record(Changed(last.path, last.after, last.before))
+
+    async def _recover_command(self) -> None:
+        try:
+            beat, (started, saved) = self._pulse.stat().st_mtime_ns, json.loads(self._pulse.read_bytes())
+            await asyncio.to_thread(self._copies.load)
+        except (OSError, ValueError):  # none was cut off
+            return
+        own, later = list[Difference](), list[Difference]()
+        self._written = {self._files.root / change.path for change in self._unconfirmed()}
+        for path, old, new in await self._look():
+            is_later = str(path) in saved or (new and max(new.stamp.changed, new.stamp.modified) >= beat)
+            (later if is_later else own).append((path, old, new))
+        self._note(own, started)
+        self._name(later, "Changed as the run was cut off, or since")
 
     async def _keep_beating(self, started: int) -> None:
         while True:
@@ -134,9 +142,8 @@ class Journal:
         gone = {change.before.sha256 for change in changes if change.before}
         for change, (_, old, new) in zip(changes, found, strict=True):
             if new and not old and _content(change.after) not in gone and new.stamp.modified < started:
-                change = replace(
-                    change, before=NOT_KEPT
-                )  # it was an ignored file until now, so undo must not delete it
+                # It was an ignored file until now, so undo must not delete it.
+                change = replace(change, before=NOT_KEPT)
             if change.before != change.after or change.before == NOT_KEPT:
                 self._record(change)
 

@@ -105,10 +105,9 @@ class Run:
         bench = Bench(
             files, settings, permissions, journal, Templates(), self._record, min(self.model.window, MOST_ROOM)
         )
-        await journal.recover()
-        stack.callback(journal.close)
         listed = await asyncio.to_thread(files.listed)
-        await journal.clear_drafts(listed)
+        await journal.recover(listed)
+        stack.callback(journal.close)
         pages = self.pages or await instructions.load(files, instructions.folders_above(listed))
         for warning in pages.warnings(self.model.window):
             self._record(Noticed(warning))

@@ -8,7 +8,6 @@ from pacenote.agent.events import Changed, Noticed, Record, Undone, Version
 from pacenote.agent.journal import Journal, net_changes
 from pacenote.agent.trajectory import RecordingError, Trajectory
 from pacenote.errors import ActionError
-from pacenote.workspace import disk
 from pacenote.workspace.disk import Stored
 from pacenote.workspace.files import Files
 
@@ -42,8 +41,6 @@ async def undo(trajectory: Trajectory, files: Files) -> Undoing:
     undoing = Undoing()
     with trajectory.held():
         await Journal(files, trajectory, record).recover()
-        for folder in {(files.root / name).parent for name in net_changes(trajectory.records)}:
-            disk.clear_drafts(files.root, folder)  # an earlier undo may have been killed too
         # New files go first, since one may stand where a deleted file's folder was.
         for name, changes in sorted(net_changes(trajectory.records).items(), key=lambda own: bool(own[1][0].before)):
             try:

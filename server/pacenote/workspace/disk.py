@@ -54,14 +54,6 @@ def write(root: Path, path: Path, stored: Stored | None) -> None:
             _replace(folder, entry, stored)
 
 
-def clear_drafts(root: Path, folder: Path) -> None:
-    """Those that a kill in mid-write has left there."""
-    with suppress(OSError, ActionError):
-        for path in folder.iterdir():
-            if DRAFT.fullmatch(path.name):
-                write(root, path, None)
-
-
 def _replace(folder: int | None, entry: Path, stored: Stored) -> None:
     draft, old = entry.with_name(f".pacenote-{secrets.token_hex(6)}"), None
     with suppress(FileNotFoundError):
