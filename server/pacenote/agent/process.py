@@ -79,7 +79,8 @@ class Process(asyncio.SubprocessProtocol):
         head, tail, is_cut = self._head, self._tail, self._length > len(self._head) + len(self._tail)
         self._head, self._tail, self._length = bytearray(), bytearray(), 0
         if is_cut:
-            head, tail = head.rpartition(b"\n")[0] + "\n[…]\n".encode(), tail.partition(b"\n")[2]
+            note = f"\n[… Only whole lines within the first and last {KEPT_BYTES:,} bytes are kept.]\n"
+            head, tail = head.rpartition(b"\n")[0] + note.encode(), tail.partition(b"\n")[2]
         return (head + tail).decode(errors="replace")
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:

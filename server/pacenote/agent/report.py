@@ -19,7 +19,8 @@ HEADINGS: dict[Outcome, str] = {
     "stopped": "Stopped",
     "error": "Failed",
 }
-MOST_DRAWN_LINES, MOST_DRAWN_FILES = 400, 50
+CUT_OFF = "The run was cut off, or is still going."
+MOST_DRAWN_LINES, MOST_DRAWN_FILES, LONGEST_DRAWN_LINE = 400, 50, 1000
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,10 @@ class Report:
         if more := self.files[MOST_DRAWN_FILES:]:
             parts.append(f"{len(more)} more files changed. `pacenote runs show --json` lists them all.")
         parts.append("" if self.files else "No change to a file is on record.")
-        parts.append("**Commands**\n\n" + "\n".join(map(_line, self.checks)) if self.checks else "No command was run.")
+        if self.checks:
+            parts.append("**Commands**\n\n" + "\n".join(map(_line, self.checks)))
+        elif self.reason != CUT_OFF:  # a command is on record only once it has ended
+            parts.append("No command was run.")
         parts += [f"⚠ {inert.markdown(notice)}" for notice in self.notices]
         turns = f"{self.turns} turn{'s' * (self.turns != 1)}"
         parts.append(f"{turns}, {self.seconds:.0f} s, {self.spent}. Run `{self.run}`.")
@@ -74,7 +78,7 @@ class Report:
 
 def ending(records: list[Record]) -> Ended:
     last = next((record for record in reversed(records) if isinstance(record, Ended | Prompted)), None)
-    return last if isinstance(last, Ended) else Ended("stopped", "The run was cut off, or is still going.", 0)
+    return last if isinstance(last, Ended) else Ended("stopped", CUT_OFF, 0)
 
 
 def report(trajectory: Trajectory) -> Report:
@@ -130,4 +134,5 @@ def _line(check: Check) -> str:
 def _drawn(diff: str) -> str:
     lines = diff.removesuffix("\n").split("\n")[2 * diff.startswith("--- ") :]
     more = [f"… and {len(lines) - MOST_DRAWN_LINES} more lines"] if len(lines) > MOST_DRAWN_LINES else []
-    return inert.code("\n".join(lines[:MOST_DRAWN_LINES] + more), "diff") if diff else ""
+    drawn = [line[:LONGEST_DRAWN_LINE] + "…" * (len(line) > LONGEST_DRAWN_LINE) for line in lines[:MOST_DRAWN_LINES]]
+    return inert.code("\n".join(drawn + more), "diff") if diff else ""

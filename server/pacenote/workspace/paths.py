@@ -98,7 +98,7 @@ def composed(text: str) -> str:
 
 
 def _entry(folder: Path, name: str) -> Path:
-    if name.isascii() and not os.path.lexists(folder / name.swapcase()):
+    if name.isascii() and (name == name.swapcase() or not os.path.lexists(folder / name.swapcase())):
         return folder / name
     with suppress(OSError):
         entries, is_there = os.listdir(folder), os.path.lexists(folder / name)  # noqa: PTH208

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from mcp import Client
     from mcp_types import Tool as Offered
 
-START_SECONDS, MOST_PAGES, LONGEST_NAME = 60, 20, 64
+START_SECONDS, MOST_PAGES, LONGEST_NAME, LONGEST_REPLY = 60, 20, 64, 5_000_000
 FAILURE = "The MCP server "  # starts the notice that one has failed
 
 
@@ -108,7 +108,12 @@ class _Server:
                 except Exception as error:  # as above
                     raise ActionError(f"The MCP server {self._name} failed: {_cause(error)}.") from None
             parts = [getattr(getattr(part, "resource", part), "text", f"[{part.type}]") for part in result.content]
-            return Result("\n".join(parts) or json.dumps(result.structured_content), not result.is_error)
+            reply = "\n".join(parts) or json.dumps(result.structured_content)
+            if len(reply) > LONGEST_REPLY:
+                raise ActionError(
+                    f"The call was made, but its reply is over the limit of {LONGEST_REPLY:,} characters."
+                )
+            return Result(reply, not result.is_error)
 
         return Tool(ToolSpec(name, offered.description or "", offered.input_schema), use)
 

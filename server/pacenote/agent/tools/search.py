@@ -4,12 +4,12 @@ import asyncio
 import re
 import time
 from collections.abc import Iterator
-from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
 import regex
 from pathspec import GitIgnoreSpec
+from pydantic import Field
 
 from pacenote.agent.tools.base import Arguments, Bench, Result, Tool
 from pacenote.errors import ActionError
@@ -18,70 +18,89 @@ from pacenote.workspace.files import Files
 from pacenote.workspace.paths import composed
 
 MOST_NAMES, MOST_MATCHES, LONGEST_EXCERPT = 500, 200, 300
+LONGEST_PATTERN = 1000  # `regex` takes cubic time to prepare some, which its timeout does not cover
 SECONDS = 20
 
 
 class Names(Arguments):
-    pattern: str = "*"
+    pattern: str = Field(default="*", max_length=LONGEST_PATTERN)
 
 
 class Search(Arguments):
-    pattern: str
-    files: str = "*"
+    pattern: str = Field(max_length=LONGEST_PATTERN)
+    files: str = Field(default="*", max_length=LONGEST_PATTERN)
 
 
 def tools(bench: Bench) -> list[Tool]:
     async def list_files(given: Names) -> Result:
-        paths = await asyncio.to_thread(_matching, bench.files, given.pattern)
-        return _listed(list(map(bench.files.name_of, paths)), MOST_NAMES, "No file matches.")
+        names = map(bench.files.name_of, _Scan(bench.files).paths(given.pattern))
+        return Result(await _first(names, MOST_NAMES) or "No file matches.")
 
     async def search(given: Search) -> Result:
         buffers = {path: "\n".join(document.lines) for path, document in (await bench.files.unsaved()).items()}
-        matches = islice(_matches(bench.files, buffers, given), MOST_MATCHES + 1)
-        try:
-            return _listed(await asyncio.to_thread(lambda: list(matches)), MOST_MATCHES, "No line matches.")
-        except TimeoutError:
-            raise ActionError(f"The search took over {SECONDS} s. Give a simpler pattern, or fewer files.") from None
+        scan = _Scan(bench.files)
+        found = await _first(scan.lines(given, buffers), MOST_MATCHES) or "No line matches."
+        unread = [f"[Files not searched: {len(scan.refusals)}. {first}]" for first in scan.refusals[:1]]
+        return Result("\n".join([found, *unread]))
 
     return [bench.tool("list_files", Names, list_files), bench.tool("search", Search, search)]
 
 
-def _listed(lines: list[str], most: int, if_none: str) -> Result:
-    more = [f"[Only the first {most} are shown. Narrow the pattern.]"] if len(lines) > most else []
-    return Result("\n".join(lines[:most] + more) or if_none)
-
-
-def _matching(files: Files, pattern: str) -> list[Path]:
-    pattern = composed(pattern.removeprefix(str(files.root))).removeprefix("./").strip()
-    braces = re.fullmatch(r"(.*)\{([^{}]*,[^{}]*)\}(.*)", pattern)
-    patterns = [braces[1] + choice + braces[3] for choice in braces[2].split(",")] if braces else [pattern]
+async def _first(lines: Iterator[str], most: int) -> str:
     try:
-        spec = GitIgnoreSpec.from_lines(["*"] if pattern in ("", ".", "/") else patterns)
-    except (ValueError, re.error) as error:
-        raise ActionError(f"{pattern} is no pattern for files: {error}.") from None
-    return [path for path in files.listed() if spec.match_file(composed(files.name_of(path)))]
+        found = await asyncio.to_thread(lambda: list(islice(lines, most + 1)))
+    except TimeoutError:
+        raise ActionError(f"The search took over {SECONDS} s. Give a simpler pattern, or fewer files.") from None
+    return "\n".join(found[:most] + [f"[Only the first {most} are shown. Narrow the pattern.]"] * (len(found) > most))
 
 
-def _matches(files: Files, buffers: dict[Path, str], given: Search) -> Iterator[str]:
-    def find(content: str) -> "regex.Match[str] | None":
-        return pattern.search(content, concurrent=True, timeout=max(deadline - time.monotonic(), 1e-6))
+class _Scan:
+    """Matches with `regex`, which unlike `re` can be given a time limit. Past it, TimeoutError is raised."""
 
-    try:
-        pattern = regex.compile(composed(given.pattern), regex.MULTILINE)
-    except (regex.error, ValueError, KeyError, RecursionError):
-        pattern = regex.compile(regex.escape(composed(given.pattern)))  # such as "add("
-    paths, deadline = _matching(files, given.files), time.monotonic() + SECONDS
-    for path in paths:
-        if time.monotonic() > deadline:
+    def __init__(self, files: Files) -> None:
+        self.refusals: list[str] = []  # of files that may hold text
+        self._files = files
+        self._deadline = time.monotonic() + SECONDS
+
+    def paths(self, pattern: str) -> Iterator[Path]:
+        pattern = composed(pattern.removeprefix(str(self._files.root))).removeprefix("./").strip()
+        braces = re.fullmatch(r"(.*)\{([^{}]*,[^{}]*)\}(.*)", pattern)
+        patterns = [braces[1] + choice + braces[3] for choice in braces[2].split(",")] if braces else [pattern]
+        try:
+            parsed = GitIgnoreSpec.from_lines(["*"] if pattern in ("", ".", "/") else patterns).patterns
+            globs = [regex.compile(each.regex.pattern) for each in parsed if each.include and each.regex]
+        except (ValueError, re.error, regex.error) as error:
+            raise ActionError(f"{pattern} is no pattern for files: {error}.") from None
+        for path in self._files.listed():
+            if any(self._find(glob, composed(self._files.name_of(path))) for glob in globs):
+                yield path
+
+    def lines(self, given: Search, buffers: dict[Path, str]) -> Iterator[str]:
+        try:
+            pattern = regex.compile(composed(given.pattern), regex.MULTILINE)
+        except (regex.error, ValueError, KeyError, RecursionError):
+            pattern = regex.compile(regex.escape(composed(given.pattern)))  # such as "add("
+        for path in self.paths(given.files):
+            name, content = self._files.name_of(path), buffers[path] if path in buffers else self._text_of(path)
+            if content and self._find(pattern, composed(content)):
+                # Again with its secrets masked, or guesses could spell one out.
+                for number, line in enumerate(map(composed, text.masked(content.split("\n"))), 1):
+                    if found := self._find(pattern, line):
+                        yield f"{name}:{number}: {_excerpt(line, found.start())}"
+
+    def _text_of(self, path: Path) -> str:
+        try:
+            stored = disk.read(self._files.root, path)
+            if stored and b"\0" not in stored.content:
+                return "\n".join(text.lines_of(stored.content, self._files.name_of(path)))
+        except ActionError as error:
+            self.refusals.append(str(error))
+        return ""
+
+    def _find(self, pattern: "regex.Pattern[str]", content: str) -> "regex.Match[str] | None":
+        if (left := self._deadline - time.monotonic()) <= 0:
             raise TimeoutError
-        name, content = files.name_of(path), buffers.get(path)
-        with suppress(ActionError):
-            if content is None and (stored := disk.read(files.root, path)):
-                content = "\n".join(text.lines_of(stored.content, name))
-        if content and find(composed(content)):  # then again with its secrets masked, or guesses could spell one out
-            for number, line in enumerate(map(composed, text.masked(content.split("\n"))), 1):
-                if found := find(line):
-                    yield f"{name}:{number}: {_excerpt(line, found.start())}"
+        return pattern.search(content, concurrent=True, timeout=left)
 
 
 def _excerpt(line: str, column: int) -> str:
