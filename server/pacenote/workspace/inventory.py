@@ -10,8 +10,8 @@ from pacenote.config.schema import PrivacySettings
 from pacenote.errors import ActionError
 from pacenote.workspace import git
 from pacenote.workspace.exclusions import Rule
-from pacenote.workspace.listing import MOST_ENTRIES, Listing
-from pacenote.workspace.paths import MOST_DEPTH, Paths
+from pacenote.workspace.listing import DEEPEST, MOST_ENTRIES, Listing
+from pacenote.workspace.paths import Paths
 from pacenote.workspace.protection import RULE_FILES
 
 
@@ -27,7 +27,7 @@ class Inventory:
             by_folder[above].append(entry)
         found, known, judge = [], dict[str, tuple[Rule, ...] | None](), self._paths.exclusions.judge
         for name, entries in sorted(by_folder.items(), key=lambda pair: (bool(pair[0]) + pair[0].count("/"), pair[0])):
-            if name.count("/") < MOST_DEPTH and (rules := self._rules_unless_foreign(name, known)):
+            if name.count("/") < DEEPEST and (rules := self._rules_unless_foreign(name, known)):
                 folder, (last, verdicts) = self._paths.root / name, self._verdicts.get(name, ((), {}))
                 verdicts = verdicts if rules == last else {}
                 verdicts |= {entry: judge(rules, entry) for entry in entries if entry not in verdicts}
@@ -65,9 +65,9 @@ class Inventory:
 
     def _walked(self, root: Path) -> list[str]:
         def skips(folder: Path) -> bool:
-            return folder.name == ".git" or len(folder.parts) > deepest or self._paths.is_foreign(folder)
+            is_deep = len(folder.parts) - len(root.parts) >= DEEPEST  # or the listing would not count as whole
+            return folder.name == ".git" or is_deep or self._paths.is_foreign(folder)
 
-        deepest = len(self._paths.root.parts) + MOST_DEPTH
         listing = Listing(root, PrivacySettings(), self._paths.exclusions, skips)
         paths = list(listing.candidates())
         if not listing.is_whole:

@@ -8,13 +8,11 @@ from functools import cached_property, reduce
 from pathlib import Path
 
 from pacenote.config.schema import PrivacySettings
-from pacenote.errors import ActionError
+from pacenote.errors import ActionError, SettingsError
 from pacenote.workspace.exclusions import Exclusions, Rule
-from pacenote.workspace.listing import is_foreign
+from pacenote.workspace.listing import DEEPEST, is_foreign
 from pacenote.workspace.protection import is_protected_name, protected_elsewhere
 from pacenote.workspace.workspace import find_project
-
-MOST_DEPTH = 100  # folders within folders
 
 
 class ExcludedError(ActionError):
@@ -53,7 +51,7 @@ class Paths:
             raise ActionError(f"{name} is outside the workspace.")
         for path in (real, given) if given.is_relative_to(self.root) else (real,):
             ending = "/" if os.path.isdir(path) else ""  # noqa: PTH112 - Path.is_dir raises for a name that is too long
-            if path != self.root and (reason := self.exclusions.judge(self.rules_in(path.parent), path.name + ending)):
+            if path != self.root and (reason := self._judged(path.parent, path.name + ending)):
                 raise ExcludedError(f"{name} is excluded: {reason.replace(f'{self.root}{os.sep}', '')}.")
             if writing and self.is_protected(path):
                 raise ActionError(f"{name} is protected: it belongs to git, ignore rules or settings. Ask the user.")
@@ -82,14 +80,20 @@ class Paths:
         self._own.add(folder)
         return False
 
+    def _judged(self, folder: Path, name: str) -> str:
+        try:
+            return self.exclusions.judge(self.rules_in(folder), name)
+        except SettingsError as error:  # as in a folder that cannot be entered
+            return f"its rules are unknown. {str(error).removesuffix('.')}"
+
     def _spelt(self, name: str) -> Path:
         """As the disk spells it. A model cannot see how an accent is composed, and macOS and Windows ignore case."""
         path = self.root / name
         if not path.is_relative_to(self.root):
             return path
         parts = path.relative_to(self.root).parts
-        if len(parts) > MOST_DEPTH + 1:
-            raise ActionError(f"That path is deeper than the limit of {MOST_DEPTH} folders.")
+        if len(parts) > DEEPEST + 1:
+            raise ActionError(f"That path is deeper than the limit of {DEEPEST} folders.")
         return reduce(_entry, parts, self.root)
 
 

@@ -11,8 +11,7 @@ from typing import NamedTuple
 from pacenote.errors import ActionError
 from pacenote.workspace.exclusions import Rule
 from pacenote.workspace.files import Files
-from pacenote.workspace.listing import FOREIGN
-from pacenote.workspace.paths import MOST_DEPTH
+from pacenote.workspace.listing import DEEPEST, FOREIGN
 from pacenote.workspace.protection import GIT_IGNORE, RULE_FILES, is_protected_name
 
 MOST_FOLDERS = 200_000
@@ -51,7 +50,7 @@ class Surveyor:
         for path, rules, is_foreign in queue:
             if len(queue) > MOST_FOLDERS:
                 raise ActionError(f"The workspace has more than {MOST_FOLDERS:,} folders, too many for the sandbox.")
-            if len(path.parts) > len(root.parts) + MOST_DEPTH:
+            if len(path.parts) > len(root.parts) + DEEPEST:
                 found.locked.append(path)
                 continue
             try:
