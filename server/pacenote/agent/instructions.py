@@ -49,8 +49,8 @@ class Instructions:
         return [*self.problems, crowded]
 
 
-async def load(files: Files, folders: Iterable[Path] | None = None) -> Instructions:
-    """From every folder that is not ignored, by default. The file itself may be, as personal instructions often are."""
+async def load(files: Files, folders: Iterable[Path]) -> Instructions:
+    """From the root and those folders. The file may be an ignored one, as personal instructions often are."""
     pages, problems = [], []
     for name in await asyncio.to_thread(_names, files, folders):
         try:
@@ -64,8 +64,7 @@ def folders_above(paths: Iterable[Path]) -> set[Path]:
     return {above for folder in {path.parent for path in paths} for above in (folder, *folder.parents)}
 
 
-def _names(files: Files, folders: Iterable[Path] | None) -> list[str]:
-    folders = folders_above(files.listed()) if folders is None else folders
+def _names(files: Files, folders: Iterable[Path]) -> list[str]:
     names = []
     for folder in sorted({files.root, *folders}, key=lambda folder: (len(folder.parts), folder)):
         with suppress(OSError):

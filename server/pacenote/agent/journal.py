@@ -71,10 +71,12 @@ class Journal:
         self._name(await self._look(), "Changed while a job was running, by it or by you")
 
     async def recover(self, listed: Iterable[Path] = ()) -> None:
-        """Makes the record true again after a kill or a full disk. Drafts go too: its own, and any that are `listed`."""
-        changes = (each for each in self._trajectory.records if isinstance(each, Changed))
-        folders = {(self._files.root / change.path).parent for change in changes}
-        await self._clear_drafts({*listed, *(path for folder in folders for path in folder.glob(".*"))})
+        """Makes the record true again after a kill or a full disk. Its drafts go, and any that are `listed`."""
+        changes, paths = (each for each in self._trajectory.records if isinstance(each, Changed)), set(listed)
+        for folder in {(self._files.root / change.path).parent for change in changes}:
+            with suppress(OSError):
+                paths.update(folder.iterdir())
+        await self._clear_drafts(paths)
         await self._recover_write()
         await self._recover_command()
         self._pulse.unlink(missing_ok=True)

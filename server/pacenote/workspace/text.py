@@ -5,6 +5,7 @@ import re
 from collections import Counter, defaultdict
 from contextlib import suppress
 from dataclasses import replace
+from itertools import chain, repeat
 
 from pacenote.errors import ActionError
 from pacenote.workspace.changes import Change, changes_between
@@ -75,12 +76,13 @@ def rewritten(content: bytes, written: str, name: str) -> bytes:
 
 
 def applied(content: bytes, changes: list[Change], name: str) -> bytes:
-    """The BOM stays, each other line keeps its own line break, and new lines get the file's usual one."""
+    """The BOM stays, each line keeps its own line break, and added lines get the file's usual one."""
     parts = ANY_BREAK.split(_decoded(content, name))
     usual = next((ending for ending, _ in Counter(parts[1::2]).most_common(1)), "\n")
     rows = list(zip(parts[::2], [*parts[1::2], usual], strict=True))
     for change in reversed(changes):
-        rows[change.top : change.rows.stop] = [(line, usual) for line in change.new]
+        endings = chain((ending for _, ending in rows[change.top : change.rows.stop]), repeat(usual))
+        rows[change.top : change.rows.stop] = list(zip(change.new, endings, strict=False))
     text = "".join(line + ending for line, ending in rows[:-1]) + "".join(line for line, _ in rows[-1:])
     if re.search("[\0\ud800-\udfff]", text):
         raise ActionError(f"The new text of {name} holds a null or half a character, which a text file cannot.")

@@ -15,6 +15,7 @@ from pacenote.errors import ActionError
 from pacenote.workspace.secrets import mask
 
 MOST_RESULTS, NOTE_CHARACTERS = 10, 300
+MOST_NUMBERED = 500  # items in a list; markdownify counts those above each one anew
 CLUTTER = ["script", "style", "noscript", "template", "svg", "img", "iframe", "nav", "footer", "head"]
 
 
@@ -31,16 +32,19 @@ class WebTools:
     def __init__(self, bench: Bench, web: Web) -> None:
         self._bench = bench
         self._web = web
+        self._fetched: dict[str, tuple[Page, str]] = {}  # the last one only, for its later parts
 
     def tools(self) -> list[Tool]:
         search = [self._bench.tool("web_search", Query, self._search)] if self._bench.settings.agent.searxng_url else []
         return [self._bench.tool("fetch", Fetch, self._fetch), *search]
 
     async def _fetch(self, given: Fetch) -> Result:
-        page = await self._best_page(given.url)
-        if page.status >= 300:
-            raise ActionError(f"{page.url} answered {page.status}.")
-        text = mask(await asyncio.to_thread(_as_markdown, page))
+        if not (given.offset and given.url in self._fetched):
+            page = await self._best_page(given.url)
+            if page.status >= 300:
+                raise ActionError(f"{page.url} answered {page.status}.")
+            self._fetched = {given.url: (page, await asyncio.to_thread(lambda: mask(_as_markdown(page))))}
+        page, text = self._fetched[given.url]
         end = given.offset + self._bench.room - NOTE_CHARACTERS - len(str(page.url))
         more = f"\n[Give offset {end} for more.]" if end < len(text) else ""
         cut = f"\n[The page was cut at {MOST_BYTES:,} bytes.]" if page.is_cut else ""
@@ -93,6 +97,8 @@ def _as_markdown(page: Page) -> str:
         document = BeautifulSoup(page.text, "html.parser")
         for clutter in document(CLUTTER):
             clutter.extract()
+        for numbered in document("ol"):
+            numbered.name = "ul" if len(numbered("li", recursive=False)) > MOST_NUMBERED else "ol"
         for link in document("a", href=True):
             with suppress(httpx.InvalidURL, UnicodeError):
                 link["href"] = str(page.url.join(str(link["href"])))
