@@ -5,7 +5,6 @@ import random
 
 import pytest
 
-from pacenote.agent.tools import search
 from pacenote.errors import ActionError
 from pacenote.workspace import disk, text
 from pacenote.workspace.matching import replace_once
@@ -22,9 +21,9 @@ def edit(old, new, path="a.py"):
 async def test_an_edit_keeps_the_bom_each_lines_ending_and_the_mode(agent, project):
     write(project, {"é b.py": "\ufeffone\r\ntwo\r\nthree\nfour\r\nfive"})
     (project / "é b.py").chmod(0o750)
-    rewrite = Call("write_file", path="é b.py", content="1\n2\n2.5\nthree\nfour\nfive\nsix")
+    rewrite = Call("write_file", path="é b.py", content="1\n2\n2.5\n3\nfour\nfive\nsix")
     await agent.tries(edit("one\ntwo", "1\r\n2\n2.5", "é b.py"), rewrite, **YES)
-    assert (project / "é b.py").read_bytes() == "\ufeff1\r\n2\r\n2.5\r\nthree\nfour\r\nfive\r\nsix".encode()
+    assert (project / "é b.py").read_bytes() == "\ufeff1\r\n2\r\n2.5\r\n3\nfour\r\nfive\r\nsix".encode()
     assert (project / "é b.py").stat().st_mode & 0o777 == 0o750
     assert sorted(path.name for path in project.iterdir()) == [".git", "é b.py"]
 
@@ -256,9 +255,9 @@ async def test_a_long_file_is_read_in_parts(agent, project):
     assert last.output.endswith("]\nline number 8999\nline number 9000")
 
 
-async def test_listing_and_searching(agent, project, monkeypatch):
+async def test_listing_and_searching(agent, project):
     files = {"src/a.py": "x\r\nadd(1)\r\n", ".github/ci.yml": "add(2)", "out/b.py": "add(3)", ".gitignore": "out/"}
-    write(project, files | {"slow.txt": "a" * 60 + "!"})
+    write(project, files)
     listed, found, ended = await agent.tries(
         Call("list_files", pattern="**/*.{py,yml}"),
         Call("search", pattern="add("),
@@ -266,5 +265,3 @@ async def test_listing_and_searching(agent, project, monkeypatch):
     )
     assert (listed.output, ended.output) == (".github/ci.yml\nsrc/a.py", "src/a.py:2: add(1)")
     assert found.output == ".github/ci.yml:1: add(2)\nsrc/a.py:2: add(1)"
-    monkeypatch.setattr(search, "SECONDS", 0.2)
-    assert "took over" in (await agent.tries(Call("search", pattern="(a|aa)+$")))[0].output

@@ -62,21 +62,24 @@ async def test_a_servers_tools_are_offered_guarded_and_survive_its_death(
     assert "my notes failed" in died.output and "The MCP server broken failed" in agent.notices
 
 
-async def test_a_server_over_http_and_one_that_ends_with_the_run(agent, model, command, settings_file):
+async def test_a_server_over_http_and_one_that_ends_with_the_run(agent, model, command, settings_file, monkeypatch):
+    monkeypatch.setattr("pacenote.agent.tools.mcp.LONGEST_REPLY", 1000)
     port = free_port()
     tables = f'[mcp.web]\nurl = "http://127.0.0.1:{port}/mcp"\n[mcp.own]\ncommand = {json.dumps(command)}'
     settings_file.write_text(model.settings(more=tables))
     agent.decision = "yes"
     with serving([*command, str(port)], f"http://127.0.0.1:{port}/up"):
-        good, bad = await agent.tries(Call("web__add", a=2, b=2), Call("own__add", a="x"))
-    assert good.output.startswith("4 ") and not bad.ok
+        good, bad, long = await agent.tries(
+            Call("web__add", a=2, b=2), Call("own__add", a="x"), Call("web__read", path=__file__)
+        )
+    assert good.output.startswith("4 ") and not bad.ok and "limit of 1,000 characters" in long.output
     eventually(lambda: not children_of(os.getpid(), "notes_server"))
 
 
 async def test_without_the_extra_it_names_the_install_command(agent, model, settings_file, monkeypatch):
     settings_file.write_text(model.settings(more='[mcp.x]\ncommand = ["true"]'))
     monkeypatch.setitem(sys.modules, "mcp", None)
-    assert "pip install '.[mcp]'" in (await agent.work()).reason
+    assert "needs the mcp extra. Install it with" in (await agent.work()).reason
 
 
 async def test_a_server_needs_a_command_or_an_address(agent, model, settings_file):

@@ -3,7 +3,6 @@
 import asyncio
 import os
 import socket
-import subprocess
 import sys
 from pathlib import Path
 
@@ -12,18 +11,15 @@ import pytest
 from pacenote.agent.report import report
 from pacenote.agent.trajectory import Trajectory
 from pacenote.agent.undo import undo
-from support.agent import YES, commit_all, git, run, write
+from support.agent import YES, commit_all, git, is_running, run, write
 from support.programs import eventually, require
 from support.scripted import Call
 
 
 @pytest.fixture(autouse=True)
-def sandbox():
+def sandbox(monkeypatch):
     require("bwrap")
-
-
-def is_running(marker):
-    return marker in subprocess.run(["ps", "-Aww", "-o", "args="], capture_output=True, text=True).stdout
+    monkeypatch.setattr("pacenote.agent.tools.run.GLANCE_SECONDS", 0.1)
 
 
 async def outputs(agent, *commands, **settings):
@@ -114,6 +110,7 @@ async def test_a_move_or_a_link_does_not_lift_an_exclusion_and_public_certificat
 
 async def test_a_job_leaves_no_protected_file_no_unnamed_change_and_no_replaced_secret(agent, model, project):
     def later(_):
+        eventually((project / "begun").exists)
         write(project, {"go": "", "saved": "A=sword"})
         (project / "saved").replace(project / ".env")
         eventually((project / "late").exists)
@@ -121,7 +118,9 @@ async def test_a_job_leaves_no_protected_file_no_unnamed_change_and_no_replaced_
 
     write(project, {".env": "A=1"})
     remaking = run("while sleep .01; do [ -e .nvim.lua ] || touch .nvim.lua; done", background=True)
-    waiting = run("until cut -c3- .env 2>/dev/null; do sleep .1; done; touch late; sleep 99", background=True)
+    waiting = run(
+        "touch begun; until cut -c3- .env 2>/dev/null; do sleep .1; done; touch late; sleep 99", background=True
+    )
     await agent.tries(remaking, waiting, later, **YES)
     assert not (project / ".nvim.lua").exists() and "sword" not in agent.sent
     assert " go, late." in report(agent.trajectory).markdown()
@@ -224,7 +223,8 @@ async def test_a_stop_kills_the_command_and_keeps_what_it_changed_on_record(agen
 
 
 async def test_output_is_limited_and_keeps_both_ends(agent):
-    long, endless = await outputs(agent, "seq 1000000", "yes")
+    long, endless, unbroken = await outputs(agent, "seq 1000000", "yes", "seq -s, 100000")
+    assert "first and last 100,000 bytes" in unbroken
     assert long.startswith("1\n2\n") and long.endswith("1000000\n[exit 0]") and len(long) < 41_000
     assert endless.endswith("[killed after 20,000,000 bytes of output]")
 
@@ -248,7 +248,7 @@ async def test_a_server_runs_in_the_background_can_be_reached_and_ends_with_the_
 
 
 async def test_what_a_command_changes_is_reported_and_undone(agent, project):
-    files = {"a.txt": b"a\r\n", "old/b.bin": b"\0\xff", "run.sh": b"x", ".gitignore": b"*.log"}
+    files = {"a.txt": b"a\xe9\r\n", "old/b.bin": "é".encode("utf-16"), "run.sh": b"x", ".gitignore": b"*.log"}
     write(project, files)
     (project / "run.sh").chmod(0o755)
     await outputs(agent, "true", "sed -i s/a/z/ a.txt; rm -r old run.sh; echo n > old; touch build.log")

@@ -1,6 +1,7 @@
 """`pacenote agent`, `runs` and `undo`, with nobody at the terminal."""
 
 import json
+import os
 import shutil
 import subprocess
 from pathlib import Path
@@ -8,7 +9,7 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
-from pacenote.agent.trajectory import runs_folder
+from pacenote.agent.trajectory import FILE, Trajectory, runs_folder
 from pacenote.cli.main import app
 from support.agent import write
 from support.programs import PACENOTE, eventually
@@ -88,6 +89,18 @@ def test_a_trajectory_of_version_1_opens_and_resumes_with_a_call_that_never_retu
     assert [each["role"] for each in messages[3:6]] == ["tool", "assistant", "user"]
     assert "undone your changes to a.txt" in messages[5]["content"]
     assert "No copy of b.txt was kept" in pacenote("undo").stdout
+
+
+def test_pruning_deletes_only_old_runs_that_are_over_and_of_this_project(pacenote, project, tmp_path):
+    old, going, elsewhere, recent = runs = [Trajectory.begin(root) for root in (project, project, tmp_path, project)]
+    for each in runs:
+        with each.held():
+            os.utime(each.folder / FILE, None if each is recent else (0, 0))
+    with going.held():
+        result = pacenote("runs", "prune", "--json")
+    assert json.loads(result.stdout) == {"deleted": [old.started.run]} and "still going" in result.stderr
+    assert pacenote("runs", "prune", "--everywhere").stdout == "Deleted 2 runs.\n"
+    assert [each.folder.exists() for each in (old, going, elsewhere, recent)] == [False, False, False, True]
 
 
 def test_escapes_from_the_model_and_from_files_never_reach_the_terminal(pacenote, model, project):

@@ -102,6 +102,14 @@ async def test_size_redirects_and_kind_are_limited(agent, site):
     assert "redirects more than 5 times" in loop.output and "image/png, not text" in image.output
 
 
+async def test_a_long_page_is_fetched_once_for_all_its_parts_and_a_long_list_loses_its_numbers(agent, site):
+    site.pages["a.test/a"] = httpx.Response(200, html="<ol><li>a</li></ol><ol>" + "<li>b</li>" * 501)
+    first, later = await agent.tries(
+        fetch("http://a.test/a"), fetch("http://a.test/a", offset=6), allow_hosts=["a.test"]
+    )
+    assert "]\n1. a\n\n* b\n" in first.output and "]\n* b\n" in later.output and len(site.requests) == 1
+
+
 async def test_search_goes_to_the_configured_searxng_and_is_not_offered_without_one(agent, site):
     found = {"results": [{"title": "T", "url": "https://a.test", "content": "C"}]}
     site.pages["search.test/search"] = httpx.Response(200, json=found)

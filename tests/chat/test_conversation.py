@@ -76,6 +76,18 @@ def test_an_edit_is_shown_and_applied_only_when_asked_keeping_the_files_form(cha
     assert (project / "a.py").read_bytes() == saved.replace("xs", "items").encode()
 
 
+@pytest.mark.parametrize("encoding", ["latin-1", "utf-16", "shift_jis"])
+def test_a_file_in_another_encoding_is_left_alone(encoding, chat, model, project):
+    saved = f"{SOURCE}# §\n".encode(encoding)
+    write(project, {"a.py": saved})
+    assert "a.py is not UTF-8 text" in chat("/fix", "--apply").stderr
+    assert (project / "a.py").read_bytes() == saved and not model.asked
+
+
+def test_a_message_past_the_limit_is_refused(chat, model):
+    assert "limit of 1,000,000 characters" in chat("a" * 1_000_001).stderr and not model.asked
+
+
 @pytest.mark.parametrize(
     ("message", "answer", "notice"),
     [

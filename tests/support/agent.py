@@ -18,6 +18,10 @@ def run(command, **options):
     return Call("run", command=command, **options)
 
 
+def is_running(marker):
+    return marker in subprocess.run(["ps", "-Aww", "-o", "args="], capture_output=True, text=True).stdout
+
+
 def git(project, *arguments):
     return subprocess.run(["git", *arguments], cwd=project, check=True, capture_output=True, text=True).stdout
 
