@@ -49,8 +49,8 @@ class Instructions:
         return [*self.problems, crowded]
 
 
-async def load(files: Files, folders: Iterable[Path] | None = None) -> Instructions:
-    """From every folder that is not ignored, by default. The file itself may be, as personal instructions often are."""
+async def load(files: Files, folders: Iterable[Path]) -> Instructions:
+    """From the root and those folders. The file may be an ignored one, as personal instructions often are."""
     pages, problems = [], []
     for name in await asyncio.to_thread(_names, files, folders):
         try:
@@ -60,9 +60,11 @@ async def load(files: Files, folders: Iterable[Path] | None = None) -> Instructi
     return Instructions(pages, problems)
 
 
-def _names(files: Files, folders: Iterable[Path] | None) -> list[str]:
-    if folders is None:
-        folders = {above for folder in {path.parent for path in files.listed()} for above in (folder, *folder.parents)}
+def folders_above(paths: Iterable[Path]) -> set[Path]:
+    return {above for folder in {path.parent for path in paths} for above in (folder, *folder.parents)}
+
+
+def _names(files: Files, folders: Iterable[Path]) -> list[str]:
     names = []
     for folder in sorted({files.root, *folders}, key=lambda folder: (len(folder.parts), folder)):
         with suppress(OSError):
