@@ -9,9 +9,10 @@ import pytest
 from pytest import approx
 from scipy import stats
 
+from pacenote.lab.metrics import Metric
 from pacenote.lab.reporting import words
 from pacenote.lab.reporting.page import Page
-from pacenote.lab.runs import Metric, Outcome, Run
+from pacenote.lab.runs import Outcome, Run
 from pacenote.lab.statistics import classic, power
 from pacenote.lab.statistics.analysis import Study, analyse
 from pacenote.lab.statistics.verdict import decide
@@ -88,9 +89,7 @@ def test_sizes_match_cohens_and_give_fishers_test_its_power():
     ],
 )
 def test_how_often_a_difference_is_declared(world, low, high, monkeypatch):
-    monkeypatch.setattr(
-        "pacenote.lab.statistics.verdict._needed", lambda *_: None
-    )  # most of the time, and not at issue
+    monkeypatch.setattr("pacenote.lab.statistics.follow_up.needed", lambda *_: None)  # slow, and not at issue
     rng, trials = random.Random(1), 100 if world[3] else 600
     said = [
         {each.word for each in decide(simulated(rng, *world), "control", "success").values()} for _ in range(trials)

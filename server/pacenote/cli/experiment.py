@@ -4,13 +4,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from pacenote import inert
 from pacenote.cli.output import BAD_USAGE, FAILURE, OUT_OF_BUDGET, JsonFlag, fail, tell
 from pacenote.errors import ActionError
+from pacenote.lab.metrics import Metric
 
 if TYPE_CHECKING:
     from pacenote.lab.runs import Run
@@ -19,7 +20,6 @@ app = typer.Typer(
     help="Find out whether a model, a prompt or a tool helps.", no_args_is_help=True, rich_markup_mode=None
 )
 SpecArgument = Annotated[Path, typer.Argument(help="The experiment, in TOML.")]
-Primary = Literal["success", "similarity", "seconds", "tokens", "lint"]
 
 
 @app.command()
@@ -65,7 +65,7 @@ def run(
 def report(
     runs: Annotated[Path, typer.Argument(metavar="RUNS.jsonl", help="One run a line, or an experiment's folder.")],
     control: Annotated[str | None, typer.Option(metavar="ARM", help="What the other arms are compared with.")] = None,
-    primary: Annotated[Primary | None, typer.Option(help="The metric of the verdict; success by default.")] = None,
+    primary: Annotated[Metric | None, typer.Option(help="The metric of the verdict; success by default.")] = None,
     html: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the dashboard here too.")] = None,
     as_json: JsonFlag = False,
 ) -> None:

@@ -6,7 +6,6 @@ from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from pacenote.agent.sandbox.bubblewrap import why_missing
 from pacenote.errors import ActionError
@@ -17,6 +16,7 @@ from pacenote.lab.running import cluster, local
 from pacenote.lab.running.runner import Runner
 from pacenote.lab.runs import Run
 from pacenote.lab.statistics.analysis import analyse
+from pacenote.models.base import Json
 
 REDRAW_SECONDS = 1
 LEISURE = 30  # times as long as a redraw took, between two: it must not slow the runs that are being timed
@@ -30,10 +30,10 @@ class Options:
     retry_errors: bool = False
 
 
-async def conduct(file: Path, options: Options, on_progress: Callable[[int, int, Run | None], None]) -> dict[str, Any]:
+async def conduct(file: Path, options: Options, on_progress: Callable[[int, int, Run | None], None]) -> Json:
     """Gives the report. `on_progress` gets the runs done and planned: once at the start, then with each that ends."""
 
-    def redraw(*, is_live: bool) -> dict[str, Any]:
+    def redraw(*, is_live: bool) -> Json:
         so_far = study.as_planned(plan, runner.finished, folder.retried())
         report = analyse(so_far)
         folder.write(PAGE, page.render(so_far, report, runner.running, is_live=is_live))

@@ -16,7 +16,8 @@ from pydantic import BaseModel
 
 from pacenote.errors import ActionError, PacenoteError
 from pacenote.lab import runs
-from pacenote.lab.runs import Key, Metric, Run
+from pacenote.lab.metrics import Metric
+from pacenote.lab.runs import Key, Run
 from pacenote.models.base import Json
 from pacenote.workspace import disk
 

@@ -7,12 +7,11 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from pacenote.errors import ActionError
+from pacenote.lab.metrics import Metric
 from pacenote.pipeline.answers import AnyCase, Text
 
 VERSION = 1
 Outcome = Literal["success", "failure", "timeout", "error"]
-Metric = Literal["success", "similarity", "seconds", "tokens", "lint"]
-HIGHER_IS_BETTER = ("success", "similarity")
 # Other programs write NaN for a figure that they lack.
 Figure = Annotated[
     Annotated[float, Field(ge=0, le=1e15)] | None, BeforeValidator(lambda value: None if value != value else value)

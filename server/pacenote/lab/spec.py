@@ -6,7 +6,7 @@ from pydantic import Field, model_validator
 
 from pacenote.agent.run import ToolName
 from pacenote.config.schema import Table
-from pacenote.lab.runs import Metric
+from pacenote.lab.metrics import Metric
 from pacenote.pipeline.answers import AnyCase
 
 MOST_ALTERNATIVES = 10

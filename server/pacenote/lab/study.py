@@ -5,7 +5,8 @@ from pathlib import Path
 from pacenote.errors import ActionError
 from pacenote.lab import runs
 from pacenote.lab.folder import RUNS, Folder, Plan
-from pacenote.lab.runs import Metric, Run
+from pacenote.lab.metrics import Metric
+from pacenote.lab.runs import Run
 from pacenote.lab.statistics.analysis import Study
 
 

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
@@ -20,6 +20,7 @@ from pacenote.lab.folder import Folder, name_of
 from pacenote.lab.reporting import plots, words
 from pacenote.lab.runs import Key, Run
 from pacenote.lab.statistics.analysis import Study
+from pacenote.models.base import Json
 
 MOST_CHARACTERS = 10_000_000  # of all trajectories together; the files under events/ are whole
 LONGEST_STEP, SHORTEST_STEP = 6000, 80
@@ -48,9 +49,7 @@ class Page:
         environment.filters["plain"] = inert.plain
         self._template = environment.get_template("page.html.jinja")
 
-    def render(
-        self, study: Study, report: dict[str, Any], running: Collection[Key] = (), *, is_live: bool = False
-    ) -> str:
+    def render(self, study: Study, report: Json, running: Collection[Key] = (), *, is_live: bool = False) -> str:
         room = MOST_CHARACTERS // max(study.planned, 1)
         self._ended |= {run.key: self._steps(run.key, room) for run in study.runs if run.key not in self._ended}
         entries = [Entry(key, None, self._steps(key, room)) for key in sorted(running)]

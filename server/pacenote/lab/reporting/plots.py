@@ -1,12 +1,11 @@
 """Interval plots, as positions in per cent for the page to draw."""
 
 from dataclasses import dataclass
-from typing import Any
 
+from pacenote.lab.metrics import HIGHER_IS_BETTER
 from pacenote.lab.reporting import words
-from pacenote.lab.runs import HIGHER_IS_BETTER
+from pacenote.models.base import Json
 
-Json = dict[str, Any]
 Point = tuple[str, float, tuple[float, float] | None, str]  # a label, a value, its interval and a style
 
 

@@ -1,11 +1,10 @@
 """A report's figures as sentences and tables, which the terminal and the page both show."""
 
 from dataclasses import dataclass
-from typing import Any
 
-from pacenote.lab.runs import HIGHER_IS_BETTER
+from pacenote.lab.metrics import HIGHER_IS_BETTER
+from pacenote.models.base import Json
 
-Json = dict[str, Any]
 FEWEST_SCENARIOS = 6  # fewer all point the same way by chance more than one time in twenty
 NOT_TESTABLE = "not testable"
 LABELS = {

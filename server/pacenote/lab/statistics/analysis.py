@@ -4,13 +4,14 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from statistics import fmean
-from typing import Any, get_args
+from typing import get_args
 
-from pacenote.lab.runs import Metric, Run
+from pacenote.lab.metrics import Metric
+from pacenote.lab.runs import Run
 from pacenote.lab.statistics import classic, verdict
 from pacenote.lab.statistics.classic import Estimate
+from pacenote.models.base import Json
 
-Json = dict[str, Any]
 LENSES: dict[str, Callable[[Run], bool]] = {
     "all": lambda run: True,
     "completed": lambda run: run.is_complete,

@@ -3,8 +3,9 @@
 import math
 from bisect import bisect_left
 from collections.abc import Callable
+from statistics import NormalDist
 
-from scipy import stats
+import scipy
 
 POWER = 0.8
 MOST = 1_000_000
@@ -12,9 +13,9 @@ MOST = 1_000_000
 
 def for_shares(control: float, alternative: float, alpha: float, power: float = POWER) -> int:
     """Runs an arm. Fleiss's formula, whose correction for continuity makes it fit Fisher's test."""
-    gap, pooled = abs(alternative - control), (control + alternative) / 2
+    gap, pooled, z = abs(alternative - control), (control + alternative) / 2, NormalDist().inv_cdf
     spreads = math.sqrt(2 * pooled * (1 - pooled)), math.sqrt(variance_of(control) + variance_of(alternative))
-    plain = (float(stats.norm.isf(alpha / 2)) * spreads[0] + float(stats.norm.ppf(power)) * spreads[1]) ** 2 / gap**2
+    plain = (z(1 - alpha / 2) * spreads[0] + z(power) * spreads[1]) ** 2 / gap**2
     return math.ceil(plain / 4 * (1 + math.sqrt(1 + 4 / (plain * gap))) ** 2)
 
 
@@ -45,7 +46,8 @@ def variance_of(share: float) -> float:
 
 def _power(shift: float, freedom: int, alpha: float) -> float:
     """Of a t-test, in the right direction."""
-    return float(stats.nct.sf(stats.t.isf(alpha / 2, freedom), freedom, min(abs(shift), 1000)))
+    critical = -scipy.special.stdtrit(freedom, alpha / 2)
+    return float(scipy.stats.nct.sf(critical, freedom, min(abs(shift), 1000)))
 
 
 def _fewest(is_enough: Callable[[int], bool], least: int = 2) -> int | None:
