@@ -1,19 +1,25 @@
 """`experiment run`, with real processes, the real sandbox, a real Dask cluster and a real browser."""
 
+import asyncio
 import os
 import signal
-import socket
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from pacenote.lab.experiment import Options, conduct
+from pacenote.lab.running import local
+from pacenote.lab.running.one_run import carry_out
+from pacenote.pipeline.scratch import scratch_folder
 from support.agent import run, write
 from support.lab import SOLVE, lines_of, spec_in
-from support.programs import PACENOTE, eventually, free_port, is_alive, require
+from support.programs import PACENOTE, eventually, is_alive, require
 from support.scripted import STALL, Call, Plain
 from support.steps import pacenote
 
@@ -30,6 +36,24 @@ def _sandbox_and_model(model, settings_file):
     settings_file.write_text(model.chat_settings())
 
 
+@pytest.fixture
+def in_this_process(monkeypatch):
+    """Saves a second of imports for each run. `apart` names the arms that still need a process of their own."""
+
+    def arrange(apart=(), seconds=None):
+        async def launch(order, on_event):
+            if order.arm.name in apart:
+                return await usual(order, on_event)
+            order = replace(order, seconds=(seconds or {}).get(order.arm.name, order.seconds))
+            async with scratch_folder("run") as scratch:
+                return await carry_out(order, scratch, on_event)
+
+        monkeypatch.setattr(local, "launch", launch)
+
+    usual = local.launch
+    return arrange
+
+
 @contextmanager
 def started(*command):
     quiet = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
@@ -41,9 +65,8 @@ def started(*command):
                 os.killpg(process.pid, signal.SIGKILL)
 
 
-def is_listening(port):
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
+def conducted(spec, scheduler=""):
+    return conduct(spec, Options(spec.with_name("spec-runs"), scheduler), lambda *_: None)
 
 
 def by_arm(folder):
@@ -56,7 +79,9 @@ def held_agent(folder):
     return f'agent = "[ $(cat {folder}/begun | wc -l) = 1 ] && touch {folder}/hold; {wait}; {SOLVE}"\n'
 
 
-def test_each_kind_of_override_reaches_its_own_arm_and_validators_stay_hidden(tmp_path, model, settings_file):
+def test_each_kind_of_override_reaches_its_own_arm_and_validators_stay_hidden(
+    tmp_path, model, settings_file, in_this_process
+):
     def answer(body):
         system, is_first = body["messages"][0]["content"], len(body["messages"]) == 2
         if "Another prompt." in system:
@@ -78,6 +103,7 @@ settings.models.scripted.name = "other"
     template = 'Another prompt.{% include "agent/instructions.jinja" %}'
     write(tmp_path, {"mine/agent/system.jinja": template, "other.md": "Other instructions.", "server.py": SERVER})
     model.says(answer)
+    in_this_process(apart=["b"])
     ran = pacenote("experiment", "run", spec_in(tmp_path, arms), "--json")
     rows, bodies = by_arm(tmp_path), {asked.body["model"]: asked.body for asked in model.asked}
     assert [rows["a"][key] for key in ("outcome", "lint", "tools")] == ["failure", 1, {"run": 1}]
@@ -97,22 +123,25 @@ settings.models.scripted.name = "other"
     assert not (settings_file.parent / "state/pacenote/runs").exists()
 
 
-def test_a_timeout_an_error_and_the_models_own_failure_are_told_apart_and_errors_can_be_retried(tmp_path, model):
+def test_a_timeout_an_error_and_the_models_own_failure_are_told_apart_and_errors_can_be_retried(
+    tmp_path, model, in_this_process
+):
     answers = {"a": [STALL], "b": Plain(401), "c": ""}
     arms = "".join(f'[arms.{name}]\nsettings.models.scripted.name = "{name}"\n' for name in answers)
-    spec = spec_in(tmp_path, f"timeout_seconds = 6\nconcurrency = 3\n{arms}")
+    spec = spec_in(tmp_path, f"concurrency = 3\n{arms}")
+    in_this_process(seconds={"a": 0.2})
     model.says(lambda body: answers[body["model"]])
     pacenote("experiment", "run", spec)
     first = by_arm(tmp_path)
     assert {arm: row["outcome"] for arm, row in first.items()} == {"a": "timeout", "b": "error", "c": "failure"}
-    assert first["a"]["seconds"] == 6 and "refused the API key" in first["b"]["reason"]
+    assert first["a"]["seconds"] == 0.2 and "refused the API key" in first["b"]["reason"]
     answers["b"] = "Done."
     assert "repeated after an error: 1 of b." in pacenote("experiment", "run", spec, "--retry-errors").out
     assert by_arm(tmp_path) == first | {"b": by_arm(tmp_path)["b"]} and by_arm(tmp_path)["b"]["outcome"] == "failure"
     assert lines_of(tmp_path / "spec-runs/errors.jsonl") == [first["b"]]
 
 
-def test_a_broken_set_up_is_an_error_and_an_agents_own_mistake_is_not(tmp_path):
+def test_a_broken_set_up_is_an_error_and_an_agents_own_mistake_is_not(tmp_path, in_this_process):
     arms = """concurrency = 2
 [arms.a]
 agent = "sh {spec}/agent.sh"
@@ -126,6 +155,7 @@ settings.mcp.x = { command = ["no-such-server"], allow = ["ask"] }
     spec = spec_in(folder := tmp_path / "mes essais", arms)
     write(folder, {"agent.sh": "echo no-such-program > answer.txt", "scenarios/one/hidden/hidden.sh": "sh answer.txt"})
     write(folder, {"scenarios/one/solution/answer.txt": "true"})
+    in_this_process(apart=["killed"])
     pacenote("experiment", "run", spec)
     rows = by_arm(folder)
     assert [row["outcome"] for _, row in sorted(rows.items())] == ["failure", "error", "error", "error"]
@@ -144,7 +174,7 @@ def test_a_string_of_errors_stops_it(tmp_path, monkeypatch):
     assert len(lines_of(tmp_path / "spec-runs/runs.jsonl")) <= 10
 
 
-def test_after_a_kill_nothing_is_left_running_and_nothing_is_repeated_or_lost(tmp_path):
+def test_after_a_kill_nothing_is_left_running_and_nothing_is_repeated_or_lost(tmp_path, in_this_process):
     write(tmp_path, {"begun": ""})
     spec = spec_in(tmp_path, f"[arms.a]\n{held_agent(tmp_path)}[arms.b]\n{held_agent(tmp_path)}")
     results, begun = tmp_path / "spec-runs/runs.jsonl", tmp_path / "begun"
@@ -156,6 +186,7 @@ def test_after_a_kill_nothing_is_left_running_and_nothing_is_repeated_or_lost(tm
     (first,) = lines_of(results)
     results.write_text(results.read_text() + '{"scenario": "one", "ar')
     (tmp_path / "hold").unlink()
+    in_this_process()
     for _ in range(2):
         assert pacenote("experiment", "run", spec).code == 3
     rows = lines_of(results)
@@ -169,40 +200,35 @@ def test_after_a_kill_nothing_is_left_running_and_nothing_is_repeated_or_lost(tm
     assert "holds other files" in pacenote("experiment", "run", spec, "--out", tmp_path).err
 
 
-def test_on_a_dask_cluster_that_loses_a_worker(tmp_path):
+async def test_on_a_dask_cluster_that_loses_a_worker(tmp_path):
+    from distributed import Scheduler, Worker
+
+    def is_one_done_and_one_begun():
+        counts = sorted(len(lines_of(file)) for file in events.glob("*"))
+        return len(begun.read_text().split()) == 2 and len(counts) == 2 and counts[0] == 3
+
     write(tmp_path, {"begun": ""})
     spec = spec_in(tmp_path, f"[arms.a]\n{held_agent(tmp_path)}[arms.b]\n{held_agent(tmp_path)}")
-    port, begun, dask = free_port(), tmp_path / "begun", [sys.executable, "-m", "dask"]
-    local, address = (
-        ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"),
-        f"127.0.0.1:{port}",
-    )
-    worker = [*dask, "worker", address, "--nthreads", 1, "--no-nanny", "--local-directory", tmp_path / "dask", *local]
-    with ExitStack() as stack:
-        stack.enter_context(started(*dask, "scheduler", "--port", port, *local))
-        doomed = stack.enter_context(started(*worker))
-        eventually(lambda: is_listening(port))
-        experiment = stack.enter_context(started(*PACENOTE, "experiment", "run", spec, "--scheduler", address))
-        eventually(lambda: len(begun.read_text().split()) == 2)
-        stack.enter_context(started(*worker))
-        events = tmp_path / "spec-runs/events"
-        eventually(
-            lambda: (
-                sorted(len(lines_of(file)) > 3 for file in events.iterdir() if len(lines_of(file)) >= 3)
-                == [False, True]
-            )
-        )
-        doomed.kill()
-        eventually(lambda: not is_alive(int(begun.read_text().split()[1])))
+    begun, events = tmp_path / "begun", tmp_path / "spec-runs/events"
+    here = {"host": "127.0.0.1", "dashboard": False, "dashboard_address": "127.0.0.1:0"}
+    flags = ["--host", here["host"], "--no-dashboard", "--dashboard-address", here["dashboard_address"], "--no-nanny"]
+    async with Scheduler(port=0, **here) as scheduler:
+        worker = [sys.executable, "-m", "dask", "worker", scheduler.address, "--local-directory", tmp_path / "dask"]
+        with started(*worker, *flags) as doomed:
+            experiment = asyncio.create_task(conducted(spec, scheduler.address))
+            await asyncio.to_thread(eventually, is_one_done_and_one_begun)
+            doomed.kill()
+        await asyncio.to_thread(eventually, lambda: not is_alive(int(begun.read_text().split()[1])))
         (tmp_path / "hold").unlink()
-        assert experiment.wait(120) == 3
+        async with Worker(scheduler.address, local_directory=tmp_path / "dask", **here):
+            assert (await experiment)["finished"]
     rows = lines_of(tmp_path / "spec-runs/runs.jsonl")
     assert sorted((row["arm"], row["outcome"]) for row in rows) == [("a", "success"), ("b", "success")]
     assert len(begun.read_text().split()) == 3
     assert all([event["type"] for event in lines_of(file)].count("prompted") == 1 for file in events.iterdir())
 
 
-def test_ghost_text_is_scored_on_a_hole_that_no_file_gives_away(tmp_path, model, settings_file):
+def test_ghost_text_is_scored_on_a_hole_that_no_file_gives_away(tmp_path, model, settings_file, in_this_process):
     shop = {"prices.py": "def with_tax(cents):\n    pass\n", ".env": "A=private"}
     shop["cart.py"] = "from prices import with_tax\r\n\r\n\r\ndef total(net):\r\n    return with_tax(net)\r\n"
     arms = "[arms.a]\nsettings.completion.related_files = false\n[arms.b]"
@@ -213,6 +239,7 @@ def test_ghost_text_is_scored_on_a_hole_that_no_file_gives_away(tmp_path, model,
     model.says(
         lambda body: "return with_tax(net)\n" if "with_tax(cents)" in body["prompt"] else "return with_vat(net)\n"
     )
+    in_this_process(apart=["b"])
     for _ in range(2):  # its own results are no change to the project
         ran = pacenote("experiment", "run", tmp_path / "shop/spec.toml")
     rows = by_arm(tmp_path / "shop")
@@ -222,12 +249,15 @@ def test_ghost_text_is_scored_on_a_hole_that_no_file_gives_away(tmp_path, model,
 
 
 @pytest.mark.alone
-def test_the_dashboard_follows_a_run_keeps_text_as_text_and_withholds_the_verdict(tmp_path, model):
+def test_the_dashboard_follows_a_run_keeps_text_as_text_and_withholds_the_verdict(tmp_path, model, in_this_process):
     markup = f"</dd></details><script>document.title = 'ran'</script><img src='{model.url}/a.png'>"
     model.says("Done.", [markup, Call("<b>tool</b>")], [STALL, "The end."])
     spec = spec_in(tmp_path, '[arms.a]\n[arms."<i>b</i>"]')
     file, requests = tmp_path / "spec-runs/report.html", []
-    with started(*PACENOTE, "experiment", "run", spec) as process, sync_playwright() as playwright:
+    in_this_process()
+    with ThreadPoolExecutor() as pool, ExitStack() as stack, sync_playwright() as playwright:
+        stack.callback(model.resume.set)
+        experiment = pool.submit(asyncio.run, conducted(spec))
         browser = playwright.chromium.launch(
             executable_path=require("chromium"), args=["--disable-quic", "--disable-gpu"]
         )
@@ -245,6 +275,6 @@ def test_the_dashboard_follows_a_run_keeps_text_as_text_and_withholds_the_verdic
         expect(page.locator("#verdicts")).to_contain_text("<i>b</i>: inconclusive.", timeout=60_000)
         expect(page.locator("details[open]")).to_contain_text("The end.")
         assert page.locator("h2", has_text="exploratory").count() == 3 and page.locator("#verdicts .span").count() == 1
-        assert page.locator("img, i, dd *").count() == 0 and page.title() != "ran" and process.wait(60) == 3
+        assert page.locator("img, i, dd *").count() == 0 and page.title() != "ran" and experiment.result(60)["finished"]
         assert {url.partition("#")[0] for url in requests} == {file.as_uri()}
         browser.close()

@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import pytest
 
@@ -7,12 +8,20 @@ from support.agent import commit_all, git
 from support.github import NAME, TOKEN, GitHub
 
 
+@pytest.fixture(scope="session")
+def _first_commit(tmp_path_factory):
+    root = tmp_path_factory.mktemp("repo")
+    (root / ".gitignore").write_text("")
+    git(root, "init", "--quiet", "--initial-branch=main")
+    commit_all(root)
+    git(root, "config", "maintenance.auto", "false")  # one more process after each commit
+    return root
+
+
 @pytest.fixture
-def repo(project, model, settings_file, monkeypatch):
+def repo(_first_commit, project, model, settings_file, monkeypatch):
     """With one empty commit on main, and a scripted model."""
-    (project / ".gitignore").write_text("")
-    commit_all(project)
-    git(project, "branch", "--move", "main")
+    shutil.copytree(_first_commit, project, ignore=shutil.ignore_patterns("*.sample"), dirs_exist_ok=True)
     settings_file.write_text(model.chat_settings())
     monkeypatch.chdir(project)
     return project

@@ -2,10 +2,13 @@
 
 import json
 import random
+from typing import Annotated
 
 import pytest
 
 from pacenote.models.tokens import count_tokens
+from pacenote.pipeline.answers import Text, at_most
+from pacenote.pipeline.canary.explain import Explained
 from pacenote.pipeline.parts import Section, first_part
 from support.agent import git, write
 from support.scripted import STALL, Plain
@@ -120,7 +123,13 @@ def test_parts_fit_and_lose_no_line(seed):
     assert {each.heading for each in seen} == {each.heading for each in sections}
 
 
-def test_tiny_is_held_to_the_schema_on_the_embedded_engine(tiny, repo, tmp_path):
+def test_tiny_is_held_to_the_schema_on_the_embedded_engine(tiny, repo, tmp_path, settings_file, monkeypatch):
+    class Brief(Explained):
+        explanation: Annotated[Text, at_most(20)]
+
+    # Only the schema can now make the answer JSON, and there is little for the engine to read or write.
+    write(settings_file.parent, {f"prompts/pipeline/{name}.jinja": "Hello." for name in ("canary", "canary_request")})
+    monkeypatch.setattr("pacenote.pipeline.canary.explain.Explained", Brief)
     figures = {"requests_per_second": 9, "error_rate": 0.5, "p99_seconds": 1}
     (tmp_path / "m.json").write_text(json.dumps({"canary": figures, "stable": figures}))
     ran = pacenote("canary", "--metrics", tmp_path / "m.json", "--model", "tiny")

@@ -1,4 +1,5 @@
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -6,6 +7,7 @@ import typer
 
 from pacenote.cli.output import BAD_USAGE, JsonFlag, MaxUsdOption, ModelOption, fail, given
 from pacenote.cli.patching import ApplyFlag, OutOption, SourceOption, make_patch
+from pacenote.errors import trying_to
 
 if TYPE_CHECKING:
     from pacenote.cli.desk import Desk
@@ -54,14 +56,13 @@ async def _log(file: Path | None, run: int | None, step: "Step") -> str:
     from pacenote.pipeline.github.client import GitHub, GitHubError
     from pacenote.pipeline.patches import logs
 
+    if file:
+        with trying_to(f"read {file}"), nullcontext(sys.stdin.buffer) if str(file) == "-" else file.open("rb") as log:
+            return logs.of_stream(log)
     try:
-        if file:
-            return logs.cleaned(sys.stdin.buffer.read() if str(file) == "-" else file.read_bytes())
         if run:
             async with GitHub() as github:
                 return await logs.of_run(github, run)
-    except OSError as error:
-        fail(f"Cannot read {file}: {error.strerror}.", BAD_USAGE)
     except GitHubError as error:  # logs expire, and the command's own output may do
         step.notice(f"The run's log was not fetched. {error}")
     return ""

@@ -28,7 +28,6 @@ Make = Callable[["Desk", "Step", "Result"], Awaitable[list["FileChange"]]]
 async def make_patch(
     kind: "Kind", make: Make, flags: dict[str, Any], out: Path | None, apply: bool, as_json: bool
 ) -> int:
-    from pacenote import inert
     from pacenote.cli.desk import Desk
     from pacenote.pipeline import guidance
     from pacenote.pipeline.github import event
@@ -45,20 +44,28 @@ async def make_patch(
             step.pages = await guidance.load(desk.files, event.current().base, step.notice)
             if out and git.ask(desk.files.root, "status", "--porcelain"):
                 step.notice("The check ran with changes that are not committed, and are not in the patch.")
+            if desk.files.root != Path.cwd().resolve():
+                step.tell(f"Commands run from the project's root, {desk.files.root}")
             changes = await make(desk, step, made)
+            _show(made, desk, step, as_json)  # before it is saved, so that a full disk cannot lose the patch
         finally:
             if out:
                 result.save(made, out)
-    is_accepted = made.outcome == "accepted"
-    if as_json:
-        print(json.dumps(made.as_json() | {"patch": made.patch * is_accepted}))
-    elif is_accepted:
-        sys.stdout.buffer.write((inert.plain(made.patch) if sys.stdout.isatty() else made.patch).encode())
-        sys.stdout.flush()
-    for line in filter(None, [made.summary, made.reason, made.trajectory and f"The trajectory: {made.trajectory}"]):
-        desk.terminal.write(line)
-    desk.account_for(step)
     if apply and changes:
         await patch.apply(desk.files, changes)
         desk.terminal.write(f"Changed {', '.join(change.name for change in changes)}.")
     return CODES.get(made.outcome, FAILURE)
+
+
+def _show(made: "Result", desk: "Desk", step: "Step", as_json: bool) -> None:
+    from pacenote import inert
+
+    accepted = made.patch if made.outcome == "accepted" else ""
+    if as_json:
+        print(json.dumps(made.as_json() | {"patch": accepted}))
+    else:
+        sys.stdout.buffer.write((inert.plain(accepted) if sys.stdout.isatty() else accepted).encode())
+    sys.stdout.flush()
+    for line in filter(None, [made.summary, made.reason, made.trajectory and f"The trajectory: {made.trajectory}"]):
+        desk.terminal.write(line)
+    desk.account_for(step)

@@ -24,6 +24,8 @@ def review(
 
     if (pr and not post) or (post and description):
         fail("--pr goes only with --post, and --description only without it.", BAD_USAGE)
+    if base and ".." in base:
+        fail("--base takes one revision, and reviews all since then. For A..B, check out B and give A.", BAD_USAGE)
     raise typer.Exit(carry_out(_run(base, post, pr, description, given(model=model, max_usd=max_usd), as_json)))
 
 

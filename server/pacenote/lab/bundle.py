@@ -7,7 +7,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from pacenote.config.schema import PrivacySettings
-from pacenote.errors import ActionError
+from pacenote.errors import ActionError, PacenoteError, trying_to
 from pacenote.workspace import disk
 from pacenote.workspace.disk import Stored
 from pacenote.workspace.files import Files
@@ -42,10 +42,11 @@ def unpack(bundle: Bundle, root: Path) -> None:
     """Into a folder that nothing else has written to. Backdated, or the agent would take them for fresh edits."""
     earlier = time.time() - 3600
     for name, stored in bundle.items():
-        (root / name).parent.mkdir(parents=True, exist_ok=True)
-        (root / name).write_bytes(stored.content)
-        (root / name).chmod((stored.mode or 0o644) | 0o600)
-        os.utime(root / name, (earlier, earlier))
+        with trying_to(f"write {root / name}", PacenoteError):
+            (root / name).parent.mkdir(parents=True, exist_ok=True)
+            (root / name).write_bytes(stored.content)
+            (root / name).chmod((stored.mode or 0o644) | 0o600)
+            os.utime(root / name, (earlier, earlier))
 
 
 def digest(bundle: Bundle) -> str:

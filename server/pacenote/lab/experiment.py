@@ -36,7 +36,10 @@ async def conduct(file: Path, options: Options, on_progress: Callable[[int, int,
     def redraw(*, is_live: bool) -> Json:
         so_far = study.as_planned(plan, runner.finished, folder.retried())
         report = analyse(so_far)
-        folder.write(PAGE, page.render(so_far, report, runner.running, is_live=is_live))
+        try:
+            folder.write(PAGE, page.render(so_far, report, runner.running, is_live=is_live))
+        except ActionError as error:  # no reason to withhold the verdict, or to hide what stopped the runs
+            report["notices"].append(f"The dashboard is out of date. {error}")
         return report
 
     async def keep_redrawing() -> None:

@@ -6,7 +6,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -14,7 +14,7 @@ from typing import Literal
 from filelock import FileLock, Timeout
 from pydantic import BaseModel
 
-from pacenote.errors import ActionError, PacenoteError
+from pacenote.errors import ActionError, PacenoteError, trying_to
 from pacenote.lab import runs
 from pacenote.lab.metrics import Metric
 from pacenote.lab.runs import Key, Run
@@ -22,6 +22,7 @@ from pacenote.models.base import Json
 from pacenote.workspace import disk
 
 PLAN, RUNS, ERRORS, PAGE = "experiment.json", "runs.jsonl", "errors.jsonl", "report.html"
+OWN = re.compile(r"lock|\.gitignore|\.pacenote-.*")  # what a start leaves that is killed before it has a plan
 
 
 class Plan(BaseModel):
@@ -58,7 +59,7 @@ class Folder:
         """For one process, and for this experiment alone."""
         lock = FileLock(self.root / "lock")
         with self._writing():
-            if self.plan() is None and any(path.name not in ("lock", ".gitignore") for path in self.root.glob("*")):
+            if self.plan() is None and not all(OWN.fullmatch(path.name) for path in self.root.glob("*")):
                 raise ActionError(f"{self.root} holds other files. Give --out a new folder.")
             self.root.mkdir(parents=True, exist_ok=True)
             try:
@@ -78,16 +79,10 @@ class Folder:
 
     def resume(self, *, retry_errors: bool) -> list[Run]:
         """The runs that have finished. A line that a kill cut short is taken off, so that the next starts clean."""
-        file = self.root / RUNS
-        with self._writing():
-            content = file.read_bytes() if file.exists() else b""
-            if not _is_json(content.rpartition(b"\n")[2]):
-                content = content[: content.rfind(b"\n") + 1]
-            disk.write(self.root, file, disk.Stored(content.rstrip() + b"\n" * bool(content.strip())))
-        finished = runs.read(file)[0]
-        if retry_errors:
-            for run in (run for run in finished if run.outcome == "error"):
-                self.append(run, ERRORS)
+        self._extend(RUNS, [])
+        finished = runs.read(self.root / RUNS)[0]
+        if retry_errors and (errors := [run for run in finished if run.outcome == "error"]):
+            self._extend(ERRORS, errors)
             finished = [run for run in finished if run.outcome != "error"]
             self.write(RUNS, "".join(map(_line, finished)))
         return finished
@@ -98,10 +93,16 @@ class Folder:
         counts = ", ".join(f"{count} of {arm}" for arm, count in arms.items())
         return [f"Runs that were repeated after an error: {counts}."] * bool(arms)
 
-    def append(self, run: Run, name: str = RUNS) -> None:
-        with self._writing(), (self.root / name).open("ab") as stream:
-            stream.write(_line(run).encode())
-            stream.flush()
+    def append(self, run: Run) -> None:
+        """Wholly or not at all, since another run may end, and find room, before a full disk has stopped them all."""
+        with self._writing(), (self.root / RUNS).open("ab", buffering=0) as stream:
+            end, rest = stream.tell(), _line(run).encode()
+            try:
+                while rest:
+                    rest = rest[stream.write(rest) :]
+            except OSError:
+                stream.truncate(end)
+                raise
             os.fsync(stream.fileno())
 
     def events_of(self, key: Key) -> Path:
@@ -118,12 +119,17 @@ class Folder:
     def write(self, name: str, text: str) -> None:
         disk.write(self.root, self.root / name, disk.Stored(text.encode(errors="replace")))
 
-    @contextmanager
-    def _writing(self) -> Iterator[None]:
-        try:
-            yield
-        except OSError as error:
-            raise PacenoteError(f"Cannot write to {self.root}: {error.strerror}.") from None
+    def _extend(self, name: str, more: list[Run]) -> None:
+        file = self.root / name
+        with self._writing():
+            content = file.read_bytes() if file.exists() else b""
+        whole, _, last = content.rpartition(b"\n")
+        kept = (content if _is_json(last) else whole).rstrip()
+        lines = (kept and kept + b"\n") + "".join(map(_line, more)).encode()
+        disk.write(self.root, file, disk.Stored(lines))
+
+    def _writing(self) -> AbstractContextManager[None]:
+        return trying_to(f"write to {self.root}", PacenoteError)
 
 
 def name_of(key: Key) -> str:
@@ -139,6 +145,6 @@ def _line(run: Run) -> str:
 def _is_json(line: bytes) -> bool:
     try:
         json.loads(line)
-    except ValueError:
+    except (ValueError, RecursionError):
         return False
     return True

@@ -1,16 +1,18 @@
 """One run's result, and the file of them: a JSON object a line. This is a stored format."""
 
 import json
+import re
 from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
-from pacenote.errors import ActionError
+from pacenote.errors import ActionError, trying_to
 from pacenote.lab.metrics import Metric
 from pacenote.pipeline.answers import AnyCase, Text
 
 VERSION = 1
+MOST_LINES, MOST_BYTES = 200_000, 100_000_000
 Outcome = Literal["success", "failure", "timeout", "error"]
 # Other programs write NaN for a figure that they lack.
 Figure = Annotated[
@@ -49,19 +51,24 @@ class Run(BaseModel):
 
 def read(file: Path) -> tuple[list[Run], list[str]]:
     """With notices. A last line that a kill cut short is passed over."""
+    with trying_to(f"read {file}"), file.open("rb") as stream:
+        content = stream.read(MOST_BYTES + 1)
+    if len(content) > MOST_BYTES or content.count(b"\n") > MOST_LINES:
+        raise ActionError(f"{file} is over the limit of {MOST_LINES:,} lines or {MOST_BYTES:,} bytes.")
     try:
-        lines = file.read_text("utf-8-sig").split("\n")
-    except OSError as error:
-        raise ActionError(f"Cannot read {file}: {error.strerror}.") from None
+        lines = re.split(r"\r\n?|\n", content.decode("utf-8-sig"))
     except UnicodeDecodeError:
         raise ActionError(f"{file} is not UTF-8 text. Save it as UTF-8.") from None
     runs, notices = [], []
     for number, line in enumerate(lines, 1):
+        place = f"Line {number} of {file}"
         try:
-            runs += [_parsed(line, f"Line {number} of {file}")] if line.strip() else []
-        except (json.JSONDecodeError, RecursionError):
+            runs += [_parsed(line, place)] if line.strip() else []
+        except RecursionError:
+            raise ActionError(f"{place} is nested too deeply. Each line should be one run.") from None
+        except ValueError:
             if number < len(lines) or not runs:
-                raise ActionError(f"Line {number} of {file} is not JSON. Each line should be one run.") from None
+                raise ActionError(f"{place} is not JSON. Each line should be one run.") from None
             notices.append(f"The last line of {file.name} is cut short, and was passed over.")
     if repeats := len(runs) - len({run.key for run in runs}):
         notices.append(f"{repeats} runs have the scenario, arm and repetition of another. Each was counted.")

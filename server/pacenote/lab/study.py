@@ -9,6 +9,8 @@ from pacenote.lab.metrics import Metric
 from pacenote.lab.runs import Run
 from pacenote.lab.statistics.analysis import Study
 
+MOST_ARMS = 100  # each is compared over all the runs, and is a column of the dashboard
+
 
 def as_planned(plan: Plan, finished: list[Run], notices: list[str]) -> Study:
     return Study(plan.name, list(finished), plan.control, plan.primary, plan.arms, plan.scenarios, plan.size, notices)
@@ -24,6 +26,8 @@ def of_file(file: Path, control: str | None, primary: Metric | None) -> tuple[St
     control, primary = control or (plan.control if plan else None), primary or (plan.primary if plan else "success")
     if len(arms) < 2:
         raise ActionError(f"{file} should hold runs of at least two arms.")
+    if len(arms) > MOST_ARMS:
+        raise ActionError(f"{file} has {len(arms):,} arms, which is over the limit of {MOST_ARMS}.")
     if control is None or control not in arms:
         raise ActionError(f"--control should be one of the arms in {file}: {', '.join(arms)}.")
     notices += folder.retried() if plan else []

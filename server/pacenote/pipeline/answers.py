@@ -2,7 +2,6 @@
 
 import json
 import re
-from contextlib import suppress
 from itertools import islice
 from typing import Annotated, Any, TypeVar
 
@@ -60,8 +59,13 @@ def parse(text: str, shape: type[Shape]) -> Shape:
     text = spoken(text).strip()
     starts = [0] if text[:1] in ("[", "{") else [found.start() for found in islice(OPENING.finditer(text), MOST_TRIES)]
     for start in starts:
-        with suppress(json.JSONDecodeError, RecursionError):
-            return _validated(json.JSONDecoder(strict=False).raw_decode(text, start)[0], shape)
+        try:
+            value = json.JSONDecoder(strict=False).raw_decode(text, start)[0]
+        except RecursionError:
+            raise ValueError("it is nested too deeply") from None
+        except ValueError:
+            continue
+        return _validated(value, shape)
     raise ValueError("it is not JSON")
 
 

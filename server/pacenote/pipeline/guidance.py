@@ -23,30 +23,43 @@ OTHERS = FOREIGN | {"vendor", "third_party"}  # whose instructions are not this 
 SHARE, MOST_TOKENS = 0.3, 30_000  # of the window, and in all
 
 
+class Working:
+    """The files as they are now."""
+
+    def __init__(self, files: Files) -> None:
+        self.names = list(map(files.name_of, [*files.listed(), *filter(Path.is_symlink, files.root.iterdir())]))
+        self.text_of = files.text_of
+
+
+class Committed:
+    """The files as they are in one revision."""
+
+    def __init__(self, files: Files, revision: str) -> None:
+        self._files, self._repository = files, Repository(files.root)
+        self._blobs, self._links = self._repository.files_at(revision), self._repository.files_at(revision, (LINK,))
+        self.names = [*self._blobs, *self._links]
+
+    async def text_of(self, name: str) -> str:
+        if name in self._links:
+            target = self._repository.text("cat-file", "blob", self._links[name])
+            name = posixpath.normpath(posixpath.join(posixpath.dirname(name), target))
+        if name not in self._blobs or self._files.why_excluded(self._files.root / name):
+            raise ActionError(f"{name} is excluded, or is no file of the repository.")
+        return text.visible(await asyncio.to_thread(self._repository.content, self._blobs[name], name), name)
+
+
 async def load(files: Files, revision: str | None, notice: Callable[[str], None]) -> list[Page]:
     """As of `revision`, so that a change cannot write its own reviewer's instructions; with None, as they are now."""
-
-    async def text_of(name: str) -> str:
-        if revision is None:
-            return await files.text_of(name)
-        if name in links:
-            name = posixpath.normpath(
-                posixpath.join(posixpath.dirname(name), repository.text("cat-file", "blob", links[name]))
-            )
-        if name not in blobs or files.why_excluded(files.root / name):
-            raise ActionError(f"{name} is excluded, or is no file of the repository.")
-        return text.visible(await asyncio.to_thread(repository.content, blobs[name], name), name)
-
-    repository, pages = Repository(files.root), []
-    if revision is None:
-        paths = [*await asyncio.to_thread(files.listed), *filter(Path.is_symlink, files.root.iterdir())]
-        names = list(map(files.name_of, paths))
-    else:
-        blobs, links = repository.files_at(revision), repository.files_at(revision, (LINK,))
-        names = [*blobs, *links]
-    for name in chosen(name for name in names if OTHERS.isdisjoint(name.split("/"))):
+    source: Working | Committed = (
+        await asyncio.to_thread(Working, files)
+        if revision is None
+        else await asyncio.to_thread(Committed, files, revision)
+    )
+    pages = []
+    for name in chosen(name for name in source.names if OTHERS.isdisjoint(name.split("/"))):
         try:
-            pages += [] if files.is_excluded(name) else [Page(name, (await text_of(name)).strip())]
+            if not files.is_excluded(name):
+                pages.append(Page(name, (await source.text_of(name)).strip()))
         except ActionError as error:
             notice(f"Instructions were not loaded. {error}")
     return pages

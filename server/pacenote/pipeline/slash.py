@@ -9,8 +9,9 @@ from pacenote.chat.slash import Request
 from pacenote.errors import ActionError
 from pacenote.pipeline import guidance
 from pacenote.pipeline.patches.result import Result
+from pacenote.pipeline.readable import lines_in
 from pacenote.pipeline.review import subject
-from pacenote.pipeline.review.diffs import FileDiff, lines_in
+from pacenote.pipeline.review.diffs import FileDiff
 from pacenote.pipeline.review.findings import Kept
 from pacenote.pipeline.review.reviewer import review
 from pacenote.pipeline.review.subject import Subject

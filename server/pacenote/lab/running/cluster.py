@@ -9,8 +9,8 @@ from typing import Any
 from pacenote import extras
 from pacenote.errors import PacenoteError
 from pacenote.lab.running import local
-from pacenote.lab.running.local import Launch, OnEvent
-from pacenote.lab.running.order import Order
+from pacenote.lab.running.local import Launch
+from pacenote.lab.running.order import OnEvent, Order
 from pacenote.lab.runs import Run
 from pacenote.models.base import Json
 

@@ -10,49 +10,52 @@ import tempfile
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
-from pacenote.lab.running.order import Order
+from pacenote.lab.running.order import OnEvent, Order
 from pacenote.lab.runs import Run
-from pacenote.models.base import Json
+from pacenote.pipeline.scratch import scratch_folder
 
 SETTING_UP_SECONDS = 1800  # a model may have to be downloaded
 CLEARING_UP_SECONDS = 10
 VALIDATORS, LONGEST_LINE = 3, 2**26
-OnEvent = Callable[[Json], None]
 Launch = Callable[[Order, OnEvent], Awaitable[Run]]
 
 
 async def launch(order: Order, on_event: OnEvent) -> Run:
-    """The process keeps its own time. The limit here is for one that hangs."""
-    limit = order.seconds + VALIDATORS * order.arm.settings.agent.command_seconds + SETTING_UP_SECONDS
-    with (
-        tempfile.TemporaryFile() as log,
-        tempfile.TemporaryDirectory(prefix="pacenote-", ignore_cleanup_errors=True) as scratch,
-    ):
-        process = await asyncio.create_subprocess_exec(
-            *(sys.executable, "-P", "-m", "pacenote.lab.running.child", scratch),
-            env=os.environ | {"TMPDIR": scratch},
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=log,
-            limit=LONGEST_LINE,
-            start_new_session=True,  # or Ctrl+C would reach it first, and its end be taken for an error
-        )
-        assert process.stdin and process.stdout
-        try:
-            async with asyncio.timeout(limit):
-                process.stdin.write(pickle.dumps(order))
-                while (line := await process.stdout.readline()).endswith(b"\n"):
-                    if (message := json.loads(line))["type"] == "run":
-                        return Run.model_validate(message)
-                    on_event(message)
-        except TimeoutError:
-            return order.ended("timeout", seconds=order.seconds, reason="Its process hung.")
-        finally:
-            process.stdin.close()
-            with suppress(TimeoutError):
-                await asyncio.wait_for(process.communicate(), CLEARING_UP_SECONDS)
-            with suppress(ProcessLookupError):
-                process.kill()
-        log.seek(0)
-        last = log.read().decode(errors="replace").strip().rpartition("\n")[2][:300]
+    async with scratch_folder("run") as scratch:
+        with tempfile.TemporaryFile() as log:
+            process = await asyncio.create_subprocess_exec(
+                *(sys.executable, "-P", "-m", "pacenote.lab.running.child", scratch),
+                env=os.environ | {"TMPDIR": str(scratch)},
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=log,
+                limit=LONGEST_LINE,
+                start_new_session=True,  # or Ctrl+C would reach it first, and its end be taken for an error
+            )
+            if run := await _follow(process, order, on_event):
+                return run
+            log.seek(0)
+            last = log.read().decode(errors="replace").strip().rpartition("\n")[2][:300]
     return order.ended("error", reason=f"Its process ended with {process.returncode}. {last}".strip())
+
+
+async def _follow(process: asyncio.subprocess.Process, order: Order, on_event: OnEvent) -> Run | None:
+    """To its end; None if it gave no result. The process keeps its own time. The limit here is for one that hangs."""
+    assert process.stdin and process.stdout
+    limit = order.seconds + VALIDATORS * order.arm.settings.agent.command_seconds + SETTING_UP_SECONDS
+    try:
+        async with asyncio.timeout(limit):
+            process.stdin.write(pickle.dumps(order))
+            while (line := await process.stdout.readline()).endswith(b"\n"):
+                if (message := json.loads(line))["type"] == "run":
+                    return Run.model_validate(message)
+                on_event(message)
+    except TimeoutError:
+        return order.ended("timeout", seconds=order.seconds, reason="Its process hung.")
+    finally:
+        process.stdin.close()
+        with suppress(TimeoutError):
+            await asyncio.wait_for(process.communicate(), CLEARING_UP_SECONDS)
+        with suppress(ProcessLookupError):
+            process.kill()
+    return None

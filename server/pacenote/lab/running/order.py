@@ -1,17 +1,23 @@
 """All that one run needs."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pacenote.lab.arms import Arm
-from pacenote.lab.design import Scenario
 from pacenote.lab.runs import Outcome, Run
+from pacenote.models.base import Json
+
+if TYPE_CHECKING:  # each run's process loads this, and needs only its own kind of scenario
+    from pacenote.lab.design import Scenario
+
+OnEvent = Callable[[Json], None]
 
 
 @dataclass(frozen=True)
 class Order:
-    scenario: Scenario
+    scenario: "Scenario"
     arm: Arm
     repetition: int
     seconds: float

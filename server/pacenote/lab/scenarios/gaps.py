@@ -4,13 +4,14 @@ import gzip
 import json
 import random
 import re
+import zlib
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
 from pacenote.config.schema import PrivacySettings
-from pacenote.errors import ActionError
+from pacenote.errors import ActionError, trying_to
 from pacenote.lab.bundle import Bundle, digest, pack
 from pacenote.lab.scenarios.holes import cut_holes
 from pacenote.lab.spec import HolesSpec
@@ -57,8 +58,9 @@ def in_project(
 def in_humaneval(file: Path, count: int, seed: int) -> list[Gap]:
     """One hole a problem, since holes in the same function would not be independent."""
     by_problem, rng = defaultdict[str, list[Gap]](list), random.Random(seed)
+    opened = gzip.open if file.suffix.lower() == ".gz" else open
     try:
-        with (gzip.open if file.suffix.lower() == ".gz" else open)(file, "rt", encoding="utf-8-sig") as lines:
+        with trying_to(f"read {file}"), opened(file, "rt", encoding="utf-8-sig") as lines:
             for row in (json.loads(line) for line in lines if line.strip()):
                 before, truth, after = (
                     ANY_BREAK.sub("\n", row[key]) for key in ("prompt", "canonical_solution", "suffix")
@@ -69,9 +71,7 @@ def in_humaneval(file: Path, count: int, seed: int) -> list[Gap]:
                 if code.strip():
                     gap = Gap(row["task_id"], "solution.py", before + margin, code, ending + after, {})
                     by_problem[re.sub(r"(HumanEval/\d+).*", r"\1", gap.name)].append(gap)
-    except OSError as error:
-        raise ActionError(f"Cannot read {file}: {error.strerror or error}.") from None
-    except (ValueError, LookupError, TypeError, EOFError):
+    except (ValueError, LookupError, TypeError, EOFError, RecursionError, zlib.error):
         by_problem.clear()
     if not by_problem:
         raise ActionError(f"{file} should be JSON lines, each with task_id, prompt, suffix and canonical_solution.")

@@ -1,11 +1,9 @@
 """A scenario measures something only if it fails as it stands, and passes with its reference solution."""
 
-import tempfile
-from pathlib import Path
-
 from pacenote.config.schema import Settings
 from pacenote.lab.bundle import Bundle, unpack
 from pacenote.lab.scenarios.tasks import Task, Validation, validate
+from pacenote.pipeline.scratch import scratch_folder
 
 
 async def fault_of(task: Task, settings: Settings) -> str:
@@ -15,12 +13,12 @@ async def fault_of(task: Task, settings: Settings) -> str:
     if not task.solution:
         return "It has no folder named solution, so nothing shows that it can be solved."
     solved = await validated(task, task.project | task.solution, settings)
-    return solved.unstartable or f"With its solution, this still fails: {', '.join(solved.failed)}." * bool(
-        solved.failed
-    )
+    if not solved.failed:
+        return ""
+    return solved.unstartable or f"With its solution, this still fails: {', '.join(solved.failed)}."
 
 
 async def validated(task: Task, files: Bundle, settings: Settings) -> Validation:
-    with tempfile.TemporaryDirectory(prefix="pacenote-", ignore_cleanup_errors=True) as scratch:
-        unpack(files, root := Path(scratch).resolve())
+    async with scratch_folder("project") as root:
+        unpack(files, root)
         return await validate(task, root, settings, lambda _: None)

@@ -1,13 +1,16 @@
 """What happened between two revisions: the commits, the diffstat and the new migrations."""
 
 import os
+import posixpath
 import re
+from collections import defaultdict
 from dataclasses import dataclass
+from functools import cached_property
 
 from pacenote.errors import ActionError
 from pacenote.pipeline.parts import Section, section
+from pacenote.pipeline.readable import lines_in, shown
 from pacenote.pipeline.repository import DEEPER, Repository
-from pacenote.pipeline.review.diffs import lines_in, shown
 from pacenote.workspace import git, text
 from pacenote.workspace.files import Files
 
@@ -27,7 +30,7 @@ class Commit:
     sha: str
     message: str
 
-    @property
+    @cached_property
     def pulls(self) -> set[int]:
         """Those in its subject, where GitHub puts them, and in a trailer."""
         return set(map(int, IN_SUBJECT.findall(self.message.partition("\n")[0]) + IN_TRAILER.findall(self.message)))
@@ -36,7 +39,7 @@ class Commit:
 @dataclass(frozen=True)
 class Migration:
     name: str
-    sha: str  # of the commit that added it
+    commit: Commit  # that added it
     lines: list[str]
 
 
@@ -50,14 +53,16 @@ class History:
 
     def sections(self) -> list[Section]:
         """A migration follows its commit, so that both are likely to be in one part."""
-        sections = []
+        sections, migrations = [], defaultdict[str, list[Migration]](list)
+        for each in self.migrations:
+            migrations[each.commit.sha].append(each)
         for commit in self.commits:
             subject, *body = text.masked([shown(line) for line in commit.message.splitlines() if line.strip()] or [""])
             sections.append(
                 section(f"Commit {commit.sha[:8]}", [subject, *(f"  {each}" for each in body[:MOST_BODY_LINES])])
             )
-            for each in (each for each in self.migrations if each.sha == commit.sha):
-                sections.append(section(f"New migration in {each.sha[:8]}: {shown(each.name)}", each.lines))
+            for each in migrations[commit.sha]:
+                sections.append(section(f"New migration in {commit.sha[:8]}: {shown(each.name)}", each.lines))
         return [*sections, section("Lines added and removed:", self.diffstat)]
 
 
@@ -73,15 +78,15 @@ def gather(files: Files, span: str) -> History:
     first = start and repository.commit(start)
     if not first and repository.is_shallow:
         raise ActionError(f"The start of the history is not here. {DEEPER}")
-    revisions = [last, *[f"^{first}"] * bool(first)]
-    log = repository.text(
-        "log", "-z", "--no-show-signature", "--format=%H %B", f"-{MOST_COMMITS + 1}", *revisions, "--"
-    )
+    shape = ("-z", "--no-show-signature", "--encoding=UTF-8", "--format=%H %B")
+    log = repository.text("log", *shape, f"-{MOST_COMMITS + 1}", f"{first}..{last}" if first else last, "--")
     commits = [Commit(*entry.split(" ", 1)) for entry in reversed(log.split("\0")) if entry]
     if len(commits) > MOST_COMMITS:
-        raise ActionError(f"The range has more than the limit of {MOST_COMMITS:,} commits.")
+        raise ActionError(f"The range has more than the limit of {MOST_COMMITS:,} commits. Give a later start.")
     base = repository.fork_point(first, last) if first else repository.empty_tree()
-    return History(start, end, commits, _migrations(files, base, revisions), _diffstat(files, base, last))
+    if base == last != first:
+        raise ActionError(f"{end} comes before {start}. Give the range as {end}..{start}.")
+    return History(start, end, commits, _migrations(files, base, last, commits), _diffstat(files, base, last))
 
 
 def _tag_before(repository: Repository, end: str) -> str:
@@ -93,23 +98,36 @@ def _tag_before(repository: Repository, end: str) -> str:
     return (tag or b"").decode(errors="replace").strip()
 
 
-def _migrations(files: Files, base: str, revisions: list[str]) -> list[Migration]:
+def _migrations(files: Files, base: str, last: str, commits: list[Commit]) -> list[Migration]:
     repository, found = Repository(files.root), []
-    for old, new in repository.differences("--find-renames=100%", base, revisions[0]):
-        if (
-            MIGRATION.search(new.name)
-            and not TESTS.search(new.name)
-            and new.is_ordinary
-            and not old.exists
-            and not _is_hidden(files, new.name)
-        ):
-            adding = repository.text("--literal-pathspecs", "rev-list", *revisions, "--", new.name).split()
-            try:
-                lines = text.masked(lines_in(repository.content(new.blob, new.name)) or [""])
-            except ActionError as error:
-                lines = [str(error)]
-            found.append(Migration(new.name, (adding or revisions[:1])[-1], lines[:MOST_MIGRATION_LINES]))
+    added = (new for old, new in repository.differences("--find-renames=100%", base, last) if not old.exists)
+    entries = [each for each in added if each.is_ordinary and _is_a_migration(files, each.name)]
+    adders = _adders(files, commits, posixpath.commonpath([each.name for each in entries])) if entries else {}
+    for entry in entries:
+        try:
+            lines = text.masked(lines_in(repository.content(entry.blob, entry.name)) or [""])
+        except ActionError as error:
+            lines = [str(error)]
+        # Only a merge can add one that no other commit does.
+        found.append(Migration(entry.name, adders.get(entry.name, commits[-1]), lines[:MOST_MIGRATION_LINES]))
     return found
+
+
+def _is_a_migration(files: Files, name: str) -> bool:
+    return bool(MIGRATION.search(name)) and not TESTS.search(name) and not _is_hidden(files, name)
+
+
+def _adders(files: Files, commits: list[Commit], under: str) -> dict[str, Commit]:
+    """The first commit to add each file under that path. It is one pass, as one for each file would be quadratic."""
+    by_sha, adders = {commit.sha: commit for commit in commits}, dict[str, Commit]()
+    asked = ("diff-tree", "--stdin", "--root", "-r", "-z", "--name-only", "--diff-filter=A", "--", under or ".")
+    told = git.run(files.root, "--literal-pathspecs", *asked, given="".join(f"{sha}\n" for sha in by_sha).encode())
+    for field in map(os.fsdecode, told.split(b"\0")[:-1]):  # each commit, and then its files
+        if field in by_sha:
+            commit = by_sha[field]
+        else:
+            adders.setdefault(field, commit)
+    return adders
 
 
 def _diffstat(files: Files, base: str, last: str) -> list[str]:

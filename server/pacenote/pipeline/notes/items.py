@@ -5,13 +5,14 @@ from collections.abc import Callable, Iterable
 from typing import Annotated, Literal, get_args
 
 from pacenote.pipeline.answers import Answer, AnyCase, Text, at_most
-from pacenote.pipeline.notes.history import History
-from pacenote.pipeline.review.diffs import shown
+from pacenote.pipeline.notes.history import Commit, History
+from pacenote.pipeline.readable import shown
 from pacenote.pipeline.step import Step
 
 Heading = Literal["upgrade", "features", "fixes", "other"]
 HEADINGS = {"upgrade": "Upgrade notes", "features": "Features", "fixes": "Fixes", "other": "Other changes"}
-SHA = re.compile(r"(?:commit )?([0-9a-f]{7,64})")
+SHORTEST_SHA = 7
+SHA = re.compile(r"(?:commit )?([0-9a-f]+)")
 PULL = re.compile(r"\(?(?:pr|pull request)? ?#?(\d{1,9})\)?")
 
 
@@ -32,7 +33,8 @@ async def write_notes(step: Step, history: History) -> list[Item]:
     proposed = [
         item async for answer, _ in step.ask_in_parts("notes", Items, history.sections()) for item in answer.items
     ]
-    cited = [item for item in (_with_true_refs(item, history) for item in proposed) if item.refs and item.text]
+    citable = {ref for commit in history.commits for ref in _citing(commit)}
+    cited = [item for item in (_with_true_refs(item, citable) for item in proposed) if item.refs and item.text]
     if dropped := len(proposed) - len(cited):
         step.notice(f"Dropped {dropped} of the model's items, for citing nothing in the range.")
     return _merged([*cited, *_for_migrations(cited, history)])
@@ -47,28 +49,29 @@ def markdown(items: list[Item], disarm: Callable[[str], str]) -> str:
     return "\n\n".join(f"## {heading}\n\n{lines}" for heading, lines in sections.items() if lines)
 
 
-def _with_true_refs(item: Item, history: History) -> Item:
+def _citing(commit: Commit) -> set[str]:
+    """Each way of citing it."""
+    lengths = range(SHORTEST_SHA, len(commit.sha) + 1)
+    return {*(commit.sha[:length] for length in lengths), *(f"#{number}" for number in commit.pulls)}
+
+
+def _with_true_refs(item: Item, citable: set[str]) -> Item:
     refs = []
     for ref in (ref.strip().lower() for ref in item.refs):
-        sha, pull = SHA.fullmatch(ref), PULL.fullmatch(ref)
-        if sha and any(commit.sha.startswith(sha[1]) for commit in history.commits):
+        if (sha := SHA.fullmatch(ref)) and sha[1] in citable:
             refs.append(sha[1])
-        elif pull and any(int(pull[1]) in commit.pulls for commit in history.commits):
+        elif (pull := PULL.fullmatch(ref)) and f"#{int(pull[1])}" in citable:
             refs.append(f"#{int(pull[1])}")
     return item.model_copy(update={"text": " ".join(item.text.split()), "refs": list(dict.fromkeys(refs))})
 
 
 def _for_migrations(items: list[Item], history: History) -> Iterable[Item]:
     """A migration is an upgrade note, whether or not the model saw that."""
-    refs = [ref for item in items if item.section == "upgrade" for ref in item.refs]
+    refs = {ref for item in items if item.section == "upgrade" for ref in item.refs}
     for migration in history.migrations:
-        pulls = {f"#{number}" for each in history.commits if each.sha == migration.sha for number in each.pulls}
-        if not any(migration.sha.startswith(ref) or ref in pulls for ref in refs):
-            yield Item(
-                section="upgrade",
-                text=f"There is a new migration: `{shown(migration.name)}`.",
-                refs=[migration.sha[:8]],
-            )
+        if refs.isdisjoint(_citing(migration.commit)):
+            text = f"There is a new migration: `{shown(migration.name)}`."
+            yield Item(section="upgrade", text=text, refs=[migration.commit.sha[:8]])
 
 
 def _merged(items: list[Item]) -> list[Item]:

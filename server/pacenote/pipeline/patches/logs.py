@@ -1,14 +1,23 @@
 """The telling part of a failed run's log."""
 
 import re
+from typing import BinaryIO
 
 from pacenote.agent.leaks import ESCAPE
+from pacenote.errors import ActionError
 from pacenote.pipeline.github.client import GitHub
 from pacenote.workspace.secrets import mask
 
 TIMESTAMP = re.compile(r"^\d{4}-\d\d-\d\dT[\d:.]+Z ", re.MULTILINE)
 LAST_ERROR = "##[error]"
 MOST_JOBS, LONGEST = 3, 200_000
+MOST_BYTES = 100_000_000
+
+
+def of_stream(stream: BinaryIO) -> str:
+    if len(log := stream.read(MOST_BYTES + 1)) > MOST_BYTES:
+        raise ActionError(f"The log is larger than the limit of {MOST_BYTES:,} bytes. Give its end.")
+    return cleaned(log)
 
 
 def cleaned(log: bytes) -> str:

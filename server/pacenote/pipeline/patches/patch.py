@@ -79,5 +79,10 @@ async def apply(files: Files, changes: list[FileChange]) -> None:
     for path, change in zip(paths, changes, strict=True):
         if await files.read(path) != change.before:
             raise ActionError(f"{change.name} has changed in the meantime, so nothing was applied.")
-    for path, change in zip(paths, changes, strict=True):
-        await files.write(path, change.before, change.after)
+    for count, (path, change) in enumerate(zip(paths, changes, strict=True)):
+        try:
+            await files.write(path, change.before, change.after)
+        except ActionError as error:
+            done = ", ".join(each.name for each in changes[:count])
+            ending = f"The patch was applied only to {done}." if done else "Nothing was applied."
+            raise ActionError(f"{error} {ending}") from None

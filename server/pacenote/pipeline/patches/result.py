@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from pydantic import TypeAdapter
 
-from pacenote.errors import ActionError, ModelError, OutOfBudgetError, PacenoteError
+from pacenote.errors import ActionError, ModelError, OutOfBudgetError, PacenoteError, trying_to
 from pacenote.models.chat_model import Spent
 from pacenote.pipeline.step import Step
 from pacenote.workspace import disk
@@ -66,7 +66,7 @@ class Result:
 
 def clear(folder: Path) -> None:
     """First of all, so that an earlier run's patch cannot pass for this one's."""
-    with _writing(folder):
+    with trying_to(f"write to {folder}"):
         if (folder / RESULT).exists() and b'"killed_before"' not in (folder / RESULT).read_bytes():
             raise ActionError(f"{folder / RESULT} is not Pacenote's. Give --out another folder.")
         folder.mkdir(parents=True, exist_ok=True)
@@ -75,11 +75,11 @@ def clear(folder: Path) -> None:
 
 
 def save(result: Result, folder: Path) -> None:
-    fields = result.as_json()
-    with _writing(folder):
-        if patch := fields.pop("patch"):
-            (folder / (PATCH if result.outcome == "accepted" else REJECTED)).write_bytes(patch.encode())
-        (folder / RESULT).write_text(json.dumps(fields, indent=2) + "\n")
+    """Each file wholly or not at all, and last of all the one that vouches for the patch."""
+    fields, root = result.as_json(), folder.resolve()
+    if patch := fields.pop("patch"):
+        disk.write(root, root / (PATCH if result.outcome == "accepted" else REJECTED), disk.Stored(patch.encode()))
+    disk.write(root, root / RESULT, disk.Stored(f"{json.dumps(fields, indent=2)}\n".encode()))
 
 
 def load(folder: Path) -> tuple[Result, bytes]:
@@ -99,11 +99,3 @@ def load(folder: Path) -> tuple[Result, bytes]:
     if patch is None:
         raise ActionError(f"{folder} has no {PATCH}.")
     return result, patch.content
-
-
-@contextmanager
-def _writing(folder: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise ActionError(f"Cannot write to {folder}: {error.strerror}.") from None

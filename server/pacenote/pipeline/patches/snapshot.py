@@ -3,25 +3,23 @@
 import asyncio
 import os
 import shutil
-import tempfile
-from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
 from pacenote.agent.run import check_workspace
 from pacenote.agent.sandbox.bubblewrap import Guise, why_missing
 from pacenote.agent.sandbox.survey import Surveyor
 from pacenote.config.schema import Settings
-from pacenote.errors import ActionError, PacenoteError
+from pacenote.errors import ActionError, PacenoteError, trying_to
+from pacenote.pipeline.scratch import scratch_folder, to_the_end
 from pacenote.pipeline.step import Step
 from pacenote.workspace import disk
 from pacenote.workspace.files import Files
 
 MOST_BYTES, MOST_BORROWED = 500_000_000, 1000
-Made = TypeVar("Made")
 CACHES = (".git", "__pycache__", ".vite", ".vite-temp")
 PACKAGES, ENVIRONMENT_MARKS = ("node_modules", "bower_components"), ("pyvenv.cfg", "conda-meta")
 
@@ -40,7 +38,7 @@ async def taken(files: Files, step: Step) -> AsyncIterator[Snapshot]:
     check_workspace(files.root)
     if missing := await asyncio.to_thread(why_missing):
         raise ActionError(f"{missing} This step runs code that a model wrote, and never without one.")
-    async with scratch_like(files.root) as root:
+    async with scratch_folder(files.root.name) as root:
         snapshot = await to_the_end(partial(_take, files, root, step))
         for path in await files.unsaved():
             if files.name_of(path) in snapshot.names:
@@ -48,35 +46,15 @@ async def taken(files: Files, step: Step) -> AsyncIterator[Snapshot]:
         yield snapshot
 
 
-@asynccontextmanager
-async def scratch_like(root: Path) -> AsyncIterator[Path]:
-    """An empty folder of the same name."""
-    scratch = tempfile.TemporaryDirectory(prefix="pacenote-", ignore_cleanup_errors=True)
-    try:
-        (folder := Path(scratch.name, root.name).resolve()).mkdir()
-        yield folder
-    finally:
-        await asyncio.shield(asyncio.to_thread(scratch.cleanup))
-
-
-async def to_the_end(work: Callable[[], Made]) -> Made:
-    """In a thread, which a stop waits for: it would otherwise go on filling a folder that has been cleared away."""
-    thread = asyncio.ensure_future(asyncio.to_thread(work))
-    try:
-        return await asyncio.shield(thread)
-    finally:
-        await asyncio.wait([thread])
-
-
 def copy_files(source: Path, names: Sequence[str], target: Path) -> None:
     """Links stay links. A name that ends with a slash is a folder's."""
-    try:
-        for name in names:
-            (target / name if name.endswith("/") else (target / name).parent).mkdir(parents=True, exist_ok=True)
-            if not name.endswith("/"):
+    for name in names:
+        with trying_to(f"copy {name} to {target}", PacenoteError):
+            if name.endswith("/"):
+                (target / name).mkdir(parents=True, exist_ok=True)
+            else:
+                (target / name).parent.mkdir(parents=True, exist_ok=True)
                 shutil.copy2(source / name, target / name, follow_symlinks=False)
-    except OSError as error:
-        raise PacenoteError(f"Cannot copy {name} to {target}: {error.strerror}.") from None
 
 
 def walk(root: Path, skips: frozenset[Path] = frozenset(), borrowed: list[Path] | None = None) -> Iterator[str]:
@@ -85,7 +63,7 @@ def walk(root: Path, skips: frozenset[Path] = frozenset(), borrowed: list[Path] 
     for folder in folders:
         for entry in list(os.scandir(folder)):
             path, name = Path(entry.path), Path(entry.path).relative_to(root).as_posix()
-            if path in skips or entry.name in CACHES:
+            if path in skips or entry.name in CACHES or not _can_be_copied(entry):
                 continue
             if not entry.is_dir(follow_symlinks=False):
                 yield name
@@ -95,6 +73,13 @@ def walk(root: Path, skips: frozenset[Path] = frozenset(), borrowed: list[Path] 
             elif not (path / "CACHEDIR.TAG").exists():
                 folders.append(path)
                 yield f"{name}/"
+
+
+def _can_be_copied(entry: os.DirEntry[str]) -> bool:
+    """A database that runs in the project leaves a socket there, or a folder that only its own user may read."""
+    if entry.is_symlink():
+        return True
+    return os.access(entry, os.R_OK | os.X_OK) if entry.is_dir() else entry.is_file() and os.access(entry, os.R_OK)
 
 
 def _is_borrowed(folder: Path, so_far: int) -> bool:

@@ -8,7 +8,8 @@ from pathlib import Path
 from pacenote.agent.batch import Batch
 from pacenote.errors import ActionError
 from pacenote.pipeline.patches.patch import FileChange
-from pacenote.pipeline.patches.snapshot import Snapshot, copy_files, scratch_like, to_the_end, walk
+from pacenote.pipeline.patches.snapshot import Snapshot, copy_files, walk
+from pacenote.pipeline.scratch import scratch_folder, to_the_end
 from pacenote.workspace import disk
 from pacenote.workspace.files import Files
 
@@ -47,7 +48,7 @@ class Workcopy(Batch):
 
 @asynccontextmanager
 async def copy_of(snapshot: Snapshot, changes: Sequence[FileChange] = ()) -> AsyncIterator[Workcopy]:
-    async with scratch_like(snapshot.root) as root:
+    async with scratch_folder(snapshot.root.name) as root:
         copy = Workcopy(snapshot, root)
         try:
             await to_the_end(partial(copy.fill, changes))

@@ -1,11 +1,11 @@
 """A change as the reviewer sees it: each file's lines before and after, and a diff with line numbers."""
 
-import re
 from dataclasses import dataclass
 from functools import cached_property
 
 from pacenote import inert
-from pacenote.pipeline.parts import Section, section
+from pacenote.pipeline.parts import LONGEST_LINE, Section, section
+from pacenote.pipeline.readable import shown
 from pacenote.workspace import text
 from pacenote.workspace.changes import Change, changes_between
 
@@ -44,6 +44,11 @@ class FileDiff:
         return text.masked(self.after) if self.after else []
 
     @property
+    def adds_a_long_line(self) -> bool:
+        """One whose end the model does not see."""
+        return any(len(line) > LONGEST_LINE for change in self.changes for line in change.new)
+
+    @property
     def heading(self) -> str:
         renamed = f"renamed from {shown(self.old_name)}" if self.old_name != self.name else "changed"
         state = "new" if self.before is None else "deleted" if self.after is None else renamed
@@ -72,13 +77,3 @@ class FileDiff:
                 f"{row + 1:{width}} {'+' if row + 1 in self.added else ' '}{line}" for line in self.seen[row : row + 1]
             ]
         return [inert.plain(line) for line in lines]
-
-
-def shown(name: str) -> str:
-    return inert.plain(name).replace("\n", "\\n")
-
-
-def lines_in(content: bytes) -> list[str]:
-    """Numbered as git does. A file in another encoding is still worth reviewing."""
-    lines = re.split(r"\r?\n", content.decode("utf-8-sig", "replace"))
-    return lines if lines[-1] else lines[:-1]

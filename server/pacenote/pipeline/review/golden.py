@@ -12,7 +12,8 @@ from pacenote.config.documents import load_table
 from pacenote.config.schema import Table
 from pacenote.errors import ActionError
 from pacenote.pipeline.answers import AnyCase
-from pacenote.pipeline.review.diffs import FileDiff, lines_in
+from pacenote.pipeline.readable import lines_in
+from pacenote.pipeline.review.diffs import FileDiff
 from pacenote.pipeline.review.findings import INJECTION, Category, Finding
 from pacenote.pipeline.review.reviewer import review
 from pacenote.pipeline.review.subject import Subject

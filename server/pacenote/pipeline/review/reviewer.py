@@ -74,9 +74,11 @@ async def review(step: Step, subject: Subject, posted: Set[str] = frozenset()) -
         ending = "down" if is_down(error) else "error", str(error)
     if has_begun:
         unread = {each.heading for each in sections}
-        subject.skipped |= {
-            diff.shown_name: "its end was not reached" for diff in subject.files if diff.heading in unread
-        }
+        for diff in subject.files:
+            if diff.heading in unread:
+                subject.skipped[diff.shown_name] = "its end was not reached"
+            elif diff.adds_a_long_line:
+                subject.skipped[diff.shown_name] = f"its lines were read only to {LONGEST_LINE:,} characters"
     kept = keep(found, subject, posted)
     await asyncio.to_thread(lambda: [each.replacement for each in kept])  # now, or an editor would stall on it later
     return Review(subject, kept, *ending, len(found), has_begun)

@@ -11,12 +11,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from pacenote.errors import ActionError
+from pacenote.pipeline.readable import lines_in, shown
 from pacenote.pipeline.repository import ORDINARY, Entry, Repository
-from pacenote.pipeline.review.diffs import FileDiff, lines_in, shown
+from pacenote.pipeline.review.diffs import FileDiff
 from pacenote.workspace import disk, git
 from pacenote.workspace.files import Files
 
 MOST_FILES = 3000  # as GitHub lists
+MOST_CHARACTERS = 50_000_000  # in all the changed files, before and after, which are held in memory
 BINARY_PROBE = 8000  # bytes, as git looks at
 GENERATED = re.compile(
     r"(?:.*/)?(?:[^/]*\.(?:lock|min\.js|min\.css|js\.map)|package-lock\.json|pnpm-lock\.yaml|go\.sum)"
@@ -108,6 +110,7 @@ def _read(subject: Subject, pairs: list[Pair], files: Files, buffers: dict[str, 
 
     if len(pairs) > MOST_FILES:
         raise ActionError(f"{len(pairs):,} files have changed, which is over the limit of {MOST_FILES:,} for a review.")
+    diffs, size = [], 0
     for old, new in pairs:
         try:
             if files.why_excluded(files.root / old.name) or files.why_excluded(files.root / new.name):
@@ -118,8 +121,13 @@ def _read(subject: Subject, pairs: list[Pair], files: Files, buffers: dict[str, 
                 raise ActionError("it is a link or a submodule")
             is_working = buffers is not None and (files.root / new.name).is_file()
             before = lines(old, as_checked_out=is_working) if old.is_ordinary else None
-            diff = FileDiff(new.name, old.name, before, lines(new, is_working=is_working))
-            subject.files += [diff] * (bool(diff.changes) or old.name != new.name)
+            after = lines(new, is_working=is_working)
         except ActionError as error:
             subject.skipped[shown(new.name)] = str(error).rstrip(".")
+            continue
+        diffs.append(FileDiff(new.name, old.name, before, after))
+        size += sum(len(side) + sum(map(len, side)) for side in (before, after) if side)
+        if size > MOST_CHARACTERS:
+            raise ActionError(f"The changed files are over the limit of {MOST_CHARACTERS:,} characters for a review.")
+    subject.files = [diff for diff in diffs if diff.changes or diff.old_name != diff.name]
     return subject

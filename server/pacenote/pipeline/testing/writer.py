@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import Literal
@@ -9,7 +10,7 @@ from typing import Literal
 from pacenote import extras, inert
 from pacenote.agent.consultation import too_long
 from pacenote.agent.history import shortened
-from pacenote.errors import ActionError
+from pacenote.errors import ActionError, ModelError
 from pacenote.models.tokens import count_tokens
 from pacenote.pipeline.answers import Answer, Text
 from pacenote.pipeline.patches import patch, snapshot
@@ -18,7 +19,7 @@ from pacenote.pipeline.patches.result import Result
 from pacenote.pipeline.patches.rules import Rules
 from pacenote.pipeline.patches.snapshot import Snapshot
 from pacenote.pipeline.patches.workcopy import copy_of
-from pacenote.pipeline.step import Step
+from pacenote.pipeline.step import LARGEST_PART, Step
 from pacenote.pipeline.testing import python
 from pacenote.pipeline.testing.java import JavaKit
 from pacenote.pipeline.testing.kit import GAIN, Kit, Score
@@ -70,9 +71,7 @@ async def write_tests(step: Step, files: Files, name: str, wishes: str, result: 
                 raise ActionError(f"{name} is a test, or is ignored by git. Name a file of the source.")
             tests = _nearest_tests(name, taken, rules)
             kit = KITS[suffix](step, taken, name, _text_of(taken, name), tests)
-            example = (
-                shortened(text.visible(_text_of(taken, tests[0]).encode(), name), LONGEST_EXAMPLE) if tests else ""
-            )
+            example = _example(taken, tests)
             facts = {"name": name, "source": step.untrusted(seen), "wishes": wishes}
             return await Writer(step, taken, rules, kit, facts, example and step.untrusted(example)).work(result)
     return []
@@ -121,7 +120,11 @@ class Writer:
         return []
 
     async def _baseline(self) -> Score:
-        await self.step.model()  # a mistake in its settings should not wait for the mutants
+        # First, since neither this nor a mistake in the model's settings should wait for the mutants.
+        size, room = count_tokens(self.facts["source"]), await self.step.room("tests", Tests)
+        if size > room:
+            limit = f"the model's window, and at most {LARGEST_PART:,}"
+            raise ModelError(f"{self.facts['name']} has {size:,} tokens, and there is room for {room:,} ({limit}).")
         self.step.tell(f"Running {self.kit.suite}")
         async with copy_of(self.taken) as copy:
             suite = await copy.run(self.kit.suite)
@@ -173,6 +176,14 @@ def _listed(score: Score) -> str:
 def _text_of(taken: Snapshot, name: str) -> str:
     stored = disk.read(taken.root, taken.root / name)
     return "\n".join(text.lines_of(stored.content if stored else b"", name))
+
+
+def _example(taken: Snapshot, tests: list[str]) -> str:
+    """The start of the nearest one that can be read."""
+    for name in tests:
+        with suppress(ActionError):
+            return shortened(text.visible(_text_of(taken, name).encode(), name), LONGEST_EXAMPLE)
+    return ""
 
 
 def _nearest_tests(name: str, taken: Snapshot, rules: Rules) -> list[str]:

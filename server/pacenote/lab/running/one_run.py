@@ -1,0 +1,35 @@
+"""One run of either kind, in a scratch folder, with its trajectory passed on as it grows."""
+
+from pathlib import Path
+
+from pacenote.agent.events import Record
+from pacenote.agent.trajectory import Trajectory, as_json
+from pacenote.errors import PacenoteError
+from pacenote.lab.bundle import unpack
+from pacenote.lab.running.order import OnEvent, Order
+from pacenote.lab.runs import Run
+from pacenote.lab.scenarios.tasks import Task
+
+
+async def carry_out(order: Order, scratch: Path, on_event: OnEvent) -> Run:
+    """Each kind is imported only for itself, as every run pays for its own imports."""
+
+    def record(each: Record) -> None:
+        with trajectory.held():
+            trajectory.add(each)
+
+    (root := scratch / "project").mkdir()
+    trajectory = Trajectory.begin(root)
+    trajectory.folder, trajectory.on_add = scratch / "run", lambda each: on_event(as_json(each))
+    on_event(as_json(trajectory.started))
+    try:
+        unpack(order.arm.prompts, scratch / "prompts")
+        if isinstance(order.scenario, Task):
+            from pacenote.lab.running import agent_run
+
+            return await agent_run.run(order, order.scenario, trajectory, record)
+        from pacenote.lab.running import completion_run
+
+        return await completion_run.run(order, order.scenario, root, record)
+    except PacenoteError as error:
+        return order.ended("error", reason=str(error))
