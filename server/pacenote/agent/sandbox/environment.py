@@ -59,14 +59,16 @@ def toolchains(root: Path, more: Iterable[str]) -> list[Path]:
         found += [folder, *(folder.parent / name for name in BESIDE_PROGRAMS if folder.name == "bin")]
     there = [path for path in found if path.is_absolute() and os.path.exists(path)]  # noqa: PTH110 - never raises
     # One within another may be a link, which cannot be mounted on; its target is mounted instead.
-    return outermost([each for path in there for each in (path, path.resolve()) if _is_apart(each, root, home)])
+    both = dict.fromkeys(each for path in there for each in (path, path.resolve()))
+    return outermost([path for path in both if _is_apart(path, root, home)])
 
 
 def _is_apart(path: Path, root: Path, home: Path) -> bool:
+    if any(f"{path}/".startswith(f"{folder}/") for folder in SYSTEM.split()) and not path.is_relative_to(home):
+        return False
     real = path.resolve()
-    is_shared = any(path.is_relative_to(folder) for folder in SYSTEM.split()) and not path.is_relative_to(home)
     holds = any(folder.is_relative_to(real) for folder in (home.resolve(), root, Path("/tmp")))
-    return not (is_shared or holds or real.is_relative_to(root) or path.is_relative_to(root))
+    return not (holds or real.is_relative_to(root) or path.is_relative_to(root))
 
 
 def _key_variables(settings: Settings) -> set[str]:
