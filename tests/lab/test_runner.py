@@ -174,6 +174,20 @@ def test_a_string_of_errors_stops_it(tmp_path, monkeypatch):
     assert len(lines_of(tmp_path / "spec-runs/runs.jsonl")) <= 10
 
 
+def test_a_dashboard_that_cannot_be_written_does_not_withhold_the_verdict(tmp_path, monkeypatch):
+    async def launch(order, _):
+        if not page.is_dir():
+            page.unlink(missing_ok=True)
+            page.mkdir()
+        return order.ended("success" if order.arm.name == "b" else "failure")
+
+    page = tmp_path / "spec-runs/report.html"
+    write(page.parent, {".pacenote-0a1b": "what a kill left of the plan"})
+    monkeypatch.setattr(local, "launch", launch)
+    ran = pacenote("experiment", "run", spec_in(tmp_path, "repetitions = 6\n[arms.a]\n[arms.b]"))
+    assert ran.code == 0 and "b: better" in ran.out and "The dashboard is out of date. Cannot write" in ran.out
+
+
 def test_after_a_kill_nothing_is_left_running_and_nothing_is_repeated_or_lost(tmp_path, in_this_process):
     write(tmp_path, {"begun": ""})
     spec = spec_in(tmp_path, f"[arms.a]\n{held_agent(tmp_path)}[arms.b]\n{held_agent(tmp_path)}")
@@ -200,7 +214,7 @@ def test_after_a_kill_nothing_is_left_running_and_nothing_is_repeated_or_lost(tm
     assert "holds other files" in pacenote("experiment", "run", spec, "--out", tmp_path).err
 
 
-async def test_on_a_dask_cluster_that_loses_a_worker(tmp_path):
+async def test_on_a_dask_cluster_that_loses_a_worker(tmp_path, in_this_process):
     from distributed import Scheduler, Worker
 
     def is_one_done_and_one_begun():
@@ -220,6 +234,7 @@ async def test_on_a_dask_cluster_that_loses_a_worker(tmp_path):
             doomed.kill()
         await asyncio.to_thread(eventually, lambda: not is_alive(int(begun.read_text().split()[1])))
         (tmp_path / "hold").unlink()
+        in_this_process()
         async with Worker(scheduler.address, local_directory=tmp_path / "dask", **here):
             assert (await experiment)["finished"]
     rows = lines_of(tmp_path / "spec-runs/runs.jsonl")

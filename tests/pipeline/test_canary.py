@@ -117,6 +117,7 @@ class Exporter(Handler):
     )
 
     def do_GET(self):
+        self.server.asked.append(self.path)
         now, lines = time.time_ns() // 1_000_000, []
         seconds = now / 1000 - self.server.started
         for track, rate, errors, bucket in self.TRACKS:
@@ -147,6 +148,7 @@ def test_a_real_prometheus(tmp_path, settings_file, monkeypatch):
         )
         command = [require("prometheus"), "--config.file=p.yml", f"--web.listen-address={address}"]
         with serving(command, f"http://{address}/-/ready"):
+            eventually(lambda: len(exporter.asked) > 2)  # far cheaper than asking all the while
             eventually(lambda: ask().code == 0, state=lambda: ask().out)
             assert ask().json["metrics"]["canary"]["error_rate"] == 0  # there is no such series
             failing, slow, idle, absent = (ask(f'canary_track = "{each}"') for each in ("failing", "slow", "idle", "x"))

@@ -65,7 +65,7 @@ def test_a_failure_leaves_the_trajectory_and_no_patch_not_even_an_older_one(mode
     write(out, {"change.patch": "old"})
     model.says(shop.edit(new="price - count"), "Done.")
     ran = fix("--out", out)
-    assert (ran.code, ran.out) == (1, "") and "still fails (exit 1)" in ran.err
+    assert (ran.code, ran.out) == (1, "") and "still fails (exit 1)" in ran.err and "  | FAILED (failures=2)" in ran.err
     assert sorted(path.name for path in out.iterdir()) == ["rejected.patch", "result.json", "trajectory.jsonl"]
     model.says(Plain(401))
     ran = fix("--json")
@@ -228,6 +228,18 @@ def test_a_patch_from_a_subproject_with_converted_line_breaks_applies_to_the_com
         b"a\r\nc\r\n",
     )
     assert "changes that are not committed" in ran.err
+
+
+def test_a_file_in_another_encoding_is_never_changed_and_is_no_obstacle(repo, model, monkeypatch):
+    old = {"src/shop/latin.py": "n = 'é'\n".encode("latin-1"), "AGENTS.md": "Be brief.".encode("utf-16")}
+    commit(repo, old)
+    monkeypatch.chdir(repo / "src")
+    rewrite = Call("write_file", path="src/shop/latin.py", content="m = 1")
+    model.says(shop.edit("n", "m", "src/shop/latin.py"), rewrite, shop.edit(), "Done.")
+    ran = fix("--apply")
+    assert ran.code == 0 and "AGENTS.md is not UTF-8" in ran.err and f"from the project's root, {repo}" in ran.err
+    ran = fix("--apply", "--agent", "echo m = 1 > src/shop/latin.py", verify="grep -q m src/shop/latin.py")
+    assert ran.code == 1 and {name: (repo / name).read_bytes() for name in old} == old
 
 
 def test_a_result_of_the_users_own_is_not_overwritten(repo):

@@ -56,11 +56,22 @@ def test_a_new_migration_is_an_upgrade_note_even_if_the_model_misses_it(shas, mo
     assert pacenote("notes", "v2").out == f"{upgrade}\n\n## Features\n\n- A cart. (#12)\n"
 
 
+def test_each_migration_goes_with_the_commit_that_added_it_whatever_gits_settings(repo, model):
+    git(repo, "config", "i18n.logOutputEncoding", "latin1")
+    first = commit(repo, {"V1__a.sql": "a"}, "Café")
+    second = commit(repo, {"V1__a.sql": "b", "db/migrate/2.sql": "c"})
+    commit(repo, {"db/migrate/2.sql": "d"})
+    model.says(items())
+    assert [item["refs"] for item in pacenote("notes", "..HEAD", "--json").json["items"]] == [[first[:8]], [second[:8]]]
+    assert "Café" in model.prompt
+
+
 def test_a_first_release_an_empty_range_and_bad_ones(shas, model):
     model.says(items(("features", "A shop.", ["#1"])))
     assert "A shop." in pacenote("notes", "v1").out and "0001_start.py\nold = 1" in model.prompt
     assert pacenote("notes", "v2..v2", "--json").json["items"] == [] and len(model.asked) == 1
     assert [pacenote("notes", "--", span).code for span in ("v0..v2", "v1...v2", "--all..v2")] == [2, 2, 2]
+    assert "Give the range as v1..v2." in pacenote("notes", "v2..v1").err
     model.says(Plain(401))
     assert pacenote("notes", "v2").code == 1
 

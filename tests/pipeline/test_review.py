@@ -67,6 +67,15 @@ def test_renames_deletions_binaries_and_odd_names(repo, model):
     }
 
 
+def test_a_bundle_is_not_passed_off_as_read_and_too_much_text_is_refused(repo, model, monkeypatch):
+    write(repo, {"bundle.js": "a();" * 1000})
+    model.says(findings())
+    assert "`bundle.js`: its lines were read only to 1,000 characters." in pacenote("review").out
+    monkeypatch.setattr("pacenote.pipeline.review.subject.MOST_CHARACTERS", 4000)
+    ran = pacenote("review")
+    assert (ran.code, len(model.asked)) == (2, 1) and "over the limit of 4,000 characters" in ran.err
+
+
 def test_what_is_reviewed_by_default_and_that_git_is_left_as_it_was(repo, model):
     model.says(findings())
     assert "nothing to review" in pacenote("review").out and not model.asked
@@ -137,6 +146,7 @@ def test_a_wrong_key_a_wrong_base_and_a_folder_that_is_no_repository_do_fail(rep
     for base in ("nope", "--output=x", "^main"):
         ran = pacenote("review", f"--base={base}")
         assert ran.code == 2 and f'There is no commit "{base}"' in ran.err
+    assert "--base takes one revision" in pacenote("review", "--base", "main..HEAD").err
     monkeypatch.chdir(tmp_path)
     assert "needs a git repository" in pacenote("review").err
 

@@ -60,6 +60,15 @@ def test_there_is_one_repair_and_no_second(model):
     assert (ran.code, len(model.asked)) == (1, 4) and "unusable twice: it is not JSON" in ran.out
 
 
+@pytest.mark.parametrize(
+    ("value", "words"), [("[" * 20_000, "nested too deeply"), ("9" * 5000 + "}", "not JSON")], ids=["deep", "long"]
+)
+def test_an_answer_that_python_cannot_hold_is_only_an_unusable_one(model, value, words):
+    model.says([f'{{"findings": {value}'])
+    ran = pacenote("review")
+    assert ran.code == 1 and f"unusable twice: it is {words}." in ran.out
+
+
 def test_guidance_comes_first_and_from_the_base_and_all_else_is_untrusted(repo, model):
     pages = {"AGENTS.md": "Be brief.", "CONVENTIONS.md": "\ufeffNo floats.\r\n", "docs/adr/0001-a.md": "One schema."}
     commit(repo, pages | {"docs/adr/template.md": "A template.", "CLAUDE.md": "Second best."})
@@ -129,6 +138,7 @@ def test_tiny_is_held_to_the_schema_on_the_embedded_engine(tiny, repo, tmp_path,
 
     # Only the schema can now make the answer JSON, and there is little for the engine to read or write.
     write(settings_file.parent, {f"prompts/pipeline/{name}.jinja": "Hello." for name in ("canary", "canary_request")})
+    settings_file.write_text('[models.tiny]\nprovider = "embedded"\nname = "tiny"\nthreads = 1')  # two would spin
     monkeypatch.setattr("pacenote.pipeline.canary.explain.Explained", Brief)
     figures = {"requests_per_second": 9, "error_rate": 0.5, "p99_seconds": 1}
     (tmp_path / "m.json").write_text(json.dumps({"canary": figures, "stable": figures}))

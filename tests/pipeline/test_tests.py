@@ -16,9 +16,9 @@ HEAD = "from age import is_adult\n\n\ndef test_age():\n"
 WEAK = f"{HEAD}    assert is_adult(30)\n"
 STRONG = f"{HEAD}    assert is_adult(18)\n    assert not is_adult(17)\n    assert not is_adult(3)\n"
 # Far quicker to start than pytest.
-RUNNER = """import glob, runpy, sys
-for file in sys.argv[1:] or sorted(glob.glob("tests/test_*.py")):
-    runpy.run_path(file)["test_age"]()
+RUNNER = """import posix, sys
+for file in sys.argv[1:] or sorted(f"tests/{name}" for name in posix.listdir("tests")):
+    exec(f"{open(file, encoding='latin-1').read()}\\ntest_age()", {})
 """
 QUICK = ("--command", "python3 -S run.py")
 
@@ -49,7 +49,7 @@ def test_compile_errors_then_failures_then_survivors_are_fed_back(repo, model):
 
 def test_pytest_is_the_default_even_with_no_tests_yet(repo, model, settings_file, monkeypatch):
     settings_file.write_text(model.chat_settings(more="[pipeline]\nmax_mutants = 2"))
-    commit(repo, {"tests/test_age.py": None})
+    commit(repo, {"tests/test_age.py": None, "pytest.ini": "[pytest]\naddopts = --disable-plugin-autoload"})
     monkeypatch.setenv("PATH", sys.prefix + "/bin", prepend=":")
     monkeypatch.chdir(repo / "tests")
     model.says(code(STRONG + "    assert is_adult(19)\n"))
@@ -75,7 +75,9 @@ def test_pytest_is_the_default_even_with_no_tests_yet(repo, model, settings_file
         (f"{STRONG}    key = 'REDACTED_SECRET'\n", "never written"),
     ],
 )
-def test_tests_that_do_not_earn_their_place_are_rejected_and_a_repeat_ends_it(model, text, words):
+def test_tests_that_do_not_earn_their_place_are_rejected_and_a_repeat_ends_it(model, settings_file, text, words):
+    mutants = 7 if "/tmp/runs" in text else 3  # which has to outlast three runs
+    settings_file.write_text(model.chat_settings(more=f"[pipeline]\nmax_mutants = {mutants}"))
     model.says(code(text))
     ran = pacenote("tests", "age.py", *QUICK)
     assert (ran.code, ran.out, len(model.asked)) == (1, "", 2) and words in ran.err
@@ -102,6 +104,20 @@ def test_what_cannot_be_measured_is_refused(repo, model):
     for name, words in (reasons | {"age.py": "already broken", "../x.py": "outside"}).items():
         ran = pacenote("tests", name, *QUICK)
         assert ran.code == 2 and words in ran.err
+
+
+def test_a_file_in_another_encoding_is_refused_as_the_source_and_passed_over_as_the_example(repo, model):
+    commit(repo, {"tests/test_age.py": f"{WEAK}# é\n".encode("latin-1"), "old.py": "n = 'é'\n".encode("latin-1")})
+    model.says(code(STRONG))
+    assert "old.py is not UTF-8 text" in pacenote("tests", "old.py", *QUICK, "--apply").err
+    assert pacenote("tests", "age.py", *QUICK, "--apply").code == 0
+    assert git(repo, "status", "--short") == "?? tests/test_age_2.py\n"
+
+
+def test_a_source_that_no_request_can_hold_is_refused_before_any_mutant_runs(repo, model):
+    commit(repo, {"big.py": "n = 1 + 2\n" * 9000})
+    ran = pacenote("tests", "big.py", *QUICK)
+    assert (ran.code, model.asked) == (1, []) and "at most 24,000" in ran.err and "Running" not in ran.err
 
 
 def mutation(status, line, name="shop.Age", file="Age.java"):
@@ -142,9 +158,8 @@ def test_java_with_the_real_compiler_and_the_same_mutants(repo, model):
         code("package shop; class AgeTest { { assert new Age() != null; } }"),
     )
     pit = "cp $([ -d src/test ] && echo after || echo before) mutations.xml"
-    ran = pacenote(
-        "tests", "src/main/java/shop/Age.java", "--command", "javac -d out src/*/java/shop/*.java", "--pit-command", pit
-    )
+    javac = "[ ! -d src/test ] || javac -J-XX:TieredStopAtLevel=1 -d out src/*/java/shop/*.java"
+    ran = pacenote("tests", "src/main/java/shop/Age.java", "--command", javac, "--pit-command", pit)
     assert "does not compile" in model.prompt and "cannot find symbol" in model.prompt
     assert "src/test/java/shop/AgeTest.java passed twice" in ran.err and "25.0% (1 of 4 mutants) to 50.0%" in ran.err
 

@@ -2,11 +2,16 @@
 
 import json
 from dataclasses import dataclass
+from functools import cache
 
+import typer.testing
 from typer.testing import CliRunner
 
 from pacenote.cli.main import app
 from support.agent import git, write
+
+# Or each call would build the parsers of all the commands anew.
+typer.testing._get_command = cache(typer.main.get_command)
 
 
 @dataclass
