@@ -10,7 +10,7 @@ import typer
 
 from pacenote import inert
 from pacenote.cli.output import BAD_USAGE, FAILURE, OUT_OF_BUDGET, JsonFlag, fail, tell
-from pacenote.errors import ActionError
+from pacenote.errors import ActionError, trying_to
 from pacenote.lab.metrics import Metric
 
 if TYPE_CHECKING:
@@ -78,11 +78,9 @@ def report(
 
         study, folder = of_file(runs / RUNS if runs.is_dir() else runs, control, primary)
     found = analyse(study)
-    try:
-        if html:
+    if html:
+        with trying_to(f"write {html}"):
             html.write_text(Page(folder).render(study, found), "utf-8", "replace")
-    except OSError as error:
-        fail(f"Cannot write {html}: {error.strerror}.", FAILURE)
     _conclude(found, as_json)
 
 

@@ -1,4 +1,5 @@
 import json
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -20,17 +21,18 @@ def golden(
     by_model = carry_out(_run([*dict.fromkeys(model or [])] or [None], cases or [], max_usd))
     if as_json:
         print(json.dumps({"models": by_model}))
-    for name, marks in {} if as_json else by_model.items():
-        recall = f"recall {marks['recall']:.0%} ({marks['found']} of {marks['expected']})"
-        lines = [
-            f"{name}: {'passes' if marks['passes'] else 'FAILS'}, {recall}, false alarms {len(marks['false_alarms'])}"
-        ]
-        for key, label in (("missed", "Missed"), ("false_alarms", "False alarm"), ("failures", "No answer")):
-            lines += [f"  {label}: {' '.join(each.split())}" for each in marks[key]]
-        print(inert.plain("\n".join(lines)))
+    else:
+        print(inert.plain("\n".join(line for name, marks in by_model.items() for line in _told(name, marks))))
     if any(marks["out_of_budget"] for marks in by_model.values()):
         raise typer.Exit(OUT_OF_BUDGET)
     raise typer.Exit(0 if all(marks["passes"] for marks in by_model.values()) else FAILURE)
+
+
+def _told(name: str, marks: dict[str, Any]) -> Iterator[str]:
+    recall = f"recall {marks['recall']:.0%} ({marks['found']} of {marks['expected']})"
+    yield f"{name}: {'passes' if marks['passes'] else 'FAILS'}, {recall}, false alarms {len(marks['false_alarms'])}"
+    for key, label in (("missed", "Missed"), ("false_alarms", "False alarm"), ("failures", "No answer")):
+        yield from (f"  {label}: {' '.join(each.split())}" for each in marks[key])
 
 
 async def _run(models: list[str | None], folders: list[Path], max_usd: float | None) -> dict[str, dict[str, Any]]:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean, stdev
 
-import scipy  # it loads `stats`, which takes a second, only once that is used
+from scipy import special, stats
 
 ALPHA = 0.05
 Values = Sequence[float]
@@ -29,7 +29,7 @@ def share(outcomes: Values) -> Estimate:
     """With Wilson's interval."""
     if not outcomes:
         return Estimate()
-    low, high = scipy.stats.binomtest(int(sum(outcomes)), len(outcomes)).proportion_ci(method="wilson")
+    low, high = stats.binomtest(int(sum(outcomes)), len(outcomes)).proportion_ci(method="wilson")
     return Estimate(fmean(outcomes), (float(low), float(high)))
 
 
@@ -38,8 +38,9 @@ def mean(values: Values, deviation: float | None = None) -> Estimate:
     if len(values) < 2 or (is_constant(values) and not deviation):
         return Estimate(fmean(values) if values else None)
     centre, error, freedom = fmean(values), (deviation or stdev(values)) / math.sqrt(len(values)), len(values) - 1
-    reach = -float(scipy.special.stdtrit(freedom, ALPHA / 2)) * error
-    p = 2 * float(scipy.special.stdtr(freedom, -abs(centre) / error))
+    # As stats.t would give them, without its overhead on each call.
+    reach = -float(special.stdtrit(freedom, ALPHA / 2)) * error
+    p = 2 * float(special.stdtr(freedom, -abs(centre) / error))
     return Estimate(centre, (centre - reach, centre + reach), p)
 
 
@@ -52,7 +53,7 @@ def fisher(arm: Values, control: Values) -> Estimate:
     down = math.hypot(own.value - own.interval[0], other.interval[1] - other.value)
     up = math.hypot(own.interval[1] - own.value, other.value - other.interval[0])
     difference = own.value - other.value
-    return Estimate(difference, (difference - down, difference + up), float(scipy.stats.fisher_exact(table).pvalue))
+    return Estimate(difference, (difference - down, difference + up), float(stats.fisher_exact(table).pvalue))
 
 
 def welch(arm: Values, control: Values) -> Estimate:
@@ -60,7 +61,7 @@ def welch(arm: Values, control: Values) -> Estimate:
     if min(len(arm), len(control)) < 2 or (is_constant(arm) and is_constant(control)):
         return Estimate(difference)
     with warnings.catch_warnings(action="ignore"):  # of lost precision, where one side is constant
-        result = scipy.stats.ttest_ind(arm, control, equal_var=False)
+        result = stats.ttest_ind(arm, control, equal_var=False)
     low, high = result.confidence_interval()
     return Estimate(difference, (float(low), float(high)), float(result.pvalue))
 
@@ -69,7 +70,7 @@ def mann_whitney(first: Values, second: Values) -> Estimate:
     """The value is U, for the first."""
     if not (first and second) or is_constant([*first, *second]):
         return Estimate()
-    result = scipy.stats.mannwhitneyu(first, second)
+    result = stats.mannwhitneyu(first, second)
     # With ties SciPy approximates, and can give less than any ordering of so few values has.
     least = min(2 / math.comb(len(first) + len(second), min(len(first), len(second), 50)), 1)
     return Estimate(float(result.statistic), p=max(float(result.pvalue), least))
@@ -78,14 +79,14 @@ def mann_whitney(first: Values, second: Values) -> Estimate:
 def spearman(first: Values, second: Values) -> Estimate:
     if len(first) < 3 or is_constant(first) or is_constant(second):
         return Estimate()
-    result = scipy.stats.spearmanr(first, second)
+    result = stats.spearmanr(first, second)
     # SciPy's t approximation gives 0 for a perfect order, which chance alone produces more often than that.
     return Estimate(float(result.statistic), p=max(float(result.pvalue), 2 / math.factorial(min(len(first), 100))))
 
 
 def sign_test(differences: Values) -> float | None:
     ups, downs = sum(each > 0 for each in differences), sum(each < 0 for each in differences)
-    return float(scipy.stats.binomtest(ups, ups + downs).pvalue) if ups + downs else None
+    return float(stats.binomtest(ups, ups + downs).pvalue) if ups + downs else None
 
 
 def holm(ps: Sequence[float | None]) -> list[float | None]:

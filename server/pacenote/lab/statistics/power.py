@@ -5,7 +5,7 @@ from bisect import bisect_left
 from collections.abc import Callable
 from statistics import NormalDist
 
-import scipy
+from scipy import special, stats
 
 POWER = 0.8
 MOST = 1_000_000
@@ -46,8 +46,8 @@ def variance_of(share: float) -> float:
 
 def _power(shift: float, freedom: int, alpha: float) -> float:
     """Of a t-test, in the right direction."""
-    critical = -scipy.special.stdtrit(freedom, alpha / 2)
-    return float(scipy.stats.nct.sf(critical, freedom, min(abs(shift), 1000)))
+    critical = -special.stdtrit(freedom, alpha / 2)
+    return float(stats.nct.sf(critical, freedom, min(abs(shift), 1000)))
 
 
 def _fewest(is_enough: Callable[[int], bool], least: int = 2) -> int | None:
