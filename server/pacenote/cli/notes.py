@@ -38,7 +38,7 @@ async def _run(span: str, post: bool, flags: dict[str, Any], as_json: bool) -> N
         github = await stack.enter_async_context(GitHub()) if post else None
         if github and (existing := await release.find(github, tag)) and not existing["draft"]:
             fail(f"The release {tag} has been published, so it was left alone.", FAILURE)
-        step.tell(f"{len(happened.commits):,} commits since {happened.start or 'the start'}")
+        step.tell(f"Commits since {happened.start or 'the start'}: {len(happened.commits):,}")
         stack.callback(desk.account_for, step)
         step.pages = await guidance.load(desk.files, happened.end if post else None, step.notice)
         written, url = await items.write_notes(step, happened), ""
