@@ -9,9 +9,10 @@ import pytest
 from pytest import approx
 from scipy import stats
 
+from pacenote.lab.metrics import Metric
 from pacenote.lab.reporting import words
 from pacenote.lab.reporting.page import Page
-from pacenote.lab.runs import Metric, Outcome, Run
+from pacenote.lab.runs import Outcome, Run
 from pacenote.lab.statistics import classic, power
 from pacenote.lab.statistics.analysis import Study, analyse
 from pacenote.lab.statistics.verdict import decide
@@ -81,16 +82,14 @@ def test_sizes_match_cohens_and_give_fishers_test_its_power():
 @pytest.mark.parametrize(
     ("world", "low", "high"),
     [
-        ((8, 10, 1, 0, 0), 0.03, 0.07),
-        ((8, 10, 1, 0, 0.3), 0.03, 0.07),
-        ((8, 10, 3, 0, 0), 0.02, 0.07),
+        ((8, 5, 1, 0, 0), 0.03, 0.07),
+        ((8, 5, 1, 0, 0.3), 0.03, 0.07),
+        ((8, 5, 3, 0, 0), 0.02, 0.07),
         ((20, 10, 1, 0.2, 0), 0.9, 1),
     ],
 )
 def test_how_often_a_difference_is_declared(world, low, high, monkeypatch):
-    monkeypatch.setattr(
-        "pacenote.lab.statistics.verdict._needed", lambda *_: None
-    )  # most of the time, and not at issue
+    monkeypatch.setattr("pacenote.lab.statistics.follow_up.needed", lambda *_: None)  # slow, and not at issue
     rng, trials = random.Random(1), 100 if world[3] else 600
     said = [
         {each.word for each in decide(simulated(rng, *world), "control", "success").values()} for _ in range(trials)

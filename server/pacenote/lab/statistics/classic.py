@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean, stdev
 
-from scipy import stats
+from scipy import special, stats
 
 ALPHA = 0.05
 Values = Sequence[float]
@@ -38,8 +38,10 @@ def mean(values: Values, deviation: float | None = None) -> Estimate:
     if len(values) < 2 or (is_constant(values) and not deviation):
         return Estimate(fmean(values) if values else None)
     centre, error, freedom = fmean(values), (deviation or stdev(values)) / math.sqrt(len(values)), len(values) - 1
-    reach = float(stats.t.isf(ALPHA / 2, freedom)) * error
-    return Estimate(centre, (centre - reach, centre + reach), 2 * float(stats.t.sf(abs(centre) / error, freedom)))
+    # As stats.t would give them, without its overhead on each call.
+    reach = -float(special.stdtrit(freedom, ALPHA / 2)) * error
+    p = 2 * float(special.stdtr(freedom, -abs(centre) / error))
+    return Estimate(centre, (centre - reach, centre + reach), p)
 
 
 def fisher(arm: Values, control: Values) -> Estimate:
