@@ -52,6 +52,7 @@ def commands(group, path=()):
 def examples():
     blocks = (token.content for page in PAGES for token in tokens(page) if token.info == "sh")
     lines = "".join(blocks).replace("\\\n", "").splitlines()
+    lines += [cell for page in PAGES for cell in re.findall(r"^\| `(pacenote .*?)` \|", page.read_text(), re.MULTILINE)]
     calls = (re.search(r"(?:^|[ |(])pacenote (.*)", line.partition("#")[0]) for line in lines)
     return [shlex.split(re.split(r" (?:\||>|&&) ", call[1])[0]) for call in calls if call]
 

@@ -2,15 +2,15 @@
 
 import json
 from pathlib import Path
-from typing import Any
 
 import gguf
 import numpy as np
 import safetensors
 from numpy.typing import NDArray
 
+from pacenote.models.base import Json
+
 SOURCES = ("config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors")
-Json = dict[str, Any]
 
 
 def convert(sources: dict[str, Path], target: Path) -> None:

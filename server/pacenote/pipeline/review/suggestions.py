@@ -49,13 +49,17 @@ def _fits(name: str, lines: list[str], row: int, new: list[str]) -> bool:
         text.vetted([lines[row]], [lines[row]], new)
     except ActionError:
         return False
-    return _errors(name, [*above, *new, *below]) <= _errors(name, lines)
+    before, after = _errors(name, lines), _errors(name, [*above, *new, *below])
+    return before is not None and after is not None and after <= before
 
 
-def _errors(name: str, lines: list[str]) -> int:
+def _errors(name: str, lines: list[str]) -> int | None:
+    """None if the parser gives up."""
     language, source = identify(name), "\n".join([*lines, ""])
     root = syntax.parse(source, language)
-    errors = syntax.count_errors(root) if root else 0
+    if root is None:
+        return None if language.grammar else 0
+    errors = syntax.count_errors(root)
     if language.name == "python":
         return 0 if syntax.is_python(source) else errors + 1
     return errors
