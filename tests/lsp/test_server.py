@@ -169,6 +169,15 @@ def test_bad_requests_get_replies_and_the_server_exits_cleanly(model, connect, p
     assert client.process.wait(30) == 0
 
 
+@pytest.mark.parametrize(("messages", "code"), [(["shutdown", "exit"], 0), (["exit"], 1)])
+def test_an_editor_may_exit_without_waiting(messages, code, model, connect):
+    client = connect()
+    client.items(client.open("a.py", "x = "), 0, 4)
+    for method in messages:
+        client.notify(method, None, **({"id": 99} if method == "shutdown" else {}))
+    assert (client.process.wait(60), client.log.tell()) == (code, 0)
+
+
 async def test_nothing_is_kept_of_a_notification():
     server, handled = Server(), asyncio.Event()
 

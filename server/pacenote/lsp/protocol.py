@@ -1,5 +1,6 @@
-"""pygls's protocol, without its copy of the documents and with a reply to every request."""
+"""pygls's protocol, without its copy of the documents, with a reply to every request and an orderly exit."""
 
+import threading
 from typing import Any
 
 from cattrs import Converter
@@ -12,12 +13,20 @@ from pygls.protocol import JsonRPCNotification, JsonRPCRequestMessage, LanguageS
 class Protocol(LanguageServerProtocol):
     def __init__(self, server: LanguageServer, converter: Converter) -> None:
         super().__init__(server, converter)
+        self.exiting = threading.Event()
+        self.exit_code = 0
+        self._was_told_to_shut_down = False
         for method in list(self.fm.builtin_features):
             if method.startswith(("textDocument/", "notebookDocument/")):
                 del self.fm.builtin_features[method]
 
     def handle_message(self, message: Any) -> None:
-        if self._shutdown and hasattr(message, "id") and hasattr(message, "method"):
+        method = getattr(message, "method", "")
+        self._was_told_to_shut_down |= method == types.SHUTDOWN
+        if method == types.EXIT:  # pygls would exit at once, even in the middle of shutting down
+            self.exit_code = 0 if self._was_told_to_shut_down else 1
+            self.exiting.set()
+        elif self._shutdown and method and hasattr(message, "id"):
             self._send_response(
                 message.id, error=JsonRpcInvalidRequest("The server has shut down.").to_response_error()
             )

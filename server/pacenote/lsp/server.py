@@ -26,6 +26,8 @@ logger = logging.getLogger(__name__)
 
 
 class Server(LanguageServer):
+    protocol: Protocol
+
     def __init__(self) -> None:
         every_notebook = types.NotebookDocumentFilterWithNotebook(notebook="*")
         super().__init__(
@@ -48,6 +50,7 @@ class Server(LanguageServer):
         self.chats: Threads | None = None  # until the first chat
         self._overrides: dict[str, tuple[dict[str, Any], bool]] = {}
         self._loading: asyncio.Task[Core] | None = None
+        self._closing = asyncio.Lock()
         self._failing = False
 
     def start_loading(self) -> "asyncio.Task[Core]":
@@ -72,10 +75,11 @@ class Server(LanguageServer):
         self.histories[document.uri].note(document.lines, change)
 
     async def close(self) -> None:
-        if self.chats:
-            await self.chats.close_all()
-        if self.core:
-            await self.core.close()
+        async with self._closing:  # an editor may exit without waiting for the shutdown
+            if self.chats:
+                await self.chats.close_all()
+            if self.core:
+                await self.core.close()
 
     def report_server_error(self, error: Exception, source: Any) -> None:
         logger.error("%s", error)  # pygls would show each one to the user

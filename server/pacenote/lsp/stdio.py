@@ -27,6 +27,7 @@ def serve_stdio(server: Server) -> None:
     server.protocol.set_writer(_Writer(sys.stdout.buffer))
     with suppress(KeyboardInterrupt, asyncio.IncompleteReadError):
         asyncio.run(_read_messages(server))
+    sys.exit(server.protocol.exit_code)
 
 
 async def _read_messages(server: Server) -> None:
@@ -40,6 +41,6 @@ async def _read_messages(server: Server) -> None:
 
     threading.Thread(target=pump, daemon=True).start()
     try:
-        await run_async(threading.Event(), reader, server.protocol, error_handler=server.report_server_error)
+        await run_async(server.protocol.exiting, reader, server.protocol, error_handler=server.report_server_error)
     finally:
         await server.close()
