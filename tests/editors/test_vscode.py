@@ -83,6 +83,22 @@ def test_a_tab_while_the_ghost_text_is_growing_accepts_it(code, model):
     assert eventually(lambda: code.saved("burst.py").startswith(f"def h():\n    if ready:\n{lines[0]}"))
 
 
+def test_growing_ghost_text_leaves_the_focus_in_the_find_box(code, model):
+    model.says(lambda body: ["f found:\n", STALL, "        go()\n"] if body["prompt"].endswith(" i") else "")
+    code.edit("find.py", "def search():\n    ")
+    code.press("i")
+    code.shows("f found:")
+    code.press("Control+f")
+    box = code.page.locator(".find-widget .find-part textarea")
+    expect(box).to_be_focused()
+    model.resume.set()
+    code.shows("f found:\n        go()")
+    code.type("word")
+    expect(box).to_have_value("word")
+    code.press("Escape")
+    assert code.saves("find.py", "def search():\n    i")
+
+
 def test_the_prompt_is_read_while_the_cursor_rests_and_a_new_file_reaches_it(code, model):
     code.settings.write_text(model.settings(provider="llamacpp"))
     (code.project / "made.py").write_text("def made_outside(x): pass\n")

@@ -3,6 +3,7 @@ import { Chats } from "./chat";
 import { controls } from "./controls";
 import { Explanations } from "./explanation";
 import { GhostText } from "./ghostText";
+import { InPlace } from "./inPlace";
 import { NextEdit } from "./nextEdit";
 import { Server } from "./server";
 import { StatusItem } from "./status";
@@ -12,7 +13,8 @@ let server: Server | undefined;
 export function activate(context: vscode.ExtensionContext): void {
   const status = new StatusItem();
   const running = (server = new Server(status));
-  const ghostText = new GhostText(running);
+  const inPlace = new InPlace(context.extension.id);
+  const ghostText = new GhostText(running, inPlace);
   const nextEdit = new NextEdit(running);
   const explanations = new Explanations(running);
   const chats = new Chats(running);
@@ -32,6 +34,7 @@ export function activate(context: vscode.ExtensionContext): void {
   context.subscriptions.push(
     status,
     running,
+    inPlace,
     nextEdit,
     explanations,
     chats,

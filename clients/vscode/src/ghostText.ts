@@ -1,5 +1,6 @@
 import * as vscode from "vscode";
 import type { InlineCompletionItem, LanguageClient, Middleware, Position } from "vscode-languageclient/node";
+import type { InPlace } from "./inPlace";
 import type { Server } from "./server";
 
 export interface SuggestionChange {
@@ -24,14 +25,17 @@ interface Place {
 const REDRAWING = "pacenote.redrawing";
 const NOTE_MILLISECONDS = 4000;
 
-/** VS Code cannot update ghost text in place, so a changed suggestion is shown by hiding it and asking again. */
+/** Nothing can push ghost text to VS Code, so a changed suggestion is shown by making it ask again. */
 export class GhostText {
   private asked?: Place;
   private redraws = Promise.resolve();
   private redrawing = false;
   private isShown = false;
 
-  constructor(private readonly server: Server) {}
+  constructor(
+    private readonly server: Server,
+    private readonly inPlace: InPlace,
+  ) {}
 
   readonly provide: Middleware["provideInlineCompletionItems"] = async (document, position, context, token, next) => {
     const asked = this.asked;
@@ -100,20 +104,33 @@ export class GhostText {
   }
 
   private async redraw(asked: Place): Promise<void> {
-    const editor = vscode.window.activeTextEditor;
-    if (editor?.document !== asked.document || !isAt(asked, editor.selection.active)) return;
+    const source = this.server.client?.getFeature("textDocument/inlineCompletion")?.getProvider(asked.document);
+    if (!source || !hasCursor(asked)) return;
     this.redrawing = true;
+    try {
+      const isDone = await this.inPlace.redraw(asked.document, source, this.isShown);
+      if (!isDone && this.asked === asked && hasCursor(asked)) await this.hideAndShow();
+    } finally {
+      this.redrawing = false;
+      if (this.asked === asked) this.isShown = Boolean(asked.replacement?.length);
+    }
+  }
+
+  private async hideAndShow(): Promise<void> {
     try {
       void vscode.commands.executeCommand("setContext", REDRAWING, this.isShown);
       // runCommands keeps both in the editor's process, which makes the gap between them short.
       const commands = ["editor.action.inlineSuggest.hide", "editor.action.inlineSuggest.trigger"];
       await vscode.commands.executeCommand("runCommands", { commands });
     } finally {
-      this.redrawing = false;
-      if (this.asked === asked) this.isShown = Boolean(asked.replacement?.length);
       void vscode.commands.executeCommand("setContext", REDRAWING, false);
     }
   }
+}
+
+function hasCursor(place: Place): boolean {
+  const editor = vscode.window.activeTextEditor;
+  return editor?.document === place.document && isAt(place, editor.selection.active);
 }
 
 function isAt(place: Place, position: vscode.Position): boolean {
