@@ -95,7 +95,8 @@ def test_growing_ghost_text_leaves_the_focus_in_the_find_box(code, model):
     code.shows("f found:\n        go()")
     code.type("word")
     expect(box).to_have_value("word")
-    code.press("Escape")
+    code.page.locator(".find-widget .codicon-widget-close").click()  # Escape would close the ghost text instead
+    expect(code.page.locator(".find-widget.visible")).to_have_count(0)
     assert code.saves("find.py", "def search():\n    i")
 
 
