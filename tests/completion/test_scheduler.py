@@ -133,7 +133,10 @@ async def test_leaving_the_suggestion_stops_what_was_to_follow(engine, typist):
 
 
 @pytest.mark.parametrize(("extra", "requests"), [("paid = true", 1), ("paid = true\nspeculate = true", 3)])
-async def test_a_paid_api_is_asked_for_nothing_in_advance_unless_the_user_wants_it(extra, requests, engine, typist):
+async def test_a_paid_api_is_asked_for_nothing_in_advance_unless_the_user_wants_it(
+    extra, requests, engine, typist, patience
+):
+    patience(0)
     model = engine(GPU, extra)
     model.says(lambda body: "" if "first" in body["prompt"] else "first()")
     (await typist.open("a.py", "‸\n").indexed()).rest()

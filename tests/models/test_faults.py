@@ -25,7 +25,7 @@ async def test_a_fault_and_the_recovery(fault, provider, model, settings_file, t
     answer, state, words = FAULTS[fault]
     settings_file.write_text(model.settings(provider=provider, extra="timeout_seconds = 1" if fault == "slow" else ""))
     model.says(answer)
-    typist.open("a.py", "x = 1‸\n")
+    await typist.open("a.py", "x = 1‸\n").indexed()  # or the end of indexing would repeat the status
     for _ in range(2):
         assert await typist.accept(invoked=True) == "x = 1\n"
     assert [status.state for status in typist.statuses if status.state not in ("ready", "thinking")] == [state]
