@@ -13,7 +13,8 @@ import tempfile
 import venv
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[1]
+from run import ROOT, installer
+
 # Those that need an extra must not be imported unless it is there.
 IMPORT_ALL = """import importlib, pkgutil, pacenote
 for module in pkgutil.walk_packages(pacenote.__path__, "pacenote."):
@@ -39,7 +40,7 @@ def check(folder: Path, source: str | None) -> None:
     environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
     environment["PACENOTE_CONFIG"] = str(folder / "config.toml")
 
-    def run(program: str, *arguments: str | Path, code: int = 0) -> str:
+    def run(program: str | Path, *arguments: str | Path, code: int = 0) -> str:
         command = [programs / program, *arguments]
         done = subprocess.run(command, cwd=folder / "project", env=environment, capture_output=True, encoding="utf-8")
         expect(done.returncode == code, f"{command} exited with {done.returncode}.\n{done.stdout}{done.stderr}")
@@ -50,7 +51,7 @@ def check(folder: Path, source: str | None) -> None:
     venv.create(programs.parent, with_pip=True, symlinks=os.name != "nt")
     if source is None:
         run("python", "-m", "pip", "wheel", "--no-deps", "--wheel-dir", folder, ROOT)
-    run("python", "-m", "pip", "install", source or next(folder.glob("*.whl")))
+    run(*installer(programs), source or next(folder.glob("*.whl")))
 
     package = Path(run("python", "-c", IMPORT_ALL).strip())
     wanted = data_files(ROOT / "server/pacenote") | {"prompts" / name for name in data_files(ROOT / "prompts")}

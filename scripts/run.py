@@ -16,6 +16,13 @@ ENVIRONMENT = ROOT / ".venv"
 PROGRAMS = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin")
 
 
+def installer(programs: Path) -> list[str | Path]:
+    """The command that installs into an environment. uv, for those who have it, is several times quicker than pip."""
+    if uv := shutil.which("uv"):
+        return [uv, "pip", "install", "--python", programs.parent]
+    return [programs / "python", "-m", "pip", "install"]
+
+
 def install(extras: str) -> None:
     stamp, project = ENVIRONMENT / f"installed{extras}", (ROOT / "pyproject.toml").read_bytes()
     if stamp.exists() and stamp.read_bytes() == project:
@@ -23,8 +30,7 @@ def install(extras: str) -> None:
     print(f"Installing Pacenote{extras} into {ENVIRONMENT}, once.", file=sys.stderr)
     if not ENVIRONMENT.exists():
         venv.create(ENVIRONMENT, with_pip=True, symlinks=os.name != "nt")
-    pip = [str(PROGRAMS / "python"), "-m", "pip", "install", "--quiet", "--editable", f".{extras}"]
-    if subprocess.call(pip, cwd=ROOT, stdout=sys.stderr):
+    if subprocess.call([*installer(PROGRAMS), "--quiet", "--editable", f".{extras}"], cwd=ROOT, stdout=sys.stderr):
         sys.exit(f"The installation failed. Delete {ENVIRONMENT} to start afresh.")
     stamp.write_bytes(project)
 
