@@ -125,6 +125,8 @@ async def test_the_default_is_downloaded_once_with_progress_however_fast_the_use
     hub, tiny, typist, settings_file
 ):
     offer(hub, PRESETS[DEFAULT_PRESET], tiny.read_bytes())
+    brief = "[completion]\nmax_tokens = 8\n"  # tiny rambles on when it is given Qwen's format
+    settings_file.write_text(brief)
     typist.open("a.py", "x = ‸")
     for _ in range(5):
         await typist.type("1").ask(on_change=print)
@@ -133,7 +135,7 @@ async def test_the_default_is_downloaded_once_with_progress_however_fast_the_use
     assert (answer.error, answer.explanation.model, answer.explanation.format) == (None, DEFAULT_PRESET, "qwen")
     assert any(status.state == "downloading" and "% of 14" in status.message for status in typist.statuses)
     hub.pages.clear()
-    settings_file.write_text("[completion]\nmodel = 'ggml-org/Qwen2.5-Coder-0.5B-Q8_0-GGUF'")
+    settings_file.write_text(brief + "model = 'ggml-org/Qwen2.5-Coder-0.5B-Q8_0-GGUF'")
     assert (await typist.ask(invoked=True)).error is None
 
 

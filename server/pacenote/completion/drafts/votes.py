@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,7 +21,7 @@ from pacenote.context.index.tables import (
 )
 from pacenote.context.lexicon import DEDENT, INDENT, INITIAL_SHIFT, NAME_BIT, initial, number
 
-Weights = NDArray[np.float64]
+Weights: TypeAlias = NDArray[np.float64]
 UNSEEN_NAME = NAME_BIT  # takes the votes for "some name that the context lacks", and is never proposed
 COMPARED = 14  # tokens
 MOST_MATCHES, MOST_NOMINEES, MOST_CANDIDATES = 200, 24, 20

@@ -1,15 +1,15 @@
 """What follows what in a project, as sorted arrays: 16 bytes a row, found by binary search."""
 
 from dataclasses import dataclass, field
-from typing import Self
+from typing import Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pacenote.context.lexicon import NAME_BIT
 
-Numbers = NDArray[np.uint32]
-Keys = NDArray[np.uint64]
+Numbers: TypeAlias = NDArray[np.uint32]
+Keys: TypeAlias = NDArray[np.uint64]
 SCRAMBLER = np.uint64(0x9E3779B97F4A7C15)
 COPY_REACH = 24  # tokens
 FRESH_NAME = COPY_REACH + 1
