@@ -11,7 +11,7 @@ import httpx
 from pacenote.config.schema import ModelSettings
 from pacenote.models.base import Event, Finish, Json
 from pacenote.models.failures import Failures, past_limit
-from pacenote.models.http import NETWORK_ERRORS, client_for, is_loopback, start_of
+from pacenote.models.http import NETWORK_ERRORS, Clients, is_loopback, start_of
 from pacenote.models.keys import Key
 
 CONNECT_SECONDS = 5
@@ -30,13 +30,13 @@ class Endpoint:
         self._failures = Failures(url, settings, key)
         self._idle_seconds = max(MOST_IDLE_SECONDS, settings.timeout_seconds)
         # llama-server drops a connection after a stream without saying so, which would fail the next request.
-        kept_alive = 0 if settings.provider in ("llamacpp", "embedded") or is_loopback(url) else 4
+        kept_alive = 0 if settings.provider in ("llamacpp", "embedded") or is_loopback(url) else 1
         timeout = httpx.Timeout(settings.timeout_seconds, connect=CONNECT_SECONDS)
         limits = httpx.Limits(max_keepalive_connections=kept_alive)
-        self._client = client_for(url, headers=headers, timeout=timeout, limits=limits)
+        self._clients = Clients(url, headers=headers, timeout=timeout, limits=limits)
 
     async def close(self) -> None:
-        await self._client.aclose()
+        await self._clients.close()
 
     async def ask(self, path: str, body: Json | None, read: Callable[[Json], T]) -> T:
         """GET, or POST if there is a body. `read` may take the reply's shape for granted."""
@@ -90,7 +90,10 @@ class Endpoint:
         headers = {"Authorization": f"Bearer {key}"} if key else {}
         method = "GET" if body is None else "POST"
         try:
-            async with self._client.stream(method, self.url + path, json=body, headers=headers) as response:
+            async with (
+                self._clients.lend() as client,
+                client.stream(method, self.url + path, json=body, headers=headers) as response,
+            ):
                 if response.status_code in (401, 403):
                     self._key.forget()
                 if not response.is_success:

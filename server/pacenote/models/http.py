@@ -1,8 +1,12 @@
 """What all of Pacenote's HTTP clients share: proxies, certificates, and a bound on what is read."""
 
+import asyncio
 import ipaddress
 import ssl
-from contextlib import suppress
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from functools import partial
+from http.cookiejar import CookieJar
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -37,6 +41,36 @@ def client_for(url: str, **options: Any) -> httpx.AsyncClient:
         return httpx.AsyncClient(verify=verify, trust_env=not is_loopback(url), **options)
     except (ValueError, httpx.InvalidURL):  # their text may hold the proxy's password
         raise ModelError("The proxy's address is not valid. Check HTTPS_PROXY, HTTP_PROXY and NO_PROXY.") from None
+
+
+class Clients:
+    """Lends each request a client of its own, and closes that if the request is cut short.
+
+    A client that is cancelled while it connects or hangs up forgets to close the socket, and the model writes on.
+    """
+
+    def __init__(self, url: str, **options: Any) -> None:
+        self._make = partial(client_for, url, cookies=CookieJar(), **options)  # a load balancer may route by cookie
+        self._idle = [self._make()]
+        self._lent: set[httpx.AsyncClient] = set()
+
+    @asynccontextmanager
+    async def lend(self) -> AsyncIterator[httpx.AsyncClient]:
+        self._lent.add(client := self._idle.pop() if self._idle else self._make())
+        try:
+            yield client
+        except BaseException:
+            await asyncio.shield(client.aclose())
+            raise
+        finally:
+            self._lent.remove(client)
+        if not client.is_closed:
+            self._idle.append(client)
+
+    async def close(self) -> None:
+        clients, self._idle = [*self._idle, *self._lent], []
+        for client in clients:
+            await client.aclose()
 
 
 async def start_of(response: httpx.Response, most_bytes: int) -> bytes:
