@@ -1,5 +1,6 @@
 """Every message that the server handles."""
 
+import ctypes
 import logging
 import os
 import sys
@@ -12,6 +13,8 @@ from pacenote.lsp import chatting, code_actions, completion, controls, documents
 from pacenote.lsp.findings import DISMISS_COMMAND
 from pacenote.lsp.server import Server
 from pacenote.lsp.stdio import serve_stdio
+
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
 
 HANDLERS: dict[str, Callable[..., Any]] = {
     types.INITIALIZE: lifecycle.initialize,
@@ -67,4 +70,12 @@ def serve() -> None:
     logging.basicConfig(level=logging.ERROR)  # to stderr; below this level pygls logs the user's text
     sys.setswitchinterval(0.0005)  # a keystroke waits this long for a background thread, each time it needs Python
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its threads spin, and the engine needs the cores
+    _return_large_blocks()
     serve_stdio(create_server())
+
+
+def _return_large_blocks() -> None:
+    """Each update copies the index, and glibc would keep the old copies' memory in pieces too small for the next."""
+    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+        mallopt(M_MMAP_THRESHOLD, 2**19)
+        mallopt(M_TRIM_THRESHOLD, 2**23)  # or the heap would shrink and grow again at each keystroke
