@@ -1,9 +1,14 @@
 """The cache, and what happens to a generation while the user types."""
 
 import asyncio
+import gc
 import random
+import weakref
 
-from support.scripted import STALL
+import pytest
+
+from pacenote.completion import scheduler
+from support.scripted import BREAK, STALL
 from support.typist import soon
 
 
@@ -92,3 +97,20 @@ async def test_a_request_is_answered_when_another_files_settings_stop_its_genera
     await soon(lambda: model.asked)
     typist.write({"inner/.pacenote.toml": "[privacy]\nexclude = ['z']"}).open("inner/b.py", "‸")
     assert await waiting == ""
+
+
+@pytest.mark.parametrize("ending", [STALL, BREAK], ids=["cancelled", "failed"])
+async def test_an_ended_generation_is_freed_without_the_cycle_collector(ending, model, typist, monkeypatch):
+    """What holds it also holds the index of its moment, and full collections are rare in a large project."""
+    living, make, grown = weakref.WeakSet(), scheduler.Generation, []
+    monkeypatch.setattr(scheduler, "Generation", lambda *given: living.add(made := make(*given)) or made)
+    model.says(["first()\n", ending])
+    gc.disable()
+    try:
+        await typist.open("a.py", "def f():\n    ‸\n").ask(on_change=grown.append)
+        assert len(living) == 1
+        await soon(lambda: grown and (ending is STALL or grown[-1].error))
+        typist.close()
+        await soon(lambda: not living, seconds=10)
+    finally:
+        gc.enable()

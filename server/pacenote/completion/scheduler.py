@@ -98,6 +98,8 @@ class Scheduler:
             # Even with no wait, this lets the reply to the keystroke go out first.
             await asyncio.sleep(debounce(self._keystrokes) if self.engine.is_paid and not invoked else 0)
             await self._ask(generation, place, lines, invoked=invoked)
+        except asyncio.CancelledError:
+            return  # the task would keep the error, and with it these frames and their copy of the index
         except Exception as error:
             if self._generation is generation:
                 self._generation, failure = None, self._failure(error)
@@ -180,6 +182,8 @@ class Scheduler:
             while (seconds := await self._planner.idle_seconds(place, sizing)) is not None:
                 await asyncio.sleep(seconds)
                 await self._planner.grow(place, sizing)
+        except asyncio.CancelledError:
+            return  # as in `_run`
         except PromptTooLongError:
             self.engine.shrink_below(sizing.limit)
             self._planner.forget()
@@ -191,7 +195,7 @@ class Scheduler:
             logger.error("A generation failed", exc_info=error)
             error = ModelError(f"Pacenote hit a fault of its own ({type(error).__name__}). Its log has the details.")
         self.engine.failed(error if isinstance(error, ModelError) else ModelError(str(error)))
-        return error
+        return error.with_traceback(None)  # whose frames hold a copy of the index
 
 
 def debounce(keystrokes: Iterable[float]) -> float:
