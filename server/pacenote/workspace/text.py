@@ -10,29 +10,9 @@ from itertools import chain, repeat
 from pacenote.errors import ActionError
 from pacenote.workspace.changes import Change, changes_between
 from pacenote.workspace.document import ANY_BREAK
+from pacenote.workspace.placeholders import refuse_placeholders
 from pacenote.workspace.secrets import MASK, mask
 
-COMMENT = r"(?:\{?/\*|//|\#|--|<!--|;|%|\(\*)"
-ELLIPSIS = r"(?:\.\.\.|…)"
-KEPT = r"(?:code|file|class|methods?|functions?|implementation|content|logic|lines|imports|tests|fields|body)"
-# A line that stands for code which the model did not write out.
-PLACEHOLDER = re.compile(
-    rf"""\s*(?:{ELLIPSIS}\s*)?(?:{COMMENT}|{ELLIPSIS}|\[)[\s.…(\[]*(?:
-        (?:the\ )?(?:rest|remainder)\ of\ (?:\w+\ ){{0,3}}?{KEPT}\W*(?:$|here|goes|as\ |is\ the\ same|remain|stay)
-      | (?:keep\ |your\ )?(?:existing|remaining|previous|other|original|unchanged)\ {KEPT}\W*(?:$|here|goes|as\ before)
-      | (?:\w+\ ){{0,6}}(?:remains?|stays?)\ (?:the\ same|unchanged)\W*$
-      | (?:\w+\ ){{0,4}}(?:omitted|truncated)\ for\ brevity
-      | (?:(?:\w+\ ){{0,2}}{KEPT}\ |rest\ )?(?:unchanged|same\ as\ before)\W*$
-      | (?<=[.…][ (])(?:rest|existing|remaining|other|unchanged)\b
-    )""",
-    re.VERBOSE | re.IGNORECASE,
-)
-# Enough to tell one where much code goes with it.
-HINT = re.compile(
-    rf"^\s*{COMMENT}?\s*{ELLIPSIS}\W*$|(?:^|\s){COMMENT}.*\b(?:rest of|the rest|existing code|unchanged|omitted)\b",
-    re.IGNORECASE,
-)
-LONGEST_PLACEHOLDER, FEWEST_ELIDED = 200, 4
 BEYOND_ASCII = re.compile(r"[^\0-\x7f]")
 CONTEXT_ROWS = 3
 
@@ -59,14 +39,9 @@ def vetted(lines: list[str], seen: list[str], written: list[str]) -> list[Change
     """What a model that saw `lines` as `seen` changes by writing `written`. A line that it repeats keeps its secret."""
     changes = changes_between(seen, written)
     is_mask_a_word = seen == lines and any(MASK in line for line in lines)
-    known = {line.strip() for line in seen}
-    for change in changes:
-        for line in change.new:
-            if MASK in line and not is_mask_a_word:
-                raise ActionError(f"{MASK} stands for a secret, and is never written. Leave such lines as they are.")
-            start, is_short = line[:LONGEST_PLACEHOLDER], -change.added_rows >= FEWEST_ELIDED
-            if (PLACEHOLDER.match(start) or (is_short and HINT.search(start))) and line.strip() not in known:
-                raise ActionError(f"`{line.strip()}` is a placeholder, and would erase code. Write the code out.")
+    if not is_mask_a_word and any(MASK in line for change in changes for line in change.new):
+        raise ActionError(f"{MASK} stands for a secret, and is never written. Leave such lines as they are.")
+    refuse_placeholders(seen, changes)
     return [replace(change, old=lines[change.top : change.rows.stop]) for change in changes]
 
 
