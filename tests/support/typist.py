@@ -24,7 +24,7 @@ class Typist:
         self.statuses, self.notices = [], []
         self.board = StatusBoard(self.statuses.append, self.notices.append)
         self.workspace = Workspace([root])
-        self.session = Session(self.workspace, Configuration(), self.board)
+        self.session = Session(self.workspace, Configuration(folders=lambda: self.workspace.folders), self.board)
 
     def open(self, name, marked):
         before, _, after = marked.partition(CURSOR)

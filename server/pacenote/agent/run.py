@@ -31,7 +31,7 @@ from pacenote.models import providers
 from pacenote.models.chat_model import ChatModel
 from pacenote.templates import Templates
 from pacenote.workspace.files import Files
-from pacenote.workspace.secrets import mask
+from pacenote.workspace.secrets import PROSE, mask
 
 MOST_ROOM = 40_000  # characters in one tool's result; a small window gets less
 LONGEST_TASK = 200_000
@@ -62,7 +62,7 @@ class Run:
         """With no `task`, it goes on from where it stopped. Cancelling it stops it."""
         self.check(task)
         with self.trajectory.held():
-            self._record(Prompted(mask(task), self.model.name))
+            self._record(Prompted(mask(task, PROSE), self.model.name))
             self.has_started, started = True, time.monotonic()
             ending: tuple[Outcome, str] = "error", "Pacenote itself failed."
             try:

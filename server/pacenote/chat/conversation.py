@@ -24,7 +24,7 @@ from pacenote.models.tokens import count_tokens
 from pacenote.templates import Templates
 from pacenote.workspace.document import ANY_BREAK
 from pacenote.workspace.files import Files
-from pacenote.workspace.secrets import mask
+from pacenote.workspace.secrets import PROSE, mask
 
 LONGEST_MESSAGE = 1_000_000
 FRAME_TOKENS = 150  # for the headings and fences of the context
@@ -111,7 +111,7 @@ class Conversation:
             proof=brief.proof([*said, goal], self.files.root),
             turns=[[shortened(" ".join(part.split()), LONGEST_RECALLED) for part in pair] for pair in recalled],
         )
-        return mask(text).strip()
+        return mask(text, PROSE).strip()
 
     def hand_off(self, goal: str) -> str:
         return self.brief(slash.parse(f"/{slash.AGENT} {goal}", self.templates))
@@ -122,7 +122,10 @@ class Conversation:
         selection, name = self.selection, self.selection.name if self.selection else ""
         known = await instructions.load(self.files, (self.files.root / name).parents)
         system = sendable(self.templates.render("chat/system", pages=known.pages, has_selection=bool(selection)))
-        asked, answer_tokens = sendable(mask(self._rendered(request))), model.answer_tokens(settings.chat.max_tokens)
+        asked, answer_tokens = (
+            sendable(mask(self._rendered(request), PROSE)),
+            model.answer_tokens(settings.chat.max_tokens),
+        )
         limit = int(MARGIN * model.window) - answer_tokens
         room = limit - count_tokens(system + asked) - FRAME_TOKENS
         if room <= 0:

@@ -21,7 +21,7 @@ from pacenote.models.tokens import count_tokens
 from pacenote.workspace import text
 from pacenote.workspace.files import Files
 from pacenote.workspace.paths import composed
-from pacenote.workspace.secrets import mask
+from pacenote.workspace.secrets import Origin, mask
 
 MENTION = re.compile(r'(?<![^\s(])@(?:"([^"\n]+)"|([^\s"]*\w))')
 ROWS_AROUND, MARGIN_ROWS, MOST_PROBLEMS, LONGEST_PROBLEM = 60, 150, 20, 500
@@ -73,7 +73,7 @@ async def gather(
     """The selection comes first, then the files that were mentioned, and the rest only as far as there is room."""
     found = Surroundings()
     if selection:
-        snapshot = found.snapshot = _snapshot(selection, tokens)
+        snapshot = found.snapshot = _snapshot(selection, files.origin_of(files.root / selection.name), tokens)
         near = (each for each in problems if snapshot.rows.start - 1 <= each.row <= snapshot.rows.stop)
         found.problems = [Problem(each.row, mask(each.message)[:LONGEST_PROBLEM]) for each in near][:MOST_PROBLEMS]
         tokens -= count_tokens("\n".join([*snapshot.above, *snapshot.selected, *snapshot.below]))
@@ -97,13 +97,13 @@ async def gather(
     return found
 
 
-def _snapshot(selection: Selection, tokens: int) -> Snapshot:
+def _snapshot(selection: Selection, origin: Origin, tokens: int) -> Snapshot:
     lines, rows = list(selection.document().lines), selection.rows
     size = count_tokens("\n".join(lines[rows.start : rows.stop])[: 8 * tokens + 8])
     if size > tokens:
         raise ActionError(f"The selection is larger than the {tokens:,} tokens that there is room for. Select less.")
-    top = max(rows.start - MARGIN_ROWS, 0)  # a secret may start well above
-    seen = text.masked(lines[top : rows.stop + MARGIN_ROWS])
+    top = max(rows.start - ROWS_AROUND, 0)
+    seen = text.masked_rows(lines, range(top, rows.stop + ROWS_AROUND), origin)
     above, selected, below = seen[: rows.start - top], seen[rows.start - top : rows.stop - top], seen[rows.stop - top :]
     room = int(min(AROUND_SHARE * tokens, (tokens - size) / 2))
     above, below = _first(above[::-1][:ROWS_AROUND], room)[::-1], _first(below[:ROWS_AROUND], room)

@@ -75,10 +75,10 @@ async def _suggest(document: Document, point: Point, model: str | None) -> "Answ
     from pacenote.completion.session import Session
     from pacenote.config.layers import Configuration
 
-    configuration = Configuration()
+    workspace = Workspace([Path.cwd()], {document.uri: document})
+    configuration = Configuration(folders=lambda: workspace.folders)
     if model:
         configuration.override("--model", {"completion": {"model": model}}, trusted=True)
-    workspace = Workspace([Path.cwd()], {document.uri: document})
     session = Session(workspace, configuration, StatusBoard(show_progress, tell))
     try:
         session.opened(document)

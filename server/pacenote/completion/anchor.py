@@ -14,12 +14,13 @@ from pacenote.context.outline import outline
 from pacenote.context.related import Excerpt, related
 from pacenote.context.view import View
 from pacenote.models.tokens import count_tokens
-from pacenote.workspace.secrets import mask_parts
+from pacenote.workspace.secrets import CODE, Origin, context_at, mask_parts
 
 SUFFIX_SHARE = 0.15
 RELATED_SHARE, RELATED_SHARE_OF_LITTLE, LITTLE = 0.5, 0.3, 800  # other files also get what a short file leaves
 FRAME_TOKENS = 32  # markers and the file's name
 MOST_TYPED = 1500  # characters
+SECRET_ROWS, SECRET_REACH = 30, 2000  # around the typed text, in which a secret that includes it may start or end
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,8 @@ class Anchor:
     suffix: str
     stage_before: str
     stage_after: str
+    origin: Origin
+    secret_context: tuple[str, str]  # before and after the typed text
 
     def holds(self, cursor: Cursor) -> bool:
         typed = cursor.typed_since(self.start)
@@ -51,12 +54,18 @@ class Anchor:
         """What has been typed, and what the editor has closed, by a cursor that this anchor holds."""
         return cursor.typed_since(self.start) or "", cursor.closers_ahead_of(self.start.after) or ""
 
+    def masked(self, typed: str, cursor: Cursor) -> str:
+        before, after = self.secret_context
+        return mask_parts(before, typed, f"{cursor.after[:SECRET_REACH]}\n{after}", origin=self.origin)[1]
+
     def site(self, cursor: Cursor, format_name: str) -> Site:
         typed, closers = self.since(cursor)
         return Site(self.stage_before + typed, closers + self.stage_after, cursor.language, format_name)
 
 
-def drop_anchor(cursor: Cursor, view: View, revision: int, budget: Budget, like: Anchor | None = None) -> Anchor:
+def drop_anchor(
+    cursor: Cursor, view: View, revision: int, budget: Budget, like: Anchor | None = None, origin: Origin = CODE
+) -> Anchor:
     """`like` is an earlier anchor in this file whose start should be kept, since the engine has read it."""
     lines, row, line = view.lines, cursor.row, cursor.line_before
     typed = line[-LONGEST_LINE // 2 :] if len(line) > LONGEST_LINE else line
@@ -76,8 +85,9 @@ def drop_anchor(cursor: Cursor, view: View, revision: int, budget: Budget, like:
     others = like.related if like else _related(view, room, count_tokens(suffix)) if budget.has_related else ()
     room -= count_tokens(suffix) + sum(excerpt.tokens for excerpt in others)
     window = like.window if like and like.window.serves(lines, row, room) else choose_window(lines, row, shape, room)
-    prefix = window.text(lines, row) + fixed[-LONGEST_LINE // 2 :]
-    prefix, _, suffix = mask_parts(prefix, typed + closers, suffix)
+    prefix, suffix = _masked(lines, row, window, (fixed[-LONGEST_LINE // 2 :], typed + closers, suffix), origin)
+    near = max(row - SECRET_ROWS, 0)
+    above = context_at(lines, near, origin) + Window(near, ()).text(lines, row) + fixed[-SECRET_REACH:]
     return Anchor(
         start,
         like.tokens if like else budget.tokens,
@@ -90,7 +100,17 @@ def drop_anchor(cursor: Cursor, view: View, revision: int, budget: Budget, like:
         suffix,
         stage_before="".join(lines[at][:LONGEST_LINE] + "\n" for at in shape.stage if at < row) + fixed,
         stage_after=start.line_after + "".join("\n" + lines[at][:LONGEST_LINE] for at in shape.stage if at > row),
+        origin=origin,
+        secret_context=(above, context_at(lines, row, origin)),
     )
+
+
+def _masked(lines: list[str], row: int, window: Window, rest: tuple[str, str, str], origin: Origin) -> tuple[str, str]:
+    """The prefix and the suffix. `rest` is the line before the anchor, what was typed after it, and the suffix."""
+    head, tail = (context_at(lines, at, origin) for at in (window.top, row + rest[2].count("\n")))
+    kept, body = window.text(lines, window.top), Window(window.top, ()).text(lines, row) + rest[0]
+    _, kept, _, body, _, suffix, _ = mask_parts(head, kept, head, body, *rest[1:], f"\n{tail}", origin=origin)
+    return kept + body, suffix
 
 
 def _related(view: View, room: int, suffix_tokens: int) -> tuple[Excerpt, ...]:

@@ -8,12 +8,14 @@ from pathlib import Path
 from pacenote.completion.cursor import Cursor
 from pacenote.completion.place import Place
 from pacenote.config.layers import Configuration
-from pacenote.config.schema import Settings
+from pacenote.config.schema import PrivacySettings, Settings
 from pacenote.context import lexer
 from pacenote.errors import PacenoteError, SettingsError
 from pacenote.status import StatusBoard
 from pacenote.workspace.document import Document
 from pacenote.workspace.exclusions import Exclusions
+from pacenote.workspace.origins import origin_of
+from pacenote.workspace.secrets import Origin
 
 LONGEST_LINE, MOST_LINES = 10_000, 2_000_000
 MANUAL = "Suggestions come only when you ask for one: completion.automatic is false."
@@ -52,11 +54,14 @@ class Gate:
         root, is_listed = place.cursor.root, name in place.corpus.sources or name == place.cursor.name
         return root is not None and is_listed and not self._exclusions.reason(root / name, root, place.settings.privacy)
 
+    def origin_of(self, cursor: Cursor) -> Origin:
+        return origin_of(cursor.name, cursor.path, cursor.root, self._configuration.privacy)
+
     def admit(self, cursor: Cursor, document: Document) -> Settings:
         """Faulty settings stop everything: the fault may be in the very line that keeps a file private."""
         try:
             loaded = self._configuration.load(cursor.root)
-            excluded = cursor.path and self._exclusions.reason(cursor.path, cursor.root, loaded.settings.privacy)
+            excluded = cursor.path and self._why_excluded(cursor.path, cursor.root, loaded.settings.privacy)
         except SettingsError as error:
             self._board.report("settings", "error", str(error))
             raise
@@ -80,6 +85,10 @@ class Gate:
         if len(document.lines) > MOST_LINES:
             raise RefusalError(f"This file is longer than the limit of {MOST_LINES:,} lines.")
         return loaded.settings
+
+    def _why_excluded(self, path: Path, root: Path | None, privacy: PrivacySettings) -> str:
+        reason = self._exclusions.reason(path, root, privacy)
+        return reason or self._exclusions.reason_at_target(path, self._configuration.privacy)
 
 
 def why_silent(place: Place) -> str:

@@ -1,11 +1,11 @@
 """Keeps the anchor, and chooses the richest prompt that the engine can read in the time there is."""
 
 import asyncio
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from pacenote.completion.anchor import Anchor, drop_anchor
 from pacenote.completion.engine import Engine
+from pacenote.completion.gate import Gate
 from pacenote.completion.place import Place
 from pacenote.completion.prompt import build_request
 from pacenote.completion.sizing import Sizing
@@ -30,10 +30,10 @@ class Plan:
 
 
 class Planner:
-    def __init__(self, engine: Engine, indexer: Indexer, may_send: Callable[[Place, str], bool]) -> None:
+    def __init__(self, engine: Engine, indexer: Indexer, gate: Gate) -> None:
         self._engine = engine
         self._indexer = indexer
-        self._may_send = may_send
+        self._gate = gate
         self._templates = Templates()
         self._anchor: Anchor | None = None
         self._larger: Anchor | None = None  # the one that the engine reads while the user is idle
@@ -97,8 +97,8 @@ class Planner:
         self, place: Place, lines: list[str], sizing: Sizing, tokens: int, like: Anchor | None = None
     ) -> Anchor:
         await self._indexer.catch_up(CATCH_UP_SECONDS)
-        view, budget = place.view(lines), sizing.budget(tokens)
-        return await asyncio.to_thread(drop_anchor, place.cursor, view, place.revision, budget, like)
+        view, budget, origin = place.view(lines), sizing.budget(tokens), self._gate.origin_of(place.cursor)
+        return await asyncio.to_thread(drop_anchor, place.cursor, view, place.revision, budget, like, origin)
 
     async def _adopt(self, dropping: asyncio.Task[Anchor]) -> Anchor:
         await asyncio.wait([dropping])
@@ -133,7 +133,7 @@ class Planner:
     def _plan(self, anchor: Anchor, place: Place, sizing: Sizing, slot: int | None = None) -> Plan:
         """Exclusions are checked here too, as the index and the anchor may be older than they are."""
         related, members = (
-            tuple(excerpt for excerpt in excerpts if self._may_send(place, excerpt.path))
+            tuple(excerpt for excerpt in excerpts if self._gate.may_send(place, excerpt.path))
             for excerpts in (anchor.related, self._members if anchor is self._anchor else ())
         )
         traits, max_tokens = sizing.traits, sizing.settings.max_tokens

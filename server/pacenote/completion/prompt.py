@@ -9,13 +9,11 @@ from pacenote.context.related import Excerpt
 from pacenote.models import formats
 from pacenote.models.base import ChatRequest, Message, Request, TextRequest, Traits
 from pacenote.templates import Templates
-from pacenote.workspace.secrets import mask_parts
 
 # Where byte-pair vocabularies start a token: at a word with the one space or sign before it, at a capital,
 # at a run of signs, or at the last blank of an indentation.
 LAST_TOKEN = re.compile(r"(?:(?:[ \t]|(?<![^\w])[^\w\s]|_)?(?:[A-Z]?[a-z]+|[A-Z]+)| ?[!-/:-@\[-`{-~]+|[ \t])\Z")
 LONGEST_FRAGMENT = 16
-SECRET_REACH = 2000  # characters around the typed text in which a secret that includes it may start or end
 
 
 def build_request(
@@ -39,8 +37,7 @@ def build_request(
         return formats.defuse(text.encode(errors="replace").decode(), traits.format)
 
     typed, closers = anchor.since(cursor)
-    typed = mask_parts(anchor.start.before[-SECRET_REACH:], typed, cursor.after[:SECRET_REACH])[1]
-    prefix, typed, suffix = map(sendable, (anchor.prefix, typed, anchor.suffix))
+    prefix, typed, suffix = map(sendable, (anchor.prefix, anchor.masked(typed, cursor), anchor.suffix))
     layout, project = formats.format_named(traits.format), named(cursor.root.name if cursor.root else "") or "project"
     if members and layout.ends_with_suffix:
         note = cursor.language.as_comment(templates.render("completion/members", files=listed(members)).strip())

@@ -206,7 +206,7 @@ class Session:
 
     def _schedule(self, engine: Engine) -> Scheduler:
         engine.on_starting, engine.meter.on_spent = self._stand_in, self.on_spent
-        return Scheduler(engine, Planner(engine, self.indexer, self._gate.may_send), self._deliver)
+        return Scheduler(engine, Planner(engine, self.indexer, self._gate), self._deliver)
 
     def _begin(self, asker: Asker, place: Place) -> None:
         if asker.invoked:

@@ -3,7 +3,9 @@
 import os
 import re
 import tomllib
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +13,7 @@ import platformdirs
 
 from pacenote.config import REPOSITORY_FILE, trust, watched
 from pacenote.config.mistakes import Layer, check_keys, validate
+from pacenote.config.projects import is_project
 from pacenote.config.schema import PrivacySettings, Settings
 from pacenote.errors import SettingsError
 
@@ -32,13 +35,18 @@ class Loaded:
 class Configuration:
     """The current settings for each project, read again when one of their files changes."""
 
-    def __init__(self, *, restricted: bool = False) -> None:
-        """`restricted`, when the editor does not trust the workspace, outranks `pacenote trust`."""
+    def __init__(self, *, restricted: bool = False, folders: Callable[[], Sequence[Path]] = tuple) -> None:
+        """`restricted`, when the editor does not trust the workspace, outranks `pacenote trust`.
+
+        `folders` gives those that the user has open, which count as projects.
+        """
         self._restricted = restricted
+        self._folders = folders
         self._user_file = user_file()
         self._overrides: dict[str, dict[str, Any]] = {}
         self._files: dict[Path | None, list[Path]] = {}
-        self._loaded: dict[Path | None, tuple[watched.Stamp, Loaded]] = {}
+        self._above: dict[Path | None, list[Path]] = {None: []}
+        self._loaded: dict[Path | None, tuple[object, Loaded]] = {}
 
     def override(self, origin: str, values: dict[str, Any], *, trusted: bool) -> None:
         """Put `values` above the files, in place of what `origin` gave before."""
@@ -49,35 +57,62 @@ class Configuration:
         if root not in self._files:
             own = [root / REPOSITORY_FILE, trust.record_of(root / REPOSITORY_FILE)] if root else []
             self._files[root] = [self._user_file, *own]
-        stamp = watched.stamp(self._files[root])
+        outer = self._projects_around(root)
+        stamp = outer, watched.stamp([*self._files[root], *(f"{each}/{REPOSITORY_FILE}" for each in outer)])
         last = self._loaded.get(root)
         if last is None or last[0] != stamp:
-            last = self._loaded[root] = stamp, self._read(root)
+            last = self._loaded[root] = stamp, self._read(root, outer)
         return last[1]
 
     def privacy(self, root: Path) -> PrivacySettings:
         return self.load(root).settings.privacy
 
-    def _read(self, root: Path | None) -> Loaded:
-        layers = [parse(self._user_file, watched.read_bytes(self._user_file))]
-        notice = ""
-        if root:
-            file = root / REPOSITORY_FILE
-            content = watched.read_bytes(file)
-            layer = parse(file, content)
-            if self._restricted or not trust.is_trusted(file, content):
-                check_keys(layer)
-                harmless, refused = trust.harmless_part(layer.values)
-                layer = Layer(layer.origin, harmless)
-                if refused:
-                    remedy = "trust this workspace in the editor" if self._restricted else "run `pacenote trust` there"
-                    notice = f"Ignoring {', '.join(refused)} in {file} until you {remedy}."
-            layers.append(layer)
-        layers += [Layer(origin, values) for origin, values in self._overrides.items()]
-        merged: dict[str, Any] = {}
-        for layer in layers:
-            merged = _merge(merged, layer.values)
-        return Loaded(validate(merged, layers), notice)
+    def _projects_around(self, root: Path | None) -> list[Path]:
+        """Outermost first, by the root's own name and then by its real one."""
+        if root and root not in self._above:
+            real = Path(os.path.realpath(root))
+            self._above[root] = list(dict.fromkeys([*reversed(root.parents), *reversed(real.parents)]))
+        folders = self._folders()
+        return [folder for folder in self._above[root] if is_project(folder) or folder in folders]
+
+    def _read(self, root: Path | None, outer: list[Path]) -> Loaded:
+        """What an outer project excludes or turns off holds within it too. Its patterns start at its own root."""
+        user = parse(self._user_file, watched.read_bytes(self._user_file))
+        overrides = [Layer(origin, values) for origin, values in self._overrides.items()]
+        around = {folder: _untrusted(_repository_layer(folder)[0])[0] for folder in outer}
+        excluded = {folder: _excluded_by([user, layer, *overrides]) for folder, layer in around.items()}
+        inherited = [Layer(each.origin, each.values | {"privacy": {}}) for each in around.values()]
+        own, notice = self._own(root) if root else (Layer("", {}), "")
+        settings = _settings([user, *inherited, own, *overrides])
+        return Loaded(settings.model_copy(update={"privacy": settings.privacy.within(excluded)}), notice)
+
+    def _own(self, root: Path) -> tuple[Layer, str]:
+        file, (layer, content) = root / REPOSITORY_FILE, _repository_layer(root)
+        if not self._restricted and trust.is_trusted(file, content):
+            return layer, ""
+        layer, refused = _untrusted(layer)
+        remedy = "trust this workspace in the editor" if self._restricted else "run `pacenote trust` there"
+        return layer, f"Ignoring {', '.join(refused)} in {file} until you {remedy}." if refused else ""
+
+
+def _repository_layer(root: Path) -> tuple[Layer, bytes]:
+    content = watched.read_bytes(root / REPOSITORY_FILE)
+    return parse(root / REPOSITORY_FILE, content), content
+
+
+def _untrusted(layer: Layer) -> tuple[Layer, list[str]]:
+    check_keys(layer)
+    harmless, refused = trust.harmless_part(layer.values)
+    return Layer(layer.origin, harmless), refused
+
+
+def _excluded_by(layers: list[Layer]) -> list[str]:
+    tables = [Layer(each.origin, {"privacy": each.values.get("privacy", {})}) for each in layers]
+    return _settings(tables).privacy.exclude
+
+
+def _settings(layers: list[Layer]) -> Settings:
+    return validate(reduce(_merge, (layer.values for layer in layers)), layers)
 
 
 def parse(file: Path, content: bytes) -> Layer:

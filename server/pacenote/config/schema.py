@@ -1,12 +1,13 @@
 """Every setting, with its default."""
 
 import re
+from pathlib import Path
 from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
 
-from pathspec import GitIgnoreSpec
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PrivateAttr, model_validator
 
+from pacenote.config import patterns
 from pacenote.config.arguments import plain_arguments
 
 NO_MODEL = "none"
@@ -28,10 +29,8 @@ def _lower(value: object) -> object:
 
 
 def _pattern(pattern: str) -> str:
-    try:
-        GitIgnoreSpec.from_lines([pattern, pattern.lower()])  # raises ValueError too; matching ignores case
-    except re.error as error:
-        raise ValueError(f"{pattern} has a {error.msg}") from None
+    patterns.check(pattern)
+    patterns.check(pattern.lower())  # matching ignores case
     return pattern
 
 
@@ -223,6 +222,17 @@ class McpSettings(Table):
 class PrivacySettings(Table):
     exclude: list[Pattern] = []
     allow: list[Pattern] = []
+    _outer: dict[Path, list[str]] = PrivateAttr(default_factory=dict)
+
+    @property
+    def outer(self) -> dict[Path, list[str]]:
+        """The `exclude` of each project around this one, by that project's root."""
+        return self._outer
+
+    def within(self, outer: dict[Path, list[str]]) -> Self:
+        copy = self.model_copy()
+        copy._outer = outer
+        return copy
 
 
 class UsageSettings(Table):

@@ -14,11 +14,12 @@ from pacenote.context.similar import Passage, is_near_copy, similar_passages
 from pacenote.context.symbols import Symbol
 from pacenote.context.view import NAME, View
 from pacenote.models.tokens import count_tokens
-from pacenote.workspace.secrets import mask
+from pacenote.workspace.secrets import Origin
+from pacenote.workspace.text import masked_rows
 
 EDITS_SHARE, PASSAGES_SHARE = 0.2, 0.35  # the most of the budget for recent edits, and for those and similar code
 PASSAGES_STUDIED, LEAST_LIKENESS = 8, 0.3
-EDIT_REACH, FAR_ROWS = 3, 60
+EDIT_REACH, FAR_ROWS, LONGEST_LINE = 3, 60, 1000
 LEAST_WEIGHT, WEIGHT_FOR_A_DOC = 0.02, 1.5
 MOST_NAMES, LONGEST_DEFINITION, DEFINITIONS_SHARE = 300, 40, 0.75
 HEADING_TOKENS = 5  # besides the path
@@ -68,12 +69,17 @@ def late_members(view: View, scope: Scope, tokens: int, shown: Collection[Excerp
 def _recent_edits(view: View) -> Iterator[Excerpt]:
     for name, row in view.edits:
         source = view.corpus.sources.get(name)
-        if name == view.name:  # masked with a margin, since a secret may start above the rows that are quoted
-            top = max(row - FAR_ROWS, 0)
-            text = "\n" * top + mask("\n".join(line[:1000] for line in view.lines[top : row + FAR_ROWS]))
-            source = Source(name, "", text, [], []) if abs(row - view.row) > FAR_ROWS else None
+        rows = range(max(row - EDIT_REACH, 0), row + EDIT_REACH + 1)
+        if name == view.name:
+            source = _own_source(view, rows) if abs(row - view.row) > FAR_ROWS else None
         if source:
-            yield _quote(Passage(source, range(max(row - EDIT_REACH, 0), row + EDIT_REACH + 1), 0), "recently edited")
+            yield _quote(Passage(source, rows, 0), "recently edited")
+
+
+def _own_source(view: View, rows: range) -> Source:
+    """The buffer is not in the index. Nothing here knows the exclusions, so no diff in it is quoted."""
+    seen = masked_rows(view.lines, rows, Origin(view.name, lambda _: True), LONGEST_LINE)
+    return Source(view.name, "", "\n" * rows.start + "\n".join(seen), [], [])
 
 
 def _quote(passage: Passage, reason: str) -> Excerpt:

@@ -10,7 +10,7 @@ from pacenote.workspace.workspace import Workspace
 
 class Core:
     def __init__(self, files: Workspace, board: StatusBoard, *, restricted: bool) -> None:
-        self.configuration = Configuration(restricted=restricted)
+        self.configuration = Configuration(restricted=restricted, folders=lambda: files.folders)
         self.session = Session(files, self.configuration, board)
         self.uptake = Uptake(Recorder(board.notice))
         self.session.on_spent = lambda spending: self.uptake.spent(self.session.place, spending)

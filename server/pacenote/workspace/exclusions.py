@@ -1,29 +1,23 @@
-"""The one list of files that no model, index or draft may read."""
+"""Decides which files no model, index or draft may read."""
 
 import os
-import re
 import unicodedata
+from collections.abc import Callable, Iterable
+from functools import reduce
 from pathlib import Path
 from typing import NamedTuple
 
 from cachetools import LRUCache
-from pathspec import GitIgnoreSpec
 
-from pacenote.config import watched
+from pacenote.config import patterns, watched
+from pacenote.config.patterns import Patterns
+from pacenote.config.projects import find_project
 from pacenote.config.schema import PrivacySettings
 from pacenote.errors import SettingsError
+from pacenote.workspace.credential_files import BACKUP, BUILT_IN
 
 IGNORE_FILE = ".pacenoteignore"
-BUILT_IN = (
-    *(".env*", "*.env", "!.env*/", "!*.env/"),  # a folder named .env is a virtual environment, or a project's home
-    *("*.pem", "*.key", "*.p8", "*.p12", "*.pfx", "*.ppk", "*.jks", "*.keystore", "*.kdbx", "*.gpg", "*.ovpn"),
-    *("!cacert.pem", "!roots.pem"),  # public certificates, without which Python's HTTP and gRPC clients do not start
-    *("id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*", ".ssh/", ".gnupg/", ".aws/", ".azure/", ".kube/"),
-    *(".netrc", "_netrc", ".npmrc", ".pypirc", ".pgpass", ".my.cnf", ".htpasswd", ".git-credentials", ".vault-token"),
-    *("**/.docker/config.json", "**/.git/config", "**/gh/hosts.yml", "kubeconfig", "*.tfvars", "*.tfstate*"),
-    *(f"{name}.{kind}" for name in ("*credentials", "secrets", "secret") for kind in ("json", "yaml", "yml", "toml")),
-    *("credentials", "!credentials/", "credentials.ini", "client_secret*.json", "service-account*.json"),
-)
+PrivacyOf = Callable[[Path], PrivacySettings]
 
 
 class Verdict(NamedTuple):
@@ -36,28 +30,57 @@ class Verdict(NamedTuple):
     stamp: watched.Stamp
 
 
+class Allowance(NamedTuple):
+    """`privacy.allow`, as it applies in one folder. The pattern for the deepest part of a path decides."""
+
+    patterns: Patterns
+    prefix: str = ""
+    covers_folder: bool = False
+
+    def below(self, folder: str) -> "Allowance":
+        return Allowance(self.patterns, f"{self.prefix}{_folded(folder)}/", self.allows(f"{folder}/"))
+
+    def allows(self, name: str) -> bool:
+        verdict = self.patterns.verdict(self.prefix + _folded(name)) if self.patterns else None
+        return self.covers_folder if verdict is None else verdict
+
+
 class Rule(NamedTuple):
-    """As it applies in one folder."""
+    """One source of patterns, as it applies in one folder. As in git, no `!` reaches into an excluded folder."""
 
     reason: str
-    prefix: str  # that folder, as the patterns see it
-    patterns: tuple[str, ...]
-    unless: "Rule | None" = None
+    patterns: Patterns
+    prefix: str = ""  # that folder, as the patterns see it
+    covers_folder: bool = False
+    unless: Allowance | None = None
 
     def below(self, folder: str) -> "Rule":
-        return Rule(self.reason, f"{self.prefix}{folder}/", self.patterns, self.unless and self.unless.below(folder))
+        prefix, unless = f"{self.prefix}{_folded(folder)}/", self.unless and self.unless.below(folder)
+        return Rule(self.reason, self.patterns, prefix, self._names(f"{folder}/"), unless)
+
+    def excludes(self, name: str) -> bool:
+        return self._names(name) and not (self.unless and self.unless.allows(name))
+
+    def _names(self, name: str) -> bool:
+        return self.covers_folder or bool(self.patterns.verdict(self.prefix + _folded(name)))
+
+
+def judge(rules: tuple[Rule, ...], name: str) -> str:
+    """Why the entry of that name is excluded, or "". A folder's name ends with a slash. A backup is as its original."""
+    names = {name, BACKUP.sub("", name) or name}
+    return next((rule.reason for rule in rules for each in names if rule.excludes(each)), "")
 
 
 class Exclusions:
     """Each source of patterns is judged alone, so a `!` in one never lifts what another excludes."""
 
     def __init__(self) -> None:
-        self._specs: LRUCache[tuple[str, ...], GitIgnoreSpec] = LRUCache(256)
-        self._files: LRUCache[Path, tuple[watched.Stamp, tuple[str, ...]]] = LRUCache(4096)
+        self._known: LRUCache[tuple[str, ...], Patterns] = LRUCache(256)
+        self._files: LRUCache[Path, tuple[watched.Stamp, Patterns | None]] = LRUCache(4096)
         self._verdicts: LRUCache[tuple[Path, Path | None], Verdict] = LRUCache(4096)
 
     def reason(self, path: Path, root: Path | None, privacy: PrivacySettings) -> str:
-        """Why `path` is excluded, or "". A link is excluded if its target is."""
+        """Why the project at `root` excludes `path`, or "". A link is excluded if its target is."""
         target, last = os.path.realpath(path), self._verdicts.get((path, root))
         if last and (last.target, last.privacy, last.stamp) == (target, privacy, watched.stamp(last.ignore_files)):
             return last.reason
@@ -68,51 +91,60 @@ class Exclusions:
         self._verdicts[path, root] = Verdict(found, target, privacy, ignore_files, stamp)
         return found
 
-    def rules_in(self, folder: Path, root: Path | None, privacy: PrivacySettings) -> tuple[Rule, ...]:
-        def seen_from(base: Path) -> str:
-            return "" if base == folder else f"{folder.relative_to(base).as_posix()}/"
+    def reason_at_target(self, path: Path, privacy_of: PrivacyOf) -> str:
+        """For a link, whose target may lie in any project."""
+        target = Path(os.path.realpath(path))
+        root = find_project(target.parent) if target != path else None
+        return self.reason(target, root, privacy_of(root)) if root else ""
 
-        inside = seen_from(root if root and folder.is_relative_to(root) else Path(folder.anchor))
-        allowed = Rule("", inside, tuple(privacy.allow))
-        whole = f"{folder.as_posix().rstrip('/')}/"
+    def rules_in(self, folder: Path, root: Path | None, privacy: PrivacySettings) -> tuple[Rule, ...]:
+        def descended(rule: Rule, base: Path) -> Rule:
+            return reduce(Rule.below, folder.relative_to(base).parts, rule)
+
+        top = Path(folder.anchor)
+        base = root if root and folder.is_relative_to(root) else top
+        allowed = reduce(Allowance.below, folder.relative_to(base).parts, Allowance(self._patterns(privacy.allow)))
+        built_in = Rule("it may hold credentials (privacy.allow lifts this)", self._patterns(BUILT_IN))
         return (
-            Rule("it may hold credentials (privacy.allow lifts this)", whole, BUILT_IN, allowed),
-            *(Rule("it matches privacy.exclude", inside, (pattern,)) for pattern in privacy.exclude),
+            descended(built_in, top)._replace(unless=allowed),
             *(
-                Rule(f"it matches {above / IGNORE_FILE}", seen_from(above), patterns)
+                descended(Rule("it matches privacy.exclude", self._patterns(_positive(lines))), above)
+                for above, lines in (*privacy.outer.items(), (base, privacy.exclude))
+                if lines and folder.is_relative_to(above)
+            ),
+            *(
+                descended(Rule(f"it matches {above / IGNORE_FILE}", own), above)
                 for above in (folder, *folder.parents)
-                if (patterns := self._patterns(above / IGNORE_FILE))
+                if (own := self._read(above / IGNORE_FILE))
             ),
         )
 
-    def judge(self, rules: tuple[Rule, ...], name: str) -> str:
-        """Why the entry of that name is excluded, or "". A folder's name ends with a slash."""
-        return next((rule.reason for rule in rules if self._matches(rule, name)), "")
-
     def _reason(self, path: Path, root: Path | None, privacy: PrivacySettings) -> str:
-        return self.judge(self.rules_in(path.parent, root, privacy), path.name)
+        return judge(self.rules_in(path.parent, root, privacy), path.name)
 
-    def _patterns(self, file: Path) -> tuple[str, ...]:
+    def _read(self, file: Path) -> Patterns | None:
         stamp = watched.stamp([file])
         if file not in self._files or self._files[file][0] != stamp:
-            patterns = tuple(watched.decode(file, watched.read_bytes(file)).splitlines())
+            lines = watched.decode(file, watched.read_bytes(file)).splitlines()
             try:
-                self._spec(patterns)
-            except (ValueError, re.error) as error:
+                for line in lines:
+                    patterns.check(_folded(line))
+            except ValueError as error:
                 raise SettingsError(
                     f"{file}: {error}. Write patterns as in .gitignore, with / between folders."
                 ) from None
-            self._files[file] = stamp, patterns
+            self._files[file] = stamp, self._patterns(lines) if lines else None
         return self._files[file][1]
 
-    def _matches(self, rule: Rule, name: str) -> bool:
-        is_named = self._spec(rule.patterns).match_file(_folded(rule.prefix + name))
-        return is_named and not (rule.unless and self._matches(rule.unless, name))
+    def _patterns(self, lines: Iterable[str]) -> Patterns:
+        if (key := tuple(lines)) not in self._known:
+            self._known[key] = Patterns(map(_folded, key))
+        return self._known[key]
 
-    def _spec(self, patterns: tuple[str, ...]) -> GitIgnoreSpec:
-        if patterns not in self._specs:
-            self._specs[patterns] = GitIgnoreSpec.from_lines(map(_folded, patterns))
-        return self._specs[patterns]
+
+def _positive(lines: list[str]) -> list[str]:
+    """The layers' lists add up, and none may take back what another has excluded."""
+    return [line for line in lines if line[:1] != "!"]
 
 
 def _folded(name: str) -> str:

@@ -14,7 +14,9 @@ from pacenote.workspace.changes import Change, changes_between
 from pacenote.workspace.disk import Stored
 from pacenote.workspace.document import Document
 from pacenote.workspace.inventory import Inventory
+from pacenote.workspace.origins import origin_of
 from pacenote.workspace.paths import Paths
+from pacenote.workspace.secrets import Origin
 
 
 class Editor(Protocol):
@@ -39,6 +41,9 @@ class Files(Paths):
         """How often the user has saved each file so far: a copy, to subtract from a later one."""
         return Counter(self.editor.saves if self.editor else ())
 
+    def origin_of(self, path: Path) -> Origin:
+        return origin_of(self.name_of(path), path, self.root, self._privacy_of)
+
     def listed(self) -> list[Path]:
         """Those that git does not ignore and no rule excludes, shallowest first. Slow, so call it in a thread."""
         return self._inventory.listed()
@@ -52,10 +57,10 @@ class Files(Paths):
 
     async def text_of(self, name: str) -> str:
         """As a model may see it."""
-        stored = await self.read(self.resolve(name))
+        stored = await self.read(path := self.resolve(name))
         if stored is None:
             raise ActionError(f"There is no file {name}.")
-        return await asyncio.to_thread(text.visible, stored.content, name)
+        return await asyncio.to_thread(text.visible, stored.content, name, self.origin_of(path))
 
     async def write(self, path: Path, expected: Stored | None, stored: Stored | None) -> None:
         """Only if the file still is as `expected`. An unsaved buffer takes the edit, and stays unsaved."""

@@ -4,15 +4,18 @@ import os
 import stat
 from collections import defaultdict
 from contextlib import suppress
+from itertools import filterfalse, islice
 from pathlib import Path
 
 from pacenote.config.schema import PrivacySettings
 from pacenote.errors import ActionError
 from pacenote.workspace import git
-from pacenote.workspace.exclusions import Rule
-from pacenote.workspace.listing import DEEPEST, MOST_ENTRIES, Listing
+from pacenote.workspace.exclusions import Rule, judge
+from pacenote.workspace.listing import DEEPEST, MOST_FOLDERS, Listing
 from pacenote.workspace.paths import Paths
 from pacenote.workspace.protection import RULE_FILES
+
+MOST_FILES = 200_000  # where there is no git to list them
 
 
 class Inventory:
@@ -25,7 +28,7 @@ class Inventory:
         for name in self._unignored(self._paths.root):
             above, _, entry = name.rpartition("/")
             by_folder[above].append(entry)
-        found, known, judge = [], dict[str, tuple[Rule, ...] | None](), self._paths.exclusions.judge
+        found, known = [], dict[str, tuple[Rule, ...] | None]()
         for name, entries in sorted(by_folder.items(), key=lambda pair: (bool(pair[0]) + pair[0].count("/"), pair[0])):
             if name.count("/") < DEEPEST and (rules := self._rules_unless_foreign(name, known)):
                 folder, (last, verdicts) = self._paths.root / name, self._verdicts.get(name, ((), {}))
@@ -69,9 +72,9 @@ class Inventory:
             return folder.name == ".git" or is_deep or self._paths.is_foreign(folder)
 
         listing = Listing(root, PrivacySettings(), self._paths.exclusions, skips)
-        paths = list(listing.candidates())
-        if not listing.is_whole:
-            raise ActionError(f"The workspace has more than {MOST_ENTRIES:,} files and folders that are not ignored.")
-        return [
-            path.relative_to(root).as_posix() for path in paths if not (path.name == ".git" or listing.ignores(path))
-        ]
+        unignored = filterfalse(listing.ignores, listing.candidates(lambda name: name != ".git"))
+        paths = list(islice(unignored, MOST_FILES + 1))
+        if len(paths) > MOST_FILES or not listing.is_whole:
+            limit = f"{MOST_FILES:,} files or {MOST_FOLDERS:,} folders"
+            raise ActionError(f"The workspace has more than {limit} that are not ignored. Name some in .gitignore.")
+        return [path.relative_to(root).as_posix() for path in paths]

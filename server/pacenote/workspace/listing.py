@@ -1,25 +1,22 @@
 """Which of a project's files may be read in the background."""
 
 import os
-import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from pathspec import GitIgnoreSpec
-
+from pacenote.config.patterns import Patterns
+from pacenote.config.projects import is_project
 from pacenote.config.schema import PrivacySettings
 from pacenote.config.watched import MAX_BYTES
 from pacenote.workspace import git
 from pacenote.workspace.exclusions import Exclusions
-from pacenote.workspace.workspace import is_project
 
-MOST_ENTRIES, DEEPEST = 200_000, 100
+MOST_FOLDERS, DEEPEST = 1_000_000, 100
 # Other people's code, which projects without a .gitignore leave lying about.
 FOREIGN = frozenset({"node_modules", "site-packages", "__pycache__", "bower_components"})
 FOREIGN_MARKS = ("pyvenv.cfg", "CACHEDIR.TAG")
-# Weakest first: a folder, and for each of its patterns whether it ignores or admits.
-Rules = list[tuple[Path, list[tuple[re.Pattern[str], bool]]]]
+Rules = list[tuple[Path, Patterns]]  # weakest first, each with the folder that its patterns start at
 Skips = Callable[[Path], bool]
 
 
@@ -36,16 +33,16 @@ class Listing:
         self._exclusions = exclusions
         self._rules: dict[Path, Rules | None] = {root: _rules_down_to(root)}
 
-    def candidates(self) -> Iterator[Path]:
-        """Files in the folders that are not ignored, shallowest first. Links are not followed."""
-        folders, seen = [self.root], 0
+    def candidates(self, is_wanted: Callable[[str], bool] = bool) -> Iterator[Path]:
+        """Files with a wanted name in the folders that are not ignored, shallowest first. Links are not followed."""
+        folders = [self.root]
         for folder in folders:
+            if len(folders) > MOST_FOLDERS:
+                self.is_whole = False
+                return
             with suppress(OSError), os.scandir(folder) as entries:
-                for entry in sorted(entries, key=lambda entry: entry.name):
-                    seen += 1
-                    if seen > MOST_ENTRIES:
-                        self.is_whole = False
-                        return
+                useful = [entry for entry in entries if entry.is_dir(follow_symlinks=False) or is_wanted(entry.name)]
+                for entry in sorted(useful, key=lambda entry: entry.name):
                     if entry.is_file(follow_symlinks=False):
                         yield Path(entry.path)
                     elif entry.is_dir(follow_symlinks=False) and self._rules_in(Path(entry.path)) is not None:
@@ -85,10 +82,8 @@ def _is_apart(folder: Path) -> bool:
 def _is_ignored(path: Path, rules: Rules, ending: str = "") -> bool:
     """A pattern that matches only a folder above does not count: that folder has been judged by its own last match."""
     for base, patterns in reversed(rules):
-        name = path.relative_to(base).as_posix() + ending
-        for pattern, ignores in reversed(patterns):
-            if any(not found.lastgroup or found.end() == len(name) for found in pattern.finditer(name)):
-                return ignores
+        if (verdict := patterns.verdict(path.relative_to(base).as_posix() + ending)) is not None:
+            return verdict
     return False
 
 
@@ -112,9 +107,4 @@ def _read(file: Path, base: Path) -> Rules:
         lines = ["*"] if is_too_large else file.read_text("utf-8-sig", errors="replace").split("\n")
     except OSError:
         return []
-    patterns = []
-    for line in lines:
-        with suppress(ValueError, re.error):  # git passes over a faulty line
-            parsed = GitIgnoreSpec.from_lines([line]).patterns
-            patterns += [(each.regex, bool(each.include)) for each in parsed if each.regex]
-    return [(base, patterns)] if patterns else []
+    return [(base, Patterns(lines))]

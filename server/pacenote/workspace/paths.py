@@ -2,17 +2,15 @@
 
 import os
 import unicodedata
-from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property, reduce
 from pathlib import Path
 
-from pacenote.config.schema import PrivacySettings
+from pacenote.config.projects import find_project
 from pacenote.errors import ActionError, SettingsError
-from pacenote.workspace.exclusions import Exclusions, Rule
+from pacenote.workspace.exclusions import Exclusions, PrivacyOf, Rule, judge
 from pacenote.workspace.listing import DEEPEST, is_foreign
 from pacenote.workspace.protection import is_protected_name, protected_elsewhere
-from pacenote.workspace.workspace import find_project
 
 
 class ExcludedError(ActionError):
@@ -20,7 +18,7 @@ class ExcludedError(ActionError):
 
 
 class Paths:
-    def __init__(self, root: Path, privacy_of: Callable[[Path], PrivacySettings]) -> None:
+    def __init__(self, root: Path, privacy_of: PrivacyOf) -> None:
         self.root = Path(os.path.realpath(root))
         self.exclusions = Exclusions()
         self._privacy_of = privacy_of
@@ -60,7 +58,8 @@ class Paths:
     def why_excluded(self, path: Path) -> str:
         """For a file that the user has chosen, which may be a link to one elsewhere."""
         roots = {self.root, find_project(path.parent) or self.root}
-        return next(filter(None, (self.exclusions.reason(path, root, self._privacy_of(root)) for root in roots)), "")
+        reasons = (self.exclusions.reason(path, root, self._privacy_of(root)) for root in roots)
+        return next(filter(None, reasons), "") or self.exclusions.reason_at_target(path, self._privacy_of)
 
     def is_excluded(self, name: str) -> bool:
         try:
@@ -82,7 +81,7 @@ class Paths:
 
     def _judged(self, folder: Path, name: str) -> str:
         try:
-            return self.exclusions.judge(self.rules_in(folder), name)
+            return judge(self.rules_in(folder), name)
         except SettingsError as error:  # as in a folder that cannot be entered
             return f"its rules are unknown. {str(error).removesuffix('.')}"
 

@@ -2,19 +2,20 @@
 
 import codecs
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from contextlib import suppress
-from dataclasses import replace
 from itertools import chain, repeat
 
 from pacenote.errors import ActionError
 from pacenote.workspace.changes import Change, changes_between
 from pacenote.workspace.document import ANY_BREAK
 from pacenote.workspace.placeholders import refuse_placeholders
-from pacenote.workspace.secrets import MASK, mask
+from pacenote.workspace.secrets import Origin, context_at
+from pacenote.workspace.secrets.editing import masked as masked
+from pacenote.workspace.secrets.editing import refuse_exposure, unmasked
 
 BEYOND_ASCII = re.compile(r"[^\0-\x7f]")
-CONTEXT_ROWS = 3
+CONTEXT_ROWS, MARGIN_ROWS = 3, 150
 
 
 def lines_of(content: bytes, name: str) -> list[str]:
@@ -22,32 +23,32 @@ def lines_of(content: bytes, name: str) -> list[str]:
     return ANY_BREAK.split(_decoded(content, name))[::2]
 
 
-def masked(lines: list[str]) -> list[str]:
-    """Lines that differ only in their secrets get numbered masks, or an edit could keep one in another's place."""
-    seen, behind = mask("\n".join(lines)).split("\n"), defaultdict[str, dict[str, int]](dict)
-    for row, (line, shown) in enumerate(zip(lines, seen, strict=True)):
-        if shown != line and (number := behind[shown].setdefault(line, len(behind[shown]) + 1)) > 1:
-            seen[row] = shown.replace(MASK, f"{MASK}_{number}")
-    return seen
+def masked_rows(lines: list[str], rows: range, origin: Origin, width: int | None = None) -> list[str]:
+    """Part of a file that may be huge, with a margin, since a secret may start above it."""
+    top, stop = max(rows.start - MARGIN_ROWS, 0), min(rows.stop + MARGIN_ROWS, len(lines))
+    head, tail = (context_at(lines, row, origin).split("\n")[:-1] for row in (top, stop))
+    seen = masked([*head, *(line[:width] for line in lines[top:stop]), *tail], origin)[len(head) :]
+    return seen[rows.start - top : min(rows.stop, stop) - top]
 
 
-def visible(content: bytes, name: str) -> str:
-    return "\n".join(masked(lines_of(content, name)))
+def visible(content: bytes, name: str, origin: Origin | None = None) -> str:
+    return "\n".join(masked(lines_of(content, name), origin or Origin(name)))
 
 
 def vetted(lines: list[str], seen: list[str], written: list[str]) -> list[Change]:
-    """What a model that saw `lines` as `seen` changes by writing `written`. A line that it repeats keeps its secret."""
+    """What a model that saw `lines` as `seen` changes by writing `written`. Each mask gets its secret back."""
     changes = changes_between(seen, written)
-    is_mask_a_word = seen == lines and any(MASK in line for line in lines)
-    if not is_mask_a_word and any(MASK in line for change in changes for line in change.new):
-        raise ActionError(f"{MASK} stands for a secret, and is never written. Leave such lines as they are.")
     refuse_placeholders(seen, changes)
-    return [replace(change, old=lines[change.top : change.rows.stop]) for change in changes]
+    return unmasked(changes, lines, seen)
 
 
-def rewritten(content: bytes, written: str, name: str) -> bytes:
-    lines = lines_of(content, name)
-    return applied(content, vetted(lines, masked(lines), ANY_BREAK.split(written.removeprefix("\ufeff"))[::2]), name)
+def rewritten(content: bytes, written: str, name: str, origin: Origin | None = None) -> bytes:
+    origin, lines = origin or Origin(name), lines_of(content, name)
+    seen, new = masked(lines, origin), ANY_BREAK.split(written.removeprefix("\ufeff"))[::2]
+    result = applied(content, vetted(lines, seen, new), name)
+    if seen != lines:
+        refuse_exposure(lines_of(result, name), new, origin)
+    return result
 
 
 def applied(content: bytes, changes: list[Change], name: str) -> bytes:
@@ -89,7 +90,7 @@ def diff(name: str, before: bytes | None, after: bytes | None, *, masking: bool 
     except ActionError:
         return f"{name} is not UTF-8 text.\n"
     sides = ("/dev/null" if before is None else f"a/{name}", "/dev/null" if after is None else f"b/{name}")
-    return diff_of_lines(*((masked(old), masked(new)) if masking else (old, new)), sides)
+    return diff_of_lines(*((masked(old, Origin(name)), masked(new, Origin(name))) if masking else (old, new)), sides)
 
 
 def diff_of_lines(old: list[str], new: list[str], sides: tuple[str, str]) -> str:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pacenote.errors import ActionError
-from pacenote.workspace.exclusions import Rule
+from pacenote.workspace.exclusions import Rule, judge
 from pacenote.workspace.files import Files
 from pacenote.workspace.listing import DEEPEST, FOREIGN
 from pacenote.workspace.protection import GIT_IGNORE, RULE_FILES, is_protected_name
@@ -87,7 +87,7 @@ class Surveyor:
             is_socket = not (is_folder or entry.is_symlink() or entry.is_file())  # or the like: a way out
             if is_protected_name(entry.name):
                 folder.protected.append(entry.name)
-            if is_socket or self._files.exclusions.judge(folder.rules, entry.name + "/" * os.path.isdir(entry)):  # noqa: PTH112
+            if is_socket or judge(folder.rules, entry.name + "/" * os.path.isdir(entry)):  # noqa: PTH112
                 folder.hidden.append(entry.name)
             elif is_folder and entry.name != ".git":
                 folder.folders.append(entry.name)

@@ -19,6 +19,7 @@ from pacenote.agent.tools.base import Bench, Result, Tool
 from pacenote.config.schema import McpSettings
 from pacenote.errors import ActionError
 from pacenote.models.base import Json, ToolSpec
+from pacenote.workspace.secrets import PROSE, mask
 
 if TYPE_CHECKING:
     from mcp import Client
@@ -113,7 +114,7 @@ class _Server:
                 raise ActionError(
                     f"The call was made, but its reply is over the limit of {LONGEST_REPLY:,} characters."
                 )
-            return Result(reply, not result.is_error)
+            return Result(await asyncio.to_thread(mask, reply, PROSE), not result.is_error)
 
         return Tool(ToolSpec(name, offered.description or "", offered.input_schema), use)
 

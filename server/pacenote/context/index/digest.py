@@ -7,7 +7,7 @@ from pacenote.context.imports import Import, imports
 from pacenote.context.languages import Language
 from pacenote.context.lexicon import Lexicon
 from pacenote.context.symbols import Symbol, symbols
-from pacenote.workspace.secrets import mask
+from pacenote.workspace.secrets import Origin, mask
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +35,6 @@ class Digest:
 
 
 def digest(name: str, text: str, language: Language) -> Digest:
-    text, lexicon = mask(text), Lexicon()
+    text, lexicon = mask(text, Origin(name)), Lexicon()
     source = Source(name, language.family, text, symbols(text, language), imports(text, language))
     return Digest(source, *lexicon.encode(text.split("\n")), lexicon.spellings)

@@ -9,6 +9,7 @@ import signal
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import filterfalse
 from pathlib import Path
 
 from pacenote.config import watched
@@ -17,9 +18,11 @@ from pacenote.context.index.digest import Digest, digest
 from pacenote.context.languages import UNKNOWN, Language, identify
 from pacenote.errors import SettingsError
 from pacenote.workspace.exclusions import Exclusions
-from pacenote.workspace.listing import DEEPEST, MOST_ENTRIES, Listing
+from pacenote.workspace.listing import DEEPEST, MOST_FOLDERS, Listing
 
 LARGEST_FILE, LARGEST_DATA_FILE, LARGEST_PROJECT = 1_000_000, 50_000, 80_000_000  # bytes
+MOST_FILES = 200_000
+DATA_SUFFIXES = (".json", ".jsonc", ".xml", ".svg", ".yaml", ".yml", ".toml", ".txt", ".md", ".rst", ".html", ".htm")
 LONGEST_MEAN_LINE = 200  # beyond it, a file is minified or generated
 BATCH_CHARACTERS = 200_000
 HEADER_BYTES = 8
@@ -45,8 +48,8 @@ class Batch:
 
 
 def batches(order: Order, exclusions: Exclusions) -> Iterator[Batch]:
-    listing, batch, gathered, total = Listing(order.root, order.privacy, exclusions), Batch(), 0, 0
-    paths = [*order.buffers, *(listing.candidates() if order.only is None else order.only)]
+    listing, batch, gathered, total, count = Listing(order.root, order.privacy, exclusions), Batch(), 0, 0, 0
+    paths = [*order.buffers, *(_candidates(listing) if order.only is None else order.only)]
     names = {path: path.relative_to(order.root).as_posix() for path in paths}
     gone = set(order.known if order.only is None else order.known.keys() & names.values())
     for path, name in names.items():
@@ -56,8 +59,10 @@ def batches(order: Order, exclusions: Exclusions) -> Iterator[Batch]:
         size = len(buffer) if buffer is not None else stamp[0][1] if stamp and stamp[0] else 0
         if not stamp or not 0 < size <= (LARGEST_FILE if language.grammar else LARGEST_DATA_FILE):
             continue
-        if not _admits(listing, path) or (total := total + size) > LARGEST_PROJECT:
+        if not _admits(listing, path):
             continue
+        if (total := total + size) > LARGEST_PROJECT or (count := count + 1) > MOST_FILES:
+            break
         gone.discard(name)
         version = stamp if buffer is None else hash(buffer)
         if version != order.known.get(name):
@@ -72,10 +77,17 @@ def batches(order: Order, exclusions: Exclusions) -> Iterator[Batch]:
             batch, gathered = Batch(), 0
     batch.versions |= dict.fromkeys(gone)
     batch.is_last = True
-    if total > LARGEST_PROJECT or not listing.is_whole:
-        limit = f"{LARGEST_PROJECT // 10**6} MB of source, {MOST_ENTRIES:,} files or {DEEPEST} levels of folders"
+    if total > LARGEST_PROJECT or count > MOST_FILES or not listing.is_whole:
+        source = f"{LARGEST_PROJECT // 10**6} MB or {MOST_FILES:,} files of source"
+        limit = f"{source}, {MOST_FOLDERS:,} folders or {DEEPEST} levels of folders"
         batch.notice = f"{order.root} has over {limit}, so only part is indexed. Name what to skip in .pacenoteignore."
     yield batch
+
+
+def _candidates(listing: Listing) -> list[Path]:
+    """Code comes first, so that data and prose cannot use up the limits."""
+    known = listing.candidates(lambda name: identify(name) is not UNKNOWN)
+    return sorted(filterfalse(listing.ignores, known), key=lambda path: path.suffix.lower() in DATA_SUFFIXES)
 
 
 def _admits(listing: Listing, path: Path) -> bool:
