@@ -1,5 +1,7 @@
 """Past a limit, a model's server is hung up on, once, with a message that names the limit."""
 
+import asyncio
+import time
 from itertools import count, repeat
 from types import SimpleNamespace
 
@@ -8,7 +10,7 @@ import pytest
 from pacenote.errors import ModelError
 from pacenote.models import endpoint
 from pacenote.models.base import ChatRequest, Message
-from support.scripted import Call, Plain
+from support.scripted import DRIPS, STALL, Call, Drip, Plain
 
 ASKED = ChatRequest("Be brief.", (Message("user", "Hi"),), 9)
 CHUNK, DEEP = "x" * 50_000, "[" * 200_000
@@ -58,6 +60,68 @@ async def test_only_the_start_of_an_error_is_read(body, chat_with, model):
     with pytest.raises(ModelError, match="answered 400") as failure:
         await chat_with("openai").reply(ASKED)
     assert len(str(failure.value)) < 400
+
+
+@pytest.mark.parametrize("drip", DRIPS)
+async def test_a_server_that_drips_meets_the_timeout_once(drip, chat_with, model):
+    model.says(DRIPS[drip])
+    model.pages["/props"] = DRIPS[drip]
+    chat = chat_with("llamacpp", timeout_seconds=0.1)
+    for asking in (chat.prepare(), chat.reply(ASKED)):
+        with pytest.raises(ModelError, match=r"stalled or was silent for 0\.1 s"):
+            await asking
+    assert len(model.asked) <= 1
+
+
+async def test_a_refused_key_is_named_though_the_rest_drips(chat_with, model):
+    model.says(Drip(b"HTTP/1.1 401 No\r\n\r\n"))
+    with pytest.raises(ModelError, match="refused the API key"):
+        await chat_with("openai", timeout_seconds=0.5).reply(ASKED)
+
+
+async def test_an_answer_that_keeps_coming_may_take_longer_than_the_timeout(chat_with, model, monkeypatch):
+    def an_hour_passes(_):
+        hours.append(3600)
+        model.resume.set()
+
+    loop, hours = asyncio.get_running_loop(), []
+    monkeypatch.setattr(loop, "time", lambda: time.monotonic() + sum(hours))
+    model.says(["a", STALL, "b"])
+    assert (await chat_with("openai").reply(ASKED, an_hour_passes)).text == "ab"
+
+
+PAGES = {
+    "one line": Plain(200, "<!DOCTYPE html><title>Sign in</title>"),
+    "many lines": Plain(200, "\r\n <html>\n<p>Sign in</p>\n</html>\n"),
+    "a byte order mark": Plain(200, "\ufeff<html><style>p {}"),
+    "known by its label": Plain(200, "Please <a href=/in>sign in</a>", {"Content-Type": "text/html; charset=utf-8"}),
+}
+
+
+@pytest.mark.parametrize("provider", ["openai", "anthropic", "ollama"])
+@pytest.mark.parametrize("page", PAGES)
+async def test_a_web_page_is_named_and_not_asked_for_again(page, provider, chat_with, model):
+    model.says(PAGES[page])
+    with pytest.raises(ModelError, match=r"answered with a web page \(HTML\)"):
+        await chat_with(provider).reply(ASKED)
+    assert len(model.asked) == 1
+
+
+@pytest.mark.parametrize(
+    ("body", "words", "tries"),
+    [("OK", "does not answer as openai does", 1), ('data: {"choi', "broke off", 2), ("da", "broke off", 2)],
+)
+async def test_only_what_began_as_a_stream_has_broken_off(body, words, tries, chat_with, model):
+    model.says(Plain(200, body))
+    with pytest.raises(ModelError, match=words):
+        await chat_with("openai").reply(ASKED)
+    assert len(model.asked) == tries
+
+
+async def test_a_stream_that_is_labelled_as_html_and_holds_some_is_read(chat_with, model):
+    event = 'data: {"choices": [{"delta": {"content": "<html>"}, "finish_reason": "stop"}]}\n\n'
+    model.says(Plain(200, event, {"Content-Type": "text/html"}))
+    assert (await chat_with("openai").reply(ASKED)).text == "<html>"
 
 
 async def test_a_huge_description_of_a_model(chat_with, model):

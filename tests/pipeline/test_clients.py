@@ -9,7 +9,7 @@ from pacenote.pipeline.canary.sources import from_prometheus
 from pacenote.pipeline.github import client
 from pacenote.pipeline.github.client import GitHub, GitHubError
 from pacenote.pipeline.notes import release
-from support.scripted import Plain
+from support.scripted import DRIPS, Plain
 
 LIST, DEEP = "/repos/shop/cart/releases", "[" * 200_000
 CUT_OFF, ENDLESS = {"Content-Length": 10}, {"Content-Length": 10**12}
@@ -84,6 +84,27 @@ async def test_endless_pages_and_an_endless_reply(api, model, monkeypatch):
         model.pages[LIST] = page
         with pytest.raises(GitHubError, match=words):
             await anext(api.each("/releases"))
+
+
+@pytest.mark.parametrize("drip", DRIPS)
+async def test_a_server_that_drips_is_given_up(drip, api, model, monkeypatch):
+    monkeypatch.setattr(client, "SECONDS", 0.05)
+    monkeypatch.setattr(client, "TRIES", 1)
+    monkeypatch.setattr("pacenote.pipeline.canary.prometheus.SECONDS", 0.05)
+    model.pages[LIST] = model.pages["/api/v1/query"] = DRIPS[drip]
+    with pytest.raises(GitHubError, match="Timeout"):
+        await api.get("/releases")
+    with pytest.raises(NoDataError, match="Timeout"):
+        await from_prometheus(model.url, CanarySettings())
+
+
+async def test_a_sign_in_page_is_named_and_never_taken_for_a_log(api, model, waits):
+    model.pages[LIST] = model.pages["/api/v1/query"] = Plain(200, "<html>Sign in</html>")
+    with pytest.raises(GitHubError, match="a web page"):
+        await api.download("/releases")
+    with pytest.raises(ActionError, match="a web page"):
+        await from_prometheus(model.url, CanarySettings())
+    assert not waits
 
 
 async def test_no_release_beyond_the_thousandth_is_asked_for(api, model):

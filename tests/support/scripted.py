@@ -20,6 +20,24 @@ class Plain:
     headers: dict = field(default_factory=dict)
 
 
+@dataclass
+class Drip:
+    """A reply that never ends: `start` as it is, then `drop` again and again."""
+
+    start: bytes
+    drop: bytes = b"x"
+
+
+DRIPS = {
+    "headers": Drip(b"HTTP/1.1 200 OK\r\nX-Padding: "),
+    "interim replies": Drip(b"", b"HTTP/1.1 102 Processing\r\n\r\n"),
+    "an error's body": Drip(b"HTTP/1.1 500 No\r\nContent-Length: 999999\r\n\r\n"),
+    "a body": Drip(b"HTTP/1.1 200 OK\r\n\r\ndata: "),
+    "blank lines": Drip(b"HTTP/1.1 200 OK\r\n\r\n", b"\n"),
+    "a chunk's header": Drip(b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n1;"),
+}
+
+
 class Call:
     """In an answer: a native tool call."""
 
@@ -54,7 +72,7 @@ class ScriptedModel(ThreadingHTTPServer):
         self.server_close()
 
     def says(self, *answers):
-        """Each is a text, a Call, pieces, a Plain or a function of the body. The last one is repeated.
+        """Each is a text, a Call, pieces, a Plain, a Drip or a function of the body. The last one is repeated.
 
         A piece is a text, a Call, a whole event, or bytes to send as they are.
         """
@@ -83,7 +101,7 @@ class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         pages = self.server.pages
         page = pages.get(self.path, pages.get(self.path.partition("?")[0], Plain(404)))
-        self.send_plain(page if isinstance(page, Plain) else Plain(200, page))
+        self.send_plain(page if isinstance(page, Plain | Drip) else Plain(200, page))
 
     def do_HEAD(self):
         self.do_GET()
@@ -99,7 +117,7 @@ class Handler(BaseHTTPRequestHandler):
         self.server.asked.append(asked)
         answer = answer(body) if callable(answer) else answer
         answer = [answer] if isinstance(answer, Call) else answer
-        if isinstance(answer, Plain):
+        if isinstance(answer, Plain | Drip):
             return self.send_plain(answer)
         try:
             return self.send_stream(
@@ -108,7 +126,16 @@ class Handler(BaseHTTPRequestHandler):
         except ConnectionError:
             return asked.hung_up.set()
 
+    def send_drops(self, drip):
+        with suppress(ConnectionError):
+            self.wfile.write(drip.start)
+            while not self.server.resume.wait(0.01):
+                self.wfile.write(drip.drop)
+
     def send_plain(self, reply):
+        if isinstance(reply, Drip):
+            self.send_drops(reply)
+            return
         content = reply.body if isinstance(reply.body, str | bytes) else json.dumps(reply.body)
         content = content.encode() if isinstance(content, str) else content
         with suppress(ConnectionError):

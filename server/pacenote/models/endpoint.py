@@ -1,5 +1,6 @@
 """A model's server: JSON to it, and JSON or a stream of JSON back, within limits."""
 
+import asyncio
 import json
 import time
 from collections.abc import AsyncGenerator, AsyncIterator, Callable
@@ -9,9 +10,10 @@ from typing import TypeVar
 import httpx
 
 from pacenote.config.schema import ModelSettings
+from pacenote.errors import ModelError
 from pacenote.models.base import Event, Finish, Json
-from pacenote.models.failures import Failures, past_limit
-from pacenote.models.http import NETWORK_ERRORS, Clients, is_loopback, start_of
+from pacenote.models.failures import Failures, may_pass, past_limit
+from pacenote.models.http import NETWORK_ERRORS, Clients, is_loopback, is_web_page, opened, start_of
 from pacenote.models.keys import Key
 
 CONNECT_SECONDS = 5
@@ -20,6 +22,7 @@ MOST_ERROR_BYTES = 64_000
 # A token comes in up to three lines and some 400 bytes.
 MOST_STREAM_LINES, MOST_STREAM_BYTES = 1_000_000, 200_000_000
 MOST_IDLE_SECONDS = 900  # of keep-alives, which hold off timeout_seconds while a request is queued or a model thinks
+OTHER_FIELDS = (b":", b"event:", b"id:", b"retry:")  # of server-sent events
 T = TypeVar("T")
 
 
@@ -28,10 +31,11 @@ class Endpoint:
         self.url = url
         self._key = key
         self._failures = Failures(url, settings, key)
+        self._seconds = settings.timeout_seconds
         self._idle_seconds = max(MOST_IDLE_SECONDS, settings.timeout_seconds)
         # llama-server drops a connection after a stream without saying so, which would fail the next request.
         kept_alive = 0 if settings.provider in ("llamacpp", "embedded") or is_loopback(url) else 1
-        timeout = httpx.Timeout(settings.timeout_seconds, connect=CONNECT_SECONDS)
+        timeout = httpx.Timeout(None, connect=CONNECT_SECONDS)  # each later wait has a deadline of its own
         limits = httpx.Limits(max_keepalive_connections=kept_alive)
         self._clients = Clients(url, headers=headers, timeout=timeout, limits=limits)
 
@@ -41,9 +45,9 @@ class Endpoint:
     async def ask(self, path: str, body: Json | None, read: Callable[[Json], T]) -> T:
         """GET, or POST if there is a body. `read` may take the reply's shape for granted."""
         async with self._exchange(path, body) as response:
-            payload = await start_of(response, MOST_MESSAGE_BYTES)
+            payload = await start_of(response, MOST_MESSAGE_BYTES, self._seconds)
         self._check_message(len(payload))
-        return self._read(read, payload)
+        return self._read(read, payload, response)
 
     async def stream(self, path: str, body: Json, read: Callable[[Json], list[Event]]) -> AsyncGenerator[Event, None]:
         """Events from server-sent events or JSON lines. An answer that never finishes is an error."""
@@ -53,8 +57,8 @@ class Endpoint:
                 payload = line.removeprefix(b"data:").strip()
                 if payload == b"[DONE]":
                     finish = finish or Finish()
-                elif payload and not line.startswith((b":", b"event:", b"id:", b"retry:")):
-                    for event in self._read(read, payload):
+                elif payload and not line.startswith(OTHER_FIELDS):
+                    for event in self._read(read, payload, response):
                         if isinstance(event, Finish):
                             finish = event
                         else:
@@ -67,9 +71,15 @@ class Endpoint:
         yield finish
 
     async def _lines(self, response: httpx.Response) -> AsyncIterator[bytes]:
+        """Each line that is not blank has to come whole within the timeout."""
         # httpx's own aiter_lines has no limit, and also breaks at U+2028 and form feeds, which JSON strings may hold.
         pending, count, size = bytearray(), 0, 0
-        async for chunk in response.aiter_bytes():
+        chunks, now = response.aiter_bytes(), asyncio.get_running_loop().time
+        deadline = now() + self._seconds
+        while True:
+            async with asyncio.timeout_at(deadline):
+                if (chunk := await anext(chunks, None)) is None:
+                    break
             *ends, rest = chunk.split(b"\n")
             count, size = count + len(ends), size + len(chunk)
             if count > MOST_STREAM_LINES or size > MOST_STREAM_BYTES:
@@ -77,37 +87,46 @@ class Endpoint:
                 raise past_limit(f"The stream from {self.url}", limit)
             for end in ends:
                 self._check_message(len(pending) + len(end))
-                yield bytes(pending) + end
+                yield (line := bytes(pending) + end)
+                deadline = now() + self._seconds if line.strip() else deadline
                 pending.clear()
             pending += rest
             self._check_message(len(pending))
-        if pending.rstrip().endswith((b"}", b"[DONE]")):
+        if not _is_cut_short(bytes(pending)):
             yield bytes(pending)
 
     @asynccontextmanager
     async def _exchange(self, path: str, body: Json | None) -> AsyncIterator[httpx.Response]:
         key = await self._key.get()
         headers = {"Authorization": f"Bearer {key}"} if key else {}
-        method = "GET" if body is None else "POST"
+        method, url, seconds = "GET" if body is None else "POST", self.url + path, self._seconds
         try:
             async with (
                 self._clients.lend() as client,
-                client.stream(method, self.url + path, json=body, headers=headers) as response,
+                opened(client, client.build_request(method, url, json=body, headers=headers), seconds) as response,
             ):
                 if response.status_code in (401, 403):
                     self._key.forget()
                 if not response.is_success:
-                    said = (await start_of(response, MOST_ERROR_BYTES)).decode(errors="replace")
-                    raise self._failures.refusal(response.status_code, said, response.headers)
+                    raise await self._refusal(response)
                 yield response
         except NETWORK_ERRORS as error:
             raise self._failures.unreachable(error) from None
+
+    async def _refusal(self, response: httpx.Response) -> ModelError:
+        """If its body stalls, the status alone may still name the cause. A server that stalls is not tried again."""
+        try:
+            said = (await start_of(response, MOST_ERROR_BYTES, self._seconds)).decode(errors="replace")
+        except TimeoutError as stall:
+            refusal = self._failures.refusal(response.status_code, "", response.headers)
+            return self._failures.unreachable(stall) if may_pass(refusal) else refusal
+        return self._failures.refusal(response.status_code, said, response.headers)
 
     def _check_message(self, size: int) -> None:
         if size > MOST_MESSAGE_BYTES:
             raise past_limit(f"A message from {self.url}", f"{MOST_MESSAGE_BYTES:,} bytes")
 
-    def _read(self, read: Callable[[Json], T], payload: bytes) -> T:
+    def _read(self, read: Callable[[Json], T], payload: bytes, response: httpx.Response) -> T:
         try:
             message = json.loads(payload.decode(errors="replace"))
             if message.get("error"):
@@ -116,4 +135,11 @@ class Endpoint:
         except RecursionError:
             raise past_limit(f"The nesting of a message from {self.url}", "Python's JSON parser") from None
         except (ValueError, LookupError, TypeError, AttributeError, ArithmeticError):
-            raise self._failures.not_understood() from None
+            failure = self._failures.web_page if is_web_page(response, payload) else self._failures.not_understood
+            raise failure() from None
+
+
+def _is_cut_short(last_line: bytes) -> bool:
+    """Whether it is the start of a stream's line, as against a whole one, or something that is no stream at all."""
+    is_begun = any(start.startswith(last_line[: len(start)]) for start in (b"data:", b"{", *OTHER_FIELDS))
+    return is_begun and not last_line.rstrip().endswith((b"}", b"[DONE]"))

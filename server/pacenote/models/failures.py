@@ -13,7 +13,7 @@ import httpx
 from pacenote.config.schema import ModelSettings
 from pacenote.errors import ModelError, ModelLoadingError, ModelUnreachableError, PromptTooLongError
 from pacenote.models.base import Json
-from pacenote.models.http import RefusedError, is_loopback
+from pacenote.models.http import WEB_PAGE, RefusedError, is_loopback
 from pacenote.models.keys import Key
 
 USUAL_PAUSE_SECONDS, LONGEST_PAUSE_SECONDS = 5, 300
@@ -39,8 +39,16 @@ class BrokenOffError(ModelUnreachableError):
     """The server was there, so another try may well succeed."""
 
 
+class StalledError(ModelUnreachableError):
+    """The server took the request, and gave no answer in time."""
+
+
+class DeclinedError(ModelError):
+    pass
+
+
 def declined(reason: str) -> ModelError:
-    return ModelError(f"The model or its provider declined to answer ({reason}). Reword it, or use another model.")
+    return DeclinedError(f"The model or its provider declined to answer ({reason}). Reword it, or use another model.")
 
 
 def abandoned(reason: str) -> ModelError:
@@ -65,6 +73,9 @@ class Failures:
     def not_understood(self) -> ModelError:
         return ModelError(f"{self.url} does not answer as {self.settings.provider} does. Check url and provider.")
 
+    def web_page(self) -> ModelError:
+        return ModelError(f"{self.url} answered with {WEB_PAGE}. Check url and provider, or sign in to the network.")
+
     def broken_off(self) -> ModelError:
         return BrokenOffError(f"{self.url} broke off in mid-answer. Try again; if it recurs, see its log.")
 
@@ -74,10 +85,10 @@ class Failures:
             return ModelError(f"The certificate of {self.url} is not trusted. {remedy}")
         if isinstance(error, httpx.ProxyError):
             return ModelError(f"The proxy refused the connection to {self.url}. Check HTTPS_PROXY and NO_PROXY.")
-        if isinstance(error, httpx.ReadTimeout | httpx.WriteTimeout):
+        if isinstance(error, TimeoutError):
             seconds = self.settings.timeout_seconds
-            return ModelUnreachableError(
-                f"{self.url} was silent for {seconds:g} s. Use a smaller model, or raise timeout_seconds."
+            return StalledError(
+                f"{self.url} stalled or was silent for {seconds:g} s. Use a smaller model, or raise timeout_seconds."
             )
         if isinstance(error, httpx.ReadError | httpx.WriteError | httpx.RemoteProtocolError):
             return self.broken_off()

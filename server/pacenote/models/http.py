@@ -1,10 +1,11 @@
-"""What all of Pacenote's HTTP clients share: proxies, certificates, and a bound on what is read."""
+"""What all of Pacenote's HTTP clients share: proxies, certificates, and bounds on the size and time of a reply."""
 
 import asyncio
+import codecs
 import ipaddress
 import ssl
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import aclosing, asynccontextmanager, suppress
 from functools import partial
 from http.cookiejar import CookieJar
 from typing import Any
@@ -15,7 +16,9 @@ import truststore
 
 from pacenote.errors import ModelError
 
-NETWORK_ERRORS = (httpx.HTTPError, httpx.InvalidURL, ssl.SSLError)
+NETWORK_ERRORS = (httpx.HTTPError, httpx.InvalidURL, ssl.SSLError, TimeoutError)
+SLOWEST_DOWNLOAD = 50_000  # bytes a second
+WEB_PAGE = "a web page (HTML), such as a sign-in page or a proxy's"
 
 
 class RefusedError(ModelError):
@@ -73,11 +76,28 @@ class Clients:
             await client.aclose()
 
 
-async def start_of(response: httpx.Response, most_bytes: int) -> bytes:
-    """The body, or if it is longer than that, one byte more."""
-    body = bytearray()
-    async for chunk in response.aiter_bytes():
-        body += chunk
-        if len(body) > most_bytes:
-            break
+@asynccontextmanager
+async def opened(client: httpx.AsyncClient, request: httpx.Request, seconds: float) -> AsyncIterator[httpx.Response]:
+    """The response, once its headers are in. httpx's own timeout starts again at each byte, so a drip outlasts it."""
+    async with asyncio.timeout(seconds):
+        response = await client.send(request, stream=True)
+    async with aclosing(response):
+        yield response
+
+
+async def start_of(response: httpx.Response, most_bytes: int, seconds: float) -> bytes:
+    """The body, or if it is longer than that, one byte more. A large one gets more time as it comes."""
+    body, deadline = bytearray(), asyncio.get_running_loop().time() + seconds
+    async with asyncio.timeout_at(deadline) as clock:
+        async for chunk in response.aiter_bytes():
+            body += chunk
+            if len(body) > most_bytes:
+                break
+            clock.reschedule(deadline + len(body) / SLOWEST_DOWNLOAD)
     return bytes(body[: most_bytes + 1])
+
+
+def is_web_page(response: httpx.Response, body: bytes) -> bool:
+    """Some servers label all that they send as HTML, so the label counts only for a body that is not JSON."""
+    first = body.removeprefix(codecs.BOM_UTF8).lstrip()[:1]
+    return first == b"<" or (first not in (b"{", b"[") and "html" in response.headers.get("content-type", "").lower())

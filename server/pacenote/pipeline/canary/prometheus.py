@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 from pacenote.errors import ActionError, PacenoteError
 from pacenote.models.base import Json
-from pacenote.models.http import NETWORK_ERRORS, client_for, start_of
+from pacenote.models.http import NETWORK_ERRORS, WEB_PAGE, client_for, is_web_page, opened, start_of
 
 MOST_BYTES, SECONDS, LONGEST_DETAIL = 1_000_000, 30, 300
 
@@ -35,14 +35,15 @@ class Prometheus:
     async def value(self, query: str, setting: str) -> str | None:
         """None if there is no such series. `setting` is where the query comes from."""
         try:
-            async with self._client.stream(
-                "GET", self._address, params={"query": query, "time": self._now}
-            ) as response:
-                content = await start_of(response, MOST_BYTES)
+            request = self._client.build_request("GET", self._address, params={"query": query, "time": self._now})
+            async with opened(self._client, request, SECONDS) as response:
+                content = await start_of(response, MOST_BYTES, SECONDS)
         except NETWORK_ERRORS as error:
             raise NoDataError(f"Prometheus cannot be reached ({type(error).__name__}).") from None
         if response.status_code >= 500 or response.status_code == 429:
             raise NoDataError(f"Prometheus answered {response.status_code}.")
+        if response.is_success and is_web_page(response, content):
+            raise ActionError(f"Prometheus answered with {WEB_PAGE}. Check the address and canary.token_env.")
         if len(content) > MOST_BYTES:
             raise ActionError(f"The answer to {setting} passed the limit of {MOST_BYTES:,} bytes. Sum its series.")
         try:

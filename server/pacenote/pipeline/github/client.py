@@ -15,7 +15,7 @@ import httpx
 
 from pacenote.errors import ActionError, PacenoteError
 from pacenote.models.base import Json
-from pacenote.models.http import NETWORK_ERRORS, client_for, start_of
+from pacenote.models.http import NETWORK_ERRORS, WEB_PAGE, client_for, is_web_page, opened, start_of
 
 DEFAULT_URL = "https://api.github.com"
 ACTIONS_BOT = "github-actions[bot]"
@@ -111,8 +111,9 @@ class GitHub:
         for tried in count(1):
             may_repeat = method != "POST" and tried < TRIES
             try:
-                async with self._client.stream(method, address, json=body) as response:
-                    content = await start_of(response, MOST_BYTES)
+                request = self._client.build_request(method, address, json=body)
+                async with opened(self._client, request, SECONDS) as response:
+                    content = await start_of(response, MOST_BYTES, SECONDS)
             except NETWORK_ERRORS as error:
                 if not may_repeat:
                     raise GitHubError(f"Cannot reach {self._url} ({type(error).__name__}). Try again.") from None
@@ -128,6 +129,8 @@ class GitHub:
         if not response.is_success:
             said = f"GitHub answered {status} to {asked}{_detail(content)}."
             raise GitHubError(f"{said} {REMEDIES.get(status, '')}".strip(), status)
+        if is_web_page(response, content):
+            raise GitHubError(f"{self._url} answered with {WEB_PAGE}. Check GITHUB_API_URL, or sign in to the network.")
         if len(content) > MOST_BYTES:
             raise GitHubError(f"GitHub's answer to {asked} passed the limit of {MOST_BYTES:,} bytes.")
         return response, content
