@@ -14,7 +14,7 @@ from pacenote.cli.main import app
 from pacenote.completion.uptake import Uptake
 from pacenote.usage import store
 from pacenote.usage.recorder import Recorder
-from pacenote.usage.records import RequestsRow, SuggestionRow
+from pacenote.usage.records import RequestsRow, SpendingRow, SuggestionRow
 from support.programs import eventually
 from support.typist import soon
 
@@ -185,6 +185,16 @@ def test_the_first_format_opens():
     execute(FIRST_FORMAT)
     store.write([SuggestionRow("m", "go", "model", 1)])
     assert figures("shown", "partly_accepted", "characters_kept", "prompt_tokens", "dollars") == (2, 1, 9, 300, 0.25)
+
+
+def test_the_first_format_is_read_as_it_is_and_takes_other_spending():
+    execute(FIRST_FORMAT)
+    before = store.usage_file().read_bytes()
+    assert figures("shown", "dollars", of="by_feature.completion") == (1, 0.25)
+    assert store.usage_file().read_bytes() == before
+    store.write([SpendingRow("chat", "m", 5, 5, 0.5)])
+    assert figures("shown", "requests", "dollars", of="by_model.m") == (1, 3, 0.75)
+    assert figures("dollars", of="by_language.go") == figures("dollars", of="by_source.model") == (0.25,)
 
 
 @pytest.mark.parametrize("words", ["from a later Pacenote", "is damaged"])

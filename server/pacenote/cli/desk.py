@@ -1,6 +1,6 @@
 """What chat, the agent and the pipeline need in a terminal, wired together."""
 
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -24,7 +24,7 @@ class Desk:
         self.settings = loaded.settings
         self.files = Files(root, configuration.privacy)
         self.terminal = Terminal()
-        self._models = ChatModels()
+        self._models = ChatModels(cache(tell))  # which tells each notice once
 
     async def __aenter__(self) -> Self:
         return self

@@ -15,7 +15,7 @@ def stats(
     days: Annotated[int, typer.Option(min=1, max=3660, help="How far to look back; 1 is today.")] = 30,
     as_json: JsonFlag = False,
 ) -> None:
-    """Show how suggestions have fared in your editors. The figures never leave this machine."""
+    """Show how suggestions have fared, and what every model has cost. The figures never leave this machine."""
     from pacenote.usage import store
     from pacenote.usage.report import report
 
@@ -26,7 +26,7 @@ def stats(
     elif suggestions or requests:
         print(_describe(figures))
     else:
-        print(f"Nothing was recorded {_span(days)}. Figures gather as you type in an editor, if usage.enabled is true.")
+        print(f"Nothing was recorded {_span(days)}. Figures gather as you use Pacenote, if usage.enabled is true.")
 
 
 def _describe(report: "Report") -> str:
@@ -44,6 +44,7 @@ def _describe(report: "Report") -> str:
         "Cost": _cost(total) + (unpriced if total.unpriced_requests else ""),
     }
     groups = {
+        "Feature": report.by_feature,
         "Model": report.by_model,
         "Language": report.by_language,
         "Source": report.by_source,

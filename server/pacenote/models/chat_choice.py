@@ -8,20 +8,31 @@ from pacenote.errors import SettingsError
 from pacenote.models import providers
 from pacenote.models.chat_model import ChatModel
 from pacenote.models.embedded.engine import Report
+from pacenote.usage.recorder import Recorder
+from pacenote.usage.records import Feature, Spending
 
 CHAT_CONTEXT_TOKENS = 16_384
+FEATURES: dict[Purpose, Feature] = {"chat": "chat", "agent": "agent", "pipeline": "steps"}
 Confirm = Callable[[str], Awaitable[bool]]
 
 
 class ChatModels:
     """Keeps each model that has been used, and with it the prompt that its engine has read."""
 
-    def __init__(self) -> None:
+    def __init__(self, on_notice: Callable[[str], None] = lambda _: None, feature: Feature | None = None) -> None:
+        """The usage figures name each request by its purpose, unless all are for one `feature`."""
+        self._feature = feature
+        self._recorder = Recorder(on_notice, gathering_seconds=0)
         self._models: dict[ModelSettings, ChatModel] = {}
         self._report: Report = lambda *_: None  # that of whoever asked last
 
     async def ready(self, settings: Settings, confirm: Confirm, report: Report, purpose: Purpose) -> ChatModel:
         """`confirm` is asked before a model that the user has not chosen is downloaded."""
+
+        def record(spent: Spending) -> None:
+            if settings.usage.enabled:
+                self._recorder.spend_on(self._feature or FEATURES[purpose], spent)
+
         table = purpose if getattr(settings, purpose).model else "chat"
         name = getattr(settings, table).model or await _offered(confirm)
         wanted = settings.model_named(name)
@@ -31,11 +42,12 @@ class ChatModels:
         if wanted not in self._models:
             model = providers.connect(wanted, lambda kind, text: self._report(kind, text), for_chat=True)
             self._models[wanted] = ChatModel(name, wanted, model)
-        await self._models[wanted].prepare()
-        return self._models[wanted]
+        own = self._models[wanted] = self._models[wanted].for_caller(name, record)  # the next inherits what it learns
+        await own.prepare()
+        return own
 
     async def close(self) -> None:
-        await asyncio.gather(*(model.close() for model in self._models.values()))
+        await asyncio.gather(self._recorder.close(), *(model.close() for model in self._models.values()))
 
 
 async def _offered(confirm: Confirm) -> str:

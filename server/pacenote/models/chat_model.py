@@ -6,6 +6,7 @@ import re
 import time
 from collections.abc import Callable
 from contextlib import aclosing
+from copy import copy
 from dataclasses import asdict, dataclass, replace
 from typing import Self
 
@@ -16,9 +17,10 @@ from pacenote.errors import ModelError, ModelUnreachableError, PromptTooLongErro
 from pacenote.models import providers
 from pacenote.models.answer import Answer
 from pacenote.models.base import ChatRequest, Message, Model, Piece, Thought, ToolCall
-from pacenote.models.failures import may_pass
+from pacenote.models.failures import may_pass, was_taken_on
 from pacenote.models.http import RefusedError
 from pacenote.models.tokens import count_tokens
+from pacenote.usage.records import Spending
 
 HOSTED_WINDOW = 128_000  # assumed, until the provider finds a prompt too long
 SMALLEST_WINDOW = 512
@@ -58,7 +60,7 @@ class Reply:
     text: str
     calls: tuple[ToolCall, ...]
     truncated: bool
-    spent: Spent
+    spent: Spent  # with the tries that failed before it
 
 
 class ChatModel:
@@ -69,6 +71,19 @@ class ChatModel:
         self.window = HOSTED_WINDOW
         self._model = model
         self._thoughts = LRUCache[str, tuple[Thought, ...]](REMEMBERED_TURNS)  # by the id of the turn's first call
+        self._on_spent: Callable[[Spending], None] = lambda _: None
+        self._unreported = Spent()
+
+    def for_caller(self, name: str, on_spent: Callable[[Spending], None]) -> Self:
+        """With the same connection and thoughts, and its own count, since several chats may use one model at once."""
+        own = copy(self)
+        own.name, own._on_spent, own._unreported = name, on_spent, Spent()
+        return own
+
+    def take_spent(self) -> Spent:
+        """What no reply has reported, because it failed or was cancelled. The count then starts again."""
+        spent, self._unreported = self._unreported, Spent()
+        return spent
 
     async def prepare(self) -> None:
         """Waits until the model can answer, and learns its window and whether it takes tools."""
@@ -117,7 +132,22 @@ class ChatModel:
         return replace(message, thoughts=self._thoughts.get(message.calls[0].id, ())) if is_calling else message
 
     async def _read(self, request: ChatRequest, on_text: Callable[[str], None] | None) -> Reply:
-        answer, shown, shown_at = Answer(), "", 0.0
+        """Every request of chat, the agent and the steps passes here, and is counted however it ends."""
+        answer = Answer()
+        try:
+            await self._stream(request, answer, on_text)
+        except BaseException as error:
+            has_begun = answer.length or answer.counted.prompt_tokens
+            if has_begun or not isinstance(error, ModelError) or was_taken_on(error):
+                self._count(request, answer, is_whole=False)
+            raise
+        self._count(request, answer, is_whole=True)
+        if calls := answer.calls():
+            self._thoughts[calls[0].id] = answer.thoughts()
+        return Reply(answer.text(), calls, answer.truncated, self.take_spent())
+
+    async def _stream(self, request: ChatRequest, answer: Answer, on_text: Callable[[str], None] | None) -> None:
+        shown, shown_at = "", 0.0
         async with aclosing(self._model.stream(replace(request, is_conversation=True))) as events:
             async for event in events:
                 answer.add(event)
@@ -125,19 +155,18 @@ class ChatModel:
                 if on_text and isinstance(event, Piece) and is_due:
                     on_text(shown := answer.text())
                     shown_at = time.monotonic()
-        text, calls = answer.text(), answer.calls()
-        if on_text and text != shown:
-            on_text(text)
-        if calls:
-            self._thoughts[calls[0].id] = answer.thoughts()
-        return Reply(text, calls, answer.truncated, self._spent(request, answer))
+        if on_text and answer.text() != shown:
+            on_text(answer.text())
 
-    def _spent(self, request: ChatRequest, answer: Answer) -> Spent:
+    def _count(self, request: ChatRequest, answer: Answer, *, is_whole: bool) -> None:
+        """The provider's count of an answer that was cut short is missing, or out of date."""
         counted = answer.counted
-        read = counted.prompt_tokens or size_of(request)
-        written = counted.answer_tokens or count_tokens(answer.everything())
+        read, written = counted.prompt_tokens or size_of(request), counted.answer_tokens
+        if not (is_whole and written):
+            written = max(written, count_tokens(answer.everything()))
         usd = providers.cost(self.settings, read, written, counted.cache_read_tokens, counted.cache_written_tokens)
-        return Spent(read, written, usd, estimated=not counted.prompt_tokens)
+        self._unreported += Spent(read, written, usd, estimated=not (is_whole and counted.prompt_tokens))
+        self._on_spent(Spending(self.name, read, written, usd))
 
 
 def size_of(request: ChatRequest) -> int:

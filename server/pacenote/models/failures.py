@@ -64,6 +64,11 @@ def may_pass(error: ModelError) -> bool:
     return error.may_pass if isinstance(error, RefusedError) else isinstance(error, ModelLoadingError | BrokenOffError)
 
 
+def was_taken_on(error: ModelError) -> bool:
+    """Whether the server had begun work on a request that failed before any answer, and so may bill it."""
+    return isinstance(error, StalledError | DeclinedError)
+
+
 @dataclass(frozen=True)
 class Failures:
     url: str

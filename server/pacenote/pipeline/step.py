@@ -127,7 +127,10 @@ class Step:
 
     async def _reply(self, model: ChatModel, request: ChatRequest) -> Reply:
         self.budget.admit(model, size_of(request))
-        async with self.budget.timed():
-            reply = await model.reply(request)
+        try:
+            async with self.budget.timed():
+                reply = await model.reply(request)
+        finally:
+            self.budget.spent += model.take_spent()
         self.budget.spent += reply.spent
         return reply

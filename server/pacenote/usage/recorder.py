@@ -6,16 +6,18 @@ from contextlib import suppress
 from copy import copy
 
 from pacenote.usage import store
-from pacenote.usage.records import RequestsRow, Spending, SuggestionRow
+from pacenote.usage.records import Feature, RequestsRow, Row, Spending, SpendingRow, SuggestionRow
 
 GATHERING_SECONDS = 3
 
 
 class Recorder:
-    def __init__(self, on_failure: Callable[[str], None]) -> None:
+    def __init__(self, on_failure: Callable[[str], None], gathering_seconds: float = GATHERING_SECONDS) -> None:
         self._on_failure = on_failure
+        self._gathering_seconds = gathering_seconds
         self._suggestions: dict[int, SuggestionRow] = {}
         self._requests: dict[tuple[str, str], RequestsRow] = {}
+        self._spending: list[SpendingRow] = []
         self._writing: asyncio.Task[None] | None = None
         self._closing = asyncio.Event()
 
@@ -28,6 +30,10 @@ class Recorder:
         self._requests.setdefault((spent.model, language), RequestsRow(spent.model, language)).add(spent)
         self._write_soon()
 
+    def spend_on(self, feature: Feature, spent: Spending) -> None:
+        self._spending.append(SpendingRow(feature, *spent))
+        self._write_soon()
+
     async def close(self) -> None:
         self._closing.set()
         if self._writing:
@@ -38,11 +44,11 @@ class Recorder:
             self._writing = asyncio.create_task(self._write())
 
     async def _write(self) -> None:
-        while self._suggestions or self._requests:
+        while self._suggestions or self._requests or self._spending:
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._closing.wait(), GATHERING_SECONDS)
-            rows: list[SuggestionRow | RequestsRow] = [*map(copy, self._suggestions.values()), *self._requests.values()]
-            self._suggestions, self._requests = {}, {}
+                await asyncio.wait_for(self._closing.wait(), self._gathering_seconds)
+            rows: list[Row] = [*map(copy, self._suggestions.values()), *self._requests.values(), *self._spending]
+            self._suggestions, self._requests, self._spending = {}, {}, []
             try:
                 await asyncio.to_thread(store.write, rows)
             except store.UsageError as error:

@@ -1,9 +1,11 @@
-"""What is recorded. The fields of the two rows are the columns of the file's tables."""
+"""What is recorded. The fields of the rows are the columns of the file's tables."""
 
 import random
 import time
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
+
+Feature = Literal["completion", "chat", "agent", "steps", "experiments", "doctor"]
 
 
 def new_id() -> int:
@@ -35,7 +37,7 @@ class SuggestionRow:
 
 @dataclass
 class RequestsRow:
-    """A few seconds' requests to one model."""
+    """A few seconds' requests to one model, for ghost text in an editor."""
 
     model: str
     language: str
@@ -51,3 +53,19 @@ class RequestsRow:
         self.prompt_tokens += spent.prompt_tokens
         self.answer_tokens += spent.answer_tokens
         self.dollars = None if self.dollars is None or spent.dollars is None else self.dollars + spent.dollars
+
+
+@dataclass
+class SpendingRow:
+    """One request for anything else."""
+
+    feature: Feature
+    model: str
+    prompt_tokens: int
+    answer_tokens: int
+    dollars: float | None
+    id: int = field(default_factory=new_id)
+    at: int = field(default_factory=lambda: int(time.time()))
+
+
+Row = SuggestionRow | RequestsRow | SpendingRow

@@ -6,9 +6,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 
-from pacenote.usage.records import RequestsRow, SuggestionRow
+from pacenote.usage.records import RequestsRow, Row, SpendingRow, SuggestionRow
 
-Row = SuggestionRow | RequestsRow
 MOST_DAYS_ONE_BY_ONE = 14
 
 
@@ -33,8 +32,9 @@ class Figures:
 class Report:
     days: int
     total: Figures
+    by_feature: dict[str, Figures]
     by_model: dict[str, Figures]
-    by_language: dict[str, Figures]
+    by_language: dict[str, Figures]  # this and the next are of ghost text alone
     by_source: dict[str, Figures]
     trend_by: str
     trend: dict[str, Figures]  # by each day's date, or each week's Monday
@@ -47,12 +47,16 @@ def report(rows: Sequence[Row], days: int) -> Report:
         day = date.fromtimestamp(row.at)
         return (day - timedelta(day.weekday() * is_weekly)).isoformat()
 
+    def source(row: SuggestionRow | RequestsRow) -> str:
+        return row.source if isinstance(row, SuggestionRow) else "model"
+
     return Report(
         days,
         _figures(rows),
+        _grouped(rows, lambda row: row.feature if isinstance(row, SpendingRow) else "completion"),
         _grouped(rows, lambda row: row.model),
-        _grouped(rows, lambda row: row.language),
-        _grouped(rows, lambda row: row.source if isinstance(row, SuggestionRow) else "model"),
+        _grouped(rows, lambda row: "" if isinstance(row, SpendingRow) else row.language),
+        _grouped(rows, lambda row: "" if isinstance(row, SpendingRow) else source(row)),
         "week" if is_weekly else "day",
         _grouped(rows, period),
     )
@@ -67,7 +71,7 @@ def _grouped(rows: Sequence[Row], key: Callable[[Row], str]) -> dict[str, Figure
 
 def _figures(rows: Sequence[Row]) -> Figures:
     shown = [row for row in rows if isinstance(row, SuggestionRow)]
-    spent = [row for row in rows if isinstance(row, RequestsRow)]
+    spent = [row for row in rows if not isinstance(row, SuggestionRow)]
     outcomes, waits = Counter(row.outcome for row in shown), sorted(row.milliseconds for row in shown)
     return Figures(
         shown=len(shown),
@@ -78,9 +82,13 @@ def _figures(rows: Sequence[Row]) -> Figures:
         characters_checked=sum(row.accepted_characters for row in shown if row.kept_characters is not None),
         characters_kept=sum(row.kept_characters or 0 for row in shown),
         latency_ms={f"p{n}": waits[math.ceil(len(waits) * n / 100) - 1] if waits else None for n in (50, 95, 99)},
-        requests=sum(row.requests for row in spent),
+        requests=sum(map(_requests, spent)),
         prompt_tokens=sum(row.prompt_tokens for row in spent),
         answer_tokens=sum(row.answer_tokens for row in spent),
         dollars=round(sum(row.dollars or 0 for row in spent), 6),
-        unpriced_requests=sum(row.requests for row in spent if row.dollars is None),
+        unpriced_requests=sum(_requests(row) for row in spent if row.dollars is None),
     )
+
+
+def _requests(row: RequestsRow | SpendingRow) -> int:
+    return row.requests if isinstance(row, RequestsRow) else 1

@@ -5,15 +5,17 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import asdict
 from pathlib import Path
+from typing import TypeVar
 
 import platformdirs
 
 from pacenote.errors import PacenoteError
-from pacenote.usage.records import RequestsRow, SuggestionRow
+from pacenote.usage.records import RequestsRow, Row, SpendingRow, SuggestionRow
 
 VERSION = 1
 LOCK_SECONDS = 10
-TABLES = {SuggestionRow: "suggestions", RequestsRow: "requests"}
+Kind = TypeVar("Kind", bound=Row)
+TABLES: dict[type, str] = {SuggestionRow: "suggestions", RequestsRow: "requests", SpendingRow: "spending"}
 SCHEMA = (
     """CREATE TABLE suggestions (
         id INTEGER PRIMARY KEY, at INTEGER NOT NULL, model TEXT NOT NULL, language TEXT NOT NULL, source TEXT NOT NULL,
@@ -24,6 +26,10 @@ SCHEMA = (
         requests INTEGER NOT NULL, prompt_tokens INTEGER NOT NULL, answer_tokens INTEGER NOT NULL, dollars REAL)""",
     f"PRAGMA user_version = {VERSION}",
 )
+# A file of version 1 may lack this table. An editor that is still running a release without it can share the file.
+SPENDING_TABLE = """CREATE TABLE IF NOT EXISTS spending (
+    id INTEGER PRIMARY KEY, at INTEGER NOT NULL, feature TEXT NOT NULL, model TEXT NOT NULL,
+    prompt_tokens INTEGER NOT NULL, answer_tokens INTEGER NOT NULL, dollars REAL)"""
 
 
 class UsageError(PacenoteError):
@@ -34,27 +40,30 @@ def usage_file() -> Path:
     return platformdirs.user_data_path("pacenote") / "usage.sqlite3"
 
 
-def write(rows: Iterable[SuggestionRow | RequestsRow]) -> None:
+def write(rows: Iterable[Row]) -> None:
     """A row that was written before is replaced."""
     with _transaction("IMMEDIATE") as database:
         if _version(database) == 0:
             for statement in SCHEMA:
                 database.execute(statement)
+        database.execute(SPENDING_TABLE)
         for row in rows:
             values = asdict(row)
             columns, marks = ", ".join(values), ", ".join(f":{name}" for name in values)
             database.execute(f"REPLACE INTO {TABLES[type(row)]} ({columns}) VALUES ({marks})", values)
 
 
-def read(since: float) -> tuple[list[SuggestionRow], list[RequestsRow]]:
+def read(since: float) -> tuple[list[SuggestionRow], list[RequestsRow | SpendingRow]]:
+    def rows(kind: type[Kind]) -> list[Kind]:
+        return [kind(**row) for row in database.execute(f"SELECT * FROM {TABLES[kind]} WHERE at >= ?", [since])]
+
     if not usage_file().exists():
         return [], []
     with _transaction("DEFERRED") as database:
         if _version(database) == 0:
             return [], []
-        suggestions = database.execute("SELECT * FROM suggestions WHERE at >= ?", [since])
-        requests = database.execute("SELECT * FROM requests WHERE at >= ?", [since])
-        return [SuggestionRow(**row) for row in suggestions], [RequestsRow(**row) for row in requests]
+        has_spending = database.execute("PRAGMA table_info(spending)").fetchall()
+        return rows(SuggestionRow), [*rows(RequestsRow), *(rows(SpendingRow) if has_spending else ())]
 
 
 def _version(database: sqlite3.Connection) -> int:

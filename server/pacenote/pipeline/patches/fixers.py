@@ -8,7 +8,7 @@ from typing import Protocol
 from pacenote.agent import external
 from pacenote.agent.events import Answered, Watcher
 from pacenote.agent.instructions import Instructions
-from pacenote.agent.report import ending
+from pacenote.agent.report import ending, spent_in
 from pacenote.agent.run import FILE_TOOLS, Run
 from pacenote.agent.trajectory import Trajectory
 from pacenote.errors import ActionError, ModelError, OutOfBudgetError
@@ -64,8 +64,8 @@ class OwnAgent:
         try:
             await run.work(task)
         finally:
-            answers = [record for record in self.trajectory.records[known:] if isinstance(record, Answered)]
-            budget.spent = sum((answer.spent for answer in answers), budget.spent)
+            budget.spent += spent_in(self.trajectory.records[known:])
+        answers = [record for record in self.trajectory.records[known:] if isinstance(record, Answered)]
         ended = ending(self.trajectory.records)
         if ended.outcome == "budget":
             budget.admit(model, 0)  # which names the pipeline's setting, if it is that one
