@@ -81,6 +81,10 @@ def ending(records: list[Record]) -> Ended:
     return last if isinstance(last, Ended) else Ended("stopped", CUT_OFF, 0)
 
 
+def spent_in(records: list[Record]) -> Spent:
+    return sum((record.spent for record in records if isinstance(record, Answered | Ended)), Spent())
+
+
 def report(trajectory: Trajectory) -> Report:
     records = trajectory.records
     answers = [record for record in records if isinstance(record, Answered)]
@@ -95,7 +99,7 @@ def report(trajectory: Trajectory) -> Report:
         _checks(records),
         list(dict.fromkeys(record.text for record in records if isinstance(record, Noticed))),
         len(answers),
-        sum((answer.spent for answer in answers), Spent()),
+        spent_in(records),
         sum(record.seconds for record in records if isinstance(record, Ended)),
     )
 

@@ -14,6 +14,7 @@ from pacenote.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
     from pacenote.completion.answer import Answer
+    from pacenote.usage.records import Spending
 
 LOCATION = re.compile(r"(?P<file>.+?):(?P<line>\d+)(?::(?P<column>\d+))?")
 MAX_BYTES = 20_000_000
@@ -74,15 +75,22 @@ def _locate(location: str) -> tuple[Document, Point]:
 async def _suggest(document: Document, point: Point, model: str | None) -> "Answer":
     from pacenote.completion.session import Session
     from pacenote.config.layers import Configuration
+    from pacenote.usage.recorder import Recorder
+
+    def record(spent: "Spending") -> None:
+        if session.place and session.place.settings.usage.enabled:
+            recorder.spend_on("completion", spent)
 
     workspace = Workspace([Path.cwd()], {document.uri: document})
     configuration = Configuration(folders=lambda: workspace.folders)
     if model:
         configuration.override("--model", {"completion": {"model": model}}, trusted=True)
     session = Session(workspace, configuration, StatusBoard(show_progress, tell))
+    session.on_spent, recorder = record, Recorder(tell)
     try:
         session.opened(document)
         await session.indexer.settle(INDEXING_SECONDS)
         return await session.suggest(document, point, invoked=True)
     finally:
         await session.close()
+        await recorder.close()

@@ -4,6 +4,7 @@ import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import aclosing, suppress
 from dataclasses import replace
+from functools import partial
 
 from pacenote.completion.anchor import Budget, drop_anchor
 from pacenote.completion.cursor import cursor_at
@@ -19,6 +20,7 @@ from pacenote.models import formats, providers
 from pacenote.models.base import Piece, Request, TextRequest, Traits
 from pacenote.status import Status, StatusBoard
 from pacenote.templates import Templates
+from pacenote.usage.recorder import Recorder
 from pacenote.workspace.document import Dialect, Document, Point
 from pacenote.workspace.workspace import Workspace
 
@@ -39,6 +41,9 @@ async def model_checks(settings: Settings, on_status: Callable[[Status], None]) 
             yield check
         return
     engine = Engine(name, model, StatusBoard(on_status, notices.append), providers.connect)
+    recorder = Recorder(lambda _: None)  # `pacenote stats` names a file that cannot be used
+    if settings.usage.enabled:
+        engine.meter.on_spent = partial(recorder.spend_on, "doctor")
     try:
         traits = await engine.traits()
         cold, warm = [await _first_token_seconds(engine, _request(typed, traits)) for typed in ("total", "total +=")]
@@ -55,6 +60,7 @@ async def model_checks(settings: Settings, on_status: Callable[[Status], None]) 
     finally:
         on_status(Status())
         await engine.close()
+        await recorder.close()
     for check in checks:
         yield check
 

@@ -27,7 +27,7 @@ class Threads:
     def __init__(self, ls: Server) -> None:
         self.open: dict[str, Thread] = {}
         self._ls = ls
-        self._models = ChatModels()
+        self._models = ChatModels(ls.board.notice)
         self._closing: set[asyncio.Task[None]] = set()  # of closed chats, while they clear up
         self._numbers = count(1)
         self._pages: tempfile.TemporaryDirectory[str] | None = None
