@@ -55,11 +55,23 @@ def test_the_fixed_fields_and_the_three_lenses(report):
 
 def test_inconclusive_exits_with_3_and_says_how_many_runs_would_settle_it(report):
     ran = report(ROWS, "--primary", "seconds")
-    assert ran.code == 3 and "new: inconclusive. -5 seconds" in ran.out and "runs an arm would settle" in ran.out
+    assert "new: inconclusive on these scenarios only. -5 seconds" in ran.out
+    assert ran.code == 3 and "runs an arm would settle" in ran.out
 
 
-def test_a_verdict_over_few_scenarios_says_that_it_holds_for_those(report):
-    assert "holds for these 2 scenarios" in report([row | {"scenario": row["repetition"] % 2} for row in ROWS]).out
+@pytest.mark.parametrize(("scenarios", "is_narrow"), [(1, True), (5, True), (6, False)])
+def test_a_verdict_from_few_scenarios_says_so_in_its_headline(scenarios, is_narrow, report, tmp_path):
+    rows, words = [row | {"scenario": row["repetition"] % scenarios} for row in ROWS], "on these scenarios only"
+    arm = report(rows, "--json").json["arms"]["new"]
+    assert arm["scope"] == (words if is_narrow else None)
+    _, headline, verdict, *_ = report(rows, "--html", tmp_path / "a.html").out.split("\n\n")
+    said = f"new: {arm['verdict']} {words}."
+    assert [words in headline, said in verdict, said in (tmp_path / "a.html").read_text()] == [is_narrow] * 3
+
+
+def test_scenarios_that_only_one_arm_ran_do_not_widen_a_verdict(report):
+    rows = [*ROWS, *(ROWS[0] | {"scenario": n} for n in range(9))]
+    assert report(rows, "--json").json["arms"]["new"]["scope"] == "on these scenarios only"
 
 
 def test_tools_are_compared_within_each_arm(report):

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from pacenote.lab.metrics import HIGHER_IS_BETTER
+from pacenote.lab.statistics.verdict import NARROW_SCOPE
 from pacenote.models.base import Json
 
-FEWEST_SCENARIOS = 6  # fewer all point the same way by chance more than one time in twenty
 NOT_TESTABLE = "not testable"
 LABELS = {
     "success": "Success",
@@ -46,7 +46,15 @@ def headline(report: Json) -> str:
         return f"{report['runs']:,} of {report['planned']:,} runs are done. There is no verdict until all are."
     cost = "cost unknown" if report["usd"] is None else f"${report['usd']:.2f}" if report["usd"] else "no cost"
     primary = LABELS[report["primary"]].lower()
-    return f"{report['runs']:,} runs, {cost}. The primary metric is {primary}, and the control is {report['control']}."
+    narrow = [name for name, arm in report["arms"].items() if arm["scope"]]
+    return (
+        f"{report['runs']:,} runs, {cost}. The primary metric is {primary}, and the control is {report['control']}."
+        + f" The verdict on {', '.join(narrow)} holds {NARROW_SCOPE}." * bool(narrow)
+    )
+
+
+def verdict(arm: Json) -> str:
+    return " ".join(filter(None, [arm["verdict"], arm["scope"]]))
 
 
 def reasons(arm: Json, metric: str) -> str:
@@ -61,7 +69,7 @@ def reasons(arm: Json, metric: str) -> str:
     scope = (
         f" Over {arm['scenarios']} scenarios." if arm["scenarios"] > 1 else " This holds for that one scenario alone."
     )
-    if 1 < arm["scenarios"] < FEWEST_SCENARIOS:
+    if arm["scope"] and arm["scenarios"] > 1:
         scope = f" This holds for these {arm['scenarios']} scenarios, which are too few to speak for others."
     said = f"{signed(arm['difference'], metric)} {unit}{interval or ''}; {tested}.{scope}"
     if needed := arm["needed"]:
@@ -112,7 +120,7 @@ def tool_tables(report: Json) -> list[Table]:
 def as_text(report: Json) -> str:
     """Markdown that also reads well as it stands."""
     arms = report["arms"].items() if report["finished"] else ()
-    verdicts = [f"- {name}: {arm['verdict']}. {reasons(arm, report['primary'])}" for name, arm in arms]
+    verdicts = [f"- {name}: {verdict(arm)}. {reasons(arm, report['primary'])}" for name, arm in arms]
     tables = [
         f"## {table.title}\n\n{_aligned(table)}" for table in (*lens_tables(report).values(), *tool_tables(report))
     ]

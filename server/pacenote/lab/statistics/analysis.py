@@ -78,7 +78,12 @@ def _lens(name: str, by_arm: dict[str, list[Run]], metrics: list[Metric], study:
 
 def _summary(found: verdict.Verdict | None, pooled: Json) -> Json:
     ps = {metric: pooled.get(metric, {}).get("p") for metric in get_args(Metric)}
-    figures = {"verdict": found and found.word, "fisher_p": ps.pop("success"), "welch_p": ps}
+    figures = {
+        "verdict": found and found.word,
+        "scope": found and found.scope,
+        "fisher_p": ps.pop("success"),
+        "welch_p": ps,
+    }
     if found is None:
         return figures
     estimate = {"difference": found.estimate.value, "interval": found.estimate.interval, "p": found.estimate.p}

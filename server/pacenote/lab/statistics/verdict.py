@@ -17,6 +17,8 @@ from pacenote.lab.statistics.classic import ALPHA, Estimate
 from pacenote.lab.statistics.pairs import Pairs, differences_of, paired, sampling_variance
 
 Word = Literal["better", "worse", "inconclusive"]
+FEWEST_SCENARIOS = 6  # fewer all point the same way by chance more than one time in twenty
+NARROW_SCOPE = "on these scenarios only"
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,11 @@ class Verdict:
     test: str
     scenarios: int
     needed: follow_up.Needed | None
+
+    @property
+    def scope(self) -> str | None:
+        """None if it also speaks for other tasks like these."""
+        return NARROW_SCOPE if self.scenarios < FEWEST_SCENARIOS else None
 
 
 def decide(runs: list[Run], control: str, metric: Metric, arms: Iterable[str] = ()) -> dict[str, Verdict]:
