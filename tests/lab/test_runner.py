@@ -243,6 +243,56 @@ async def test_on_a_dask_cluster_that_loses_a_worker(tmp_path, in_this_process):
     assert all([event["type"] for event in lines_of(file)].count("prompted") == 1 for file in events.iterdir())
 
 
+PRICED = "paid = true\ninput_price = 1000.0\noutput_price = 2000.0\ncontext_tokens = 8000"
+DOLLAR = {"choices": [], "usage": {"prompt_tokens": 800, "completion_tokens": 100}}
+
+
+@pytest.mark.parametrize(
+    ("prices", "limits", "words"),
+    [
+        (PRICED, "max_turns = 2", "The 2 runs to do can cost at most $40.00."),  # 6,000 in and 2,000 out, a turn
+        (PRICED, "max_usd = 3.0", "at most $30.00."),  # and a last turn
+        (PRICED + "\ncache_write_price = 4000.0", "max_turns = 1", "at most $64.00."),
+        ("paid = true", "", "The most that this can cost is unknown, because of a, b"),
+        ("", "", "0 of 2 runs are done"),
+    ],
+)
+def test_the_greatest_cost_is_said_first(prices, limits, words, tmp_path, model, settings_file, monkeypatch):
+    async def launch(order, _):
+        return order.ended("success")
+
+    monkeypatch.setattr(local, "launch", launch)
+    settings_file.write_text(model.chat_settings(extra=prices, more=f"[agent]\n{limits}"))
+    assert words in pacenote("experiment", "run", spec_in(tmp_path, "[arms.a]\n[arms.b]")).err.splitlines()[0]
+
+
+def test_a_budget_holds_for_the_whole_and_a_run_that_it_stops_is_no_result(
+    tmp_path, model, settings_file, in_this_process
+):
+    def within(usd):
+        ran = pacenote("experiment", "run", spec, "--max-usd", usd, "--json")
+        return ran.code, ran.json["runs"], len(model.asked), "higher budget" in str(ran.json["notices"])
+
+    settings_file.write_text(model.chat_settings(extra=PRICED))
+    solve = Call("write_file", path="answer.txt", content="42")
+    model.says(lambda body: [solve if len(body["messages"]) == 2 else "Done.", DOLLAR])
+    spec = spec_in(tmp_path, "concurrency = 2\n[arms.a]\n[arms.b]")
+    in_this_process()
+    assert within(2.5) == within(3) == (3, 1, 3, True)
+    assert within(4.5) == (3, 2, 5, False)
+    assert pacenote("stats", "--json").json["by_feature"]["experiments"]["dollars"] == 5
+
+
+@pytest.mark.parametrize(
+    ("prices", "arm", "usd", "words"),
+    [("paid = true", "", 1, "no input_price"), ("", 'agent = "true"', 1, "external agent"), ("", "", 0, "above 0")],
+)
+def test_a_budget_that_cannot_be_kept_is_refused(prices, arm, usd, words, tmp_path, model, settings_file):
+    settings_file.write_text(model.chat_settings(extra=prices))
+    ran = pacenote("experiment", "run", spec_in(tmp_path, f"[arms.a]\n[arms.b]\n{arm}"), "--max-usd", usd)
+    assert (ran.code, model.asked) == (2, []) and words in ran.err
+
+
 def test_ghost_text_is_scored_on_a_hole_that_no_file_gives_away(tmp_path, model, settings_file, in_this_process):
     shop = {"prices.py": "def with_tax(cents):\n    pass\n", ".env": "A=private"}
     shop["cart.py"] = "from prices import with_tax\r\n\r\n\r\ndef total(net):\r\n    return with_tax(net)\r\n"
@@ -259,6 +309,7 @@ def test_ghost_text_is_scored_on_a_hole_that_no_file_gives_away(tmp_path, model,
         ran = pacenote("experiment", "run", tmp_path / "shop/spec.toml")
     rows = by_arm(tmp_path / "shop")
     assert [(rows[arm]["outcome"], rows[arm]["similarity"]) for arm in "ab"] == [("failure", 0.9), ("success", 1)]
+    assert pacenote("stats", "--json").json["by_feature"]["experiments"]["requests"] == len(model.asked)
     assert (ran.code, rows["a"]["scenario"]) == (3, "shop/cart.py:5") and rows["a"]["seconds"] > 0
     assert not any("with_tax(net)" in asked.body["prompt"].partition("<|fim_middle|>")[0] for asked in model.asked)
 

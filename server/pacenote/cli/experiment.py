@@ -1,4 +1,5 @@
 import json
+import math
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from pacenote import inert
-from pacenote.cli.output import BAD_USAGE, FAILURE, OUT_OF_BUDGET, JsonFlag, fail, tell
+from pacenote.cli.output import BAD_USAGE, FAILURE, OUT_OF_BUDGET, JsonFlag, MaxUsdOption, fail, tell
 from pacenote.errors import ActionError, trying_to
 from pacenote.lab.metrics import Metric
 
@@ -31,12 +32,15 @@ def run(
     retry_errors: Annotated[
         bool, typer.Option("--retry-errors", help="Repeat the runs that ended in an error.")
     ] = False,
+    max_usd: MaxUsdOption = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Run an experiment, or go on with one that was stopped. Exits with 3 if it is inconclusive."""
+    """Run an experiment, or go on with one that was stopped. Exits with 3 if it is inconclusive or out of budget."""
     from rich.console import Console
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn, TimeRemainingColumn
 
+    if max_usd is not None and not 0 < max_usd < math.inf:
+        fail("--max-usd should be a number above 0.", BAD_USAGE)
     with _refusing():
         from pacenote.cli.terminal import carry_out
         from pacenote.lab.experiment import Options, conduct
@@ -50,14 +54,14 @@ def run(
             told = f"{ended.scenario}, {ended.arm}, {ended.repetition}: {ended.outcome}. {ended.reason}"
             tell(inert.plain(f"[{done}/{planned}] {' '.join(told.split())}"))
 
-    options = Options(out or spec.with_name(f"{spec.stem}-runs"), scheduler, concurrency, retry_errors)
+    options = Options(out or spec.with_name(f"{spec.stem}-runs"), scheduler, concurrency, retry_errors, max_usd)
     columns = BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), "left", TimeRemainingColumn()
     drawing: dict[str, Any] = {"transient": True, "disable": not sys.stderr.isatty(), "redirect_stdout": False}
     with Progress(
         *columns, console=Console(stderr=True), refresh_per_second=1, speed_estimate_period=3600, **drawing
     ) as bar:
         task = bar.add_task("", total=None)
-        found = carry_out(conduct(spec, options, show))
+        found = carry_out(conduct(spec, options, show, lambda text: tell(inert.plain(text))))
     _conclude(found, as_json)
 
 

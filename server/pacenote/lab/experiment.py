@@ -9,7 +9,7 @@ from pathlib import Path
 
 from pacenote.agent.sandbox.bubblewrap import why_missing
 from pacenote.errors import ActionError
-from pacenote.lab import design, study
+from pacenote.lab import cost, design, study
 from pacenote.lab.folder import PAGE, Folder, Plan
 from pacenote.lab.reporting.page import Page
 from pacenote.lab.running import cluster, local
@@ -28,9 +28,15 @@ class Options:
     scheduler: str = ""
     concurrency: int | None = None
     retry_errors: bool = False
+    max_usd: float | None = None  # for the whole, with the runs from before a stop
 
 
-async def conduct(file: Path, options: Options, on_progress: Callable[[int, int, Run | None], None]) -> Json:
+async def conduct(
+    file: Path,
+    options: Options,
+    on_progress: Callable[[int, int, Run | None], None],
+    tell: Callable[[str], None] = lambda _: None,
+) -> Json:
     """Gives the report. `on_progress` gets the runs done and planned: once at the start, then with each that ends."""
 
     def redraw(*, is_live: bool) -> Json:
@@ -52,11 +58,17 @@ async def conduct(file: Path, options: Options, on_progress: Callable[[int, int,
     designed, page = design.load(file, [folder.root]), Page(folder)
     if designed.spec.scenarios and not options.scheduler and (missing := why_missing()):
         raise ActionError(f"{missing} Validators run code that a model wrote, and never without one.")
+    if options.max_usd is not None:
+        cost.require_prices(designed)
     settled = designed.spec.model_dump(include={"control", "primary", "repetitions"})
     settled |= {"arms": list(designed.arms), "scenarios": list(designed.scenarios)}
     plan = Plan(name=file.stem, fingerprint=designed.fingerprint, **settled)
     with folder.held(plan):
         runner = Runner(designed, folder, folder.resume(retry_errors=options.retry_errors))
+        if options.max_usd is not None:
+            runner.usd_left = options.max_usd - folder.spent()
+        if forecast := cost.forecast(designed, runner.waiting(), options.max_usd):
+            tell(forecast)
         on_progress(len(runner.finished), plan.size, None)
         drawing = asyncio.create_task(keep_redrawing())
         try:
@@ -68,4 +80,7 @@ async def conduct(file: Path, options: Options, on_progress: Callable[[int, int,
         finally:
             drawing.cancel()
             report = redraw(is_live=False)
+        if not report["finished"]:
+            used = f"It has used ${folder.spent():.4f} of its ${options.max_usd:g} (--max-usd)."
+            report["notices"].append(f"{used} The same command with a higher budget goes on from here.")
     return report

@@ -22,6 +22,7 @@ from pacenote.models.base import Json
 from pacenote.workspace import disk
 
 PLAN, RUNS, ERRORS, PAGE = "experiment.json", "runs.jsonl", "errors.jsonl", "report.html"
+UNFINISHED = "unfinished.jsonl"  # runs that the budget stopped, kept for what they cost
 OWN = re.compile(r"lock|\.gitignore|\.pacenote-.*")  # what a start leaves that is killed before it has a plan
 
 
@@ -89,9 +90,16 @@ class Folder:
 
     def retried(self) -> list[str]:
         """As a notice, since a second chance for one arm's runs could tilt a verdict."""
-        arms = Counter(run.arm for run in runs.read(self.root / ERRORS)[0]) if (self.root / ERRORS).exists() else {}
+        arms = Counter(run.arm for run in self._runs_in(ERRORS))
         counts = ", ".join(f"{count} of {arm}" for arm, count in arms.items())
         return [f"Runs that were repeated after an error: {counts}."] * bool(arms)
+
+    def spent(self) -> float:
+        """In dollars, with the runs that have been or will be repeated."""
+        return sum(run.usd or 0 for name in (RUNS, ERRORS, UNFINISHED) for run in self._runs_in(name))
+
+    def note_unfinished(self, run: Run) -> None:
+        self._extend(UNFINISHED, [run])
 
     def append(self, run: Run) -> None:
         """Wholly or not at all, since another run may end, and find room, before a full disk has stopped them all."""
@@ -118,6 +126,9 @@ class Folder:
 
     def write(self, name: str, text: str) -> None:
         disk.write(self.root, self.root / name, disk.Stored(text.encode(errors="replace")))
+
+    def _runs_in(self, name: str) -> list[Run]:
+        return runs.read(self.root / name)[0] if (self.root / name).exists() else []
 
     def _extend(self, name: str, more: list[Run]) -> None:
         file = self.root / name

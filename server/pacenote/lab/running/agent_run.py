@@ -11,7 +11,7 @@ from typing import get_args
 from pacenote.agent import external, instructions
 from pacenote.agent.batch import Batch
 from pacenote.agent.events import Answered, Decision, Event, Noticed, Question, Record
-from pacenote.agent.report import ending
+from pacenote.agent.report import ending, spent_in
 from pacenote.agent.run import Run as AgentRun
 from pacenote.agent.run import ToolName
 from pacenote.agent.sandbox.bubblewrap import why_missing
@@ -20,12 +20,11 @@ from pacenote.agent.trajectory import Trajectory
 from pacenote.config.schema import Settings
 from pacenote.errors import PacenoteError, PromptTooLongError
 from pacenote.lab.bundle import Bundle, unpack
-from pacenote.lab.running.order import Order
+from pacenote.lab.running.order import OUT_OF_BUDGET, Order
 from pacenote.lab.runs import Outcome, Run
 from pacenote.lab.scenarios.proof import validated
 from pacenote.lab.scenarios.tasks import Task, validate
 from pacenote.models.chat_choice import ChatModels
-from pacenote.models.chat_model import Spent
 from pacenote.workspace import git
 from pacenote.workspace.files import Files
 
@@ -44,17 +43,16 @@ async def run(order: Order, task: Task, trajectory: Trajectory, record: Callable
     """An agent that runs out of turns, or gets stuck, is still judged by the validators."""
     if missing := await asyncio.to_thread(why_missing):
         raise PacenoteError(missing)
-    root, settings = Path(trajectory.started.root), _unattended(order.arm.settings)
+    root, settings = Path(trajectory.started.root), _unattended(order)
     unpack(_instructed(task.project, order), root)
     await asyncio.to_thread(git.commit_afresh, root)
     files = Files(root, lambda _: settings.privacy)
     seconds, fault = await (_external if order.arm.agent else _own)(order, task, files, settings, trajectory)
     answers = [each for each in trajectory.records if isinstance(each, Answered)]
-    spent, tools = (
-        sum((each.spent for each in answers), Spent()),
-        Counter(c.name for each in answers for c in each.calls),
-    )
+    spent, tools = spent_in(trajectory.records), Counter(call.name for each in answers for call in each.calls)
     figures = {} if order.arm.agent else {"tokens": spent.tokens, "usd": spent.usd, "tools": tools}
+    if order.max_usd and (spent.usd or 0) >= order.max_usd and ending(trajectory.records).outcome == "budget":
+        return order.ended("error", reason=OUT_OF_BUDGET, **figures)
     if fault or seconds >= order.seconds:
         return order.ended(
             "error" if fault else "timeout", seconds=min(seconds, order.seconds), reason=fault, **figures
@@ -73,7 +71,8 @@ async def _own(order: Order, task: Task, files: Files, settings: Settings, traje
     async def refuse(_: str) -> bool:
         return False
 
-    models, tools = ChatModels(), get_args(ToolName) if order.arm.tools is None else order.arm.tools
+    models = ChatModels(feature="experiments")
+    tools = get_args(ToolName) if order.arm.tools is None else order.arm.tools
     try:
         model = await models.ready(settings, refuse, lambda *_: None, "agent")
         working = AgentRun(trajectory, files, settings, model, Nobody(), tools=tools, hidden=order.hidden)
@@ -111,9 +110,11 @@ async def _external(
     )
 
 
-def _unattended(settings: Settings) -> Settings:
+def _unattended(order: Order) -> Settings:
     """As with --yes. The experiment's own timeout takes the place of the agent's."""
-    approving = {"allow_edits": True, "allow_sandboxed": True, "max_minutes": 25 * 60}
+    settings = order.arm.settings
+    max_usd = min(filter(None, [settings.agent.max_usd, order.max_usd]), default=None)
+    approving = {"allow_edits": True, "allow_sandboxed": True, "max_minutes": 25 * 60, "max_usd": max_usd}
     return settings.model_copy(update={"agent": settings.agent.model_copy(update=approving)})
 
 

@@ -17,6 +17,8 @@ from pacenote.models import providers
 from pacenote.models.base import Model
 from pacenote.models.chat_model import Spent
 from pacenote.models.tokens import count_tokens
+from pacenote.usage.recorder import Recorder
+from pacenote.usage.records import Spending
 from pacenote.workspace.disk import Stored
 from pacenote.workspace.secrets import mask
 
@@ -31,13 +33,20 @@ async def run(order: Order, gap: Gap, root: Path, record: Callable[[Record], Non
         assert model
         return model
 
+    def spend(spending: Spending) -> None:
+        costs.append(spending.dollars or 0)
+        if settings.usage.enabled:
+            recorder.spend_on("experiments", spending)
+
     unpack(gap.project | {gap.path: Stored((gap.before + gap.after).encode(errors="replace"))}, root)
     settings, notices = order.arm.settings, list[str]()
+    recorder, costs = Recorder(lambda _: None), list[float]()
     wanted = settings.model_named(settings.completion.model)
     model = wanted and providers.connect(wanted, report)
     try:
         loading = asyncio.ensure_future(model.traits() if model else asyncio.sleep(0))
         async with session_for(root, order.arm.values, connect) as (session, workspace, _):
+            session.on_spent = spend
             await loading
             if notices:  # such as that another model stands in, which would make the arm a different one
                 raise PacenoteError(notices[0])
@@ -47,10 +56,11 @@ async def run(order: Order, gap: Gap, root: Path, record: Callable[[Record], Non
             answer = await asyncio.wait_for(session.suggest(buffer.document, buffer.point, invoked=True), order.seconds)
             seconds = time.monotonic() - started
     except TimeoutError:
-        return order.ended("timeout", seconds=order.seconds)
+        return order.ended("timeout", seconds=order.seconds, usd=sum(costs) or None)
     finally:
         if model:
             await model.close()
+        await recorder.close()
     if answer.error:
         raise answer.error
     told, rest = answer.explanation, gap.after.partition("\n")[0]

@@ -12,6 +12,7 @@ from pacenote.models.base import Json
 if TYPE_CHECKING:  # each run's process loads this, and needs only its own kind of scenario
     from pacenote.lab.design import Scenario
 
+OUT_OF_BUDGET = "The experiment's budget ran out."  # the reason of a run that has to start again
 OnEvent = Callable[[Json], None]
 
 
@@ -22,6 +23,7 @@ class Order:
     repetition: int
     seconds: float
     hidden: list[Path]  # the scenarios' folders and the results, which hold answers
+    max_usd: float | None = None  # what is left of the experiment's budget, if this run could use it up
 
     def ended(self, outcome: Outcome, **figures: Any) -> Run:
         return Run(

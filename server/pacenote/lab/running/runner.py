@@ -1,16 +1,18 @@
 """Works through the runs that are not on record yet, and puts each on record as it ends."""
 
 import asyncio
-from collections import Counter
+import math
+from collections import Counter, deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 
 from pacenote.errors import PacenoteError
+from pacenote.lab import cost
 from pacenote.lab.design import Design
 from pacenote.lab.folder import Folder
 from pacenote.lab.running.local import Launch
-from pacenote.lab.running.order import Order
+from pacenote.lab.running.order import OUT_OF_BUDGET, Order
 from pacenote.lab.runs import Key, Run
 from pacenote.lab.scenarios.tasks import Task
 
@@ -22,18 +24,27 @@ class Runner:
     design: Design
     folder: Folder
     finished: list[Run]
-    running: set[Key] = field(default_factory=set)
+    usd_left: float = math.inf
+    running: dict[Key, float] = field(default_factory=dict)  # with the most that each can cost
+
+    def waiting(self) -> list[Key]:
+        done = {run.key for run in self.finished}
+        return [key for key in self.design.schedule() if key not in done]
 
     async def work(self, launch: Launch, concurrency: int, on_end: Callable[[Run], None]) -> None:
         """A provider that is down would fail every run that is left, so a string of errors stops it."""
 
         async def take_turns() -> None:
-            for key in waiting:
-                self.running.add(key)
+            while waiting and self._can_afford(most := costs[waiting[0][1]]):
+                self.running[key := waiting.popleft()] = most
                 try:
-                    run = await launch(self._order(key), partial(self.folder.note, key))
+                    run = await launch(self._order(key, most), partial(self.folder.note, key))
                 finally:
-                    self.running.remove(key)
+                    del self.running[key]
+                self.usd_left -= run.usd or 0
+                if run.reason == OUT_OF_BUDGET:  # which says nothing about its arm, so it is no result
+                    self.folder.note_unfinished(run)
+                    return
                 self.folder.append(run)
                 self.finished.append(run)
                 on_end(run)
@@ -42,8 +53,8 @@ class Runner:
                     remedy = "Mend that, and go on with --retry-errors."
                     raise PacenoteError(f"{MOST_ERRORS} runs of {run.arm} in a row had errors. {run.reason} {remedy}")
 
-        done, errors = {run.key for run in self.finished}, Counter[str]()
-        waiting = (key for key in self.design.schedule() if key not in done)
+        waiting, errors = deque(self.waiting()), Counter[str]()
+        costs = {arm: cost.most_a_run(self.design, arm) or 0 for arm in self.design.arms}
         try:
             async with asyncio.TaskGroup() as group:
                 for _ in range(concurrency):
@@ -51,7 +62,12 @@ class Runner:
         except* PacenoteError as failures:
             raise failures.exceptions[0] from None
 
-    def _order(self, key: Key) -> Order:
+    def _can_afford(self, most: float) -> bool:
+        """Runs go side by side only while the budget covers the worst case of all. A lone one is given what is left."""
+        return self.usd_left >= sum(self.running.values()) + most if self.running else self.usd_left > 0
+
+    def _order(self, key: Key, most: float) -> Order:
         design, (scenario, arm, repetition) = self.design, key
         hidden = [self.folder.root, *(each.folder for each in design.scenarios.values() if isinstance(each, Task))]
-        return Order(design.scenarios[scenario], design.arms[arm], repetition, design.spec.timeout_seconds, hidden)
+        limits = design.spec.timeout_seconds, hidden, self.usd_left if self.usd_left < most else None
+        return Order(design.scenarios[scenario], design.arms[arm], repetition, *limits)
