@@ -21,6 +21,8 @@ LIVE = re.compile(
     r"(?<=@)|(?<=#)(?=\\?\d)|(?<=gh-)(?=\d)|(?<=:)(?=\\?/)|(?<=www)(?=\\?\.)|(?<=&)(?=\w+;)|(?<=<)(?=[a-z/])",
     re.IGNORECASE,
 )
+# An escape, inline code, or a stray backtick. A bar could end a table's cell, and the code with it.
+CODE = re.compile(r"(\\[\\`]|(?<!`)`[^`|\n]+`(?!`)|`)")
 LONGEST_PROSE, LONGEST_LINE = 3000, 300
 
 
@@ -40,8 +42,8 @@ def line(text: str, most: int = LONGEST_LINE) -> str:
 
 
 def literal(text: str) -> str:
-    """Disarmed too, since a stray backtick earlier in the paragraph could turn it inside out."""
-    return inert.literal(_disarmed(text))
+    """A name, which may be a model's invention."""
+    return inert.literal(_broken(mask(text)))
 
 
 def code(text: str, language: str = "") -> str:
@@ -78,4 +80,13 @@ def cost(model: str, spent: Spent) -> str:
 
 
 def _disarmed(text: str) -> str:
+    """Inline code is left fit to copy. Every other backtick is escaped, or it could turn that code inside out."""
+
+    def code_part(part: str) -> str:
+        return "\\`" if part == "`" else LOOKS_LIKE_A_MARKER.sub(inert.JOINER, part)
+
+    return "".join(code_part(part) if index % 2 else _broken(part) for index, part in enumerate(CODE.split(text)))
+
+
+def _broken(text: str) -> str:
     return LIVE.sub(inert.JOINER, inert.LIVE.sub(inert.JOINER, text))
