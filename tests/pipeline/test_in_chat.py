@@ -3,7 +3,7 @@
 from support.agent import write
 from support.client import position
 from support.programs import eventually
-from support.scripted import STALL
+from support.scripted import STALL, Plain
 from support.steps import commit, finding, findings, pacenote
 
 
@@ -38,6 +38,21 @@ def test_findings_find_their_lines_after_typing_and_in_files_opened_later_until_
     assert eventually(lambda: rows(client, first) == rows(client, second) == [])
 
 
+def test_a_removal_is_marked_where_it_was_and_a_failed_review_on_what_it_did_not_read(repo, model, connect):
+    def marks():
+        published = client.heard("textDocument/publishDiagnostics")[-1:]
+        return [(each["range"]["start"]["line"], each["code"]) for last in published for each in last["diagnostics"]]
+
+    commit(repo, {"a.py": "a = 1\nb = 2\nc = 3\nd = 4\n"})
+    down = Plain(503, "", {"x-should-retry": "false"})
+    model.says(findings(finding(line=4)), down, findings())
+    client = connect()
+    uri = client.open("a.py", "a = 1\nb = 2\n")
+    for wanted in ([(1, "bug")], [(1, "bug"), (1, "not-reviewed")], []):
+        review(client, uri)
+        assert eventually(lambda wanted=wanted: marks() == wanted)
+
+
 def test_an_editor_that_does_not_trust_the_workspace_runs_no_step(repo, model, connect):
     client = connect(
         capabilities={"experimental": {"pacenote": {"chat": True}}},
@@ -51,7 +66,7 @@ def test_an_editor_that_does_not_trust_the_workspace_runs_no_step(repo, model, c
 
 def test_with_no_change_the_selection_is_reviewed(repo, model):
     commit(repo, {"a.py": "a = 1\nb = 2\nc = 3\n"})
-    model.says(findings(finding(line=1), finding(line=2)))
+    model.says(findings(finding(line=1, severity="minor"), finding(line=2)))
     ran = pacenote("chat", "/review", "--file", "a.py:2")
     assert ran.out.startswith("1 finding in lines 2-2 of a.py.\n\n`a.py:2`") and "2 +b = 2\n3  c = 3" in model.prompt
 

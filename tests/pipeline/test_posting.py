@@ -89,6 +89,45 @@ def test_a_finding_with_no_place_in_githubs_diff_goes_in_the_reviews_body(github
     assert pacenote("review", "--post", "--json").json["findings"] == [] and len(github.reviews[1]) == 1
 
 
+def test_findings_on_removed_lines_are_posted_and_none_replaces_the_line_beside_it(repo, github, push, model):
+    commit(repo, {"b.py": CODE, "c.py": CODE})
+    git(repo, "branch", "--force", "work")
+    git(repo, "push", "--quiet", "--force", "--all")
+    github.pulls[0]["base"]["sha"] = github.git("rev-parse", "main")
+    push({"b.py": CODE.replace("v2 = 2\n", "").replace("v10 = 10\n", ""), "c.py": None})
+    model.says(findings(finding("b.py", 2, suggestion="v2 = 2"), finding("b.py", 10), finding("c.py", 0)))
+    pacenote("review", "--post")
+    comments = [(each["path"], each["line"], each["side"]) for each in github.inline[1]]
+    assert comments == [("b.py", 2, "RIGHT"), ("b.py", 10, "LEFT"), ("c.py", 1, "LEFT")]
+    assert "```suggestion" not in github.inline[1][0]["body"]
+    push({"d.py": "d = 1\n"})
+    pacenote("review", "--post")
+    assert (len(model.asked), len(github.reviews[1])) == (2, 1)
+
+
+def test_a_suggestion_for_the_next_line_cannot_be_committed(github, push, model):
+    model.says(findings(finding(line=2, suggestion="v3 = 30"), finding(line=5, suggestion="v5 = 50")))
+    pacenote("review", "--post")
+    assert ["```suggestion" in each["body"] for each in github.inline[1]] == [False, True]
+
+
+def test_the_rest_and_the_unplaced_are_listed_and_outlast_an_edit_to_the_description(github, push, model):
+    lost = finding("@octocat <img src=x>.py", 3, title="Nowhere")
+    model.says(findings(*(finding(line=n) for n in range(1, 9)), lost), findings())
+    pacenote("review", "--post")
+    for body in (github.comments[1][0]["body"], github.reviews[1][0]["body"]):
+        assert "9 findings" in body and "`a.py:8`: A fault in line 8" in body and "Nowhere. It is wrong." in body
+        assert "@octocat" not in body and "<img" not in body
+    github.pulls[0]["body"] = "In other words."
+    pacenote("review", "--post")
+    assert len(github.inline[1]) == 6 and "lists 2 more" in github.comments[1][0]["body"]
+
+
+def test_a_great_many_findings_fit_in_a_comment(github, push, model):
+    model.says(findings(*(finding("far.py", title=f"{n} " + "long " * 60) for n in range(400))))
+    assert pacenote("review", "--post").code == 0 and "more, which the command" in github.comments[1][0]["body"]
+
+
 def test_a_review_that_is_refused_for_its_lines_is_posted_without_them(github, push, model):
     github.refusals["POST", "reviews"].append(refusal(422, "Line could not be resolved"))
     model.says(findings(finding()))
@@ -101,7 +140,9 @@ def test_a_provider_that_is_down_is_reported_and_the_commit_is_reviewed_later(gi
         assert pacenote("review", "--post").code == 0
     body = github.comments[1][0]["body"]
     assert pacenote("metrics", "--json", "--days", 3650).json["reviewed"] == 0
-    assert len(github.writes) == 1 and "provider is down" in body and "127.0.0.1" not in body
+    assert github.writes == ["POST /pulls/1/reviews", "POST /issues/1/comments"]
+    for said in (body, github.reviews[1][0]["body"]):
+        assert "> [!WARNING]\n> **This was not reviewed" in said and "127.0.0.1" not in said and "No find" not in said
     model.says(findings(finding()))
     pacenote("review", "--post")
     assert len(github.inline[1]) == len(github.comments[1]) == 1 and "down" not in github.comments[1][0]["body"]
@@ -152,10 +193,10 @@ def test_a_models_words_are_disarmed_wherever_they_are_posted(github, push, mode
 
 @pytest.mark.parametrize("seed", range(5))
 def test_no_mix_of_markup_comes_alive(seed):
-    pieces = (
+    pieces = "`@user` `<a>` | -|- " + (
         "@ ` ``` ~~~ \\ ! [ ]( ) ]: < > img a details <!-- --> pacenote: &commat; &#64; # 12 GH- https :// www . user"
     )
-    rng, renderer = random.Random(seed), MarkdownIt("commonmark")
+    rng, renderer = random.Random(seed), MarkdownIt("commonmark").enable("table")
     for _ in range(400):
         texts = ["".join(rng.choices([*pieces.split(), " ", "\n", "\n\n", "    "], k=12)) for _ in range(3)]
         body = f"- {posted.line(texts[0])} {posted.literal(texts[1])}\n\n{posted.prose(texts[2])}"
@@ -163,6 +204,11 @@ def test_no_mix_of_markup_comes_alive(seed):
         assert not {"image", "link_open", "html_inline", "html_block"} & {each.type for each in tokens}, body
         drawn = " ".join(each.content for each in tokens if each.type == "text")
         assert not re.search(r"@\w|#\d|GH-\d|://|www\.", drawn) and "<!--pacenote" not in body, body
+
+
+def test_inline_code_can_be_copied():
+    text = "Use `@cache` on `List<int>`, as `https://a.test/#1` says."
+    assert posted.line(text) == posted.prose(text) == text
 
 
 def test_markers_of_version_1_are_read():

@@ -15,21 +15,22 @@ def numbered(count, changed=()):
     return "".join(f"v{n} = {n + 100 * (n in changed)}\n" for n in range(1, count + 1))
 
 
-def places(ran):
-    return [(each["file"], each["line"]) for each in ran.json["findings"]]
+def places(ran, field="findings"):
+    return [(each["file"], each["line"]) for each in ran.json[field]]
 
 
 def test_the_model_sees_a_numbered_diff_and_only_sound_findings_are_kept(repo, model):
     commit(repo, {"a.py": numbered(40)})
     write(repo, {"a.py": numbered(40, changed=range(20, 26))})
     unsound = [
-        *(finding(line=19), finding(line=0), finding(line=99), finding("other.py", 20)),
+        *(finding(line=18), finding(line=0), finding(line=99), finding("other.py", 20)),
         *(finding(line=21, severity="nit"), finding(line=22, confidence="low"), finding(line=23, title=" ")),
         *(finding(line=20, severity="minor", title="Again"), finding(line=20, category="security", severity="minor")),
     ]
     model.says(findings(*unsound, finding(line=20), finding("b/a.py", 24, severity="critical", confidence="medium")))
     ran = pacenote("review", "--json")
-    assert (ran.code, places(ran), ran.json["dropped"]) == (0, [("a.py", 24), ("a.py", 20)], 9)
+    assert (ran.code, places(ran), ran.json["dropped"]) == (0, [("a.py", 24), ("a.py", 20)], 5)
+    assert places(ran, "unplaced_findings") == [("a.py", 18), ("a.py", 0), ("a.py", 99), ("other.py", 20)]
     assert "19  v19 = 19\n   -v20 = 20\n" in model.prompt and "\n20 +v20 = 120\n" in model.prompt
     assert "v13 " not in model.prompt and "v14 " in model.prompt
 
@@ -44,6 +45,64 @@ def test_the_six_most_severe_are_kept_and_an_injection_is_never_crowded_out(repo
     assert places(ran) == [*(("a.py", line) for line in (2, 5, 8, 1, 4)), ("", 0)]
 
 
+def test_findings_beyond_the_first_six_are_listed_by_place_and_title(repo, model):
+    write(repo, {"a.py": numbered(10)})
+    model.says(findings(*(finding(line=n, severity="critical") for n in range(1, 11))))
+    ran = pacenote("review", "--json")
+    assert [line for _, line in places(ran, "more_findings")] == [7, 8, 9, 10] and ran.json["dropped"] == 0
+    text = pacenote("review").out
+    assert text.startswith("10 findings") and "- `a.py:10`: **critical bug**: A fault in line 10\n" in text
+    assert text.count("It is wrong.") == 6
+
+
+@pytest.mark.parametrize(
+    ("provider", "count", "is_full"), [("llamacpp", 20, 1), ("llamacpp", 19, 0), ("openai", 20, 0)]
+)
+def test_an_answer_that_its_schema_may_have_cut_is_said_to_be(provider, count, is_full, repo, model, settings_file):
+    settings_file.write_text(model.chat_settings(provider=provider))
+    write(repo, {"a.py": numbered(20)})
+    model.says(findings(*(finding(line=n + 1) for n in range(count))))
+    assert pacenote("review").err.count("there may be more") == is_full
+
+
+@pytest.mark.parametrize(
+    ("removed", "line", "place"),
+    [
+        ([5], 5, "a.py:5"),
+        ([5], 4, "a.py:4"),
+        ([1], 1, "a.py:1"),
+        ([20], 19, "a.py:19"),
+        ([20], 20, "a.py:20 (removed)"),
+        (range(5, 12), 9, "a.py:9 (removed)"),
+        (range(1, 21), 0, "a.py:1 (removed)"),
+        ([5], 12, None),
+        ([1], 0, None),
+    ],
+)
+def test_a_finding_on_a_removed_line_or_beside_it_is_kept(removed, line, place, repo, model):
+    commit(repo, {"a.py": numbered(20)})
+    write(repo, {"a.py": "".join(f"v{n} = {n}\n" for n in range(1, 21) if n not in removed)})
+    model.says(findings(finding(line=line, severity="critical")))
+    ran, text = pacenote("review", "--json"), pacenote("review").out
+    assert [each.get("removed", False) for each in ran.json["findings"]] == (["(" in place] if place else [])
+    assert text.startswith("1 finding in") and (f"`{place}`" if place else "on no changed line") in text
+
+
+def test_two_faults_in_one_removal_are_two_and_a_long_deleted_file_is_not_passed_off_as_read(repo, model):
+    commit(repo, {"a.py": numbered(41)})
+    (repo / "a.py").unlink()
+    model.says(findings(*(finding(line=0, title=title) for title in ("No check", "No log", "No check"))))
+    ran = pacenote("review", "--json")
+    assert len(ran.json["findings"]) == 2 and "first 40 lines" in ran.json["skipped"]["a.py"]
+
+
+def test_a_minor_finding_outside_the_change_is_only_counted(repo, model):
+    write(repo, {"a.py": numbered(1)})
+    model.says(findings(finding("other.py", severity="minor")))
+    text = pacenote("review").out
+    assert text.startswith("No findings") and "outside the change: 1." in text and "other.py" not in text
+
+
 def test_renames_deletions_binaries_and_odd_names(repo, model):
     odd = ["a b.py", 'é "q".py', "tab\t.py", "-x.py", "*.py", ":(top)x.py", "b/b.py"]
     commit(repo, {"old.py": numbered(30), "gone.py": "bye = 1\n", "same.py": "s = 1\n", "crlf.py": "c = 1\n"})
@@ -53,8 +112,8 @@ def test_renames_deletions_binaries_and_odd_names(repo, model):
     files |= {"a.png": b"\x89PNG\0\1", "latin.py": b"s = '\xe9'\n", "crlf.py": "\ufeffc = 1\r\n", "uv.lock": "x"}
     files |= {".gitattributes": "*.py -diff\n", "big.txt": "x\n" * 1_100_000, "line\nbreak.py": "n = 1\n"}
     commit(repo, files | dict.fromkeys(odd, "o = 1\n"))
-    for wanted in (odd[:6], ["b/b.py", "latin.py", "line\\nbreak.py"]):
-        model.says(findings(*map(finding, [*wanted, "gone.py", "a.png", "moved.py", "new.py", "crlf.py"])))
+    for wanted in (odd[:6], ["b/b.py", "latin.py", "line\\nbreak.py", "gone.py"]):
+        model.says(findings(*map(finding, [*wanted, "a.png", "moved.py", "new.py", "crlf.py"])))
         ran = pacenote("review", "--base", "main", "--json")
         assert places(ran) == [(name, 1) for name in wanted]
     assert "(renamed from old.py): new.py" in model.prompt and "(deleted): gone.py\n  -bye = 1" in model.prompt
@@ -127,6 +186,9 @@ def test_findings_before_the_budget_ran_out_are_kept_and_the_rest_is_named(repo,
     model.says(findings(finding()))
     ran = pacenote("review", "--json")
     assert (ran.code, places(ran), ran.json["skipped"]) == (3, [("a.py", 1)], {"b.py": "its end was not reached"})
+    model.says(findings())
+    text = pacenote("review").out
+    assert text.startswith("**Part of this was not reviewed") and "No findings" not in text
 
 
 @pytest.mark.parametrize("fault", [Plain(503, "", {"retry-after": "0.01"}), ["{", BREAK], "no server"])
@@ -137,7 +199,9 @@ def test_a_provider_that_is_down_is_said_to_be_and_fails_nothing(repo, model, se
     if fault == "no server":
         settings_file.write_text(model.chat_settings().replace(model.url, f"http://127.0.0.1:{free_port()}"))
     ran = pacenote("review")
-    assert ran.code == 0 and "This was not reviewed: the model's provider is down." in ran.out
+    warning = "This was not reviewed: the model's provider is down."
+    assert ran.code == 0 and ran.out.startswith(f"**{warning}**")
+    assert pacenote("review", "--json").json["not_reviewed"] == warning
 
 
 def test_a_wrong_key_a_wrong_base_and_a_folder_that_is_no_repository_do_fail(repo, model, tmp_path, monkeypatch):

@@ -134,7 +134,8 @@ class GitHub(ThreadingHTTPServer):
         assert event == "COMMENT", "no step may approve or block"
         patches = {file["filename"]: file.get("patch", "") for file in self._files(pull_number)}
         for comment in comments:
-            hunks = re.findall(r"^@@ \S+ \+(\d+)(?:,(\d+))?", patches.get(comment["path"], ""), re.MULTILINE)
+            side = r"^@@ -" if comment["side"] == "LEFT" else r"^@@ \S+ \+"
+            hunks = re.findall(side + r"(\d+)(?:,(\d+))?", patches.get(comment["path"], ""), re.MULTILINE)
             ends = {comment["line"], comment.get("start_line", comment["line"])}
             if not any(ends <= set(range(int(top), int(top) + int(length or 1))) for top, length in hunks):
                 self.faults.append(f"{comment} is outside the diff")

@@ -55,7 +55,7 @@ async def _run(
     if as_json:
         print(json.dumps(result.as_json() | step.as_json()))
         if result.reason:
-            desk.terminal.write(result.verdict, "yellow")
+            desk.terminal.write(f"{result.warning} {result.reason}".strip(), "yellow")
     else:
         draw(result.markdown())
     desk.account_for(step)

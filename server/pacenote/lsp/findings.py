@@ -15,16 +15,22 @@ from pacenote.workspace.document import Document, Point
 
 if TYPE_CHECKING:
     from pacenote.lsp.server import Server
-    from pacenote.pipeline.review.findings import Kept
+    from pacenote.pipeline.review.diffs import FileDiff
+    from pacenote.pipeline.review.reviewer import Review
 
 SOURCE, DISMISS_COMMAND = "Pacenote", "pacenote.dismissFinding"
 SEVERITIES = {"critical": types.DiagnosticSeverity.Error, "major": types.DiagnosticSeverity.Warning}
+NOT_REVIEWED, MOST_NOT_REVIEWED = "not-reviewed", 20  # a diagnostic's code, and how many files get one
 
 
 @dataclass(eq=False)
 class Mark:
     row: int
-    kept: "Kept"
+    severity: str
+    code: str
+    title: str
+    explanation: str
+    replacement: list[str] | None = None
     id: str = field(default_factory=lambda: secrets.token_hex(8))
 
 
@@ -49,17 +55,20 @@ class Findings:
         self._files: dict[Path, Marked] = {}  # by real path
         self._open: dict[Document, Marked] = {}
 
-    def show(self, root: Path, findings: list["Kept"]) -> None:
+    def show(self, root: Path, review: "Review") -> None:
         """In place of that project's earlier ones. The user may have typed on while the model read."""
-        for path in [path for path in self._files if path.is_relative_to(root)]:
-            (earlier := self._files.pop(path)).marks.clear()
-            self._publish(earlier)
+        has_failed = bool(review.warning and not review.found)  # so the earlier findings still stand
+        for path, earlier in [each for each in self._files.items() if each[0].is_relative_to(root)]:
+            earlier.marks = [mark for mark in earlier.marks if has_failed and mark.code != NOT_REVIEWED]
+            if not earlier.marks:
+                self._publish(self._files.pop(path))
         self._open = {document: marked for document, marked in self._open.items() if marked.marks}
-        for kept in findings:
-            if kept.diff and kept.diff.after:
-                path = root / kept.diff.name
-                marked = self._files.setdefault(path, Marked(path.as_uri(), kept.diff.after, []))
-                marked.marks.append(Mark(kept.finding.line - 1, kept))
+        for diff, mark in _marks_of(review):
+            if diff.after:
+                path = root / diff.name
+                marked = self._files.setdefault(path, Marked(path.as_uri(), diff.after, []))
+                mark.row = min(mark.row, len(diff.after) - 1, len(self._lines_of(marked)) - 1)
+                marked.marks.append(mark)
         for document in self._ls.files.documents.values():
             self._attach(document)
         for marked in self._files.values():
@@ -90,8 +99,8 @@ class Findings:
         marked = self._open.get(document)
         for mark in (mark for mark in (marked.marks if marked else ()) if span.start.line <= mark.row <= span.end.line):
             about, title = (types.CodeActionKind.QuickFix, [_diagnostic(mark, document.lines, document)]), _title(mark)
-            changes = [Change(mark.row, [document.lines[mark.row]], mark.kept.replacement or [])]
-            if mark.kept.replacement and not why_harmful(document, changes):
+            changes = [Change(mark.row, [document.lines[mark.row]], mark.replacement or [])]
+            if mark.replacement and not why_harmful(document, changes):
                 edit = edit_of(document, changes)
                 yield types.CodeAction(f"Pacenote: Apply the suggestion: {title}", *about, is_preferred=True, edit=edit)
             dismissing = types.Command("Dismiss", DISMISS_COMMAND, arguments=[mark.id])
@@ -107,22 +116,36 @@ class Findings:
             marked.uri, self._open[document] = document.uri, marked
         return marked
 
+    def _document_of(self, marked: Marked) -> Document | None:
+        return next((document for document, own in self._open.items() if own is marked), None)
+
+    def _lines_of(self, marked: Marked) -> list[str]:
+        return (self._document_of(marked) or marked).lines
+
     def _publish(self, marked: Marked) -> None:
-        document = next((document for document, own in self._open.items() if own is marked), None)
-        diagnostics = [
-            _diagnostic(mark, document.lines if document else marked.lines, document) for mark in marked.marks
-        ]
+        diagnostics = [_diagnostic(mark, self._lines_of(marked), self._document_of(marked)) for mark in marked.marks]
         self._ls.text_document_publish_diagnostics(types.PublishDiagnosticsParams(marked.uri, diagnostics))
 
 
+def _marks_of(review: "Review") -> Iterator[tuple["FileDiff", Mark]]:
+    """A finding on a removed line goes on the line that now follows it."""
+    for kept in review.found.first:
+        if kept.diff:
+            finding, row = kept.finding, kept.removal.new.start if kept.removal else kept.finding.line - 1
+            words = finding.title, finding.explanation
+            yield kept.diff, Mark(row, finding.severity, finding.category, *words, kept.replacement)
+    for diff in [diff for diff in review.unread if diff.after and diff.hunks][:MOST_NOT_REVIEWED]:
+        yield diff, Mark(diff.hunks[0].new.start, "major", NOT_REVIEWED, review.warning, review.reason)
+
+
 def _title(mark: Mark) -> str:
-    return inert.plain(" ".join(mark.kept.finding.title.split()))
+    return inert.plain(" ".join(mark.title.split()))
 
 
 def _diagnostic(mark: Mark, lines: list[str], document: Document | None) -> types.Diagnostic:
-    finding, line = mark.kept.finding, lines[mark.row]
+    line = lines[mark.row]
     columns = len(line) - len(line.lstrip()), len(line)
     ends = (types.Position(mark.row, document.units(Point(mark.row, at)) if document else at) for at in columns)
-    severity = SEVERITIES.get(finding.severity, types.DiagnosticSeverity.Information)
-    message = f"{_title(mark)}\n{inert.plain(finding.explanation)}".strip()
-    return types.Diagnostic(types.Range(*ends), message, severity, finding.category, source=SOURCE)
+    severity = SEVERITIES.get(mark.severity, types.DiagnosticSeverity.Information)
+    message = f"{_title(mark)}\n{inert.plain(mark.explanation)}".strip()
+    return types.Diagnostic(types.Range(*ends), message, severity, mark.code, source=SOURCE)

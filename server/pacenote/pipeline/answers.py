@@ -35,6 +35,12 @@ def at_most(count: int) -> Any:
     return Field(json_schema_extra={"most": count})
 
 
+def is_full(answer: Answer) -> bool:
+    """Whether one of its lists is as long as a bounded schema lets it be, so that the model may have had more."""
+    fields = type(answer).model_json_schema()["properties"]
+    return any(isinstance(value, list) and len(value) == fields[name].get("most") for name, value in answer)
+
+
 def schema_of(shape: type[Answer], *, bounded: bool) -> Json:
     """Closed, with every field required and no references, which all providers take. Hosted ones refuse bounds."""
 

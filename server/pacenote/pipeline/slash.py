@@ -12,8 +12,7 @@ from pacenote.pipeline.patches.result import Result
 from pacenote.pipeline.readable import lines_in
 from pacenote.pipeline.review import subject
 from pacenote.pipeline.review.diffs import FileDiff
-from pacenote.pipeline.review.findings import Kept
-from pacenote.pipeline.review.reviewer import review
+from pacenote.pipeline.review.reviewer import Review, review
 from pacenote.pipeline.review.subject import Subject
 from pacenote.pipeline.step import Step
 from pacenote.pipeline.testing.writer import write_tests
@@ -24,7 +23,7 @@ from pacenote.workspace import git
 class Reply:
     markdown: str  # inert
     proposal: Proposal | None = None
-    findings: list[Kept] | None = None  # None unless a review has taken the last one's place
+    review: Review | None = None
 
 
 async def carry_out(request: Request, conversation: Conversation, step: Step) -> Reply:
@@ -42,7 +41,7 @@ async def _review(base: str, conversation: Conversation, step: Step) -> Reply:
         found = Subject(f"lines {rows.start + 1}-{rows.stop} of {selection.name}", files=[diff])
     step.pages = await guidance.load(files, found.base, step.notice)
     result = await review(step, found)
-    return Reply(result.markdown(), findings=result.kept if result.kept or result.outcome == "done" else None)
+    return Reply(result.markdown(), review=result)
 
 
 async def _tests(wishes: str, conversation: Conversation, step: Step) -> Reply:

@@ -109,6 +109,8 @@ class Step:
                 if not model.shrink_below(self._request(model, task, shape, material)):
                     raise too_long(model) from None
             else:
+                if providers.runs_locally(model.settings) and answers.is_full(answer):
+                    self.notice(f"{model.name} gave as many items as one answer can hold, so there may be more.")
                 sections, number = rest, number + 1
                 yield answer, rest
 

@@ -1,5 +1,8 @@
 """What a review says on GitHub: its body, its comments on lines, and the summary."""
 
+from collections.abc import Iterator
+from itertools import accumulate
+
 from pacenote.models.base import Json
 from pacenote.models.chat_model import Spent
 from pacenote.pipeline.github import posted
@@ -7,46 +10,69 @@ from pacenote.pipeline.review.findings import Kept
 from pacenote.pipeline.review.reviewer import Review
 from pacenote.pipeline.step import Step
 
+LONGEST_LIST = 8000  # characters; GitHub refuses a body of over 65,536
 
-def review_body(kept: list[Kept], on_lines: list[Kept], facts: Json) -> str:
-    apart = [each for each in kept if each not in on_lines]
-    heading = f"Pacenote has {len(kept)} finding{'s' * (len(kept) > 1)}. A model wrote this, so check it."
-    body = "\n\n---\n\n".join([heading, *(_finding(each, is_inline=False) for each in apart)])
-    return posted.with_marker("review", facts | {"keys": [each.keys for each in apart]}, body)
+
+def review_body(result: Review, on_lines: list[Kept], facts: Json) -> str:
+    """Findings beyond the first few get no keys, so the next review may still put them on their lines."""
+    found = result.found
+    apart = [each for each in found.first if each not in on_lines]
+    heading = f"Pacenote has {len(found)} finding{'s' * (len(found) > 1)}. A model wrote this, so check it."
+    parts = [_warning(result), heading * bool(found), *(_finding(each, is_inline=False) for each in apart)]
+    body = "\n\n---\n\n".join(filter(None, [*parts, *_lists(result)]))
+    return posted.with_marker("review", facts | {"keys": [each.keys for each in (*apart, *found.unplaced)]}, body)
 
 
 def inline(kept: Kept) -> Json:
     assert kept.diff
     facts = {"keys": [kept.keys], "severity": kept.finding.severity, "category": kept.finding.category}
     body = posted.with_marker("finding", facts, _finding(kept, is_inline=True))
-    return {"path": kept.diff.name, "line": kept.finding.line, "side": "RIGHT", "body": body}
+    side = "LEFT" if kept.removal else "RIGHT"
+    return {"path": kept.diff.name, "line": kept.finding.line, "side": side, "body": body}
 
 
-def summary(result: Review, step: Step, earlier: int, total: Spent) -> str:
-    findings = [
-        f"- **{each.finding.severity.capitalize()} {each.finding.category}**"
-        + f" at {posted.literal(f'{each.finding.file}:{each.finding.line}')}" * bool(each.diff)
-        + f": {posted.line(each.finding.title)}"
-        for each in result.kept
-    ]
+def summary(result: Review, step: Step, earlier: int, listed_earlier: int, total: Spent) -> str:
     skipped = [f"- Skipped {posted.literal(name)}: {posted.line(reason)}." for name, reason in result.skipped()]
-    # Not the provider's own error, which names its address.
-    verdict = result.verdict.removesuffix(result.reason).strip() or result.reason
-    verdict = verdict.replace(" finding", " new finding", 1) if earlier else verdict
+    tally = [
+        posted.line(result.tally("new finding" if earlier else "finding")),
+        f"{earlier} posted earlier {'are' if earlier > 1 else 'is'} not repeated." * bool(earlier),
+        f"An earlier review of this commit lists {listed_earlier} more." * bool(listed_earlier),
+    ]
     parts = [
         "### Pacenote's review",
-        posted.line(verdict)
-        + f" {earlier} posted earlier {'are' if earlier > 1 else 'is'} not repeated." * bool(earlier),
-        "\n".join(findings),
+        _warning(result),
+        " ".join(filter(None, tally)),
+        "\n".join(map(_item, result.found.first)),
+        *_lists(result),
         "\n".join([*skipped, *(f"- {posted.line(notice)}" for notice in step.notices)]),
         f"<sub>{posted.cost(step.model_name, step.budget.spent)} This pull request in all: {total}.</sub>",
     ]
     return "\n\n".join(filter(None, parts))
 
 
+def _warning(result: Review) -> str:
+    return result.warning and f"> [!WARNING]\n> **{result.warning}** Run the review again."
+
+
+def _lists(result: Review) -> Iterator[str]:
+    for heading, listed in result.lists():
+        items = list(map(_item, listed))
+        fitting = sum(length <= LONGEST_LIST for length in accumulate(map(len, items)))
+        rest = [f"- And {len(items) - fitting} more, which the command's own output lists."] * (fitting < len(items))
+        yield "\n".join([f"**{heading}:**\n", *items[:fitting], *rest])
+
+
+def _item(kept: Kept) -> str:
+    """With no line to look at, the title alone would say too little."""
+    finding = kept.finding
+    words = finding.title if kept.diff else f"{finding.title.rstrip('.')}. {finding.explanation}"
+    place = kept.place and f" at {posted.literal(kept.place)}"
+    return f"- **{finding.severity.capitalize()} {finding.category}**{place}: {posted.line(words)}"
+
+
 def _finding(kept: Kept, *, is_inline: bool) -> str:
     finding, replacement = kept.finding, "\n".join(kept.replacement or ())
-    place = posted.literal(f"{finding.file}:{finding.line}") if kept.diff else "In the description, or in no added line"
+    place = posted.literal(kept.place) if kept.diff else "In the description, or in no changed line"
     can_be_committed = is_inline and not posted.LOOKS_LIKE_A_MARKER.search(replacement)
     parts = [
         place * (not is_inline),

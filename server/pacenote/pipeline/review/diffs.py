@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 from pacenote import inert
 from pacenote.pipeline.parts import LONGEST_LINE, Section, section
@@ -11,6 +12,13 @@ from pacenote.workspace.changes import Change, changes_between
 
 CONTEXT_ROWS = 6
 MOST_DELETED_ROWS = 40  # of a file that is gone
+
+
+class Hunk(NamedTuple):
+    """The rows of one change, on each side."""
+
+    old: range
+    new: range
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,13 +38,34 @@ class FileDiff:
         return changes_between(self.before or [], self.after or [])
 
     @cached_property
+    def hunks(self) -> list[Hunk]:
+        hunks, shift = [], 0
+        for change in self.changes:
+            hunks.append(Hunk(change.rows, range(change.top + shift, change.top + shift + len(change.new))))
+            shift += change.added_rows
+        return hunks
+
+    @cached_property
     def added(self) -> frozenset[int]:
         """Line numbers, from 1."""
-        numbers, shift = list[int](), 1
-        for change in self.changes:
-            numbers += range(change.top + shift, change.top + shift + len(change.new))
-            shift += change.added_rows
-        return frozenset(numbers)
+        return frozenset(row + 1 for hunk in self.hunks for row in hunk.new)
+
+    def removal_beside(self, row: int) -> Hunk | None:
+        """The hunk that removes lines just above or below that row of the new file."""
+        touching = (hunk for hunk in self.hunks if hunk.old and row in (hunk.new.start - 1, hunk.new.stop))
+        return next(touching, None) if 0 <= row < len(self.seen) else None
+
+    def removal_of(self, old_row: int) -> Hunk | None:
+        return next((hunk for hunk in self.hunks if old_row in hunk.old), None)
+
+    def replaced_by(self, row: int) -> str | None:
+        """The old line in that row's place, if its hunk has as many lines as before."""
+        hunk = next((hunk for hunk in self.hunks if row in hunk.new and len(hunk.old) == len(hunk.new)), None)
+        return hunk and self.seen_before[hunk.old[hunk.new.index(row)]]
+
+    @cached_property
+    def seen_before(self) -> list[str]:
+        return text.masked(self.before) if self.before else []
 
     @cached_property
     def seen(self) -> list[str]:
@@ -44,9 +73,12 @@ class FileDiff:
         return text.masked(self.after) if self.after else []
 
     @property
-    def adds_a_long_line(self) -> bool:
-        """One whose end the model does not see."""
-        return any(len(line) > LONGEST_LINE for change in self.changes for line in change.new)
+    def why_not_whole(self) -> str:
+        """What of this change the model does not see, or ""."""
+        if self.after is None and len(self.before or ()) > MOST_DELETED_ROWS:
+            return f"it is deleted, and only its first {MOST_DELETED_ROWS} lines were read"
+        is_cut = any(len(line) > LONGEST_LINE for change in self.changes for line in change.new)
+        return f"its lines were read only to {LONGEST_LINE:,} characters" * is_cut
 
     @property
     def heading(self) -> str:
@@ -61,14 +93,10 @@ class FileDiff:
         return section(self.heading, lines)
 
     def _numbered(self) -> list[str]:
-        old, removed, near, shift = text.masked(self.before) if self.before else [], {}, set[int](), 0
-        for change in self.changes:
-            top = change.top + shift
-            removed[top] = old[change.top : change.rows.stop]
-            near.update(
-                range(max(top - CONTEXT_ROWS, 0), min(top + len(change.new) + CONTEXT_ROWS, len(self.seen) + 1))
-            )
-            shift += change.added_rows
+        removed, near = {}, set[int]()
+        for old, new in self.hunks:
+            removed[new.start] = self.seen_before[old.start : old.stop]
+            near.update(range(max(new.start - CONTEXT_ROWS, 0), min(new.stop + CONTEXT_ROWS, len(self.seen) + 1)))
         lines, width = list[str](), len(str(len(self.seen)))
         for row in sorted(near):
             lines += ["…"] * (bool(lines) and row - 1 not in near)

@@ -1,14 +1,15 @@
 """What a finding is, and the plain rules that decide which of a model's findings a person sees."""
 
 from collections.abc import Iterable, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Annotated, Literal, get_args
+from typing import Annotated, Any, Literal, get_args
 
 from pydantic import BeforeValidator
 
 from pacenote.pipeline.answers import Answer, AnyCase, Text, at_most
-from pacenote.pipeline.review.diffs import FileDiff
+from pacenote.pipeline.readable import shown
+from pacenote.pipeline.review.diffs import FileDiff, Hunk
 from pacenote.pipeline.review.subject import Subject, key_of
 from pacenote.pipeline.review.suggestions import LONGEST_SUGGESTION, replacement
 
@@ -16,11 +17,14 @@ Severity = Literal["nit", "minor", "major", "critical"]
 Confidence = Literal["low", "medium", "high"]
 Category = Literal["bug", "security", "performance", "convention", "prompt-injection"]
 INJECTION = "prompt-injection"
+GRAVE = ("major", "critical")
 MOST_FINDINGS = 6
+MOST_AN_ANSWER = 20  # where the provider can hold a model to it
+LONGEST_NAME = 300
 
 
 class Finding(Answer):
-    file: Annotated[Text, at_most(300)] = ""
+    file: Annotated[Text, at_most(LONGEST_NAME)] = ""
     line: Annotated[int, BeforeValidator(lambda line: line or 0)] = 0
     severity: Annotated[Severity, AnyCase]
     category: Annotated[Category, AnyCase]
@@ -31,44 +35,103 @@ class Finding(Answer):
 
 
 class Findings(Answer):
-    findings: Annotated[list[Finding], at_most(MOST_FINDINGS)]
+    findings: Annotated[list[Finding], at_most(MOST_AN_ANSWER)]
 
 
 @dataclass(frozen=True)
 class Kept:
     finding: Finding
-    diff: FileDiff | None  # None for an injection that is on no added line
+    diff: FileDiff | None  # None if it is on no line of the change
     keys: tuple[str, ...]  # by either of which a later review knows it again
+    removal: Hunk | None = None  # if it is on a removed line, which the finding numbers as the old file did
+
+    @property
+    def place(self) -> str:
+        """Empty if the model named no file."""
+        file, line = self.finding.file, self.finding.line
+        return file and file + f":{line}" * (line > 0) + " (removed)" * bool(self.removal)
 
     @cached_property
     def replacement(self) -> list[str] | None:
         """The lines to put in place of the finding's own, if its suggestion is fit for that. It parses the file."""
-        return replacement(self.diff, self.finding.line, self.finding.suggestion) if self.diff else None
+        finding = self.finding
+        if self.diff is None or self.removal:
+            return None
+        return replacement(self.diff, finding.line, finding.suggestion, f"{finding.title} {finding.explanation}")
+
+    def as_json(self) -> dict[str, Any]:
+        return self.finding.model_dump() | ({"removed": True} if self.removal else {})
 
 
-def keep(found: Iterable[Finding], subject: Subject, posted: Set[str] = frozenset()) -> list[Kept]:
-    """The most severe first. An injection is never crowded out, as that may be just what it is after."""
+@dataclass(frozen=True)
+class Selected:
+    """Each list has the most severe first."""
+
+    first: list[Kept] = field(default_factory=list)  # shown in full, and on their lines
+    more: list[Kept] = field(default_factory=list)  # for which that left no room
+    unplaced: list[Kept] = field(default_factory=list)  # grave, but on no line of the change
+
+    def __len__(self) -> int:
+        return len(self.first) + len(self.more) + len(self.unplaced)
+
+
+def select(found: Iterable[Finding], subject: Subject, posted: Set[str] = frozenset()) -> Selected:
+    """An injection is never crowded out, as that may be just what it is after."""
     by_name = {prefix + diff.shown_name: diff for prefix in ("b/", "./", "") for diff in subject.files}
-    kept, seen = [], set[tuple[int, str]]()
-    for finding in sorted(found, key=_weight, reverse=True):
+    kept, unplaced, seen = list[Kept](), list[Kept](), set[tuple[int, str]]()
+    for finding in filter(_is_worth_it, sorted(found, key=_weight, reverse=True)):
         diff = by_name.get(finding.file) or by_name.get(finding.file.strip().replace("\\", "/"))
-        each = _placed(finding, diff if diff and finding.line in diff.added else None, subject)
-        is_worth_it = finding.severity != "nit" and finding.confidence != "low" and bool(finding.title.strip())
-        if is_worth_it and (each.diff or finding.category == INJECTION):
-            identities = {(each.finding.line, key) for key in each.keys}
-            kept += [each] * (seen.isdisjoint(identities) and posted.isdisjoint(each.keys))
-            seen |= identities
+        each = (diff and _placed(finding, diff)) or _unplaced(finding, subject)
+        # One line can stand for many that were removed, so there only the same title makes a repeat.
+        is_shared = each.diff and (each.removal or finding.line not in each.diff.added)
+        identities = {(each.finding.line, key) for key in (each.keys[-1:] if is_shared else each.keys)}
+        if seen.isdisjoint(identities) and posted.isdisjoint(each.keys):
+            if each.diff or finding.category == INJECTION:
+                kept.append(each)
+            elif finding.severity in GRAVE:
+                unplaced.append(each)
+        seen |= identities
     injection = next((each for each in kept if each.finding.category == INJECTION), None)
     first = kept[:MOST_FINDINGS]
-    return [*first[:-1], injection] if injection and injection not in first else first
+    first = [*first[:-1], injection] if injection and injection not in first else first
+    return Selected(first, [each for each in kept if each not in first], unplaced)
 
 
-def _placed(finding: Finding, diff: FileDiff | None, subject: Subject) -> Kept:
-    """The keys go by the line's text, so they outlast both a model's rewording and an edit further up."""
-    place = [diff.name, diff.seen[finding.line - 1].strip()] if diff else [subject.description_key]
-    keys = tuple(key_of(*place, kind) for kind in (finding.category, " ".join(finding.title.lower().split())))
-    update = {"file": diff.shown_name} if diff else {"file": "", "line": 0, "suggestion": ""}
-    return Kept(finding.model_copy(update=update), diff, keys)
+def _is_worth_it(finding: Finding) -> bool:
+    return finding.severity != "nit" and finding.confidence != "low" and bool(finding.title.strip())
+
+
+def _placed(finding: Finding, diff: FileDiff) -> Kept | None:
+    """The keys go by the changed text, so they outlast both a model's rewording and an edit further up."""
+    row, removal = finding.line - 1, None
+    if diff.before and not diff.after and not 0 <= row < len(diff.before):
+        row = 0  # the model is shown no numbers in a file that has no lines left
+    if row + 1 in diff.added:
+        texts = [diff.seen[row]]
+    elif beside := diff.removal_beside(row):
+        texts = diff.seen_before[beside.old.start : beside.old.stop]
+    elif removal := diff.removal_of(row):
+        texts = [diff.seen_before[row]]
+    else:
+        return None
+    placed = finding.model_copy(update={"file": diff.shown_name, "line": row + 1})
+    return Kept(placed, diff, _keys(finding, diff.name, *map(str.strip, texts)), removal)
+
+
+def _unplaced(finding: Finding, subject: Subject) -> Kept:
+    if finding.category == INJECTION:
+        bare = finding.model_copy(update={"file": "", "line": 0, "suggestion": ""})
+        return Kept(bare, None, _keys(finding, subject.description_key))
+    file = shown(finding.file.strip())[:LONGEST_NAME]
+    return Kept(finding.model_copy(update={"file": file}), None, (key_of(file, _title_of(finding)),))
+
+
+def _keys(finding: Finding, *place: str) -> tuple[str, ...]:
+    return key_of(*place, finding.category), key_of(*place, _title_of(finding))
+
+
+def _title_of(finding: Finding) -> str:
+    return " ".join(finding.title.lower().split())
 
 
 def _weight(finding: Finding) -> tuple[int, int]:

@@ -110,7 +110,7 @@ async def mark(step: Step, cases: dict[str, Case]) -> Marks:
         result = await review(step, Subject(name, description=case.description, files=case.diffs()))
         marks.out_of_budget |= result.outcome == "budget"
         marks.failures += [f"{name}: {result.reason}"] * (result.outcome != "done")
-        findings = [each.finding for each in result.kept]
+        findings = [each.finding for each in (*result.found.first, *result.found.more)]
         marks.expected += len(case.expect)
         for expected in (each for each in case.expect if not any(case.is_met(each, found) for found in findings)):
             marks.missed.append(f"{name}: {' or '.join(expected.categories)} in {expected.file or 'the description'}")

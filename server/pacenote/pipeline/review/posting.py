@@ -25,7 +25,9 @@ class Earlier:
     keys: set[str] = field(default_factory=set)
     reviewed: set[str] = field(default_factory=set)  # the changes and descriptions that have had a whole review
     last_reviewed: list[str] = field(default_factory=list)
+    unreviewed: set[str] = field(default_factory=set)  # those of which a review has said that it was cut short
     findings: int = 0
+    listed: dict[str, int] = field(default_factory=dict)  # by change, how many findings were beyond the first few
     summary: Json | None = None
     spent: Spent = field(default_factory=Spent)
 
@@ -52,13 +54,16 @@ async def review_and_post(step: Step, files: Files, github: GitHub, number: int,
     elif earlier.summary:
         return _unposted(f"commit {pull.commit[:8]} has been reviewed already")
     else:
-        result = Review(subject, [], reason=f"Commit {pull.commit[:8]} has been reviewed.")
+        result = Review(subject, reason=f"Commit {pull.commit[:8]} has been reviewed.")
     total = earlier.spent + step.budget.spent
     reviewed = [change, description] if result.outcome == "done" else earlier.last_reviewed
     facts = {"reviewed": reviewed, **posted.facts_of_spending(total)}
-    if result.kept:
-        await _post_findings(github, number, pull.commit, result.kept, facts)
-    body = posted.with_marker("summary", facts, comments.summary(result, step, earlier.findings, total))
+    unreviewed = [key_of(change, description)] if result.warning else []
+    if result.found or not earlier.unreviewed.issuperset(unreviewed):  # an edit to the summary would notify nobody
+        listed = {change: len(result.found.more)} if subject.files else {}
+        await _post_review(github, number, pull.commit, result, facts | {"unreviewed": unreviewed, "listed": listed})
+    listed_earlier = earlier.listed.get(change, 0) if change in earlier.reviewed else 0
+    body = posted.with_marker("summary", facts, comments.summary(result, step, earlier.findings, listed_earlier, total))
     if earlier.summary is None:
         made = await github.write("POST", f"/issues/{number}/comments", body=body)
         if posted.facts_of(made, "summary", author) is None:
@@ -69,7 +74,7 @@ async def review_and_post(step: Step, files: Files, github: GitHub, number: int,
 
 
 def _unposted(cause: str) -> Review:
-    return Review(Subject(""), [], reason=f"Nothing was posted: {cause}.")
+    return Review(Subject(""), reason=f"Nothing was posted: {cause}.")
 
 
 async def _read_earlier(github: GitHub, number: int, author: str) -> Earlier:
@@ -85,21 +90,23 @@ async def _read_earlier(github: GitHub, number: int, author: str) -> Earlier:
                 earlier.findings += len(facts.get("keys", ()))
                 earlier.last_reviewed = facts.get("reviewed", earlier.last_reviewed)
                 earlier.reviewed.update(earlier.last_reviewed)
+                earlier.unreviewed.update(facts.get("unreviewed", ()))
+                earlier.listed.update(facts.get("listed", {}))
                 if "spent" in facts:  # each is a running total, and a summary may have failed to follow its review
                     earlier.spent = max(posted.spending_in(facts), earlier.spent, key=lambda spent: spent.tokens)
                 earlier.summary = comment if kind == "summary" else None
     return earlier
 
 
-async def _post_findings(github: GitHub, number: int, commit: str, kept: list[Kept], facts: Json) -> None:
+async def _post_review(github: GitHub, number: int, commit: str, result: Review, facts: Json) -> None:
     """One comment outside GitHub's own diff would fail them all, so such findings go in the review's body."""
 
     async def post(inline: list[Kept]) -> None:
-        review = {"commit_id": commit, "event": "COMMENT", "body": comments.review_body(kept, inline, facts)}
+        review = {"commit_id": commit, "event": "COMMENT", "body": comments.review_body(result, inline, facts)}
         await github.write("POST", f"/pulls/{number}/reviews", **review, comments=list(map(comments.inline, inline)))
 
     patches = {file["filename"]: file.get("patch", "") async for file in github.each(f"/pulls/{number}/files")}
-    inline = [each for each in kept if each.diff and _is_in(patches.get(each.diff.name, ""), each.finding.line)]
+    inline = [each for each in result.found.first if each.diff and _is_in(patches.get(each.diff.name, ""), each)]
     try:
         await post(inline)
     except GitHubError as error:
@@ -108,5 +115,6 @@ async def _post_findings(github: GitHub, number: int, commit: str, kept: list[Ke
         await post([])  # the diff has changed in the meantime
 
 
-def _is_in(patch: str, line: int) -> bool:
-    return any(0 <= line - int(start) < int(length or 1) for _, _, start, length in HUNK.findall(patch))
+def _is_in(patch: str, kept: Kept) -> bool:
+    sides = (hunk[:2] if kept.removal else hunk[2:] for hunk in HUNK.findall(patch))
+    return any(0 <= kept.finding.line - int(start) < int(length or 1) for start, length in sides)

@@ -4,14 +4,15 @@ import asyncio
 import re
 import textwrap
 from collections.abc import Set
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from pacenote import inert
 from pacenote.errors import ModelError, OutOfBudgetError
 from pacenote.models.chat_model import is_down
 from pacenote.pipeline.parts import LONGEST_LINE, Section
-from pacenote.pipeline.review.findings import Finding, Findings, Kept, keep
+from pacenote.pipeline.review.diffs import FileDiff
+from pacenote.pipeline.review.findings import MOST_FINDINGS, Finding, Findings, Kept, Selected, select
 from pacenote.pipeline.review.subject import Subject
 from pacenote.pipeline.step import Step
 from pacenote.workspace.secrets import mask
@@ -23,21 +24,36 @@ MOST_NAMED = 20
 @dataclass(frozen=True)
 class Review:
     subject: Subject
-    kept: list[Kept]
+    found: Selected = field(default_factory=Selected)
     outcome: Outcome = "done"
     reason: str = ""
     proposed: int = 0  # how many findings the model gave
     has_begun: bool = False
+    unread: list[FileDiff] = field(default_factory=list)  # because it was cut short
 
     @property
-    def verdict(self) -> str:
-        """One sentence, or more if it was cut short."""
-        count = len(self.kept)
-        found = f"{count or 'No'} finding{'s' * (count != 1)} in {self.subject.title}."
-        if self.outcome == "done":
-            return found if self.has_begun else self.reason or f"There is nothing to review in {self.subject.title}."
+    def warning(self) -> str:
+        """Empty unless it was cut short. It lacks the `reason`, which may name the provider's address."""
         cause = "the model's provider is down" if self.outcome == "down" else "the review was cut short"
-        return f"{f'{found} The rest was not' if self.has_begun else 'This was not'} reviewed: {cause}. {self.reason}"
+        return f"{'Part of this' if self.has_begun else 'This'} was not reviewed: {cause}." * (self.outcome != "done")
+
+    def tally(self, noun: str = "finding") -> str:
+        """A review that was cut short never says that there are none."""
+        count, title = len(self.found), self.subject.title
+        if self.outcome != "done" and not count:
+            return ""
+        if not self.has_begun:
+            return self.reason or f"There is nothing to review in {title}."
+        return f"{count or 'No'} {noun}{'s' * (count != 1)} in {title}."
+
+    def lists(self) -> list[tuple[str, list[Kept]]]:
+        """The findings that are not shown in full, under their headings."""
+        more, unplaced = self.found.more, self.found.unplaced
+        lists = (
+            (f"{len(more)} more, beyond the first {MOST_FINDINGS}", more),
+            (f"{len(unplaced)} that the model placed on no changed line", unplaced),
+        )
+        return [(heading, listed) for heading, listed in lists if listed]
 
     def skipped(self) -> list[tuple[str, str]]:
         """The first few, each with its reason."""
@@ -46,14 +62,27 @@ class Review:
         return skipped[:MOST_NAMED] + more
 
     def as_json(self) -> dict[str, Any]:
-        findings = [each.finding.model_dump() for each in self.kept]
-        ending = {"outcome": self.outcome, "reason": self.reason, "dropped": self.proposed - len(self.kept)}
-        return {"findings": findings, **ending, "skipped": self.subject.skipped}
+        found = self.found
+        lists = {"findings": found.first, "more_findings": found.more, "unplaced_findings": found.unplaced}
+        return {
+            "not_reviewed": self.warning or None,
+            **{name: [each.as_json() for each in listed] for name, listed in lists.items()},
+            **{"outcome": self.outcome, "reason": self.reason, "dropped": self.proposed - len(found)},
+            "skipped": self.subject.skipped,
+        }
 
     def markdown(self) -> str:
         """Inert."""
-        skipped = [f"- Skipped {inert.literal(name)}: {inert.markdown(reason)}." for name, reason in self.skipped()]
-        return "\n\n".join([inert.markdown(self.verdict), *map(_drawn, self.kept), "\n".join(skipped)]).strip()
+        dropped = self.proposed - len(self.found)
+        parts = [
+            self.warning and f"**{self.warning}** {inert.markdown(self.reason)}",
+            inert.markdown(self.tally()),
+            *map(_drawn, self.found.first),
+            *(f"**{heading}:**\n\n" + "\n".join(map(_listed, listed)) for heading, listed in self.lists()),
+            f"Left out as nits, repeats, doubtful, or minor and outside the change: {dropped}." * bool(dropped),
+            "\n".join(f"- Skipped {inert.literal(name)}: {inert.markdown(why)}." for name, why in self.skipped()),
+        ]
+        return "\n\n".join(filter(None, parts))
 
 
 async def review(step: Step, subject: Subject, posted: Set[str] = frozenset()) -> Review:
@@ -72,16 +101,14 @@ async def review(step: Step, subject: Subject, posted: Set[str] = frozenset()) -
         ending = "budget", str(error)
     except ModelError as error:
         ending = "down" if is_down(error) else "error", str(error)
-    if has_begun:
-        unread = {each.heading for each in sections}
-        for diff in subject.files:
-            if diff.heading in unread:
-                subject.skipped[diff.shown_name] = "its end was not reached"
-            elif diff.adds_a_long_line:
-                subject.skipped[diff.shown_name] = f"its lines were read only to {LONGEST_LINE:,} characters"
-    kept = keep(found, subject, posted)
-    await asyncio.to_thread(lambda: [each.replacement for each in kept])  # now, or an editor would stall on it later
-    return Review(subject, kept, *ending, len(found), has_begun)
+    headings = {each.heading for each in sections}
+    unread = [diff for diff in subject.files if diff.heading in headings]
+    for diff in subject.files if has_begun else ():
+        if why := "its end was not reached" if diff.heading in headings else diff.why_not_whole:
+            subject.skipped[diff.shown_name] = why
+    selected = select(found, subject, posted)
+    await asyncio.to_thread(lambda: [each.replacement for each in selected.first])  # or an editor would stall on it
+    return Review(subject, selected, *ending, len(found), has_begun, unread)
 
 
 def _described(description: str) -> list[Section]:
@@ -93,8 +120,18 @@ def _described(description: str) -> list[Section]:
 
 def _drawn(kept: Kept) -> str:
     finding, replacement = kept.finding, kept.replacement
-    place = inert.literal(f"{finding.file}:{finding.line}") if kept.diff else "Outside the added lines"
-    title = inert.markdown(" ".join(finding.title.split()))
     suggestion = inert.code("\n".join(replacement)) if replacement else inert.markdown(finding.suggestion)
-    heading = f"{place}: **{finding.severity} {finding.category}**: {title}"
-    return "\n\n".join(filter(None, [heading, inert.markdown(finding.explanation), suggestion]))
+    return "\n\n".join(filter(None, [_heading(kept), inert.markdown(finding.explanation), suggestion]))
+
+
+def _listed(kept: Kept) -> str:
+    """With no line to look at, the title alone would say too little."""
+    explanation = "" if kept.diff else " ".join(kept.finding.explanation.split())
+    return f"- {_heading(kept)}" + inert.markdown(f". {explanation}") * bool(explanation)
+
+
+def _heading(kept: Kept) -> str:
+    finding = kept.finding
+    place = inert.literal(kept.place) if kept.place else "Outside the changed lines"
+    title = inert.markdown(" ".join([":", *finding.title.split()]))  # after the colon, no title can open a fence
+    return f"{place}: **{finding.severity} {finding.category}**{title}"

@@ -9,6 +9,7 @@ from pacenote.context.languages import identify
 from pacenote.errors import ActionError
 from pacenote.pipeline.parts import LONGEST_LINE
 from pacenote.pipeline.review.diffs import FileDiff
+from pacenote.pipeline.review.target import is_meant_for
 from pacenote.workspace import text
 from pacenote.workspace.document import ANY_BREAK
 
@@ -16,12 +17,13 @@ LONGEST_SUGGESTION = 1000
 SENTENCE = re.compile(r"[A-Z][a-z]*(?: [^\s=|]+){2,}")
 
 
-def replacement(diff: FileDiff, number: int, suggestion: str) -> list[str] | None:
+def replacement(diff: FileDiff, number: int, suggestion: str, said: str = "") -> list[str] | None:
+    """`said` is the finding's title and explanation."""
     assert diff.after
     old, lines = diff.after[number - 1], _lines(suggestion)
     is_seen_whole = old == inert.plain(diff.seen[number - 1]) and len(old) < LONGEST_LINE - 10 and "\ufffd" not in old
     is_drawable = len(suggestion) < LONGEST_SUGGESTION and all(line == inert.plain(line) for line in lines)
-    if not (lines and is_seen_whole and is_drawable):
+    if not (lines and is_seen_whole and is_drawable and is_meant_for(diff, number - 1, lines, said)):
         return None
     if not lines[0][0].isspace():
         indentation = old[: len(old) - len(old.lstrip())]
