@@ -110,8 +110,8 @@ class Thread:
         self.board.add(f"{reply.markdown}\n\n*{step.budget.spent}*")
         for notice in step.notices:
             self.board.note(notice)
-        if reply.findings is not None:
-            self._ls.findings.show(self.conversation.files.root, reply.findings)
+        if reply.review:
+            self._ls.findings.show(self.conversation.files.root, reply.review)
         self._propose(reply.proposal)
 
     def _propose(self, proposal: Proposal | None) -> None:
