@@ -9,11 +9,14 @@ import threading
 
 import pytest
 
+from pacenote.config.schema import PrivacySettings, Settings
 from pacenote.pipeline.patches import patch
 from pacenote.pipeline.patches.patch import FileChange
+from pacenote.pipeline.patches.rules import Rules
 from pacenote.pipeline.repository import Repository
 from pacenote.pipeline.scratch import to_the_end
 from pacenote.workspace.disk import Stored
+from pacenote.workspace.files import Files
 from support import shop
 from support.agent import git, write
 from support.programs import require
@@ -156,6 +159,37 @@ def test_with_no_src_folder_any_source_file_will_do_but_not_the_script_that_chec
     assert ran.code == 0 and ran.out.count("diff --git") == 1 and "+n = 2" in ran.out
     model.says(shop.edit("1", "2", "calc.py"), "Done.")
     assert "No file changed" in fix("--source", "lib/", verify="python3 probe.py").err
+
+
+MAKEFILE = """PYTHON ?= python3
+.PHONY: check
+check: lint
+\t@$(PYTHON) \\
+\t  tools/probe.py
+
+lint: ; $(MAKE) style
+style:
+\t-./style.py && make lint
+serve:
+\t$(PYTHON) app.py
+"""
+PACKAGE = {"scripts": {"pretest": "node a.js", "test": "npm run b", "b": "node b.js && npm test", "start": "node c.js"}}
+
+
+@pytest.mark.parametrize(
+    ("command", "names"),
+    [
+        ("make", {"probe.py", "style.py"}),
+        ("make -j 2 lint", {"style.py"}),
+        ("npm test", {"a.js", "b.js"}),
+        ("yarn start", {"c.js"}),
+        ("make other && npm ci", set()),
+    ],
+)
+def test_what_make_or_npm_runs_is_part_of_the_check(command, names, repo):
+    write(repo, {"Makefile": MAKEFILE, "package.json": json.dumps(PACKAGE)})
+    rules = Rules(Files(repo, lambda _: PrivacySettings()), Settings(), [], command)
+    assert set(filter(rules.why_not_source, ["probe.py", "style.py", "app.py", "a.js", "b.js", "c.js"])) == names
 
 
 def test_with_no_sandbox_or_no_such_program_no_model_is_asked(model, monkeypatch):

@@ -1,19 +1,17 @@
 """What a model's patch may touch. The step that makes a patch and the job that publishes it both check it here."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from contextlib import suppress
-from itertools import pairwise
 from pathlib import PurePosixPath
 
 from pathspec import GitIgnoreSpec
 
-from pacenote.agent import commands
 from pacenote.agent.sandbox import environment
 from pacenote.config.schema import Settings
 from pacenote.context.languages import identify
 from pacenote.errors import ActionError
-from pacenote.pipeline.patches import tests_in
+from pacenote.pipeline.patches import scripts, tests_in
 from pacenote.pipeline.patches.patch import FileChange, git_mode
 from pacenote.workspace import secrets, text
 from pacenote.workspace.changes import changes_between
@@ -29,7 +27,6 @@ BUILDING = """setup.py setup.cfg pyproject.toml pytest.ini tox.ini noxfile.py *.
     Makefile CMakeLists.txt Rakefile *.csproj"""
 SHORTEST_KEY = 12  # a shorter value, such as a test database's password, may be an ordinary word
 NOT_PROGRAMS = ("bash", "make", "yaml", "toml", "json", "gomod", "unknown")
-INTERPRETER = re.compile(r"python[\d.]*|(?:ba|z)?sh|node|tsx|bun|deno|ruby|perl|php|lua|java|pytest|source")
 
 
 class Rules:
@@ -42,7 +39,7 @@ class Rules:
         self._is_source = GitIgnoreSpec.from_lines(self._sources).match_file
         self._is_building = GitIgnoreSpec.from_lines(BUILDING.split()).match_file
         self.is_test = GitIgnoreSpec.from_lines([*tests_in.PATHS.split(), *settings.pipeline.test_paths]).match_file
-        self._scripts = set(_scripts_of(command))
+        self._scripts = scripts.run_by(command, files.root)
 
     @property
     def sources(self) -> str:
@@ -118,14 +115,3 @@ class Rules:
 def _sides(change: FileChange) -> tuple[list[str], list[str]]:
     before, after = (text.lines_of(each.content, change.name) if each else [] for each in (change.before, change.after))
     return before, after
-
-
-def _scripts_of(command: str) -> Iterator[str]:
-    """The names of the files that a command runs, such as check.py in `python check.py`. They are its tests."""
-    for program, arguments in commands.programs(command):
-        yield program
-        if INTERPRETER.fullmatch(program):
-            module = next((after for flag, after in pairwise(arguments) if flag == "-m"), None)
-            yield from (
-                [f"{module.rpartition('.')[2]}.py"] if module else (PurePosixPath(each).name for each in arguments)
-            )
