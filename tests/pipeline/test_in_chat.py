@@ -44,6 +44,7 @@ def test_a_removal_is_marked_where_it_was_and_a_failed_review_on_what_it_did_not
         return [(each["range"]["start"]["line"], each["code"]) for last in published for each in last["diagnostics"]]
 
     commit(repo, {"a.py": "a = 1\nb = 2\nc = 3\nd = 4\n"})
+    write(repo, {"a.py": "a = 1\nb = 2\n"})
     down = Plain(503, "", {"x-should-retry": "false"})
     model.says(findings(finding(line=4)), down, findings())
     client = connect()
