@@ -27,6 +27,7 @@ CASES = {
     "typed.java": ("class A {\n  int a = 1;\n»  int b = a / 0;\n  int c = 3;\n}", "  long b = a / 2;"),
     "keys.yaml": ("image: shop\n»replicas: 0\nport: 80", "replicas: 2"),
     "calls.kt": ("send(user, title)\n»send(admin, bdoy)\nsend(owner, note)", "send(admin, body)"),
+    "spelling.txt": ("first\n»color = 1", "colour = 1"),
     "words.md": ("Install it first.\n»Then recieve the mail.\nThat is all.", "Then receive the mail."),
 }
 
@@ -60,6 +61,9 @@ def test_what_was_removed_is_put_back_without_losing_the_line_beside_it():
     assert replacement(diff, 1, "check(user)\ncheck(item)") == ["check(user)", "check(item)"]
 
 
-def test_a_changed_line_may_be_changed_back_however_unlike_the_two_are():
-    diff = FileDiff("a.py", "a.py", ["a = 1", "raise Refused"], ["b = 2", "pass"])
-    assert [replacement(diff, line, "raise Refused") for line in (1, 2)] == [None, ["raise Refused"]]
+def test_a_line_may_be_changed_back_but_not_one_that_only_took_its_place():
+    diff = FileDiff("a.py", "a.py", ["check(1)", "check(3)"], ["check(1)", "check(2)"])
+    assert replacement(diff, 2, "check(3)") == ["check(3)"]
+    assert (
+        replacement(FileDiff("a.py", "a.py", ["require_admin(user)"], ["log(user)"]), 1, "require_admin(user)") is None
+    )

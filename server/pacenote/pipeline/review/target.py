@@ -26,10 +26,10 @@ def is_meant_for(diff: FileDiff, row: int, new: list[str], said: str) -> bool:
         return is_kept and not any(_indentation(line) == depth and _could_replace(line, fix) for line in near)
     if is_kept or row + 1 not in diff.added:  # a line beside a removal is itself innocent
         return is_kept
-    if (diff.replaced_by(row) or "").strip() == fix.strip():
-        return True
     if not (_could_replace(old, fix) or _is_named(old, fix, said, near)):
         return False
+    if (diff.replaced_by(row) or "").strip() == fix.strip():  # it changes this very line back
+        return True
     rivals = (line for line in near if _could_replace(line, fix) and depth in ("", _indentation(line)))
     return not any(_fits_as_well(line, old, fix, is_next_to=line in _around(diff, row, NEXT_TO)) for line in rivals)
 
@@ -87,6 +87,7 @@ def _shared_tokens(line: str, other: str) -> int:
 
 
 def _head(line: str) -> str:
+    """What it assigns to, or else its first name."""
     found = NAME.search(line)
     return _assigned(line) or (found[0] if found else "")
 
