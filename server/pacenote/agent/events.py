@@ -1,6 +1,6 @@
 """What happens in a run. Records are kept in the trajectory, so a field here is part of a stored format."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Literal, Protocol
 
 from pacenote.models.base import ToolCall
@@ -80,7 +80,7 @@ class Ended:
     outcome: Outcome
     reason: str
     seconds: float
-    spent: Spent = field(default_factory=Spent)  # on a last request that failed or was cut short
+    spent: Spent | None = None  # on a last request that failed or was cut short
 
 
 @dataclass(frozen=True)

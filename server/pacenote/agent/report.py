@@ -82,7 +82,7 @@ def ending(records: list[Record]) -> Ended:
 
 
 def spent_in(records: list[Record]) -> Spent:
-    return sum((record.spent for record in records if isinstance(record, Answered | Ended)), Spent())
+    return sum((record.spent for record in records if isinstance(record, Answered | Ended) and record.spent), Spent())
 
 
 def report(trajectory: Trajectory) -> Report:

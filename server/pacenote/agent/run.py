@@ -76,7 +76,8 @@ class Run:
             except PacenoteError as error:
                 ending, self.fault = ("error", str(error)), error
             finally:
-                self._record(Ended(*ending, round(time.monotonic() - started, 1), self.model.take_spent()))
+                spent = self.model.take_spent()
+                self._record(Ended(*ending, round(time.monotonic() - started, 1), spent if spent.tokens else None))
 
     def check(self, task: str) -> None:
         check_workspace(self.files.root)

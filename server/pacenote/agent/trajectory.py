@@ -165,7 +165,8 @@ def read(file: Path) -> list[Record]:
 
 
 def as_json(record: Record) -> dict[str, object]:
-    return {"type": type(record).__name__.lower(), **asdict(record)}
+    fields = {key: value for key, value in asdict(record).items() if (key, value) != ("spent", None)}
+    return {"type": type(record).__name__.lower(), **fields}
 
 
 @cache
