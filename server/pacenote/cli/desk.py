@@ -16,7 +16,7 @@ from pacenote.workspace.files import Files
 
 class Desk:
     def __init__(self, root: Path, flags: dict[str, Any]) -> None:
-        configuration = Configuration()
+        configuration = Configuration(folders=lambda: [Path.cwd()])
         configuration.override("The command line", flags, trusted=True)
         loaded = configuration.load(root)
         if loaded.notice:

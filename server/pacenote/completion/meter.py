@@ -7,6 +7,7 @@ from contextlib import aclosing
 from pacenote.config.schema import ModelSettings
 from pacenote.errors import ModelError
 from pacenote.models.base import Event, Piece, Prefill, Request, TextRequest
+from pacenote.models.failures import was_taken_on
 from pacenote.models.providers import cost
 from pacenote.models.tokens import count_tokens
 from pacenote.status import StatusBoard
@@ -36,8 +37,8 @@ class Meter:
                     elif isinstance(event, Piece):
                         pieces.append(event.text)
                     yield event
-        except ModelError:
-            was_refused = not pieces
+        except ModelError as error:
+            was_refused = not pieces and not was_taken_on(error)
             raise
         finally:
             thinking.cancel()

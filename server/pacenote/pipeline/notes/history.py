@@ -13,6 +13,7 @@ from pacenote.pipeline.readable import lines_in, shown
 from pacenote.pipeline.repository import DEEPER, Repository
 from pacenote.workspace import git, text
 from pacenote.workspace.files import Files
+from pacenote.workspace.secrets import PROSE, Origin
 
 MIGRATION = re.compile(
     r"(?:^|/)(?:(?:migrations|db/migrat(?:e|ion)|alembic/versions|db/changelog)/(?:.*/)?(?!__init__|env\.py|readme|\.)[^/]+"
@@ -57,7 +58,9 @@ class History:
         for each in self.migrations:
             migrations[each.commit.sha].append(each)
         for commit in self.commits:
-            subject, *body = text.masked([shown(line) for line in commit.message.splitlines() if line.strip()] or [""])
+            subject, *body = text.masked(
+                [shown(line) for line in commit.message.splitlines() if line.strip()] or [""], PROSE
+            )
             sections.append(
                 section(f"Commit {commit.sha[:8]}", [subject, *(f"  {each}" for each in body[:MOST_BODY_LINES])])
             )
@@ -105,7 +108,7 @@ def _migrations(files: Files, base: str, last: str, commits: list[Commit]) -> li
     adders = _adders(files, commits, posixpath.commonpath([each.name for each in entries])) if entries else {}
     for entry in entries:
         try:
-            lines = text.masked(lines_in(repository.content(entry.blob, entry.name)) or [""])
+            lines = text.masked(lines_in(repository.content(entry.blob, entry.name)) or [""], Origin(entry.name))
         except ActionError as error:
             lines = [str(error)]
         # Only a merge can add one that no other commit does.

@@ -6,7 +6,7 @@ from typing import BinaryIO
 from pacenote.agent.leaks import ESCAPE
 from pacenote.errors import ActionError
 from pacenote.pipeline.github.client import GitHub
-from pacenote.workspace.secrets import mask
+from pacenote.workspace.secrets import PROSE, mask
 
 TIMESTAMP = re.compile(r"^\d{4}-\d\d-\d\dT[\d:.]+Z ", re.MULTILINE)
 LAST_ERROR = "##[error]"
@@ -26,7 +26,7 @@ def cleaned(log: bytes) -> str:
     if LAST_ERROR in text:
         end = text.find("\n", text.rindex(LAST_ERROR))
         text = text[:end] if end > 0 else text
-    return mask(TIMESTAMP.sub("", ESCAPE.sub("", text[-LONGEST:]))).strip()
+    return mask(TIMESTAMP.sub("", ESCAPE.sub("", text[-LONGEST:])), PROSE).strip()
 
 
 async def of_run(github: GitHub, run: int) -> str:

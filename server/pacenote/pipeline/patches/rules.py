@@ -13,10 +13,11 @@ from pacenote.context.languages import identify
 from pacenote.errors import ActionError
 from pacenote.pipeline.patches import scripts, tests_in
 from pacenote.pipeline.patches.patch import FileChange, git_mode
-from pacenote.workspace import secrets, text
+from pacenote.workspace import text
 from pacenote.workspace.changes import changes_between
 from pacenote.workspace.files import Files
 from pacenote.workspace.protection import is_protected_name
+from pacenote.workspace.secrets.shapes import TOKEN
 
 MOST_FILES, MOST_LINES = 30, 2000
 CI = (".github", ".gitlab-ci.yml", ".circleci", "codeowners", "agents.md", "claude.md", "conventions.md")
@@ -107,7 +108,7 @@ class Rules:
             raise ActionError(f"{change.name} has become executable, or stopped being so.")
         hunks = changes_between(*_sides(change))
         old, new = ("\n".join(line for hunk in hunks for line in getattr(hunk, side)) for side in ("old", "new"))
-        if any(secret in new and secret not in old for secret in (*secrets.TOKEN.findall(new), *self._secrets)):
+        if any(secret in new and secret not in old for secret in (*TOKEN.findall(new), *self._secrets)):
             raise ActionError(f"{change.name} has a new key or token in it.")
         return sum(len(hunk.old) + len(hunk.new) for hunk in hunks)
 

@@ -1,5 +1,6 @@
 """A change as the reviewer sees it: each file's lines before and after, and a diff with line numbers."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -9,6 +10,7 @@ from pacenote.pipeline.parts import LONGEST_LINE, Section, section
 from pacenote.pipeline.readable import shown
 from pacenote.workspace import text
 from pacenote.workspace.changes import Change, changes_between
+from pacenote.workspace.secrets import CODE, Origin
 
 CONTEXT_ROWS = 6
 MOST_DELETED_ROWS = 40  # of a file that is gone
@@ -27,6 +29,7 @@ class FileDiff:
     old_name: str
     before: list[str] | None  # None where there is no such file
     after: list[str] | None
+    is_excluded: Callable[[str], bool] = CODE.is_excluded  # for a file that holds a diff
 
     @property
     def shown_name(self) -> str:
@@ -65,12 +68,12 @@ class FileDiff:
 
     @cached_property
     def seen_before(self) -> list[str]:
-        return text.masked(self.before) if self.before else []
+        return text.masked(self.before or [], Origin(self.old_name, self.is_excluded))
 
     @cached_property
     def seen(self) -> list[str]:
         """The new lines, with their secrets masked."""
-        return text.masked(self.after) if self.after else []
+        return text.masked(self.after or [], Origin(self.name, self.is_excluded))
 
     @property
     def why_not_whole(self) -> str:

@@ -15,7 +15,7 @@ from pacenote.pipeline.review.diffs import FileDiff
 from pacenote.pipeline.review.findings import MOST_FINDINGS, Finding, Findings, Kept, Selected, select
 from pacenote.pipeline.review.subject import Subject
 from pacenote.pipeline.step import Step
-from pacenote.workspace.secrets import mask
+from pacenote.workspace.secrets import PROSE, mask
 
 Outcome = Literal["done", "down", "budget", "error"]
 MOST_NAMED = 20
@@ -113,7 +113,7 @@ async def review(step: Step, subject: Subject, posted: Set[str] = frozenset()) -
 
 def _described(description: str) -> list[Section]:
     """Wrapped and not cut, since an injection may stand anywhere in it. The bar keeps it from posing as a diff."""
-    lines = re.split(r"\r\n|[\r\n]", mask(description.strip()))
+    lines = re.split(r"\r\n|[\r\n]", mask(description.strip(), PROSE))
     wrapped = [f"| {inert.plain(piece)}" for line in lines for piece in textwrap.wrap(line, LONGEST_LINE) or [""]]
     return [Section("Description:", wrapped)] if description.strip() else []
 

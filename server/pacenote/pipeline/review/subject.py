@@ -125,7 +125,7 @@ def _read(subject: Subject, pairs: list[Pair], files: Files, buffers: dict[str, 
         except ActionError as error:
             subject.skipped[shown(new.name)] = str(error).rstrip(".")
             continue
-        diffs.append(FileDiff(new.name, old.name, before, after))
+        diffs.append(FileDiff(new.name, old.name, before, after, files.is_excluded))
         size += sum(len(side) + sum(map(len, side)) for side in (before, after) if side)
         if size > MOST_CHARACTERS:
             raise ActionError(f"The changed files are over the limit of {MOST_CHARACTERS:,} characters for a review.")

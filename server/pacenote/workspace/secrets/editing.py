@@ -6,14 +6,14 @@ from dataclasses import replace
 
 from pacenote.errors import ActionError
 from pacenote.workspace.changes import Change
-from pacenote.workspace.secrets import ANY_MASK, CODE, MASK, Origin, secrets_in
+from pacenote.workspace.secrets import ANY_MASK, MASK, Origin, secrets_in
 
 LAST_WORD = re.compile(r"(\w*)\W*$")
 KEY_REACH = 80
 Label = tuple[str, str]  # the word before a mask, and the mask: together they name one secret in a file
 
 
-def masked(lines: list[str], origin: Origin = CODE) -> list[str]:
+def masked(lines: list[str], origin: Origin) -> list[str]:
     """Different secrets under the same key get numbered masks, or an edit could put one in another's place."""
     text, pieces, position = "\n".join(lines), list[str](), 0
     numbers = defaultdict[str, dict[str, int]](dict)
@@ -75,7 +75,7 @@ def _labels(line: str) -> list[Label]:
 
 def _secrets(seen: list[str], lines: list[str]) -> list[tuple[Label, str]]:
     """What each mask stands for, read off from the text around it."""
-    found = []
+    found: list[tuple[Label, str]] = []
     for shown, line in zip(seen, lines, strict=True):
         head, *pieces = ANY_MASK.split(shown)
         position, secrets = len(head), []
