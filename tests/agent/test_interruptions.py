@@ -1,20 +1,24 @@
 """Kills, a full disk, and two runs at once."""
 
 import asyncio
+import base64
 import json
 import os
 import resource
 import subprocess
+import zlib
 from contextlib import contextmanager
 
 import pytest
 
 from pacenote.agent import turns
+from pacenote.agent.events import Started
 from pacenote.agent.report import report
 from pacenote.agent.sandbox.bubblewrap import Guise, Sandbox
 from pacenote.agent.trajectory import FILE, LAST, RecordingError, Trajectory
 from pacenote.agent.undo import undo
-from support.agent import YES, is_running, run, write
+from pacenote.config.schema import AgentSettings
+from support.agent import YES, is_running, run, write, written_by_a_command, yes_to_all
 from support.programs import PACENOTE, eventually, require
 from support.scripted import STALL, Call
 
@@ -66,21 +70,46 @@ def files_of_at_most(size):
         resource.setrlimit(resource.RLIMIT_FSIZE, usual)
 
 
-async def test_a_kill_in_a_command_leaves_nothing_and_only_its_changes_are_undone(
+async def test_a_kill_in_a_command_leaves_the_workspace_as_it_was(agent, model, project, sleep, scratch, monkeypatch):
+    require("bwrap")
+    monkeypatch.chdir(project)
+    write(project, {"a": "old", "b": "old"})
+    model.says(run(f"rm a; echo new | tee b .envrc; setsid {sleep} & touch made; {sleep}"))
+    with killed_afterwards():
+        eventually(lambda: written_by_a_command("made"))
+    eventually(lambda: not (is_running(sleep) or any(scratch.iterdir()) or written_by_a_command("made")))
+    assert contents(project) == {"a": "old", "b": "old"}
+    assert "No command was run" not in report(Trajectory.find(LAST, project)).markdown()
+
+
+async def test_a_kill_beside_a_job_leaves_no_protected_file_and_only_its_changes_are_undone(
     agent, model, project, sleep, scratch, monkeypatch
 ):
     require("bwrap")
     monkeypatch.chdir(project)
     write(project, {"a": "old", "b": "old", "c": "old"})
-    model.says(run(f"rm a; echo new | tee b c; setsid {sleep} & touch made; {sleep}"))
+    waiting = "until [ -e go ]; do sleep .05; done; rm go"
+    model.says(run(f"{waiting}; rm a; echo new | tee b c .envrc; touch made; {sleep}", background=True), [STALL])
     with killed_afterwards():
+        eventually(lambda: len(model.asked) == 2)
+        write(project, {"go": ""})
         wait_for_a_pulse_after(project / "made")
     eventually(lambda: not is_running(sleep) and not any(scratch.iterdir()))
+    assert not (project / ".envrc").exists()
     write(project, {"c": "mine"})
     trajectory = Trajectory.find(LAST, project)
-    assert "No command was run" not in report(trajectory).markdown()
-    assert "left out of undo: c." in str(await undo(trajectory, agent.files))
+    assert "may not make .envrc" in report(trajectory).markdown()
+    assert "left out of undo: c." in str(await undo(trajectory, agent.files, yes_to_all))
     assert contents(project) == {"a": "old", "b": "old", "c": "mine"} and not (trajectory.folder / "copies").exists()
+
+
+async def test_a_run_of_version_1_that_was_killed_in_a_command_is_still_undone(agent, project):
+    trajectory = Trajectory([Started(1, "20260101-000000-abcdef", str(project), 0)])
+    with trajectory.held():
+        copy = [str(project / "a"), [1, 1, 3, 1], [base64.b64encode(zlib.compress(b"old")).decode(), 0o644]]
+        write(trajectory.folder, {"copies": json.dumps(copy), "pulse": "[1, []]"})
+    assert str(await undo(trajectory, agent.files, yes_to_all)) == "Restored a."
+    assert contents(project) == {"a": "old"}
 
 
 def test_a_kill_ends_an_mcp_server_that_ignores_its_input(model, project, sleep, settings_file, monkeypatch):
@@ -120,13 +149,15 @@ async def test_a_kill_of_either_side_ends_a_chat_and_a_command_outside_the_sandb
     client.process.stdin.close() if victim == "editor" else client.process.kill()
     client.process.wait(60)
     eventually(lambda: not is_running(sleep) and any(asked.hung_up.is_set() for asked in model.asked))
-    await undo(Trajectory.find(LAST, project), agent.files)
+    await undo(Trajectory.find(LAST, project), agent.files, yes_to_all)
     assert contents(project) == {"a": "old"}
 
 
 @pytest.mark.parametrize("then", ["undo", "resume", "another run"])
 async def test_a_kill_in_mid_write_keeps_the_file_and_its_draft_is_cleared(then, agent, project, monkeypatch):
-    def remember(draft, *_, **__):
+    def remember(draft, target, replace=os.replace, **folders):
+        if not folders:
+            return replace(draft, target)
         left.update({project / draft: b"new", file: file.read_bytes()})
         raise OSError
 
@@ -183,7 +214,7 @@ async def test_a_run_waits_to_edit_while_another_has_a_command_going(agent, proj
 
 async def test_the_placeholder_stays_while_any_run_needs_it_and_a_users_own_folder_always(agent, project):
     require("bwrap")
-    first, second, third = (Sandbox(agent.files, [], Guise(project)) for _ in range(3))
+    first, second, third = (Sandbox(agent.files, AgentSettings(), Guise(project)) for _ in range(3))
     await first.reserve()
     await second.reserve()
     await first.close()

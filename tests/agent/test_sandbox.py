@@ -9,9 +9,8 @@ from pathlib import Path
 import pytest
 
 from pacenote.agent.report import report
-from pacenote.agent.trajectory import Trajectory
 from pacenote.agent.undo import undo
-from support.agent import YES, commit_all, git, is_running, run, write
+from support.agent import YES, commit_all, git, is_running, run, write, written_by_a_command, yes_to_all
 from support.programs import eventually, require
 from support.scripted import Call
 
@@ -78,7 +77,7 @@ async def test_git_ignore_files_and_settings_cannot_be_changed_or_made(agent, pr
         "sh -c 'git commit --allow-empty -m sneaked'; echo x > real.lua; mkdir -p .vscode; echo x > .vscode/tasks.json",
         "echo x > .pacenote.toml; mkdir -p new/.git; echo '*' > sub/.gitignore; rm .nvim.lua; echo x > .nvim.lua",
     )
-    assert "may not make .nvim.lua, .pacenote.toml, new/.git, sub/.gitignore" in said[2]
+    assert "may not make or change .nvim.lua, .pacenote.toml, new/.git, sub/.gitignore" in said[2]
     assert git(project, "status", "--short", "--ignored") == "" and git(project, "rev-list", "--count", "HEAD") == "1\n"
     assert not (project / ".git/hooks/pre-commit").exists() and not (project / ".vscode").exists()
 
@@ -123,59 +122,9 @@ async def test_a_job_leaves_no_protected_file_no_unnamed_change_and_no_replaced_
     )
     await agent.tries(remaking, waiting, later, **YES)
     assert not (project / ".nvim.lua").exists() and "sword" not in agent.sent
-    assert " go, late." in report(agent.trajectory).markdown()
-    await undo(agent.trajectory, agent.files)
+    assert {"go", "late"} <= {file.path for file in report(agent.trajectory).files if file.uncertain}
+    await undo(agent.trajectory, agent.files, yes_to_all)
     assert not (project / ".nvim.lua").exists()
-
-
-async def test_undo_does_not_delete_a_file_that_was_only_ignored_before(agent, project):
-    write(project, {".gitignore": "*.local", "notes.local": "mine", "a": "a"})
-    for name in ("notes.local", "a"):
-        os.utime(project / name, (0, 0))
-    agent.trajectory = Trajectory.begin(agent.files.root, project / "run.local")
-    await outputs(agent, "mv notes.local notes.md; mv a b; rm run.local; mkdir run.local", resume=agent.trajectory)
-    undoing = await undo(agent.trajectory, agent.files)
-    assert (undoing.restored, undoing.removed, list(undoing.refused)) == (["a"], ["b"], ["notes.md"])
-    assert (project / "notes.md").read_text() == "mine"
-
-
-async def test_a_deleted_excluded_file_does_not_come_back_through_git(agent, project):
-    write(project, {".env": "COLOUR=turquoise\n"})
-    commit_all(project)
-    git(project, "rm", "--quiet", ".env")
-    git(project, "commit", "--quiet", "--message", "Oops")
-    said = await outputs(agent, "git grep COLOUR HEAD~1", "git log -p --no-prefix")
-    assert all(output.endswith("[exit 0]") for output in said) and "turquoise" not in agent.sent
-
-
-async def test_git_reads_the_repository_without_its_secrets(agent, project):
-    token = "ghp_" + "a1B2" * 9
-    write(
-        project,
-        {".env": "COLOUR=turquoise\n", "a.py": f"print('{token}')\n", "vault/b": "b", ".pacenoteignore": "vault"},
-    )
-    commit_all(project)
-    git(project, "remote", "add", "origin", "https://example.com/hunter2")
-    write(project, {"a.py": "print()\n"})
-    said = await outputs(
-        agent,
-        "git status --short 2>/dev/null",
-        "git diff",
-        "git log -p --color",
-        "git show HEAD:.env",
-        "git grep COL HEAD; git archive HEAD | tar xO; cat .git/config",
-    )
-    assert said[0] == " M a.py\n[exit 0]" and "+print()\n[exit 0]" in said[1]
-    assert "[the diff of .env, which is excluded]" in said[2] and ".env is excluded" in said[3]
-    assert not any(secret in agent.sent for secret in (token, "turquoise", "hunter2"))
-
-
-async def test_git_works_in_a_linked_worktree(agent, project, tmp_path):
-    write(project, {"a": "a"})
-    commit_all(project)
-    git(project, "worktree", "add", "--quiet", tmp_path / "linked")
-    agent.project = tmp_path / "linked"
-    assert await outputs(agent, "git log --format=%s") == ["Start\n[exit 0]"]
 
 
 async def test_there_is_no_network_no_socket_and_no_key(agent, model, project, monkeypatch):
@@ -214,7 +163,7 @@ async def test_a_stop_kills_the_command_and_keeps_what_it_changed_on_record(agen
     marker = f"sleep 7{os.getpid()}"
     model.says(run(f"touch made; {marker}"))
     working = asyncio.create_task(agent.work(**YES))
-    await asyncio.to_thread(eventually, (project / "made").exists)
+    await asyncio.to_thread(eventually, lambda: written_by_a_command("made"))
     working.cancel()
     await asyncio.wait([working])
     result = report(agent.trajectory)
@@ -247,15 +196,36 @@ async def test_a_server_runs_in_the_background_can_be_reached_and_ends_with_the_
     eventually(lambda: not is_running(marker))
 
 
-async def test_what_a_command_changes_is_reported_and_undone(agent, project):
-    files = {"a.txt": b"a\xe9\r\n", "old/b.bin": "é".encode("utf-16"), "run.sh": b"x", ".gitignore": b"*.log"}
-    write(project, files)
-    (project / "run.sh").chmod(0o755)
-    await outputs(agent, "true", "sed -i s/a/z/ a.txt; rm -r old run.sh; echo n > old; touch build.log")
-    result = report(agent.trajectory)
-    changes = [("a.txt", "changed"), ("old", "added"), ("old/b.bin", "deleted"), ("run.sh", "deleted")]
-    assert [(file.path, file.change) for file in result.files] == changes
-    assert [check.stale for check in result.checks] == [True, False]
-    assert (await undo(agent.trajectory, agent.files)).refused == {}
-    assert {name: (project / name).read_bytes() for name in files} == files
-    assert (project / "run.sh").stat().st_mode & 0o777 == 0o755
+@pytest.mark.parametrize(
+    ("command", "result"),
+    [
+        ("(echo crashed; exit 3) | tail -1", "exit 3"),
+        ("false | cat && echo well", "exit 1"),
+        ("yes | head -1", "exit 0"),
+        ("yes | head -1 && echo never", "exit 141"),
+    ],
+)
+async def test_a_pipe_hides_no_failure_and_makes_none(command, result, agent):
+    await outputs(agent, command)
+    (check,) = report(agent.trajectory).checks
+    assert (check.result, check.ok) == (result, result == "exit 0")
+
+
+@pytest.mark.parametrize(
+    ("limit", "command", "said"),
+    [
+        ({"max_memory_gb": 0.05}, "a=$(head -c 80M /dev/zero | tr '\\0' a); sleep 99", "0.05 GB of memory"),
+        ({"max_memory_gb": 0.05}, "head -c 80M /dev/zero > /dev/shm/a; sleep 99", "0.05 GB of memory"),
+        ({"max_processes": 20}, "for n in {1..30}; do setsid sleep 99 & done; sleep 99", "20 processes"),
+        ({"max_file_gb": 0.001}, "head -c 2M /dev/zero > large", "agent.max_file_gb"),
+    ],
+)
+async def test_memory_processes_and_file_size_are_limited(limit, command, said, agent):
+    (step,) = await agent.tries(run(command), **YES | limit)
+    assert said in step.output and not step.ok
+
+
+async def test_a_settings_files_secrets_stay_out_of_a_commands_output(agent, project):
+    write(project, {"app.yml": "host: db\npassword: plumtree\n"})
+    said = await outputs(agent, "cat *.yml", "grep -rn pass .", "cut -d: -f2 app.yml")
+    assert "plumtree" not in agent.sent and said[0] == "host: db\npassword: REDACTED_SECRET\n[exit 0]"

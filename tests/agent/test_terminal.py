@@ -18,6 +18,11 @@ from support.scripted import STALL, Call
 EDITS = [Call("edit_file", path=name, old="old", new="new") for name in ("a.txt", "b.txt")]
 
 
+def holds(read, stored):
+    """Every field that was stored; later versions add some."""
+    return all(holds(read[key], value) for key, value in stored.items()) if isinstance(stored, dict) else read == stored
+
+
 @pytest.fixture
 def pacenote(project, model, monkeypatch):
     monkeypatch.chdir(project)
@@ -42,6 +47,42 @@ def test_a_run_its_report_and_its_undoing_but_for_what_the_user_has_edited(pacen
     write(project, {"b.txt": "new\n"})
     assert json.loads(pacenote("undo", "--json").stdout) == {"restored": ["b.txt"], "removed": [], "refused": {}}
     assert pacenote("undo").stdout == "There is nothing to undo.\n"
+    assert pacenote("redo").stdout == "Restored a.txt.\nRestored b.txt.\nRestored sub/c.txt.\n"
+    assert (project / "a.txt").read_bytes() == b"new\r\n" and pacenote("redo").stdout == "There is nothing to redo.\n"
+
+
+def test_with_no_sandbox_and_no_terminal_undo_needs_a_flag_for_a_commands_changes(
+    pacenote, model, project, monkeypatch
+):
+    monkeypatch.setattr("pacenote.agent.run.why_missing", lambda: "There is no sandbox.")
+    model.says(Call("run", command="rm b.txt"), "Done.")
+    assert "`b.txt`, by a command or by you" in pacenote("agent", "Do it.", "--allow", "rm").stdout
+    assert pacenote("undo").exit_code == 1 and not (project / "b.txt").exists()
+    assert pacenote("undo", "--all").stdout == "Restored b.txt.\n"
+
+
+@pytest.mark.parametrize("call", [Call("run", command="make test"), EDITS[0]])
+def test_a_run_that_was_refused_all_that_it_tried_is_not_done(call, pacenote, model):
+    model.says(call, "All is well.")
+    result = pacenote("agent", "Do it.")
+    assert result.exit_code == 1 and result.stdout.startswith("**Not done.** Every") and "All is well" in result.stdout
+    assert ("✗ `make test`: refused" in result.stdout) == (call is not EDITS[0])
+
+
+def test_a_run_that_cannot_be_read_is_listed_and_is_not_passed_over_by_undo(pacenote, model, project):
+    model.says(EDITS[1], "Done.")
+    pacenote("agent", "Do it.", "--yes")
+    later = {"type": "started", "version": 99, "root": str(project)}
+    write(runs_folder(), {"20990101-000000-abcdef/trajectory.jsonl": json.dumps(later)})
+    os.utime(runs_folder() / "20990101-000000-abcdef/trajectory.jsonl", (2**32, 2**32))
+    first, second = json.loads(pacenote("runs", "list", "--json").stdout)["runs"]
+    assert (first["outcome"], second["outcome"]) == ("unreadable", "done") and "later Pacenote" in first["reason"]
+    assert "later Pacenote" in pacenote("undo").stderr and (project / "b.txt").read_text() == "new\n"
+
+
+def test_a_trajectory_past_the_limit_is_refused_unread(pacenote, project):
+    os.truncate(project / "a.txt", 5 * 10**9)
+    assert "larger than the limit" in pacenote("runs", "show", "a.txt").stderr
 
 
 def test_undo_leaves_a_file_that_the_user_edited_between_two_of_the_agents_edits(pacenote, model, project):
@@ -66,7 +107,7 @@ def test_a_trajectory_survives_a_kill_and_is_read_back_and_resumed(pacenote, mod
         eventually(lambda: len(model.asked) == 2)
         assert "still going" in pacenote("undo").stderr
         process.kill()
-    assert json.loads(file.read_text().partition("\n")[0])["version"] == 1
+    assert json.loads(file.read_text().partition("\n")[0])["version"] == 2
     for each in (file, *runs_folder().glob("*/*.jsonl")):
         each.write_text(each.read_text() + '{"type": "answ')
     shown = pacenote("runs", "show", str(file)).stdout
@@ -82,7 +123,7 @@ def test_a_trajectory_of_version_1_opens_and_resumes_with_a_call_that_never_retu
     sample = Path(__file__).with_name("trajectory_v1.jsonl").read_text().replace("/project", str(project))
     write(project.parent, {"v1.jsonl": "\ufeff" + sample.replace("\n", "\r\n")})
     shown = json.loads(pacenote("runs", "show", "../v1.jsonl", "--json").stdout)
-    assert shown["records"] == list(map(json.loads, sample.splitlines()))
+    assert all(map(holds, shown["records"], map(json.loads, sample.splitlines()))) and len(shown["records"]) == 13
     model.says("Done.")
     assert pacenote("agent", "--resume", "../v1.jsonl").exit_code == 0 and "was interrupted" in model.prompt
     messages = model.asked[0].body["messages"]
@@ -122,12 +163,12 @@ def test_escapes_from_the_model_and_from_files_never_reach_the_terminal(pacenote
         (["agent", "x", "--trajectory", "a.txt"], "a.txt is no trajectory"),
         (["agent", "x", "--model", "none"], 'agent.model is "none"'),
         (["agent", "--resume", "last"], "has not run in"),
-        (["runs", "show", "later.jsonl"], "has version 2, which needs a later Pacenote"),
+        (["runs", "show", "later.jsonl"], "has version 3, which needs a later Pacenote"),
         (["undo", "absent.jsonl"], "Cannot read the trajectory"),
     ],
 )
 def test_bad_usage(arguments, words, pacenote, project, model):
-    write(project, {"later.jsonl": '{"type": "started", "version": 2}'})
+    write(project, {"later.jsonl": '{"type": "started", "version": 3}'})
     result = pacenote(*arguments)
     assert (result.exit_code, result.stdout, model.asked) == (2, "", []) and words in result.stderr
     assert (project / "a.txt").read_bytes() == b"old\r\n"

@@ -223,3 +223,16 @@ def test_any_series_of_updates_leaves_what_indexing_afresh_would():
         files = {name: found for name, found in files.items() if name not in void} | new
         corpus = corpus.updated(void, list(new.values()))
         assert content(corpus) == content(Corpus().updated([], list(files.values())))
+
+
+def test_only_code_counts_towards_the_limit_and_it_comes_before_data(typist, project, monkeypatch):
+    monkeypatch.setattr(worker, "MOST_FILES", 2)
+    litter = {f"{n}.{kind}": "x" for n in range(5) for kind in ("jpg", "log", "gen.py")}
+    typist.write(litter | {".gitignore": "*.gen.py", "z/deep/a.py": "a = 1\n"})
+    order = worker.Order(project, PrivacySettings(), {}, {}, None)
+    assert [(list(each.versions), each.notice) for each in worker.batches(order, Exclusions())] == [
+        (["z/deep/a.py"], "")
+    ]
+    typist.write({f"{n}.json": "{}" for n in range(5)})
+    (batch,) = worker.batches(order, Exclusions())
+    assert list(batch.versions) == ["z/deep/a.py", "0.json"] and "only part is indexed" in batch.notice

@@ -9,12 +9,12 @@ import threading
 
 import pytest
 
+from pacenote.agent.stopping import to_the_end
 from pacenote.config.schema import PrivacySettings, Settings
 from pacenote.pipeline.patches import patch
 from pacenote.pipeline.patches.patch import FileChange
 from pacenote.pipeline.patches.rules import Rules
 from pacenote.pipeline.repository import Repository
-from pacenote.pipeline.scratch import to_the_end
 from pacenote.workspace.disk import Stored
 from pacenote.workspace.files import Files
 from support import shop
@@ -288,7 +288,7 @@ async def test_a_stop_waits_for_the_thread_that_is_copying():
         ended.append(True)
 
     begun, release, ended = threading.Event(), threading.Event(), []
-    task = asyncio.create_task(to_the_end(copy))
+    task = asyncio.create_task(to_the_end(asyncio.to_thread(copy)))
     await asyncio.to_thread(begun.wait)
     task.cancel()
     asyncio.get_running_loop().call_later(0.05, release.set)

@@ -5,7 +5,7 @@ import subprocess
 from pacenote.agent.events import Noticed, Observed
 from pacenote.agent.report import report
 from pacenote.agent.run import Run
-from pacenote.agent.trajectory import Trajectory
+from pacenote.agent.trajectory import Trajectory, runs_folder
 from pacenote.config.layers import Configuration
 from pacenote.models.chat_choice import ChatModels
 from pacenote.workspace.files import Files
@@ -20,6 +20,15 @@ def run(command, **options):
 
 def is_running(marker):
     return marker in subprocess.run(["ps", "-Aww", "-o", "args="], capture_output=True, text=True).stdout
+
+
+def written_by_a_command(name):
+    """Whether a command that is still running has written that file to its layer."""
+    return any(runs_folder().glob(f"*/sandbox-*/*/upper/{name}"))
+
+
+async def yes_to_all(_, choices):
+    return "y"
 
 
 def git(project, *arguments):
@@ -85,5 +94,5 @@ class Agent:
         self.events.clear()
         self.model.says(*calls, "Done.")
         result = await self.work(**settings)
-        assert (result.outcome, len(self.steps)) == ("done", len(calls)), (result.reason, self.steps)
+        assert result.outcome in ("done", "refused") and len(self.steps) == len(calls), (result.reason, self.steps)
         return self.steps

@@ -4,18 +4,16 @@ import asyncio
 import os
 import re
 import time
-from collections.abc import Mapping
+from collections.abc import Awaitable, Mapping
 from dataclasses import dataclass
 
 from pacenote.agent import leaks
-from pacenote.agent.process import Process, tethered
+from pacenote.agent.process import Process, tethered, through_a_shell
 from pacenote.agent.sandbox import environment
 from pacenote.agent.sandbox.bubblewrap import Guise, Sandbox
 from pacenote.agent.sandbox.survey import Surveyor
-from pacenote.agent.shell import through_a_shell
 from pacenote.config.schema import Settings
 from pacenote.workspace.files import Files
-from pacenote.workspace.secrets import mask
 
 NO_MODULE = re.compile(r"\S*python[\d.]*: No module named ")
 
@@ -48,29 +46,29 @@ class Batch:
 
     async def run(self, command: str, seconds: float | None = None) -> Output:
         """In the sandbox, with no network and no keys. A changed file must not be met by its older bytecode."""
+        sandbox = self._sandbox = self._sandbox or Sandbox(self.files, self._settings.agent, self._guise)
         if not self._prefix:  # once only: after a command, any path in the workspace may be a link
             survey = await asyncio.to_thread(Surveyor(self.files, self.files.rules_in).survey)
-            self._sandbox = self._sandbox or Sandbox(self.files, self._settings.agent.readable, self._guise)
-            self._prefix = self._sandbox.prefix(survey, is_busy=False)
+            self._prefix = await asyncio.to_thread(sandbox.prefix, survey)
         env = environment.keyless() | {"PYTHONDONTWRITEBYTECODE": "1"}
         seconds = seconds or self._settings.agent.command_seconds
-        return await self._finish(self._prefix + through_a_shell(command), env, seconds)
+        return await self._finish(sandbox.start(self._prefix, command, env), seconds)
 
     async def run_outside(self, command: str, env: Mapping[str, str], seconds: float) -> Output:
         """Only for a command that the user has named."""
-        return await self._finish(tethered(through_a_shell(command)), env, seconds)
+        return await self._finish(Process.start(tethered(through_a_shell(command)), self.files.root, env), seconds)
 
     async def close(self) -> None:
         if self._sandbox:
             await self._sandbox.close()
 
-    async def _finish(self, arguments: list[str], env: Mapping[str, str], seconds: float) -> Output:
-        started, process = time.monotonic(), await Process.start(arguments, self.files.root, env)
+    async def _finish(self, starting: Awaitable[Process], seconds: float) -> Output:
+        started, process = time.monotonic(), await starting
         try:
             await process.wait(seconds)
         finally:
             await process.end(f"killed after {seconds:.0f} s")
         text = leaks.scrubbed(process.take(), "", self.files, [], environment.secret_values(self._settings))
         # A model's tools take paths from the project's root, which may be elsewhere for them.
-        text = mask(text).replace(f"{self._guise.root}{os.sep}", "")
+        text = text.replace(f"{self._guise.root}{os.sep}", "")
         return Output(text, process.result, time.monotonic() - started)

@@ -1,20 +1,27 @@
-"""The workspace's files as they were before a command. They are on the disk too, so that they outlast a kill."""
+"""The workspace's files as they were before a command that writes to it directly. They outlast a kill."""
 
 import base64
 import json
 import os
+import shutil
 import zlib
+from collections import Counter
+from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import astuple
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from pacenote.agent.archive import Archive
+from pacenote.agent.events import NOT_KEPT, Version
+from pacenote.agent.sandbox.survey import outermost
 from pacenote.agent.trajectory import recording
-from pacenote.errors import ActionError
-from pacenote.workspace import disk
-from pacenote.workspace.disk import Stored
+from pacenote.agent.triage import Triage
 from pacenote.workspace.files import Files
+from pacenote.workspace.listing import DEEPEST
 
-MOST_BYTES_HELD = 200_000_000  # compressed
+MOST_BYTES = 1_000_000_000
+LEAST_BYTES_A_FILE = 10_000  # what a small one counts for, which bounds the time too
 
 
 class Stamp(NamedTuple):
@@ -26,60 +33,115 @@ class Stamp(NamedTuple):
 
 class Copy(NamedTuple):
     stamp: Stamp
-    packed: Stored | None  # None if it is too large
-
-    @property
-    def stored(self) -> Stored | None:
-        return self.packed and Stored(zlib.decompress(self.packed.content), self.packed.mode)
+    version: Version
 
 
 Difference = tuple[Path, Copy | None, Copy | None]
 
 
 class Copies:
-    def __init__(self, files: Files, file: Path) -> None:
+    def __init__(self, files: Files, folder: Path) -> None:
+        self.archive = Archive(folder / "contents")
         self._files = files
-        self._file = file  # a line for each copy, of which a path's last counts
+        self._file = folder / "copies"  # a line for each copy, of which a path's last counts
         self._copies: dict[Path, Copy] = {}
         self._saved: dict[Path, Copy] = {}
 
     def refresh(self) -> list[Difference]:
-        """A file stays in view once it has been seen, or a command could hide it by making it an ignored one."""
-        before, copies, held = self._copies, {}, 0
-        for path in dict.fromkeys([*before, *self._files.listed()]):
+        """A file stays in view once it has been seen, or a command could hide it by making it look like a cache."""
+        before, stamps = self._copies, {}
+        for path in dict.fromkeys([*before, *self._watched()]):
             with suppress(OSError):
-                status, last = os.lstat(path), before.get(path)
-                stamp = Stamp(status.st_ctime_ns, status.st_mtime_ns, status.st_size, status.st_ino)
-                copy = copies[path] = last if last and last.stamp == stamp else Copy(stamp, self._packed(path, held))
-                held += len(copy.packed.content) if copy.packed else 0
-        self._copies = copies
-        return _differences(before, copies)
+                status = os.lstat(path)
+                if not os.path.isdir(path) or os.path.islink(path):  # noqa: PTH112, PTH114 - these never raise
+                    stamps[path] = Stamp(status.st_ctime_ns, status.st_mtime_ns, status.st_size, status.st_ino)
+        with recording(self.archive.folder):
+            self.archive.folder.mkdir(exist_ok=True)
+        self._copies, room = {}, MOST_BYTES
+        for path in _by_worth(stamps):
+            last, stamp = before.get(path), stamps[path]
+            room -= (cost := max(stamp.size, LEAST_BYTES_A_FILE))
+            copy = last if last and last.stamp == stamp else Copy(stamp, self._kept(path) if room >= 0 else NOT_KEPT)
+            self._copies[path], room = copy, room + cost * (copy.version == NOT_KEPT)
+        return _differences(before, self._copies)
+
+    def not_kept(self) -> list[Path]:
+        """The files of which there is no copy, or their folder where it holds no other."""
+        lost = [path for path, copy in self._copies.items() if copy.version == NOT_KEPT]
+        others = (path for path, copy in self._copies.items() if lost and copy.version != NOT_KEPT)
+        mixed = {
+            self._files.root,
+            *(folder for parent in {path.parent for path in others} for folder in (parent, *parent.parents)),
+        }
+        return outermost(
+            [
+                next(
+                    (
+                        folder
+                        for folder in reversed(path.parents)
+                        if folder not in mixed and self._files.root in folder.parents
+                    ),
+                    path,
+                )
+                for path in lost
+            ]
+        )
 
     def save(self) -> None:
         with recording(self._file), self._file.open("a", encoding="ascii") as stream:
             for path, _, copy in _differences(self._saved, self._copies):
-                packed = copy and copy.packed and (base64.b64encode(copy.packed.content).decode(), copy.packed.mode)
-                print(json.dumps([str(path), copy and copy.stamp, packed]), file=stream)
+                print(json.dumps([str(path), copy and copy.stamp, copy and astuple(copy.version)]), file=stream)
         self._saved = self._copies
 
     def load(self) -> None:
         with self._file.open(encoding="ascii") as stream:
-            latest = {name: (stamp, packed) for name, stamp, packed in map(json.loads, stream)}
+            latest = {name: (stamp, kept) for name, stamp, kept in map(json.loads, stream)}
         self._copies = {
-            Path(name): Copy(Stamp(*stamp), packed and Stored(base64.b64decode(packed[0]), packed[1]))
-            for name, (stamp, packed) in latest.items()
-            if stamp
+            Path(name): Copy(Stamp(*stamp), self._migrated(kept)) for name, (stamp, kept) in latest.items() if stamp
         }
 
     def discard(self) -> None:
         self._copies, self._saved = {}, {}
         self._file.unlink(missing_ok=True)
+        shutil.rmtree(self.archive.folder, ignore_errors=True)
 
-    def _packed(self, path: Path, held: int) -> Stored | None:
-        with suppress(ActionError):
-            stored = disk.read(self._files.root, path) if held < MOST_BYTES_HELD else None
-            return stored and Stored(zlib.compress(stored.content, 1), stored.mode)
-        return None
+    def _migrated(self, kept: list[Any] | None) -> Version:
+        """A run of version 1 has the content itself here, compressed, and its mode."""
+        if kept and len(kept) == 2:
+            self.archive.folder.mkdir(exist_ok=True)
+            return self.archive.keep_bytes(zlib.decompress(base64.b64decode(kept[0])), kept[1])
+        return Version(*kept) if kept else NOT_KEPT
+
+    def _watched(self) -> Iterator[Path]:
+        """Ignored and excluded files too, since those are the ones that git cannot bring back."""
+        triage, folders = Triage(self._files), [self._files.root]
+        for folder in folders:
+            with suppress(OSError), os.scandir(folder) as found:
+                for entry in found:
+                    path, is_folder = Path(entry.path), entry.is_dir(follow_symlinks=False)
+                    if (
+                        entry.name == ".git"
+                        or path == self._file.parent.parent
+                        or triage.is_disposable(path, is_folder=is_folder)
+                    ):
+                        continue
+                    if is_folder and len(path.parts) <= len(self._files.root.parts) + DEEPEST:
+                        folders.append(path)
+                    elif entry.is_symlink() or entry.is_file():
+                        yield path
+
+    def _kept(self, path: Path) -> Version:
+        with suppress(OSError):
+            return self.archive.keep(self._files.root, path) or NOT_KEPT
+        return NOT_KEPT
+
+
+def _by_worth(stamps: dict[Path, Stamp]) -> list[Path]:
+    """Light folders first, and light files within them. What finds no room is then a few heaps of data."""
+    costs, weights = {path: max(stamp.size, LEAST_BYTES_A_FILE) for path, stamp in stamps.items()}, Counter[Path]()
+    for path, cost in costs.items():
+        weights[path.parent] += min(cost, 100 * LEAST_BYTES_A_FILE)
+    return sorted(costs, key=lambda path: (max(weights[path.parent], costs[path]), str(path)))
 
 
 def _differences(before: dict[Path, Copy], after: dict[Path, Copy]) -> list[Difference]:

@@ -6,7 +6,8 @@ from typing import Literal, Protocol
 from pacenote.models.base import ToolCall
 from pacenote.models.chat_model import Spent
 
-Outcome = Literal["done", "budget", "stuck", "stopped", "error"]
+Outcome = Literal["done", "refused", "budget", "stuck", "stopped", "error"]
+Kind = Literal["file", "link", "folder"]
 Decision = Literal["yes", "always", "no", "nobody"]  # "nobody" where there is no one to ask
 
 
@@ -47,6 +48,9 @@ class Observed:
     ok: bool
 
 
+REFUSED = "refused"  # the result of a command that was not approved
+
+
 @dataclass(frozen=True)
 class Ran:
     command: str
@@ -59,8 +63,12 @@ class Ran:
 class Version:
     """A file's content, which is kept beside the trajectory since it may hold secrets."""
 
-    sha256: str  # empty if no copy was kept
+    sha256: str  # of a link, that of its target; empty for a folder, and if no copy was kept
     mode: int | None = None
+    kind: Kind = "file"
+
+
+NOT_KEPT = Version("")
 
 
 @dataclass(frozen=True)
@@ -68,6 +76,12 @@ class Changed:
     path: str
     before: Version | None  # None where there is no such file
     after: Version | None
+    uncertain: bool = False  # it may have been the user's doing
+    private: bool = False  # the file is excluded, so no report shows it
+
+    @property
+    def is_of_a_folder(self) -> bool:
+        return all(version.kind == "folder" for version in (self.before, self.after) if version)
 
 
 @dataclass(frozen=True)
@@ -88,7 +102,12 @@ class Undone:
     path: str
 
 
-Record = Started | Prompted | Answered | Decided | Observed | Ran | Changed | Noticed | Ended | Undone
+@dataclass(frozen=True)
+class Redone:
+    path: str
+
+
+Record = Started | Prompted | Answered | Decided | Observed | Ran | Changed | Noticed | Ended | Undone | Redone
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import json
 from dataclasses import replace
 
-from pacenote.agent.events import Answered, Observed, Prompted, Record, Undone
+from pacenote.agent.events import Answered, Observed, Prompted, Record, Redone, Undone
 from pacenote.agent.untrusted import marked, sendable
 from pacenote.models.base import Message, ToolCall
 from pacenote.models.tokens import count_tokens
@@ -52,6 +52,8 @@ class History:
         for record in records:
             if isinstance(record, Undone):
                 undone.append(record.path)
+            elif isinstance(record, Redone):
+                undone = [path for path in undone if path != record.path]
             elif isinstance(record, Prompted) and (record.text or undone):
                 if turns and turns[-1][-1].role == "tool":  # Mistral refuses a user's message straight after a tool's
                     turns[-1].append(Message("assistant", self._templates.render("agent/paused")))

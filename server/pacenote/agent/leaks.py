@@ -1,41 +1,46 @@
-"""Keeps out of a command's output what it may have found in git's history, or outside the sandbox."""
+"""Keeps out of a command's output the project's secrets, and what it may have found outside the sandbox."""
 
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache
 from itertools import islice
 from pathlib import Path
 
+from pacenote.agent.commands import names_in, programs
 from pacenote.errors import ActionError
 from pacenote.workspace import disk
 from pacenote.workspace.files import Files
-from pacenote.workspace.secrets import MASK
+from pacenote.workspace.secrets import MASK, PROSE, Origin, mask, secrets_in
 
 ESCAPE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)?)")
-DIFF = re.compile(
-    r'^diff --git "?(?:\w/)?(?P<old>.+?)"? "?(?:\w/)?(?P<new>.+?)"?$\n?(?:(?!diff --git |commit \w{7}).*\n?)*', re.M
-)
 FOUND = re.compile(r"^([^\s:]+):(?:([^\s:]+):)?.*", re.MULTILINE)  # by git grep, perhaps after a revision
 MOST_FILES, MOST_BYTES_A_FILE = 200, 100_000
-SHORTEST_LINE, MOST_PREFIXES = 10, 3
+SHORTEST_LINE, SHORTEST_SECRET, MOST_PREFIXES = 10, 6, 3
 
 
 def scrubbed(output: str, command: str, files: Files, hidden: list[Path], values: Iterable[str]) -> str:
-    """Without the diffs and the lines of excluded files, or the given values. Escapes could split any of them."""
-
-    def kept(diff: re.Match[str]) -> str:
-        is_excluded = is_hidden(diff["old"]) or is_hidden(diff["new"])
-        return f"[the diff of {diff['new']}, which is excluded]\n" if is_excluded else diff[0]
-
+    """Without secrets, the diffs and the lines of excluded files, or the given values. Escapes could split any."""
     is_hidden = cache(files.is_excluded)
-    output = DIFF.sub(kept, ESCAPE.sub("", output).replace("\r\n", "\n"))
+    output = mask(ESCAPE.sub("", output).replace("\r\n", "\n"), replace(PROSE, is_excluded=is_hidden))
     if re.search(r"\bgit\b.*\bgrep\b", command):
         output = FOUND.sub(lambda line: MASK if any(map(is_hidden, filter(None, line.groups()))) else line[0], output)
-    for value in values:
+    for value in sorted({*values, *_secrets_in_arguments(command, files)}, key=len, reverse=True):
         output = output.replace(value, MASK)
     private = {line for line in _lines(files, hidden) if len(line) >= SHORTEST_LINE}
     return "\n".join(line if private.isdisjoint(_readings(line)) else MASK for line in output.split("\n"))
+
+
+def _secrets_in_arguments(command: str, files: Files) -> Iterator[str]:
+    """`yq .password app.yml` prints a secret without the key that would give it away."""
+    words = (word for _, arguments in programs(command) for word in arguments)
+    for name in islice(dict.fromkeys(names_in(word.strip("<") for word in words)), MOST_FILES):
+        with suppress(ActionError):
+            if stored := disk.read(files.root, files.resolve(name)):
+                content = stored.content.decode(errors="replace")
+                secrets = (content[start:end] for start, end in secrets_in(content, Origin(name)))
+                yield from (secret for secret in secrets if len(secret) >= SHORTEST_SECRET)
 
 
 def _lines(files: Files, hidden: list[Path]) -> Iterator[str]:

@@ -6,7 +6,19 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from pacenote.agent.consultation import MOST_NESTING, Consultation
-from pacenote.agent.events import Answered, Calling, Changed, Event, Observed, Outcome, Record, Saying
+from pacenote.agent.events import (
+    REFUSED,
+    Answered,
+    Calling,
+    Changed,
+    Decided,
+    Event,
+    Observed,
+    Outcome,
+    Ran,
+    Record,
+    Saying,
+)
 from pacenote.agent.history import shortened
 from pacenote.agent.tools.base import Bench, Result, Tool
 from pacenote.config.schema import AgentSettings
@@ -29,7 +41,7 @@ class Loop:
     show: Callable[[Event], None]
 
     async def run(self) -> tuple[Outcome, str]:
-        turns, spent, failures = 0, Spent(), Counter[str]()
+        turns, spent, failures, first = 0, Spent(), Counter[str](), len(self.records)
         while not (reason := _spent_budget(self.bench.settings.agent, turns, spent)):
             reply = await self.consultation.next(self.records, self.bench.touched, lambda text: self.show(Saying(text)))
             turns, spent = turns + 1, spent + reply.spent
@@ -37,7 +49,11 @@ class Loop:
             if not reply.calls and reply.truncated:
                 return "error", "The model's answer was cut off. Raise chat.max_tokens, or resume the run."
             if not reply.calls:
-                return ("done", "") if reply.text.strip() else ("error", "The model gave an empty answer.")
+                return (
+                    _ending(self.records[first:])
+                    if reply.text.strip()
+                    else ("error", "The model gave an empty answer.")
+                )
             for call in reply.calls:
                 key, known = json.dumps([call.name, call.arguments], sort_keys=True), len(self.records)
                 is_well = await self._observe(call)
@@ -74,6 +90,19 @@ def title_of(call: ToolCall) -> str:
     arguments = call.sendable_arguments
     title = " ".join(f"{call.name} {next((arguments[key] for key in SUBJECTS if key in arguments), '')}".split())
     return title if len(title) <= LONGEST_TITLE else title[: LONGEST_TITLE - 1] + "…"
+
+
+def _ending(records: list[Record]) -> tuple[Outcome, str]:
+    """Whatever the model says, a run that was allowed nothing that it tried has not done its task."""
+    calls = [call for record in records if isinstance(record, Answered) for call in record.calls]
+    results = [record.result for record in records if isinstance(record, Ran)]
+    was_refused = any(isinstance(record, Decided) and record.decision in ("no", "nobody") for record in records)
+    if results and set(results) == {REFUSED}:
+        return "refused", "Every command was refused."
+    has_acted = results or any(isinstance(record, Changed) for record in records)
+    if was_refused and not has_acted and any(call.name in ("edit_file", "write_file") for call in calls):
+        return "refused", "Every edit was refused."
+    return "done", ""
 
 
 def _spent_budget(limits: AgentSettings, turns: int, spent: Spent) -> str:

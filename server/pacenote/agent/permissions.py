@@ -10,6 +10,10 @@ from pacenote.errors import ActionError
 EDITS, SANDBOXED = "all edits", "all sandboxed commands"
 
 
+class UnapprovedError(ActionError):
+    pass
+
+
 def host_grant(host: str) -> str:
     return f"all of {host}"
 
@@ -35,8 +39,8 @@ class Permissions:
         decision = await self._ask(question)
         self._record(Decided(question.text, decision))
         if decision == "nobody":
-            raise ActionError(f"Refused, as there is nobody to approve it: {question.text} Do without, or say so.")
+            raise UnapprovedError(f"Refused, as there is nobody to approve it: {question.text} Do without, or say so.")
         if decision == "no":
-            raise ActionError(f"The user refused: {question.text} Do not try it in another way.")
+            raise UnapprovedError(f"The user refused: {question.text} Do not try it in another way.")
         if decision == "always" and question.always:
             self._granted.add(question.always)

@@ -2,6 +2,8 @@
 
 import asyncio
 import os
+import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -18,6 +20,18 @@ DRAIN_SECONDS = 1
 # The outer parentheses keep the watcher from being the program's child, which it might wait for.
 TETHER = """( (while kill -0 $PPID && kill -0 $$; do sleep 0.5; done; kill -s KILL -- -$$) > /dev/null 2>&1 & )
 exec "$@\""""
+# `git log | head` ends git by SIGPIPE, which is no failure, unless it also kept something after it from running.
+WITHOUT_BROKEN_PIPES = "trap '[ $? != 141 ] || exit 0' EXIT; "
+CHAIN = re.compile(r"\|[\s\S]*&&|\bset +-\w*e")
+
+
+def through_a_shell(command: str) -> list[str]:
+    """With pipefail, or `pytest | tail` would succeed whatever became of pytest."""
+    if bash := shutil.which("bash"):
+        return [bash, "-o", "pipefail", "-c", command if CHAIN.search(command) else WITHOUT_BROKEN_PIPES + command]
+    if shell := shutil.which("sh"):
+        return [shell, "-c", f"(set -o pipefail) 2> /dev/null && set -o pipefail; {command}"]
+    raise ActionError("There is neither bash nor sh on PATH, so no command can run.")
 
 
 def tethered(arguments: list[str]) -> list[str]:
@@ -51,6 +65,11 @@ class Process(asyncio.SubprocessProtocol):
         return process
 
     @property
+    def pid(self) -> int:
+        assert self._transport
+        return self._transport.get_pid()
+
+    @property
     def is_running(self) -> bool:
         return not self._exited.is_set()
 
@@ -70,7 +89,7 @@ class Process(asyncio.SubprocessProtocol):
 
     async def end(self, reason: str) -> None:
         assert self._transport
-        self._kill(reason)
+        self.kill(reason)
         await self.wait(DRAIN_SECONDS)
         self._transport.close()
 
@@ -93,16 +112,16 @@ class Process(asyncio.SubprocessProtocol):
         self._tail = (self._tail + data[room:])[-KEPT_BYTES:]
         self._length += len(data)
         if self._length > MOST_BYTES:
-            self._kill(f"killed after {MOST_BYTES:,} bytes of output")
+            self.kill(f"killed after {MOST_BYTES:,} bytes of output")
 
     def pipe_connection_lost(self, fd: int, exc: Exception | None) -> None:
         self._drained.set()
 
     def process_exited(self) -> None:
-        self._kill("")  # whatever it left behind
+        self.kill("")  # whatever it left behind
         self._exited.set()
 
-    def _kill(self, reason: str) -> None:
+    def kill(self, reason: str) -> None:
         assert self._transport
         if self.is_running:
             self.ending = self.ending or reason
@@ -110,4 +129,4 @@ class Process(asyncio.SubprocessProtocol):
                 if sys.platform == "win32":
                     self._transport.kill()
                 else:
-                    os.killpg(self._transport.get_pid(), signal.SIGKILL)
+                    os.killpg(self.pid, signal.SIGKILL)

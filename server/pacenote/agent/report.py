@@ -5,8 +5,19 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from pacenote import inert
-from pacenote.agent.events import Answered, Changed, Ended, Noticed, Outcome, Prompted, Ran, Record, Version
-from pacenote.agent.journal import net_changes
+from pacenote.agent.events import (
+    NOT_KEPT,
+    REFUSED,
+    Answered,
+    Changed,
+    Ended,
+    Noticed,
+    Outcome,
+    Prompted,
+    Ran,
+    Record,
+)
+from pacenote.agent.journal import tally
 from pacenote.agent.trajectory import FILE, Trajectory
 from pacenote.models.chat_model import Spent
 from pacenote.workspace import text
@@ -14,6 +25,7 @@ from pacenote.workspace import text
 PROOF = re.compile(r"^Done when:[^`\n]*`([^`\n]+)`", re.MULTILINE | re.IGNORECASE)
 HEADINGS: dict[Outcome, str] = {
     "done": "Done",
+    "refused": "Not done",
     "budget": "Out of budget",
     "stuck": "Stuck",
     "stopped": "Stopped",
@@ -28,6 +40,7 @@ class FileReport:
     path: str
     change: str  # added, changed or deleted
     diff: str
+    uncertain: bool  # whether the run changed it, or the user while a command was running
 
 
 @dataclass(frozen=True)
@@ -62,7 +75,8 @@ class Report:
         """Inert."""
         parts = [f"**{HEADINGS[self.outcome]}.** {inert.markdown(self.reason)}".strip(), inert.markdown(self.summary)]
         for file in self.files[:MOST_DRAWN_FILES]:
-            parts += [f"**{file.change.capitalize()}** {inert.literal(file.path)}", _drawn(file.diff)]
+            doubt = ", by a command or by you" * file.uncertain
+            parts += [f"**{file.change.capitalize()}** {inert.literal(file.path)}{doubt}", _drawn(file.diff)]
         if more := self.files[MOST_DRAWN_FILES:]:
             parts.append(f"{len(more)} more files changed. `pacenote runs show --json` lists them all.")
         parts.append("" if self.files else "No change to a file is on record.")
@@ -94,8 +108,8 @@ def report(trajectory: Trajectory) -> Report:
         str(trajectory.copy or trajectory.folder / FILE),
         ended.outcome,
         ended.reason,
-        answers[-1].text if ended.outcome == "done" else "",
-        [_file(changes, trajectory) for changes in net_changes(records).values()],
+        answers[-1].text if ended.outcome in ("done", "refused") else "",
+        [_file(changes, trajectory) for changes in tally(records).standing.values() if not changes[0].is_of_a_folder],
         _checks(records),
         list(dict.fromkeys(record.text for record in records if isinstance(record, Noticed))),
         len(answers),
@@ -106,21 +120,27 @@ def report(trajectory: Trajectory) -> Report:
 
 def _file(changes: list[Changed], trajectory: Trajectory) -> FileReport:
     def diff(change: Changed) -> str:
-        versions: list[Version | None] = [change.before, change.after]
-        old, new = contents = [trajectory.content_of(version) if version else None for version in versions]
-        if contents.count(None) > versions.count(None):
+        versions = [each if each and each.kind != "folder" else None for each in (change.before, change.after)]
+        if NOT_KEPT in versions:
             return "No copy was kept, so this cannot be shown or undone.\n"
+        if change.private:
+            return "It is excluded, so it is not shown.\n"
+        old, new = contents = [trajectory.archive.read(version) if version else None for version in versions]
+        if contents.count(None) > versions.count(None):
+            return "It is too large to show, or its copy is gone.\n"
         return text.diff(change.path, old, new, masking=True)
 
     kind = "added" if changes[0].before is None else "deleted" if changes[-1].after is None else "changed"
-    return FileReport(changes[0].path, kind, "".join(map(diff, changes)))
+    return FileReport(changes[0].path, kind, "".join(map(diff, changes)), any(each.uncertain for each in changes))
 
 
 def _checks(records: list[Record]) -> list[Check]:
     """With the command that the task names as its proof, if the model never ran that."""
     last_change = max((index for index, record in enumerate(records) if isinstance(record, Changed)), default=0)
     checks = [
-        Check(record.command, record.result, record.ok, record.sandboxed, stale=index < last_change)
+        Check(
+            record.command, record.result, record.ok, record.sandboxed, index < last_change and record.result != REFUSED
+        )
         for index, record in enumerate(records)
         if isinstance(record, Ran)
     ]
@@ -130,7 +150,7 @@ def _checks(records: list[Record]) -> list[Check]:
 
 
 def _line(check: Check) -> str:
-    is_outside = not check.sandboxed and check.result != "not run"
+    is_outside = not check.sandboxed and check.result not in ("not run", REFUSED)
     remarks = [check.result, "outside the sandbox" * is_outside, "files changed afterwards" * check.stale]
     return f"- {'✓' if check.ok else '✗'} {inert.literal(check.command)}: {', '.join(filter(None, remarks))}"
 

@@ -108,7 +108,7 @@ class Run:
         )
         listed = await asyncio.to_thread(files.listed)
         await journal.recover(listed)
-        stack.callback(journal.close)
+        stack.callback(journal.scanner.close)
         pages = self.pages or await instructions.load(files, instructions.folders_above(listed))
         for warning in pages.warnings(self.model.window):
             self._record(Noticed(warning))
@@ -117,7 +117,7 @@ class Run:
         for warning in self._warnings(missing) if can_run else ():
             self._record(Noticed(warning))
         guise = Guise(files.root, hidden=self.hidden) if can_run and not missing else None
-        shell = CommandTools(bench, Shell(files, settings, trajectory.folder / "set aside", guise))
+        shell = CommandTools(bench, Shell(files, settings, trajectory.folder, guise))
         stack.push_async_callback(shell.close)
         own = [
             *FileTools(bench, trajectory.started.time).tools(),

@@ -2,20 +2,18 @@
 
 import asyncio
 import os
-import shutil
 from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from pacenote.agent import leaks
-from pacenote.agent.process import Process, tethered
-from pacenote.agent.sandbox import environment
+from pacenote.agent.process import Process, tethered, through_a_shell
+from pacenote.agent.sandbox import environment, sweep
 from pacenote.agent.sandbox.bubblewrap import Guise, Sandbox
+from pacenote.agent.sandbox.layer import Layer
 from pacenote.agent.sandbox.survey import Survey, Surveyor
-from pacenote.agent.sandbox.sweep import sweep
 from pacenote.config.schema import Settings
-from pacenote.errors import ActionError
 from pacenote.workspace.files import Files
 
 
@@ -24,68 +22,84 @@ class Job:
     command: str
     process: Process
     sandboxed: bool
+    layer: Layer | None  # with none, it writes to the workspace directly
     hidden: dict[Path, int | None]  # with the inode of each
+    remarks: list[str] = field(default_factory=list)
+    is_withheld: bool = False
 
 
 class Shell:
-    def __init__(self, files: Files, settings: Settings, aside: Path, guise: Guise | None) -> None:
-        """`aside` takes the protected files that a command makes. With no `guise`, there is no sandbox."""
+    def __init__(self, files: Files, settings: Settings, folder: Path, guise: Guise | None) -> None:
+        """`folder` is the run's own. With no `guise`, there is no sandbox."""
         self.guise = guise
         self._sandbox: Sandbox | None = None  # until a command needs it
         self._files = files
         self._settings = settings
-        self._aside = aside
+        self._folder = folder
         self._surveyor = Surveyor(files, files.rules_in)
         self._sweeper = Surveyor(files, lambda _: ())  # a command may have written the rules, or broken them
         self._survey = self._swept = Survey()
         self._saves = Counter[Path]()
         self._jobs: list[Job] = []  # since the last sweep, and those still running
 
-    async def start(self, command: str, *, outside: bool, background: bool) -> Job:
-        arguments, sandbox = through_a_shell(command), None
-        if self.guise and not outside:
-            sandbox = self._sandbox = self._sandbox or Sandbox(self._files, self._settings.agent.readable, self.guise)
-            await sandbox.reserve()
-            if background:
-                await sandbox.share_network()
+    async def layer(self) -> Layer | None:
+        """For a sandboxed command. None where this system can mount none."""
+        return await asyncio.to_thread(self._opened().layer)
+
+    async def start(
+        self, command: str, *, outside: bool, background: bool, layer: Layer | None, frozen: Sequence[Path]
+    ) -> Job:
+        """In the sandbox, what is `frozen` cannot be written."""
+        sandbox = self._opened() if self.guise and not outside else None
+        if sandbox and background:
+            await sandbox.share_network()
+        if sandbox and not layer:
+            await self._prepare_sweep(sandbox)
         self._survey = await asyncio.to_thread(self._surveyor.survey)
         if sandbox:
-            if not self.is_busy:  # or what a job has just made would count as having been there
-                self._swept, self._saves = await asyncio.to_thread(self._sweeper.survey), self._files.saves()
-            arguments = await asyncio.to_thread(sandbox.prefix, self._survey, is_busy=self.is_busy) + arguments
+            prefix = await asyncio.to_thread(sandbox.prefix, self._survey, layer, frozen, is_busy=self.is_busy)
+            process = await sandbox.start(prefix, command, environment.keyless())
         else:
-            arguments = tethered(arguments)
-        env = environment.approved(self._settings) if outside else environment.keyless()
+            env = environment.approved(self._settings) if outside else environment.keyless()
+            process = await Process.start(tethered(through_a_shell(command)), self._files.root, env)
         hidden = _identities(self._survey.own_hidden if sandbox else ())
-        self._jobs.append(Job(command, await Process.start(arguments, self._files.root, env), bool(sandbox), hidden))
+        self._jobs.append(Job(command, process, bool(sandbox), layer, hidden, sandbox.news() if sandbox else []))
         return self._jobs[-1]
 
     @property
     def is_busy(self) -> bool:
-        return any(job.sandboxed for job in self._jobs)
+        """Whether a sandboxed command may have written to the workspace since the last sweep."""
+        return any(job.sandboxed and not job.layer for job in self._jobs)
+
+    async def check(self, job: Job) -> None:
+        """No mount hides an excluded file that is newer than the command, so all that it gave is withheld."""
+        if job.sandboxed and not job.is_withheld:
+            now = _identities((await asyncio.to_thread(self._surveyor.survey)).own_hidden)
+            if job.layer:  # where the mount outlasts the file's replacement
+                job.is_withheld = not now.keys() <= job.hidden.keys()
+            else:
+                job.is_withheld = not now.items() <= job.hidden.items()
+        if job.is_withheld:
+            await job.process.end("killed")
 
     async def output_of(self, job: Job) -> str:
-        """Replacing a file, as many editors do on saving, takes away the mount that hid it."""
-        if job.hidden != _identities(job.hidden):
-            await job.process.end("killed")
-            job.process.take()
-            return "An excluded file was replaced while this ran, so its output is withheld. Run it again."
+        output = job.process.take()
+        if job.is_withheld:
+            lost = "its output and its changes are" if job.layer else "its output is"
+            return f"An excluded file was made or replaced while this ran, so {lost} withheld. Run it again."
         secrets, hidden = environment.secret_values(self._settings), self._survey.own_hidden
-        return await asyncio.to_thread(leaks.scrubbed, job.process.take(), job.command, self._files, hidden, secrets)
+        return await asyncio.to_thread(leaks.scrubbed, output, job.command, self._files, hidden, secrets)
 
     async def sweep(self) -> str:
         """After each command, and before the next. Says what was taken away, if anything."""
         was_busy, self._jobs = self.is_busy, [job for job in self._jobs if job.process.is_running]
-        if not was_busy:
+        if not (was_busy and self._sandbox):
             return ""
         saved = self._files.saves() - self._saves
-        swept = await asyncio.to_thread(sweep, self._swept, self._sweeper, saved, self._aside)
-        moved, stuck = (", ".join(map(self._files.name_of, paths)) for paths in swept)
-        remarks = [
-            moved and f"A command may not make {moved}. Moved to {self._aside}.",
-            stuck and f"A command has made {stuck}, which could not be taken away. Check before you use this folder.",
-        ]
-        return " ".join(filter(None, remarks))
+        remark = await asyncio.to_thread(sweep.sweep, self._swept, self._sweeper, saved, self._folder)
+        if not self.is_busy:
+            self._sandbox.sweep_order.unlink(missing_ok=True)
+        return remark
 
     async def stop(self) -> None:
         await asyncio.gather(*(job.process.end("stopped") for job in self._jobs))
@@ -94,12 +108,16 @@ class Shell:
         if self._sandbox:
             await self._sandbox.close()
 
+    def _opened(self) -> Sandbox:
+        assert self.guise
+        self._sandbox = self._sandbox or Sandbox(self._files, self._settings.agent, self.guise, self._folder)
+        return self._sandbox
 
-def through_a_shell(command: str) -> list[str]:
-    shell = shutil.which("bash") or shutil.which("sh")
-    if shell is None:
-        raise ActionError("There is neither bash nor sh on PATH, so no command can run.")
-    return [shell, "-c", command]
+    async def _prepare_sweep(self, sandbox: Sandbox) -> None:
+        await sandbox.reserve()
+        if not self.is_busy:  # or what a job has just made would count as having been there
+            self._swept, self._saves = await asyncio.to_thread(self._sweeper.survey), self._files.saves()
+            sweep.order(sandbox.sweep_order, self._files.root, self._swept, self._folder)
 
 
 def _identities(paths: Iterable[Path]) -> dict[Path, int | None]:

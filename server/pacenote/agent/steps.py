@@ -1,7 +1,7 @@
 """A run's records as lines for people, live or read back."""
 
 from pacenote import inert
-from pacenote.agent.events import Answered, Calling, Decided, Ended, Event, Noticed, Observed, Prompted, Undone
+from pacenote.agent.events import Answered, Calling, Decided, Ended, Event, Noticed, Observed, Prompted, Redone, Undone
 from pacenote.agent.history import shortened
 from pacenote.agent.report import HEADINGS
 
@@ -41,4 +41,6 @@ def told(event: Event) -> str:
             return f"*{HEADINGS[outcome]} after {seconds:.0f} s.*"
         case Undone(path):
             return f"*Undone:* {inert.literal(path)}"
+        case Redone(path):
+            return f"*Redone:* {inert.literal(path)}"
     return ""

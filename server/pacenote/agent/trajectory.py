@@ -1,6 +1,5 @@
 """A run's records as JSON lines, each written as it happens, and the contents of the files that it changed."""
 
-import hashlib
 import json
 import os
 import re
@@ -12,17 +11,19 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import asdict
 from functools import cache
 from pathlib import Path
-from typing import Self, get_args
+from typing import NamedTuple, Self, get_args
 
 import platformdirs
 from filelock import FileLock, Timeout
 from pydantic import TypeAdapter
 
+from pacenote.agent.archive import Archive
 from pacenote.agent.events import Noticed, Record, Started, Version
 from pacenote.errors import ActionError, PacenoteError, trying_to
 from pacenote.workspace.disk import Stored
 
-VERSION = 1
+VERSION = 2  # which only adds to 1: fields that have defaults, an outcome, and `redone`
+MOST_BYTES, LONGEST_FIRST_LINE = 500_000_000, 100_000
 FILE = "trajectory.jsonl"
 LAST = "last"
 RUN_NAME = re.compile(r"\d{8}-\d{6}-[0-9a-f]{6}")
@@ -31,6 +32,13 @@ KINDS = {kind.__name__.lower(): kind for kind in get_args(Record)}
 
 class RecordingError(PacenoteError):
     """It ends the run: a change that is not on record could not be undone."""
+
+
+class Unreadable(NamedTuple):
+    """A run that is on record, but damaged or of a later version."""
+
+    run: str
+    reason: str
 
 
 def runs_folder() -> Path:
@@ -46,6 +54,7 @@ class Trajectory:
         self.started = records[0]
         self.copy = copy and Path(os.path.realpath(copy))
         self.folder = runs_folder() / self.started.run
+        self.archive = Archive(self.folder)
         self.on_add: Callable[[Record], None] = lambda _: None
 
     @classmethod
@@ -55,7 +64,7 @@ class Trajectory:
             read(copy)
         started = Started(VERSION, f"{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(3)}", str(root), time.time())
         if copy:
-            _append(copy, [started])
+            append(copy, [started])
         return cls([started], copy)
 
     @classmethod
@@ -65,6 +74,8 @@ class Trajectory:
             found = next(cls.all_in(root), None)
             if found is None:
                 raise ActionError(f"The agent has not run in {root}.")
+            if isinstance(found, Unreadable):  # the run before it is not the one that is meant
+                raise ActionError(found.reason)
             return found
         if RUN_NAME.fullmatch(reference):
             return cls(read(runs_folder() / reference / FILE))
@@ -74,16 +85,18 @@ class Trajectory:
         return cls(read(own), None if is_own else given.copy) if own.exists() else given
 
     @classmethod
-    def all_in(cls, root: Path | None) -> Iterator[Self]:
+    def all_in(cls, root: Path | None) -> Iterator[Self | Unreadable]:
         """The latest first. With no `root`, those of every project."""
         found, wanted = {}, root and os.path.realpath(root)
         for file in runs_folder().glob(f"*/{FILE}"):
             with suppress(OSError, ValueError, LookupError, TypeError), file.open("rb") as stream:
-                if wanted in (None, json.loads(stream.readline())["root"]):
+                if wanted in (None, json.loads(stream.readline(LONGEST_FIRST_LINE))["root"]):
                     found[file] = file.stat().st_mtime_ns
         for file in sorted(found, key=found.__getitem__, reverse=True):
-            with suppress(ActionError):
+            try:
                 yield cls(read(file))
+            except ActionError as error:
+                yield Unreadable(file.parent.name, str(error))
 
     def delete(self) -> None:
         """Raises ActionError if the run is still going."""
@@ -107,50 +120,40 @@ class Trajectory:
             if file.exists():
                 self.records = read(file)
             else:
-                _append(file, self.records)
+                append(file, self.records)
             yield
         finally:
             lock.release()
 
     def add(self, record: Record) -> None:
-        _append(self.folder / FILE, [record])
+        append(self.folder / FILE, [record])
         self.records.append(record)
         self.on_add(record)
         try:
             if self.copy:
-                _append(self.copy, [record])
+                append(self.copy, [record])
         except RecordingError as error:  # a command may have deleted its folder
             self.copy = None
             self.add(Noticed(f"{error} The trajectory goes on in {self.folder / FILE}."))
 
     def keep(self, stored: Stored | None) -> Version | None:
-        if stored is None:
-            return None
-        version = Version(hashlib.sha256(stored.content).hexdigest(), stored.mode)
-        if self.content_of(version) is None:
-            with recording(self.folder):
-                (self.folder / version.sha256).write_bytes(stored.content)
-        return version
-
-    def content_of(self, version: Version) -> bytes | None:
-        """None if it was not kept, or is not whole."""
-        with suppress(OSError):
-            content = (self.folder / version.sha256).read_bytes() if version.sha256.isalnum() else b""
-            return content if hashlib.sha256(content).hexdigest() == version.sha256 else None
-        return None
+        with recording(self.folder):
+            return stored and self.archive.keep_bytes(*stored)
 
 
 def read(file: Path) -> list[Record]:
     """Those of the file's last run. A line that a kill cut short is passed over."""
     records: list[Record] = []
-    with trying_to(f"read the trajectory {file}"):
-        lines = file.read_text("utf-8-sig", "replace").split("\n")
-    for number, line in enumerate(lines, 1):
+    for number, line in enumerate(_lines(file), 1):
         try:
             fields = json.loads(line)
         except (ValueError, RecursionError):
             continue
-        if isinstance(fields, dict) and fields.get("type") == "started" and fields.get("version") != VERSION:
+        if (
+            isinstance(fields, dict)
+            and fields.get("type") == "started"
+            and fields.get("version") not in range(1, VERSION + 1)
+        ):
             raise ActionError(f"{file} has version {fields.get('version')}, which needs a later Pacenote.")
         try:
             record = _adapter(fields["type"]).validate_python(fields)
@@ -164,9 +167,18 @@ def read(file: Path) -> list[Record]:
     return records
 
 
+def _lines(file: Path) -> Iterator[str]:
+    with trying_to(f"read the trajectory {file}"):
+        if not file.is_file() and file.exists():
+            raise ActionError(f"{file} is no trajectory.")
+        if file.stat().st_size > MOST_BYTES:
+            raise ActionError(f"{file} is larger than the limit of {MOST_BYTES:,} bytes for a trajectory.")
+        with file.open(encoding="utf-8-sig", errors="replace") as stream:
+            yield from stream
+
+
 def as_json(record: Record) -> dict[str, object]:
-    fields = {key: value for key, value in asdict(record).items() if (key, value) != ("spent", None)}
-    return {"type": type(record).__name__.lower(), **fields}
+    return {"type": type(record).__name__.lower(), **asdict(record)}
 
 
 @cache
@@ -174,7 +186,7 @@ def _adapter(kind: str) -> TypeAdapter[Record]:
     return TypeAdapter(KINDS[kind])
 
 
-def _append(file: Path, records: list[Record]) -> None:
+def append(file: Path, records: list[Record]) -> None:
     lines = "".join(json.dumps(as_json(record)) + "\n" for record in records)
     # Never through a link, which a command may have put in a copy's place.
     with recording(file), open(file, "a+b", opener=_without_links) as stream:

@@ -1,19 +1,30 @@
-"""Takes back a run's changes to files."""
+"""Takes back a run's changes to files, and takes back that undoing."""
 
+import asyncio
+import hashlib
+from collections.abc import Awaitable, Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from pacenote import inert
-from pacenote.agent.events import Changed, Noticed, Record, Undone, Version
-from pacenote.agent.journal import Journal, net_changes
-from pacenote.agent.trajectory import RecordingError, Trajectory
-from pacenote.errors import ActionError
+from pacenote.agent.archive import Archive, version_of
+from pacenote.agent.events import NOT_KEPT, Changed, Noticed, Record, Redone, Undone, Version
+from pacenote.agent.journal import Journal, is_same, tally
+from pacenote.agent.merge import listed
+from pacenote.agent.trajectory import LAST, RecordingError, Trajectory
+from pacenote.errors import ActionError, trying_to
+from pacenote.workspace import entries
 from pacenote.workspace.disk import Stored
 from pacenote.workspace.files import Files
+
+# Takes a question and its answers by key, of which the last is the safe one. Gives a key, or None if nobody is there.
+Choose = Callable[[str, dict[str, str]], Awaitable[str | None]]
 
 
 @dataclass
 class Undoing:
+    verb: str = "undo"
     restored: list[str] = field(default_factory=list)
     removed: list[str] = field(default_factory=list)
     refused: dict[str, str] = field(default_factory=dict)  # and why
@@ -25,51 +36,148 @@ class Undoing:
     def __str__(self) -> str:
         lines = [f"Restored {name}." for name in self.restored] + [f"Removed {name}." for name in self.removed]
         lines += [*self.refused.values(), *self.notices]
-        return inert.plain("\n".join(lines)) or "There is nothing to undo."
+        return inert.plain("\n".join(lines)) or f"There is nothing to {self.verb}."
 
 
-async def undo(trajectory: Trajectory, files: Files) -> Undoing:
-    """Each file is put back whole, or left as it is."""
+async def nobody(_: str, __: dict[str, str]) -> None:
+    return None
+
+
+async def undo(trajectory: Trajectory, files: Files, choose: Choose = nobody) -> Undoing:
+    """Each file is put back whole, or left as it is. The user decides where a change may have been their own."""
 
     def record(each: Record) -> None:
         trajectory.add(each)
         if isinstance(each, Noticed):
             undoing.notices.append(each.text)
 
-    if trajectory.started.root != str(files.root):
-        raise ActionError(f"That run was in {trajectory.started.root}. Undo it from there.")
     undoing = Undoing()
+    _check_place(trajectory, files, undoing)
     with trajectory.held():
         await Journal(files, trajectory, record).recover()
-        # New files go first, since one may stand where a deleted file's folder was.
-        for name, changes in sorted(net_changes(trajectory.records).items(), key=lambda own: bool(own[1][0].before)):
-            try:
-                await _restore(changes, trajectory, files)
-            except ActionError as error:
-                undoing.refused[name] = str(error)
-            else:
-                with suppress(RecordingError):  # a full disk must not stop it halfway, and a second undo does no harm
-                    trajectory.add(Undone(name))
-                (undoing.restored if changes[0].before else undoing.removed).append(name)
+        changes, unsaved = tally(trajectory.records).standing, await files.unsaved()
+        doubtful = [name for name, own in changes.items() if own[-1].uncertain and await _stands(own, files, unsaved)]
+        for name in await _held_back(doubtful, files, choose, undoing):
+            del changes[name]
+        await _put(changes, trajectory, files, undoing)
     return undoing
 
 
-async def _restore(changes: list[Changed], trajectory: Trajectory, files: Files) -> None:
-    def stored(version: Version | None) -> Stored | None:
-        if version is None:
-            return None
-        if (content := trajectory.content_of(version)) is None:
-            raise ActionError(f"No copy of {name} was kept, so it was left alone.")
-        return Stored(content, version.mode)
+async def redo(trajectory: Trajectory, files: Files) -> Undoing:
+    undoing = Undoing("redo")
+    _check_place(trajectory, files, undoing)
+    with trajectory.held():
+        await _put(tally(trajectory.records).undone, trajectory, files, undoing)
+    return undoing
 
-    name, path = changes[0].path, files.root / changes[0].path
-    before, after = stored(changes[0].before), stored(changes[-1].after)
-    if files.resolve(name) != path:
-        raise ActionError(f"{name} is now a link, so it was left alone.")
-    if files.is_protected(path):  # the copy may be of one that a job had just made
-        raise ActionError(f"{name} is protected, so it was left alone.")
-    current = await files.read(path)
-    if (current and current.content) == (after and after.content) and len(changes) == 1:
-        await files.write(path, current, before)
-    elif (current and current.content) != (before and before.content):
-        raise ActionError(f"{name} has been edited since, so it was left alone.")
+
+def last_undone(root: Path) -> Trajectory:
+    """The latest run with something to redo, or else the last."""
+    runs = (each for each in Trajectory.all_in(root) if isinstance(each, Trajectory))
+    return next((each for each in runs if tally(each.records).undone), None) or Trajectory.find(LAST, root)
+
+
+def _check_place(trajectory: Trajectory, files: Files, undoing: Undoing) -> None:
+    if trajectory.started.root != str(files.root):
+        raise ActionError(f"That run was in {trajectory.started.root}. {undoing.verb.capitalize()} it from there.")
+
+
+async def _stands(changes: list[Changed], files: Files, unsaved: Collection[Path]) -> bool:
+    """Whether undo could take it back. There is no point in asking about any other."""
+    with suppress(ActionError):
+        current = await _current(_path(changes[0], files), files, unsaved)
+        return len(changes) == 1 and changes[0].before != NOT_KEPT and is_same(current, changes[0].after)
+    return False
+
+
+async def _held_back(names: list[str], files: Files, choose: Choose, undoing: Undoing) -> list[str]:
+    if not names:
+        return []
+    doubt = "changed while a command was running, by that command or by you"
+    question = f"{listed(files, [files.root / name for name in names])} {doubt}. Undo that too?"
+    answer = await choose(question, {"y": "yes", **({"e": "ask for each"} if names[1:] else {}), "n": "no"})
+    if answer is None:
+        remedy = "`pacenote undo --all` takes that back too."
+        undoing.refused |= {name: f"{name} {doubt}, so it was left alone. {remedy}" for name in names}
+        return names
+    if answer == "e":
+        names = [name for name in names if await choose(f"Undo {name}?", {"y": "yes", "n": "no"}) != "y"]
+    undoing.notices += [f"Kept {name}." for name in names if answer != "y"]
+    return [] if answer == "y" else names
+
+
+async def _put(changes: dict[str, list[Changed]], trajectory: Trajectory, files: Files, undoing: Undoing) -> None:
+    def ends(own: list[Changed]) -> tuple[Version | None, Version | None]:
+        """What should be there now, and what is wanted."""
+        return (own[-1].after, own[0].before) if undoing.verb == "undo" else (own[0].before, own[-1].after)
+
+    def order(own: list[Changed]) -> tuple[int, int, Path]:
+        wanted = ends(own)[1]
+        return entries.working_order(Path(own[0].path), is_gone=wanted is None, is_folder=_is_folder(wanted))
+
+    unsaved = await files.unsaved()
+    for own in sorted(changes.values(), key=order):
+        name, (expected, wanted) = own[0].path, ends(own)
+        try:
+            await _replace(own, expected, wanted, trajectory.archive, files, unsaved)
+        except ActionError as error:
+            undoing.refused[name] = str(error)
+            continue
+        with suppress(RecordingError):  # a full disk must not stop it halfway, and a second try does no harm
+            trajectory.add(Undone(name) if undoing.verb == "undo" else Redone(name))
+        if not own[0].is_of_a_folder:
+            (undoing.restored if wanted and not _is_folder(wanted) else undoing.removed).append(name)
+    await files.unsaved()  # the editor reloads what has changed
+    undoing.restored.sort()
+    undoing.removed.sort()
+
+
+async def _replace(
+    changes: list[Changed],
+    expected: Version | None,
+    wanted: Version | None,
+    archive: Archive,
+    files: Files,
+    unsaved: Collection[Path],
+) -> None:
+    name, path = changes[0].path, _path(changes[0], files)
+    if NOT_KEPT in (expected, wanted):
+        raise ActionError(f"No copy of {name} was kept, so it was left alone.")
+    current = await _current(path, files, unsaved)
+    if _is_folder(current) and expected is None and not _is_folder(wanted):  # a scan puts no folder on record
+        current = None
+    if not is_same(current, expected) or len(changes) > 1:
+        if not is_same(current, wanted):
+            raise ActionError(f"{name} has been edited since, so it was left alone.")
+    elif path in unsaved:
+        if (content := archive.read(wanted) if wanted else None) is None:
+            raise ActionError(f"{name} has unsaved changes, so it was left alone.")
+        await files.write(path, await files.read(path), Stored(content))
+    else:
+        with trying_to(f"keep a copy of {name}"):  # so that this can be taken back in turn
+            if current and not await asyncio.to_thread(archive.has, current):
+                await asyncio.to_thread(archive.keep, files.root, path)
+        await asyncio.to_thread(archive.restore, files.root, path, wanted)
+
+
+def _path(change: Changed, files: Files) -> Path:
+    """A trajectory that the user names may have been written by anyone."""
+    path = files.root / change.path
+    if files.root not in path.parents or {"..", ".git"} & set(Path(change.path).parts):
+        raise ActionError(f"{change.path} is outside the workspace.")
+    if path.parent.resolve() != path.parent:
+        raise ActionError(f"{change.path} now lies behind a link, so it was left alone.")
+    if files.is_protected(path) and not change.uncertain:
+        raise ActionError(f"{change.path} is protected, so it was left alone.")
+    return path
+
+
+async def _current(path: Path, files: Files, unsaved: Collection[Path]) -> Version | None:
+    if path in unsaved and (stored := await files.read(path)):
+        return Version(hashlib.sha256(stored.content).hexdigest())
+    with trying_to(f"read {files.name_of(path)}"):
+        return await asyncio.to_thread(version_of, files.root, path)
+
+
+def _is_folder(version: Version | None) -> bool:
+    return version is not None and version.kind == "folder"

@@ -48,7 +48,7 @@ app = typer.Typer(
     cls=Commands, add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
 )
 STEPS = (review, tests, fix, publish, notes, canary, golden, metrics)
-for command in (complete, chat, agent, runs.undo, *STEPS, init, doctor, stats, trust, lsp):
+for command in (complete, chat, agent, runs.undo, runs.redo, *STEPS, init, doctor, stats, trust, lsp):
     app.command()(command)
 app.add_typer(experiment.app, name="experiment")
 app.add_typer(models.app, name="models")

@@ -1,6 +1,7 @@
 import json
 import time
-from typing import TYPE_CHECKING, Annotated
+from collections.abc import Coroutine
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -26,23 +27,30 @@ def list_runs(as_json: JsonFlag = False) -> None:
     from pacenote import inert
     from pacenote.agent.events import Prompted
     from pacenote.agent.report import ending
-    from pacenote.agent.trajectory import Trajectory
+    from pacenote.agent.trajectory import Trajectory, Unreadable
     from pacenote.workspace.workspace import project_here
 
-    runs = [
-        {
+    def row(each: Trajectory | Unreadable) -> dict[str, str]:
+        if isinstance(each, Unreadable):
+            return {"run": each.run, "started": "", "outcome": "unreadable", "task": "", "reason": each.reason}
+        return {
             "run": each.started.run,
             "started": time.strftime("%Y-%m-%d %H:%M", time.localtime(each.started.time)),
             "outcome": ending(each.records).outcome,
             "task": next((record.text for record in each.records if isinstance(record, Prompted)), ""),
         }
-        for each in Trajectory.all_in(project_here())
-    ]
+
+    runs = list(map(row, Trajectory.all_in(project_here())))
     if as_json:
         print(json.dumps({"runs": runs}))
         return
     for run in runs:
-        print(run["run"], f"{run['outcome']:7}", inert.plain(run["task"].partition("\n")[0][:LONGEST_TITLE]), sep="  ")
+        print(
+            run["run"],
+            f"{run['outcome']:7}",
+            inert.plain(run.get("reason") or run["task"].partition("\n")[0][:LONGEST_TITLE]),
+            sep="  ",
+        )
     if not runs:
         tell("The agent has not run here.")
 
@@ -73,13 +81,15 @@ def prune(
     as_json: JsonFlag = False,
 ) -> None:
     """Delete old runs, which can then be neither read, resumed nor undone."""
-    from pacenote.agent.trajectory import FILE, Trajectory
+    from pacenote.agent.trajectory import FILE, Trajectory, Unreadable
     from pacenote.workspace.workspace import project_here
 
     deleted = []
     for each in Trajectory.all_in(None if everywhere else project_here()):
         try:
-            if (each.folder / FILE).stat().st_mtime < time.time() - days * SECONDS_A_DAY:
+            if isinstance(each, Unreadable):
+                tell(f"{each.reason} It was not deleted.")
+            elif (each.folder / FILE).stat().st_mtime < time.time() - days * SECONDS_A_DAY:
                 each.delete()
                 deleted.append(each.started.run)
         except (OSError, PacenoteError) as error:
@@ -87,20 +97,52 @@ def prune(
     print(json.dumps({"deleted": deleted}) if as_json else f"Deleted {len(deleted)} run{'s' * (len(deleted) != 1)}.")
 
 
-def undo(run: RunArgument = "last", as_json: JsonFlag = False) -> None:
+def undo(
+    run: RunArgument = "last",
+    everything: Annotated[
+        bool, typer.Option("--all", help="Also take back, unasked, changes that may have been your own.")
+    ] = False,
+    as_json: JsonFlag = False,
+) -> None:
     """Take back a run's changes to files. A file that has been edited since is left alone, and the exit code is 1."""
+    _report(_undo(run, everything), as_json)
+
+
+def redo(run: RunArgument = "last", as_json: JsonFlag = False) -> None:
+    """Take back an undo. A file that has been edited since is left alone, and the exit code is 1."""
+    _report(_redo(run), as_json)
+
+
+def _report(work: Coroutine[Any, Any, "Undoing"], as_json: bool) -> None:
     from pacenote.cli.terminal import carry_out
 
-    undoing = carry_out(_undo(run))
+    undoing = carry_out(work)
     print(json.dumps(undoing.as_json()) if as_json else undoing)
     raise typer.Exit(FAILURE if undoing.refused else 0)
 
 
-async def _undo(run: str) -> "Undoing":
+async def _undo(run: str, everything: bool) -> "Undoing":
+    from pacenote.agent import undo as undoing
     from pacenote.agent.trajectory import Trajectory
-    from pacenote.agent.undo import undo as take_back
+    from pacenote.cli.desk import Desk
+    from pacenote.workspace.workspace import project_here
+
+    async def choose(question: str, choices: dict[str, str]) -> str | None:
+        if everything:
+            return next(iter(choices))
+        return await desk.terminal.choose(question, choices) if desk.terminal.is_attended else None
+
+    desk = Desk(project_here(), {})
+    return await undoing.undo(Trajectory.find(run, desk.files.root), desk.files, choose)
+
+
+async def _redo(run: str) -> "Undoing":
+    from pacenote.agent import undo as undoing
+    from pacenote.agent.trajectory import LAST, Trajectory
     from pacenote.cli.desk import Desk
     from pacenote.workspace.workspace import project_here
 
     files = Desk(project_here(), {}).files
-    return await take_back(Trajectory.find(run, files.root), files)
+    return await undoing.redo(
+        undoing.last_undone(files.root) if run == LAST else Trajectory.find(run, files.root), files
+    )

@@ -167,6 +167,9 @@ class AgentSettings(Table):
     max_usd: float | None = Field(default=None, gt=0, allow_inf_nan=False)
     max_minutes: float = Field(default=30, gt=0, le=24 * 60)
     command_seconds: float = Field(default=300, gt=0, le=24 * 3600)
+    max_memory_gb: float | None = Field(default=None, gt=0, allow_inf_nan=False)  # None is most of the machine's
+    max_processes: int = Field(default=2000, ge=1, le=100_000)
+    max_file_gb: float = Field(default=20, gt=0, le=100_000)
     allow_edits: bool = False
     allow_sandboxed: bool = False
     allow_commands: list[Annotated[str, AfterValidator(_command_prefix)]] = []

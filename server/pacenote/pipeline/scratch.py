@@ -3,10 +3,9 @@
 import asyncio
 import shutil
 import tempfile
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator
 from contextlib import ExitStack, asynccontextmanager, suppress
 from pathlib import Path
-from typing import TypeVar
 
 from filelock import FileLock
 
@@ -14,7 +13,6 @@ from pacenote.errors import PacenoteError, trying_to
 
 PREFIX = "pacenote-copy-"
 LOCK, CLAIMED = "lock", "claimed"  # the second is made once the first is held
-Made = TypeVar("Made")
 
 
 @asynccontextmanager
@@ -30,15 +28,6 @@ async def scratch_folder(name: str) -> AsyncIterator[Path]:
         yield folder
     finally:
         await asyncio.shield(asyncio.to_thread(stack.close))
-
-
-async def to_the_end(work: Callable[[], Made]) -> Made:
-    """In a thread, which a stop waits for: it would otherwise go on filling a folder that has been cleared away."""
-    thread = asyncio.ensure_future(asyncio.to_thread(work))
-    try:
-        return await asyncio.shield(thread)
-    finally:
-        await asyncio.wait([thread])
 
 
 def _clear_abandoned() -> None:

@@ -5,10 +5,10 @@ import re
 import secrets
 import stat
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
 from pacenote.errors import ActionError, trying_to
 
@@ -29,7 +29,7 @@ def read(root: Path, path: Path, most: int = MOST_BYTES) -> Stored | None:
     with (
         trying_to(f"read {name}"),
         suppress(FileNotFoundError),
-        _folder_of(root, path) as (folder, entry),
+        folder_of(root, path) as (folder, entry),
         ExitStack() as stack,
     ):
         descriptor = os.open(entry, os.O_RDONLY | NO_LINK | BINARY, dir_fd=folder)
@@ -47,22 +47,23 @@ def read(root: Path, path: Path, most: int = MOST_BYTES) -> Stored | None:
 def write(root: Path, path: Path, stored: Stored | None) -> None:
     """Wholly or not at all. None deletes the file."""
     name = path.relative_to(root).as_posix()
-    with trying_to(f"write {name}"), _folder_of(root, path, create=stored is not None) as (folder, entry):
+    with trying_to(f"write {name}"), folder_of(root, path, create=stored is not None) as (folder, entry):
         if stored is None:
             os.unlink(entry, dir_fd=folder)
         else:
-            _replace(folder, entry, stored)
+            replace(folder, entry, lambda stream: stream.write(stored.content), stored.mode)
 
 
-def _replace(folder: int | None, entry: Path, stored: Stored) -> None:
+def replace(folder: int | None, entry: Path, fill: Callable[[BinaryIO], object], mode: int | None) -> None:
+    """Takes what `folder_of` gives. With no `mode`, the file keeps its own."""
     draft, old = entry.with_name(f".pacenote-{secrets.token_hex(6)}"), None
     with suppress(FileNotFoundError):
         old = os.lstat(entry, dir_fd=folder)
-    mode = stat.S_IMODE(old.st_mode) if old and stored.mode is None else stored.mode
+    mode = stat.S_IMODE(old.st_mode) if old and mode is None else mode
     descriptor = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL | BINARY, mode or 0o666, dir_fd=folder)
     try:
         with os.fdopen(descriptor, "wb") as stream:
-            stream.write(stored.content)
+            fill(stream)
             stream.flush()
             if old and sys.platform != "win32":
                 with suppress(PermissionError):
@@ -77,7 +78,7 @@ def _replace(folder: int | None, entry: Path, stored: Stored) -> None:
 
 
 @contextmanager
-def _folder_of(root: Path, path: Path, *, create: bool = False) -> Iterator[tuple[int | None, Path]]:
+def folder_of(root: Path, path: Path, *, create: bool = False) -> Iterator[tuple[int | None, Path]]:
     """The open folder and the name within it; on Windows, which cannot open a folder, None and the whole path."""
     if sys.platform == "win32":
         if create:

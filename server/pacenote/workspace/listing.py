@@ -51,9 +51,10 @@ class Listing:
     def admits(self, file: Path) -> bool:
         return not (self.ignores(file) or self._exclusions.reason(file, self.root, self._privacy))
 
-    def ignores(self, file: Path) -> bool:
+    def ignores(self, file: Path, ending: str = "") -> bool:
+        """For a folder, `ending` is a slash."""
         rules = self._rules_in(file.parent) if file.parent.is_relative_to(self.root) else None
-        return rules is None or _is_ignored(file, rules)
+        return rules is None or _is_ignored(file, rules, ending)
 
     def _rules_in(self, folder: Path) -> Rules | None:
         """None for a folder that is left out."""

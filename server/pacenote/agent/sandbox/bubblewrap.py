@@ -7,16 +7,22 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
-from pacenote.agent.sandbox import environment, repository
+from pacenote.agent.process import Process, through_a_shell
+from pacenote.agent.sandbox import environment, limits
+from pacenote.agent.sandbox.layer import Layer, Mounter
+from pacenote.agent.sandbox.repository import Repositories
 from pacenote.agent.sandbox.survey import Survey, outermost
+from pacenote.config.schema import AgentSettings
 from pacenote.errors import ActionError
 from pacenote.workspace.files import Files
 
 ISOLATION = ("--unshare-all", "--cap-drop", "ALL", "--die-with-parent", "--new-session")
+MOUNTERS: Sequence[Mounter] = ("bubblewrap", "unshare")
 KEEPER = Path(__file__).with_name("keeper.py")
 MOST_MOUNTS = 1500  # bubblewrap takes 9,000 arguments
 WATCHED = ".vscode"  # VS Code acts on a new one at once, before it could be taken away again
@@ -47,18 +53,22 @@ class Guise:
 
 
 class Sandbox:
-    def __init__(self, files: Files, readable: list[str], guise: Guise) -> None:
+    def __init__(self, files: Files, settings: AgentSettings, guise: Guise, run: Path | None = None) -> None:
+        """The folder of the `run` takes what is bulky, since the temporary folder may lie in memory."""
         self._files = files
+        self._settings = settings
         self._guise = guise
         self._program = shutil.which("bwrap") or "bwrap"
-        self._toolchains = environment.toolchains(guise.root, readable)
+        self._toolchains = environment.toolchains(guise.root, settings.readable)
         shown = [*map(Path, environment.SYSTEM.split()), *self._toolchains, *guise.borrowed]
         self._hidden = outermost(
             [path for path in guise.hidden if any(map(path.is_relative_to, shown)) and path.exists()]
         )
         self._scratch = Path(tempfile.mkdtemp(prefix="pacenote-"))
+        self._bulk = Path(tempfile.mkdtemp(prefix="sandbox-", dir=run or self._scratch))
+        self.sweep_order = self._scratch / "sweep"
         self._keeper = subprocess.Popen(
-            [sys.executable, "-I", "-S", KEEPER, self._scratch, files.root / WATCHED],
+            [sys.executable, "-I", "-S", KEEPER, files.root / WATCHED, self.sweep_order, self._scratch, self._bulk],
             bufsize=0,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
@@ -69,6 +79,9 @@ class Sandbox:
         self._temporary = self._scratch / "tmp"
         self._temporary.mkdir()
         self._bound: dict[Path, str] = {}
+        self._repositories = Repositories(files, self._bulk)
+        self._problems: dict[str, bool] = {}  # and whether each has been told
+        self._watchers: set[asyncio.Task[None]] = set()
         self._network: asyncio.subprocess.Process | None = None
         self._joining: list[str] = []
 
@@ -78,7 +91,25 @@ class Sandbox:
         self._keeper.stdin.write(b"\n")
         await asyncio.to_thread(self._keeper.stdout.readline)
 
-    def prefix(self, survey: Survey, *, is_busy: bool) -> list[str]:
+    def layer(self) -> Layer | None:
+        """None where no overlay can be mounted on this workspace."""
+        return self._mounter and Layer(self._files.root, self._bulk, self._mounter)
+
+    def news(self) -> list[str]:
+        untold = [problem for problem, is_told in self._problems.items() if not is_told]
+        self._problems = dict.fromkeys(self._problems, True)
+        return untold
+
+    async def start(self, prefix: list[str], command: str, env: Mapping[str, str]) -> Process:
+        arguments = [*prefix, *limits.limiting(self._settings), *through_a_shell(command)]
+        process = await Process.start(arguments, self._files.root, env)
+        self._watchers.add(watcher := asyncio.create_task(limits.watch(process, self._settings)))
+        watcher.add_done_callback(self._watchers.discard)
+        return process
+
+    def prefix(
+        self, survey: Survey, layer: Layer | None = None, frozen: Sequence[Path] = (), *, is_busy: bool = False
+    ) -> list[str]:
         """To put before a command. While another `is_busy`, it could swap for a link any path that is not bound yet."""
 
         def seen(path: Path) -> Path:
@@ -87,27 +118,31 @@ class Sandbox:
         root, guise, home = self._files.root, self._guise, Path.home()
         if not is_busy:
             self._bound = self._bindings(survey)
-        if len(self._bound) + len(survey.hidden) + len(guise.borrowed) + len(self._hidden) > MOST_MOUNTS:
+        # In an overlay no folder can be renamed anyway, and one that is bound would be written past it.
+        bound = {path: how for path, how in self._bound.items() if not layer or how != "--bind"}
+        bound |= {path: "--ro-bind" for path in frozen if path.resolve() == path}
+        stand_ins = self._repositories.stand_ins([path for path in self._bound if path.name == ".git"], survey)
+        self._problems = dict.fromkeys(stand_ins.problems, False) | self._problems
+        if sum(map(len, (bound, survey.hidden, stand_ins.mounts, guise.borrowed, self._hidden))) > MOST_MOUNTS:
             raise ActionError(f"The sandbox hides or protects at most {MOST_MOUNTS:,} paths. Exclude whole folders.")
         self._check_temporary([guise.root, home, *self._toolchains])
-        elsewhere = repository.folders_elsewhere(root)
-        gits = [*elsewhere, *(path for path in self._bound if path.name == ".git" and path.is_dir())]
-        stand_ins = repository.stand_ins(root, gits, survey.hidden, Path(tempfile.mkdtemp(dir=self._scratch)))
+        launcher, workspace = layer.mounting(guise.root) if layer else ([], ["--bind", str(root), str(guise.root)])
         mounts: list[Iterable[str | Path]] = [
             *(("--ro-bind-try", folder, folder) for folder in environment.SYSTEM.split()),
             *(_hiding(path, path) for path in map(Path, environment.SYSTEM_SECRETS.split()) if _is_real(path)),
             ("--proc", "/proc", "--dev", "/dev", "--bind", self._temporary, "/tmp"),
             ("--tmpfs", home) if home != home.parent else (),
-            *(("--ro-bind", folder, folder) for folder in (*self._toolchains, *elsewhere)),
-            ("--bind", root, guise.root),
-            *((how, path, seen(path)) for path, how in sorted(self._bound.items())),
+            *(("--ro-bind", folder, folder) for folder in self._toolchains),
+            workspace,
+            *((how, path, seen(path)) for path, how in sorted(bound.items())),
             *(("--ro-bind", folder, folder) for folder in guise.borrowed),
-            *(("--ro-bind", source, seen(path)) for path, source in stand_ins.items()),
+            *(("--ro-bind", source, seen(path)) for source, path in stand_ins.mounts),
             *(_hiding(path, seen(path)) for path in (*survey.hidden, *self._hidden)),
             ("--chdir", guise.root, "--setenv", "TMPDIR", "/tmp", "--setenv", "XDG_CACHE_HOME", "/tmp/.cache"),
         ]
         sharing = ["--share-net"] if self._joining else []
-        return [*self._joining, self._program, *ISOLATION, *sharing, *(str(word) for each in mounts for word in each)]
+        options = [*ISOLATION, *sharing, *(str(word) for each in mounts for word in each)]
+        return [*self._joining, *launcher, self._program, *options]
 
     async def share_network(self) -> None:
         """From now on commands have one loopback between them, so that one can reach a server that another started."""
@@ -128,9 +163,31 @@ class Sandbox:
             self._joining = [nsenter, f"--target={process}", "--user", "--net", "--preserve-credentials"]
 
     async def close(self) -> None:
+        for watcher in self._watchers:
+            watcher.cancel()
         if self._network:
             await self._network.communicate(b"\n")
         await asyncio.to_thread(self._keeper.communicate)
+
+    @cached_property
+    def _mounter(self) -> Mounter | None:
+        """By trial: the kernel, bubblewrap and both file systems all have a say."""
+        root = self._files.root
+        if sys.platform != "linux" or (root.stat().st_uid, root.stat().st_gid) != (os.getuid(), os.getgid()):
+            return None  # an overlay could not copy up files of another owner or group
+        for mounter in MOUNTERS:
+            layer = Layer(root, self._bulk, mounter)
+            launcher, workspace = layer.mounting(root)
+            trial = [*launcher, self._program, *ISOLATION, "--ro-bind", "/", "/", *workspace, "test", "-w", str(root)]
+            is_well = (
+                layer.can_mark()
+                and shutil.which(trial[0])
+                and not subprocess.run(trial, capture_output=True).returncode
+            )
+            layer.discard()
+            if is_well:
+                return layer.mounter
+        return None
 
     def _bindings(self, survey: Survey) -> dict[Path, str]:
         """A folder that is a mount cannot be renamed, which would take a file out from under the rule that names it."""

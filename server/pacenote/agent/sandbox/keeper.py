@@ -1,7 +1,8 @@
 """Clears up after a sandbox. It is a process of its own, so that it does so even if Pacenote is killed.
 
-It takes a scratch folder and the path of a placeholder. For each line of input it has the placeholder stand, and
-answers with a line. When its input ends, it removes both. It imports nothing of Pacenote's, to start quickly.
+It takes the path of a placeholder, that of an order for a sweep, and scratch folders. For each line of input it has the
+placeholder stand, and answers with a line. When its input ends, it has any order carried out, and removes the rest. It
+imports nothing of Pacenote's, to start quickly.
 """
 
 import os
@@ -15,7 +16,7 @@ MARK = 1_000_000_000  # as its time, this tells a placeholder from a folder of t
 if sys.platform == "linux":
     import fcntl
 
-    def keep(scratch: Path, placeholder: Path) -> None:
+    def keep(placeholder: Path, order: Path, *scratch: Path) -> None:
         held = None
         with suppress(BrokenPipeError):
             for _ in sys.stdin:
@@ -23,13 +24,15 @@ if sys.platform == "linux":
                 if last is not None:
                     os.close(last)
                 print(flush=True)
+        if order.exists():
+            subprocess.run([sys.executable, "-P", "-m", "pacenote.agent.sandbox.sweep", order], check=False)
         with suppress(OSError):
             if held is not None and os.fstat(held).st_mtime == MARK:
                 fcntl.flock(held, fcntl.LOCK_EX | fcntl.LOCK_NB)  # fails while another run needs it
                 placeholder.rmdir()
         # Not shutil, which gives up on deep folders and on those that a command has locked.
-        subprocess.run(["chmod", "-R", "u+rwx", scratch], check=False)
-        subprocess.run(["rm", "-rf", scratch], check=False)
+        subprocess.run(["chmod", "-R", "u+rwx", *scratch], check=False)
+        subprocess.run(["rm", "-rf", *scratch], check=False)
 
     def hold(placeholder: Path) -> int | None:
         """Open, with a lock that all runs in the workspace share."""

@@ -1,42 +1,140 @@
-"""Stand-ins for parts of .git, so that git can read the repository while excluded files are hidden."""
+"""Stand-ins for the workspace's git folders. They hold what git needs to read, and nothing of any excluded file."""
 
 import os
 import re
 import shutil
+import tempfile
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
+from pacenote.agent.sandbox.history import History, Objects
+from pacenote.agent.sandbox.survey import Survey, outermost
+from pacenote.agent.triage import Triage
+from pacenote.config import watched
 from pacenote.workspace import git
+from pacenote.workspace.files import Files
+from pacenote.workspace.git import GitError
 
+# The rest of a git folder can hold a file's content: a message with its diff, a patch, a large file's store.
+NEEDED_FILE = re.compile(
+    r"""(?!FETCH)[A-Z_]*HEAD|packed-refs|shallow|commondir|gitdir|index|sharedindex\.\w+|config(?:\.worktree)?
+      | info/(?:exclude|attributes|sparse-checkout)|(?:refs|reftable|logs)/.*""",
+    re.VERBOSE | re.DOTALL,
+)
+NEEDED_FOLDERS = ("refs", "reftable", "logs", "info")
 # Other sections may hold a token, or name a program.
 NEEDED_SECTION = re.compile(rb"^\s*\[(?:core|extensions)\].*?(?=^\s*\[|\Z)", re.MULTILINE | re.DOTALL | re.IGNORECASE)
 
 
-def folders_elsewhere(root: Path) -> list[Path]:
-    """A linked worktree's or a submodule's, where .git is only a file that points there."""
-    common = (root / ".git").is_file() and git.path(root, "rev-parse", "--path-format=absolute", "--git-common-dir")
-    return [common] if common else []
+class WorkTree(NamedTuple):
+    top: Path
+    folder: Path  # its git folder
+    common: Path  # the one with the objects, which linked work trees share
 
 
-def stand_ins(root: Path, folders: list[Path], hidden: list[Path], scratch: Path) -> dict[Path, Path]:
-    """For each file in these .git folders that needs one, the file in `scratch` to show instead."""
-    found = {}
-    configs = [
-        file for folder in folders for pattern in ("config", "modules/**/config") for file in folder.glob(pattern)
-    ]
-    for number, config in enumerate(file for file in configs if file.is_file() and not file.is_symlink()):
-        found[config] = scratch / f"config{number}"
-        found[config].write_bytes(b"".join(NEEDED_SECTION.findall(config.read_bytes())))
-    index = git.own_path(root, "index") if hidden and os.path.lexists(root / ".git") else None
-    if index and index.is_file():
-        found[index] = Path(shutil.copy2(index, scratch / "index"))
-        _skip(root, hidden, found[index])
-    return found
+@dataclass
+class StandIns:
+    mounts: list[tuple[Path, Path]] = field(default_factory=list)  # each source with its place, the outer ones first
+    problems: list[str] = field(default_factory=list)
 
 
-def _skip(root: Path, hidden: list[Path], index: Path) -> None:
+class Repositories:
+    def __init__(self, files: Files, scratch: Path) -> None:
+        self._files = files
+        self._scratch = scratch
+        self._histories: dict[Path, History] = {}
+        self._last: tuple[object, StandIns] | None = None
+
+    def stand_ins(self, marks: list[Path], survey: Survey) -> StandIns:
+        """`marks` are the workspace's entries named .git. Slow the first time, and after a commit."""
+        trees = list(self._work_trees(marks))
+        folders = sorted({folder for tree in trees for folder in (tree.folder, tree.common)})
+        needed = [file for folder in folders for file in _needed_files(folder)]
+        key = trees, needed, watched.stamp([*needed, *(f"{each}/objects/pack" for each in folders)]), survey.rules
+        if self._last is None or self._last[0] != (key, survey.hidden):
+            self._last = (key, survey.hidden), self._build(trees, folders, needed, survey)
+        return self._last[1]
+
+    def _work_trees(self, marks: list[Path]) -> Iterator[WorkTree]:
+        """Only the root's own may lie outside the workspace: a .git file could point at any repository."""
+        allowed = [self._files.root]
+        for mark in sorted(marks, key=lambda mark: len(mark.parts)):
+            folder = _pointed_at(mark, "gitdir: ") or Path(os.path.realpath(mark))
+            tree = WorkTree(mark.parent, folder, _pointed_at(folder / "commondir", "") or folder)
+            allowed += [tree.common, tree.folder] * (tree.top == self._files.root and (folder / "HEAD").is_file())
+            if all(each.is_dir() and any(map(each.is_relative_to, allowed)) for each in (folder, tree.common)):
+                yield tree
+
+    def _build(self, trees: list[WorkTree], folders: list[Path], needed: list[Path], survey: Survey) -> StandIns:
+        def copy_of(path: Path) -> Path:
+            return mirror / path.relative_to(path.anchor)
+
+        mirror, by_common = Path(tempfile.mkdtemp(dir=self._scratch)), defaultdict[Path, list[WorkTree]](list)
+        for folder in folders:
+            for name in ("objects", "refs"):
+                (copy_of(folder) / name).mkdir(parents=True, exist_ok=True)
+        for file in needed:
+            with suppress(FileNotFoundError):
+                copy_of(file).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copy2(file, copy_of(file), follow_symlinks=False)
+                if file.name.startswith("config") and file.parent in folders:
+                    copy_of(file).write_bytes(b"".join(NEEDED_SECTION.findall(file.read_bytes())))
+        for tree in trees:
+            by_common[tree.common].append(tree)
+            _skip(tree.top, survey.hidden, copy_of(tree.folder / "index"))
+        found = StandIns([(copy_of(folder), folder) for folder in outermost(folders)])
+        for common, own in by_common.items():
+            if objects := self._objects(common, own, found.problems):
+                found.mounts += [(objects.folder, common / "objects"), *((pack, pack) for pack in objects.packs)]
+                if objects.shallow:
+                    copy_of(common / "shallow").write_bytes(objects.shallow)
+        return found
+
+    def _objects(self, common: Path, trees: list[WorkTree], problems: list[str]) -> Objects | None:
+        def is_excluded(name: str) -> bool:
+            return any(triage.is_excluded(tree.top / name) for tree in trees)
+
+        triage, history = Triage(self._files), self._histories.setdefault(common, History(common, self._scratch))
+        try:
+            return history.objects([tree.folder for tree in trees], is_excluded) if (common / "HEAD").exists() else None
+        except (GitError, OSError) as error:
+            name = self._files.name_of(trees[0].top / ".git")
+            problems.append(f"The history in {name} could not be checked for excluded files, so it is hidden: {error}")
+        return None
+
+
+def _pointed_at(file: Path, prefix: str) -> Path | None:
+    with suppress(OSError, ValueError):
+        if file.is_file():
+            return Path(os.path.realpath(file.parent / os.fsdecode(file.read_bytes()).removeprefix(prefix).strip()))
+    return None
+
+
+def _needed_files(folder: Path) -> Iterator[Path]:
+    folders = [folder]
+    for each in folders:
+        with suppress(OSError):
+            for entry in sorted(os.scandir(each), key=lambda entry: entry.name):
+                path = Path(entry.path)
+                if entry.is_dir(follow_symlinks=False) and (each != folder or entry.name in NEEDED_FOLDERS):
+                    folders.append(path)
+                elif entry.is_file(follow_symlinks=False) and NEEDED_FILE.fullmatch(
+                    path.relative_to(folder).as_posix()
+                ):
+                    yield path
+
+
+def _skip(top: Path, hidden: list[Path], index: Path) -> None:
     """Or `git diff` would fail at a tracked file that it cannot read."""
-    names = {os.fsencode(path.relative_to(root).as_posix()) for path in hidden}
+    names = {os.fsencode(path.relative_to(top).as_posix()) for path in hidden if path.is_relative_to(top)}
+    if not (names and index.is_file()):
+        return
     folders = tuple(name + b"/" for name in names)
-    tracked = (git.ask(root, "ls-files", "-z", index=index) or b"").split(b"\0")
+    tracked = (git.ask(top, "ls-files", "-z", index=index) or b"").split(b"\0")
     if skipped := [name for name in tracked if name in names or name.startswith(folders)]:
-        git.ask(root, "update-index", "--skip-worktree", "-z", "--stdin", given=b"\0".join(skipped), index=index)
+        marking = ("update-index", "--no-split-index", "--skip-worktree", "-z", "--stdin")
+        git.ask(top, *marking, given=b"\0".join(skipped), index=index)

@@ -21,9 +21,10 @@ SETTLED_NANOSECONDS = 2e9  # a folder that changed since may change again within
 @dataclass
 class Survey:
     hidden: list[Path] = field(default_factory=list)
-    own_hidden: list[Path] = field(default_factory=list)  # those that are not among other people's code
+    own_hidden: list[Path] = field(default_factory=list)  # the excluded ones that are not among other people's code
     protected: dict[Path, str] = field(default_factory=dict)  # for a link, with its target
     locked: list[Path] = field(default_factory=list)  # folders that cannot be looked into, or are too deep
+    rules: dict[Path, tuple[Rule, ...]] = field(default_factory=dict)  # in each folder that has some of its own
 
 
 class Folder(NamedTuple):
@@ -31,6 +32,7 @@ class Folder(NamedTuple):
     has_rules: bool
     rules: tuple[Rule, ...]
     hidden: list[str]
+    sockets: list[str]  # and the like: each is a way out
     protected: list[str]
     folders: list[str]
 
@@ -39,13 +41,13 @@ class Surveyor:
     """Reads a folder again only when it has changed, since node_modules alone can take seconds."""
 
     def __init__(self, files: Files, rules_in: Callable[[Path], tuple[Rule, ...]]) -> None:
-        self._files = files
+        self.files = files
         self._rules_in = rules_in
         self._folders: dict[Path, Folder] = {}
 
     def survey(self) -> Survey:
-        root, found = self._files.root, Survey()
-        protected = [path for path in self._files.protected_elsewhere if os.path.lexists(path)]
+        root, found = self.files.root, Survey()
+        protected = [path for path in self.files.protected_elsewhere if os.path.lexists(path)]
         queue = [(root, self._rules_in(root), False)]
         for path, rules, is_foreign in queue:
             if len(queue) > MOST_FOLDERS:
@@ -58,13 +60,12 @@ class Surveyor:
             except OSError as error:  # a command could lift the permissions that keep us out, so it must not see in
                 found.locked += [path] * (not isinstance(error, FileNotFoundError | NotADirectoryError))
                 continue
-            is_foreign = is_foreign or self._files.is_foreign(path)
+            is_foreign = is_foreign or self.files.is_foreign(path)
             hidden = [target for name in folder.hidden for target in _target(path / name, root)]
-            found.hidden += hidden
+            found.hidden += [*hidden, *(path / name for name in folder.sockets)]
+            found.rules |= {path: folder.rules} if folder.has_rules or path == root else {}
             found.own_hidden += [] if is_foreign else hidden
-            protected += [
-                path / name for name in folder.protected if not (is_foreign and _is_theirs(path / name, root))
-            ]
+            protected += [path / name for name in folder.protected if not (is_foreign and is_theirs(path / name, root))]
             for name in folder.folders:
                 queue.append((path / name, tuple(rule.below(name) for rule in folder.rules), is_foreign))
         for path in protected:
@@ -81,13 +82,14 @@ class Surveyor:
         with os.scandir(path) as scan:
             entries = list(scan)
         has_rules = any(entry.name in RULE_FILES for entry in entries)
-        folder = Folder(stamp, has_rules, self._rules_in(path) if has_rules else inherited, [], [], [])
+        folder = Folder(stamp, has_rules, self._rules_in(path) if has_rules else inherited, [], [], [], [])
         for entry in entries:
             is_folder = entry.is_dir(follow_symlinks=False)
-            is_socket = not (is_folder or entry.is_symlink() or entry.is_file())  # or the like: a way out
             if is_protected_name(entry.name):
                 folder.protected.append(entry.name)
-            if is_socket or judge(folder.rules, entry.name + "/" * os.path.isdir(entry)):  # noqa: PTH112
+            if not (is_folder or entry.is_symlink() or entry.is_file()):
+                folder.sockets.append(entry.name)
+            elif judge(folder.rules, entry.name + "/" * os.path.isdir(entry)):  # noqa: PTH112
                 folder.hidden.append(entry.name)
             elif is_folder and entry.name != ".git":
                 folder.folders.append(entry.name)
@@ -102,7 +104,7 @@ def _target(path: Path, root: Path) -> list[Path]:
     return [real] if root in real.parents and os.path.lexists(real) and not real.is_symlink() else []
 
 
-def _is_theirs(path: Path, root: Path) -> bool:
+def is_theirs(path: Path, root: Path) -> bool:
     """A cache ignores itself, and a package comes with all sorts."""
     is_in_a_package = not FOREIGN.isdisjoint(path.relative_to(root).parts)
     return path.name == GIT_IGNORE or (is_in_a_package and path.name not in RULE_FILES)

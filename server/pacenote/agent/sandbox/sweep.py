@@ -1,18 +1,44 @@
-"""A mount cannot protect a file that is not there yet, so one that a command makes is taken away afterwards."""
+"""A mount cannot protect a file that is not there yet, so one that a command makes is taken away afterwards.
 
+That is for a command with no layer. If Pacenote is killed meanwhile, the keeper runs this file with an `order`.
+"""
+
+import json
 import os
 import shutil
 import stat
+import sys
 import tempfile
 from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
+from pacenote.agent.events import Noticed
 from pacenote.agent.sandbox.survey import Survey, Surveyor
+from pacenote.agent.trajectory import FILE, append, recording
+from pacenote.config.schema import PrivacySettings
+from pacenote.workspace.files import Files
 
 
-def sweep(before: Survey, surveyor: Surveyor, saved: Collection[Path], aside: Path) -> tuple[list[Path], list[Path]]:
-    """Those that it has moved to `aside`, and those that it could not. None is deleted, in case the user made it."""
+def order(file: Path, root: Path, before: Survey, run: Path) -> None:
+    protected = {str(path): target for path, target in before.protected.items()}
+    with recording(file):
+        file.write_text(json.dumps([str(root), protected, list(map(str, before.locked)), str(run)]), "ascii")
+
+
+def sweep(before: Survey, surveyor: Surveyor, saved: Collection[Path], run: Path) -> str:
+    """Says what it has moved to the folder of the `run`. Nothing is deleted, in case the user made it."""
+    aside = run / "set aside"
+    moved, stuck = (", ".join(map(surveyor.files.name_of, paths)) for paths in _move(before, surveyor, saved, aside))
+    remarks = [
+        moved and f"A command may not make {moved}. Moved to {aside}.",
+        stuck and f"A command has made {stuck}, which could not be taken away. Check before you use this folder.",
+    ]
+    return " ".join(filter(None, remarks))
+
+
+def _move(before: Survey, surveyor: Surveyor, saved: Collection[Path], aside: Path) -> tuple[list[Path], list[Path]]:
+    """Those that it has moved, and those that it could not."""
     after, tried, moved, stuck = surveyor.survey(), set(before.locked), [], []
     while locked := set(after.locked) - tried:
         for folder in locked:
@@ -41,3 +67,17 @@ def _unlock(folder: Path) -> None:
         mode = folder.lstat().st_mode
         if stat.S_ISDIR(mode) and ~mode & stat.S_IRWXU:
             folder.chmod(stat.S_IMODE(mode) | stat.S_IRWXU)
+
+
+def _carry_out(file: Path) -> None:
+    root, protected, locked, run = json.loads(file.read_bytes())
+    before = Survey(
+        protected={Path(name): target for name, target in protected.items()}, locked=list(map(Path, locked))
+    )
+    surveyor = Surveyor(Files(Path(root), lambda _: PrivacySettings()), lambda _: ())
+    if remark := sweep(before, surveyor, (), Path(run)):
+        append(Path(run, FILE), [Noticed(remark)])
+
+
+if __name__ == "__main__":
+    _carry_out(Path(sys.argv[1]))

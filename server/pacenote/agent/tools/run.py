@@ -1,22 +1,31 @@
 """run, and job for a command that was left running."""
 
+import asyncio
 import re
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
+from pathlib import Path
 
 from pydantic import Field
 
 from pacenote.agent import commands
-from pacenote.agent.events import Noticed, Question, Ran
-from pacenote.agent.permissions import SANDBOXED
+from pacenote.agent.events import REFUSED, Noticed, Question, Ran
+from pacenote.agent.merge import listed
+from pacenote.agent.permissions import SANDBOXED, UnapprovedError
+from pacenote.agent.sandbox.layer import Layer
 from pacenote.agent.shell import Job, Shell
+from pacenote.agent.stopping import to_the_end
 from pacenote.agent.tools.base import Arguments, Bench, Result, Tool
 from pacenote.config.arguments import plain_arguments
 from pacenote.errors import ActionError
 
 MOST_JOBS, LONGEST_COMMAND = 8, 20_000
-MOUNT_ERROR = re.compile(r"resource busy|cross-device|Read-only file system")
+HINTS = {
+    "resource busy|Read-only file system": "The sandbox keeps protected and excluded files in place.",
+    "cross-device": "In the sandbox, move a folder with `mv`: a bare rename fails.",
+    "File size limit|File too large": "The sandbox limits the size of a file (agent.max_file_gb).",
+}
 GLANCE_SECONDS = 2  # for a background command to say something, or to fail
 
 
@@ -46,11 +55,10 @@ class CommandTools:
     async def close(self) -> None:
         try:
             await self._shell.stop()
+            await self._sweep()
+            await self._bench.journal.scanner.end()
             for job in self._background.values():
                 self._note(job)
-            await self._sweep()
-            if self._background:
-                await self._bench.journal.catch_up()
         finally:
             await self._shell.close()
 
@@ -59,54 +67,103 @@ class CommandTools:
             raise ActionError(f"{MOST_JOBS} jobs are running already. Stop one first.")
         commands.refuse_excluded(commands.git_arguments(given.command), self._bench.files)
         outside = given.outside or commands.needs_the_outside(given.command)
-        await self._approve(given.command, outside=outside)
-        await self._save_buffers()
+        with self._noting_refusal(given.command):
+            was_asked = await self._approve(given.command, outside=outside)
+            await self._save_buffers()
         await self._sweep()
-        seconds, job = self._bench.settings.agent.command_seconds, None
+        async with self._bench.journal.turn():
+            is_sandboxed = bool(self._shell.guise) and not outside
+            # A job has to see later edits, which an overlay would hide from it.
+            layer = await self._shell.layer() if is_sandboxed and not given.background else None
+            job = None
+            try:
+                frozen = [] if layer else await self._copy_files(given.command, is_sandboxed, was_asked)
+                job = await self._shell.start(
+                    given.command, outside=outside, background=given.background, layer=layer, frozen=frozen
+                )
+                await self._wait(job, given.background)
+            finally:
+                await to_the_end(self._settle(job, layer))
+        return await self._result(job)
+
+    async def _wait(self, job: Job, background: bool) -> None:
+        seconds = self._bench.settings.agent.command_seconds
         try:
-            async with self._watching() as remarks:
-                job = await self._shell.start(given.command, outside=outside, background=given.background)
-                try:
-                    await job.process.wait(GLANCE_SECONDS if given.background else seconds)
-                except BaseException:
-                    await job.process.end("stopped")
-                    raise
-                if not (given.background and job.process.is_running):
-                    await job.process.end(f"killed after {seconds:g} s")
-        finally:
-            if job and not job.process.is_running:
-                self._note(job)
-        if job.process.is_running:
+            await job.process.wait(GLANCE_SECONDS if background else seconds)
+        except BaseException:
+            await job.process.end("stopped")
+            raise
+        if background and job.process.is_running:
             self._count += 1
             self._background[self._count] = job
-            remarks.append(f"It goes on as job {self._count}.")
-        return await self._result(job, remarks)
+            job.remarks.append(f"It goes on as job {self._count}.")
+        else:
+            await job.process.end(f"killed after {seconds:g} s")
 
     async def _look(self, given: Look) -> Result:
         job = self._background.get(given.id)
         if job is None:
             raise ActionError(f"There is no job {given.id}.")
-        async with self._watching() as remarks:
-            await job.process.wait(0 if given.stop else GLANCE_SECONDS)
-            if given.stop or not job.process.is_running:
-                await job.process.end("stopped")
-        if not job.process.is_running:
-            self._note(self._background.pop(given.id))
-        return await self._result(job, remarks)
+        await job.process.wait(0 if given.stop else GLANCE_SECONDS)
+        if given.stop or not job.process.is_running:
+            await job.process.end("stopped")
+        async with self._bench.journal.turn():
+            await to_the_end(self._settle(job, None))
+        return await self._result(job)
 
-    async def _approve(self, command: str, *, outside: bool) -> None:
+    async def _settle(self, job: Job | None, layer: Layer | None) -> None:
+        """Puts what the command has changed so far in place and on record, however it ended."""
+        journal = self._bench.journal
+        try:
+            remarks = list(filter(None, [await self._sweep()]))
+            if job:
+                await self._shell.check(job)
+                job.remarks += remarks + (await journal.merge(layer) if layer and not job.is_withheld else [])
+        finally:
+            if layer:
+                await asyncio.to_thread(layer.discard)
+            self._background = {
+                n: each for n, each in self._background.items() if each is not job or each.process.is_running
+            }
+            await (journal.scanner.catch_up() if self._background else journal.scanner.end())
+            if job and not job.process.is_running:
+                self._note(job)
+
+    async def _copy_files(self, command: str, is_sandboxed: bool, was_asked: bool) -> list[Path]:
+        """Gives what is too large to copy, for the sandbox to keep from the command. Outside it, the user decides."""
+        scanner = self._bench.journal.scanner
+        not_kept = await scanner.begin()
+        scanner.is_sandboxed |= is_sandboxed
+        if not_kept and was_asked and not is_sandboxed:
+            text = "These are too large to copy first, so no undo could bring them back. Run it all the same?"
+            question = Question(text, listed(self._bench.files, not_kept), always="commands that cannot be undone")
+            with self._noting_refusal(command):
+                await self._bench.permissions.require(question)
+        return not_kept
+
+    async def _approve(self, command: str, *, outside: bool) -> bool:
+        """False if the user has allowed such commands beforehand."""
         permissions = self._bench.permissions
         if outside:
             question = Question("Run this outside the sandbox, with your files, keys and network?", command, "sh")
         elif self._shell.guise:
             if permissions.lists(command):
-                return
+                return False
             question = Question("Run this in the sandbox?", command, "sh", SANDBOXED)
         else:
             if permissions.lists(command) and commands.stays_inside(plain_arguments(command)[1:], self._bench.files):
-                return
+                return False
             question = Question("Run this? There is no sandbox.", command, "sh")
         await permissions.require(question)
+        return True
+
+    @contextmanager
+    def _noting_refusal(self, command: str) -> Iterator[None]:
+        try:
+            yield
+        except UnapprovedError:
+            self._bench.record(Ran(command, REFUSED, False, False))
+            raise
 
     async def _save_buffers(self) -> None:
         files = self._bench.files
@@ -117,27 +174,19 @@ class CommandTools:
             await self._bench.permissions.require(question)
             await files.editor.save(list(unsaved.values()))
 
-    @asynccontextmanager
-    async def _watching(self) -> AsyncIterator[list[str]]:
-        remarks: list[str] = []
-        async with self._bench.journal.watching(beside_a_job=bool(self._background)):
-            try:
-                yield remarks
-            finally:
-                remarks += filter(None, [await self._sweep()])
-        await self._bench.files.unsaved()  # the editor reloads what has changed
-
     async def _sweep(self) -> str:
         if remark := await self._shell.sweep():
             self._bench.record(Noticed(remark))
         return remark
 
     def _note(self, job: Job) -> None:
-        self._bench.record(Ran(job.command, job.process.result, job.process.is_well, job.sandboxed))
+        self._bench.record(
+            Ran(job.command, job.process.result, job.process.is_well and not job.is_withheld, job.sandboxed)
+        )
 
-    async def _result(self, job: Job, remarks: list[str]) -> Result:
-        output = (await self._shell.output_of(job)).rstrip()
-        if job.sandboxed and MOUNT_ERROR.search(output):
-            remarks.append("The sandbox keeps protected and excluded files in place, and the folders above them.")
-        is_well = job.process.is_well or job.process.result == "stopped"
+    async def _result(self, job: Job) -> Result:
+        await self._bench.files.unsaved()  # the editor reloads what has changed
+        output, remarks, job.remarks = (await self._shell.output_of(job)).rstrip(), job.remarks, []
+        remarks += [hint for error, hint in HINTS.items() if job.sandboxed and re.search(error, output)]
+        is_well = (job.process.is_well or job.process.result == "stopped") and not job.is_withheld
         return Result("\n".join(filter(None, [output, *remarks, f"[{job.process.result}]"])), is_well)

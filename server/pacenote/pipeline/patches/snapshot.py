@@ -6,15 +6,15 @@ import shutil
 from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 from pacenote.agent.run import check_workspace
 from pacenote.agent.sandbox.bubblewrap import Guise, why_missing
 from pacenote.agent.sandbox.survey import Surveyor
+from pacenote.agent.stopping import to_the_end
 from pacenote.config.schema import Settings
 from pacenote.errors import ActionError, PacenoteError, trying_to
-from pacenote.pipeline.scratch import scratch_folder, to_the_end
+from pacenote.pipeline.scratch import scratch_folder
 from pacenote.pipeline.step import Step
 from pacenote.workspace import disk
 from pacenote.workspace.files import Files
@@ -39,7 +39,7 @@ async def taken(files: Files, step: Step) -> AsyncIterator[Snapshot]:
     if missing := await asyncio.to_thread(why_missing):
         raise ActionError(f"{missing} This step runs code that a model wrote, and never without one.")
     async with scratch_folder(files.root.name) as root:
-        snapshot = await to_the_end(partial(_take, files, root, step))
+        snapshot = await to_the_end(asyncio.to_thread(_take, files, root, step))
         for path in await files.unsaved():
             if files.name_of(path) in snapshot.names:
                 disk.write(root, root / files.name_of(path), await files.read(path))

@@ -1,15 +1,16 @@
 """A fresh copy of the snapshot, to edit or to run commands in."""
 
+import asyncio
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
-from functools import partial
 from pathlib import Path
 
 from pacenote.agent.batch import Batch
+from pacenote.agent.stopping import to_the_end
 from pacenote.errors import ActionError
 from pacenote.pipeline.patches.patch import FileChange
 from pacenote.pipeline.patches.snapshot import Snapshot, copy_files, walk
-from pacenote.pipeline.scratch import scratch_folder, to_the_end
+from pacenote.pipeline.scratch import scratch_folder
 from pacenote.workspace import disk
 from pacenote.workspace.files import Files
 
@@ -51,7 +52,7 @@ async def copy_of(snapshot: Snapshot, changes: Sequence[FileChange] = ()) -> Asy
     async with scratch_folder(snapshot.root.name) as root:
         copy = Workcopy(snapshot, root)
         try:
-            await to_the_end(partial(copy.fill, changes))
+            await to_the_end(asyncio.to_thread(copy.fill, changes))
             yield copy
         finally:
             await copy.close()

@@ -1,0 +1,107 @@
+"""Contents of files and links, each stored once under its SHA-256, whatever its size."""
+
+import hashlib
+import io
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+from pathlib import Path
+from typing import BinaryIO
+
+from pacenote.agent.events import Kind, Version
+from pacenote.errors import ActionError, trying_to
+from pacenote.workspace import disk, entries
+
+CHUNK_BYTES = 1 << 20
+
+
+class Archive:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def keep(self, root: Path, path: Path) -> Version | None:
+        """Of what is at `path` now. Raises OSError if it cannot be read, or there is no room."""
+        with _content(root, path) as (stream, kind, mode):
+            return Version(self._store(stream) if stream else "", mode, kind) if kind else None
+
+    def keep_bytes(self, content: bytes, mode: int | None) -> Version:
+        version = Version(hashlib.sha256(content).hexdigest(), mode)
+        if not self.has(version):
+            self._store(io.BytesIO(content))
+        return version
+
+    def take_from(self, other: "Archive", version: Version) -> None:
+        if not self.has(version):
+            with other._file(version).open("rb") as stream:
+                self._store(stream)
+
+    def has(self, version: Version) -> bool:
+        """Whether it was kept, and is whole."""
+        with suppress(OSError), self._file(version).open("rb") as stream:
+            return hashlib.file_digest(stream, "sha256").hexdigest() == version.sha256
+        return version.kind == "folder"
+
+    def read(self, version: Version) -> bytes | None:
+        """None if it is not there whole, or is too large to hold in memory."""
+        with suppress(OSError):
+            if self._file(version).stat().st_size <= disk.MOST_BYTES and self.has(version):
+                return self._file(version).read_bytes()
+        return None
+
+    def restore(self, root: Path, path: Path, version: Version | None) -> None:
+        name = path.relative_to(root).as_posix()
+        if version and not self.has(version):
+            raise ActionError(f"No copy of {name} was kept, so it was left alone.")
+        with trying_to(f"write {name}"):
+            if version is None:
+                entries.remove(root, path)
+            elif version.kind == "folder":
+                entries.make_folder(root, path, version.mode or 0)
+            elif version.kind == "link":
+                entries.make_link(root, path, os.fsdecode(self._file(version).read_bytes()))
+            else:
+                entries.copy_in(root, path, self._file(version), version.mode)
+
+    def _file(self, version: Version) -> Path:
+        return self.folder / (version.sha256 if version.sha256.isalnum() else "none")
+
+    def _store(self, source: BinaryIO) -> str:
+        digest, draft = hashlib.sha256(), self.folder / "draft"
+        try:
+            with draft.open("wb") as stream:
+                for chunk in iter(partial(source.read, CHUNK_BYTES), b""):
+                    digest.update(chunk)
+                    if chunk.count(0) == CHUNK_BYTES:  # a disk image is mostly holes
+                        stream.seek(CHUNK_BYTES, os.SEEK_CUR)
+                    else:
+                        stream.write(chunk)
+                stream.truncate()
+            draft.replace(self.folder / digest.hexdigest())
+        finally:
+            draft.unlink(missing_ok=True)
+        return digest.hexdigest()
+
+
+def version_of(root: Path, path: Path) -> Version | None:
+    """Of what is at `path` now, with no copy made."""
+    with _content(root, path) as (stream, kind, mode):
+        digest = hashlib.sha256()
+        for chunk in iter(partial(stream.read, CHUNK_BYTES), b"") if stream else ():
+            digest.update(chunk)
+        return Version(digest.hexdigest() if stream else "", mode, kind) if kind else None
+
+
+@contextmanager
+def _content(root: Path, path: Path) -> Iterator[tuple[BinaryIO | None, Kind | None, int | None]]:
+    """A socket or a pipe counts as nothing."""
+    found = entries.status(root, path)
+    mode = found.st_mode if found else 0
+    if stat.S_ISREG(mode):
+        with entries.opened(root, path) as stream:
+            yield stream, "file", stat.S_IMODE(mode)
+    elif stat.S_ISLNK(mode):
+        yield io.BytesIO(os.fsencode(entries.target_of(root, path))), "link", None
+    else:
+        yield (None, "folder", stat.S_IMODE(mode)) if stat.S_ISDIR(mode) else (None, None, None)

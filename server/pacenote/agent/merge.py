@@ -1,0 +1,145 @@
+"""Merges a command's layer into the workspace, under the rules that hold for an edit."""
+
+import os
+import stat
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from pacenote.agent.archive import Archive, version_of
+from pacenote.agent.events import Changed, Version
+from pacenote.agent.sandbox.layer import Layer
+from pacenote.agent.sandbox.survey import is_theirs, outermost
+from pacenote.agent.triage import Triage
+from pacenote.workspace import disk, entries
+from pacenote.workspace.files import Files
+from pacenote.workspace.protection import is_protected_name
+
+MOST_NAMED = 30
+
+
+@dataclass(frozen=True)
+class Step:
+    path: Path
+    old: os.stat_result | None
+    new: os.stat_result | None
+    change: Changed | None = None  # None for what needs no record
+    is_touch: bool = False  # only its times have changed
+
+    @property
+    def order(self) -> tuple[int, int, Path]:
+        return entries.working_order(self.path, is_gone=self.new is None, is_folder=entries.is_folder(self.new))
+
+
+@dataclass
+class Merge:
+    """First `plan`, then put its `changes` on record, then `carry_out`. Both are slow, so call them in a thread."""
+
+    layer: Layer
+    files: Files
+    archive: Archive
+    steps: dict[Path, Step] = field(default_factory=dict)
+    protected: list[Path] = field(default_factory=list)
+    contested: list[Path] = field(default_factory=list)
+    failed: dict[Path, str] = field(default_factory=dict)  # and why
+
+    @property
+    def changes(self) -> list[Changed]:
+        return [step.change for step in self.steps.values() if step.change]
+
+    def plan(self) -> None:
+        """Keeps a copy of all that would be lost. What cannot be kept is not touched."""
+        triage, found = Triage(self.files, self.layer.upper), list(self.layer.entries())
+        self.failed = dict.fromkeys(self.layer.too_deep, "it is too deep")
+        for path, new in found:
+            try:
+                if step := self._step(path, new, triage):
+                    self.steps[path] = step
+            except OSError as error:
+                self.failed[path] = f"no copy could be kept ({error.strerror})"
+
+    def carry_out(self) -> list[Changed]:
+        """Gives the changes that could not be made after all."""
+        root, undone = self.files.root, list[Changed]()
+        for step in sorted(self.steps.values(), key=lambda step: step.order):
+            path = step.path
+            try:
+                if _identity(entries.status(root, path)) == _identity(step.old):
+                    self._make(step)
+                    continue
+                self.contested.append(path)
+            except OSError as error:
+                self.failed[path] = error.strerror or str(error)
+            undone += filter(None, [step.change])
+        return undone
+
+    def remarks(self) -> list[str]:
+        causes = {
+            "A command may not make or change {}, so that was left out.": outermost(self.protected),
+            "Someone else changed {} while the command ran, so the command's own change was left out.": self.contested,
+        }
+        for reason in set(self.failed.values()):
+            paths = [path for path, own in self.failed.items() if own == reason]
+            causes[f"The command's change to {{}} was left out: {reason}."] = paths
+        return [words.replace("{}", listed(self.files, paths), 1) for words, paths in causes.items() if paths]
+
+    def _step(self, path: Path, new: os.stat_result | None, triage: Triage) -> Step | None:
+        root, old = self.files.root, entries.status(self.files.root, path)
+        is_folder = entries.is_folder(old) and (new is None or entries.is_folder(new))
+        if (old is None and new is None) or (is_folder and old and new and old.st_mode == new.st_mode):
+            return None
+        if self._is_protected(path, triage):
+            self.protected.append(path)
+            return None
+        if triage.is_disposable(path, is_folder=entries.is_folder(old or new)):
+            return Step(path, old, new)
+        before, after = self.archive.keep(root, path), new and self._written(path, new)
+        if before == after:
+            return Step(path, old, new, is_touch=True) if new and not self._is_newer(old) else None
+        if not is_folder and self._is_newer(old):
+            self.contested.append(path)
+            return None
+        return Step(path, old, new, Changed(self.files.name_of(path), before, after, private=triage.is_excluded(path)))
+
+    def _written(self, path: Path, new: os.stat_result) -> Version | None:
+        """A report shows a small one. A large one is copied only when an undo is about to remove it."""
+        look = self.archive.keep if new.st_size <= disk.MOST_BYTES else version_of
+        version = look(self.layer.upper, self.layer.source_of(path))
+        if version is None or version.kind == "link":
+            return version
+        return replace(version, mode=new.st_mode & entries.PERMISSIONS | stat.S_IRWXU * (version.kind == "folder"))
+
+    def _is_newer(self, old: os.stat_result | None) -> bool:
+        return old is not None and old.st_ctime_ns > self.layer.started
+
+    def _is_protected(self, path: Path, triage: Triage) -> bool:
+        if not self.files.is_protected(path):
+            return False
+        named = [
+            each for each in (path, *path.parents) if self.files.root in each.parents and is_protected_name(each.name)
+        ]
+        return not (
+            named and all(triage.is_foreign(each.parent) and is_theirs(each, self.files.root) for each in named)
+        )
+
+    def _make(self, step: Step) -> None:
+        root, source = self.files.root, self.layer.source_of(step.path)
+        if step.new is None:
+            entries.remove(root, step.path)
+        elif entries.is_folder(step.new):
+            entries.make_folder(root, step.path, step.new.st_mode)
+        elif step.is_touch:
+            entries.set_times(root, step.path, step.new)
+        elif stat.S_ISLNK(step.new.st_mode):
+            entries.make_link(root, step.path, os.readlink(source))  # noqa: PTH115 - as written
+        else:
+            entries.move_in(root, step.path, source, step.new)
+
+
+def listed(files: Files, paths: list[Path]) -> str:
+    names = ", ".join(map(files.name_of, paths[:MOST_NAMED]))
+    return names + f" and {len(paths) - MOST_NAMED:,} more" * (len(paths) > MOST_NAMED)
+
+
+def _identity(found: os.stat_result | None) -> object:
+    """A folder's times move as it is emptied, and a file's change time with those of its other hard links."""
+    return found and (entries.is_folder(found) or (found.st_ino, found.st_size, found.st_mtime_ns))

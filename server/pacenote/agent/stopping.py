@@ -1,0 +1,16 @@
+"""Work that a stop must not cut short."""
+
+import asyncio
+from collections.abc import Awaitable
+from typing import TypeVar
+
+Made = TypeVar("Made")
+
+
+async def to_the_end(work: Awaitable[Made]) -> Made:
+    """A cancellation takes effect only once `work` is over, so nothing is left half done or still writing."""
+    task = asyncio.ensure_future(work)
+    try:
+        return await asyncio.shield(task)
+    finally:
+        await asyncio.wait([task])

@@ -1,0 +1,94 @@
+"""Sorts a workspace's paths: those that a tool can make again need no copy, and excluded ones are never shown."""
+
+import os
+import re
+from functools import cached_property
+from pathlib import Path
+
+from pacenote.config.schema import PrivacySettings
+from pacenote.errors import SettingsError
+from pacenote.workspace import git
+from pacenote.workspace.exclusions import Rule, judge
+from pacenote.workspace.files import Files
+from pacenote.workspace.listing import Listing, is_foreign
+
+# These count only where git ignores them. Not out, data or tmp, where people also keep results.
+BUILT = re.compile(
+    r"""build|dist|target|obj|_build|htmlcov|cmake-build-\w+|.*\.egg-info|\.coverage|\.DS_Store|\.eslintcache
+      | \.(?:cache|gradle|next|nuxt|parcel-cache|svelte-kit|turbo|tox|nox|hypothesis|dart_tool|terraform)
+      | .*\.(?:pyc|o|class|tsbuildinfo)""",
+    re.VERBOSE,
+)
+# People put their own files in a virtual environment's folder too.
+IN_ENVIRONMENT = re.compile(
+    r"bin|[Ll]ib|lib64|[Ii]nclude|share|etc|Scripts|pyvenv\.cfg|\.gitignore|CACHEDIR\.TAG|\.lock"
+)
+
+
+class Triage:
+    """Remembers what it has seen, so it serves for one look. `layer` holds folders that are not in place yet."""
+
+    def __init__(self, files: Files, layer: Path | None = None) -> None:
+        self._files = files
+        self._layer = layer
+        self._foreign: dict[Path, bool] = {files.root: False}
+        self._disposable: dict[Path, bool] = {files.root: False}
+        self._rules: dict[Path, tuple[Rule, ...]] = {}
+
+    def is_foreign(self, folder: Path) -> bool:
+        """Whether it holds, or lies within, other people's code or a cache."""
+        if folder not in self._foreign:
+            shown = self._shown(folder)
+            is_own_mark = self._files.is_foreign(folder) if shown == folder else is_foreign(shown)
+            self._foreign[folder] = self.is_foreign(folder.parent) or is_own_mark
+        return self._foreign[folder]
+
+    def is_disposable(self, path: Path, *, is_folder: bool) -> bool:
+        """Caches, dependencies and build output, unless git tracks them."""
+        is_remade = self._is_remade_folder(path) if is_folder else self._is_remade(path, "")
+        return is_remade and path not in self._tracked
+
+    def is_excluded(self, path: Path) -> bool:
+        try:
+            if path.parent not in self._rules:
+                self._rules[path.parent] = self._files.rules_in(path.parent)
+        except SettingsError:
+            return True
+        return bool(judge(self._rules[path.parent], path.name))
+
+    def _is_remade_folder(self, folder: Path) -> bool:
+        if folder not in self._disposable:
+            is_cache = (
+                self.is_foreign(folder) and not self.is_foreign(folder.parent) and not self._is_environment(folder)
+            )
+            self._disposable[folder] = is_cache or self._is_remade(folder, "/")
+        return self._disposable[folder]
+
+    def _is_remade(self, path: Path, ending: str) -> bool:
+        if self._is_remade_folder(path.parent):
+            return True
+        if IN_ENVIRONMENT.fullmatch(path.name) and self._is_environment(path.parent):
+            return True
+        return bool(BUILT.fullmatch(path.name)) and self._listing.ignores(path, ending)
+
+    def _is_environment(self, folder: Path) -> bool:
+        return self.is_foreign(folder) and os.path.lexists(self._shown(folder) / "pyvenv.cfg")
+
+    def _shown(self, folder: Path) -> Path:
+        is_new = self._layer and not os.path.isdir(folder)  # noqa: PTH112 - never raises
+        return self._layer / folder.relative_to(self._files.root) if self._layer and is_new else folder
+
+    @cached_property
+    def _listing(self) -> Listing:
+        return Listing(self._files.root, PrivacySettings(), self._files.exclusions, lambda _: False)
+
+    @cached_property
+    def _tracked(self) -> set[Path]:
+        """With the folders above them."""
+        root, tracked = self._files.root, set[Path]()
+        for name in (git.ask(root, "ls-files", "-z") or b"").split(b"\0")[:-1]:
+            path = root / os.fsdecode(name)
+            while path not in tracked and path != root:
+                tracked.add(path)
+                path = path.parent
+        return tracked

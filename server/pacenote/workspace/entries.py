@@ -1,0 +1,104 @@
+"""Files of any size, links and folders beneath a root. As in `disk`, no link on the way is followed."""
+
+import errno
+import os
+import shutil
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+from pacenote.workspace import disk
+
+PERMISSIONS = 0o777  # never set-user-ID
+
+
+def status(root: Path, path: Path) -> os.stat_result | None:
+    """None if nothing is there, or a link or a file stands in place of a folder above it."""
+    try:
+        with disk.folder_of(root, path) as (folder, entry):
+            return os.lstat(entry, dir_fd=folder)
+    except OSError as error:
+        if error.errno not in (errno.ENOENT, errno.ENOTDIR, errno.ELOOP):
+            raise
+    return None
+
+
+def is_folder(found: os.stat_result | None) -> bool:
+    return found is not None and stat.S_ISDIR(found.st_mode)
+
+
+@contextmanager
+def opened(root: Path, path: Path) -> Iterator[BinaryIO]:
+    with disk.folder_of(root, path) as (folder, entry):
+        descriptor = os.open(entry, os.O_RDONLY | disk.NO_LINK | disk.BINARY, dir_fd=folder)
+    with os.fdopen(descriptor, "rb") as stream:
+        yield stream
+
+
+def target_of(root: Path, path: Path) -> str:
+    with disk.folder_of(root, path) as (folder, entry):
+        return os.readlink(entry, dir_fd=folder)
+
+
+def remove(root: Path, path: Path) -> None:
+    """A folder stays if something is still in it."""
+    with suppress(FileNotFoundError, NotADirectoryError), disk.folder_of(root, path) as (folder, entry):
+        if not is_folder(os.lstat(entry, dir_fd=folder)):
+            os.unlink(entry, dir_fd=folder)
+            return
+        try:
+            os.rmdir(entry, dir_fd=folder)
+        except OSError as error:
+            if error.errno not in (errno.ENOTEMPTY, errno.EEXIST):
+                raise
+
+
+def make_folder(root: Path, path: Path, mode: int) -> None:
+    """It is always open to its owner, or nothing could be put in it or taken out again."""
+    if not is_folder(status(root, path)):
+        remove(root, path)
+        with disk.folder_of(root, path, create=True) as (folder, entry):
+            os.mkdir(entry, dir_fd=folder)
+    with disk.folder_of(root, path / "inside") as (folder, _):
+        os.chmod(path if folder is None else folder, mode & PERMISSIONS | stat.S_IRWXU)  # noqa: PTH101 - a descriptor
+
+
+def make_link(root: Path, path: Path, target: str) -> None:
+    remove(root, path)
+    with disk.folder_of(root, path, create=True) as (folder, entry):
+        os.symlink(target, entry, dir_fd=folder)
+
+
+def copy_in(root: Path, path: Path, source: Path, mode: int | None) -> None:
+    """Wholly or not at all."""
+    if is_folder(status(root, path)):
+        remove(root, path)
+    with disk.folder_of(root, path, create=True) as (folder, entry), source.open("rb") as content:
+        disk.replace(folder, entry, lambda stream: shutil.copyfileobj(content, stream), mode and mode & PERMISSIONS)
+
+
+def move_in(root: Path, path: Path, source: Path, like: os.stat_result) -> None:
+    """With the mode and the times of `like`, on which build tools depend."""
+    if is_folder(status(root, path)):
+        remove(root, path)
+    with disk.folder_of(root, path, create=True) as (folder, entry), source.open("rb") as content:
+        source.chmod(like.st_mode & PERMISSIONS)
+        try:
+            os.replace(source, entry, dst_dir_fd=folder)
+        except OSError as error:
+            if error.errno != errno.EXDEV:
+                raise
+            disk.replace(folder, entry, lambda stream: shutil.copyfileobj(content, stream), like.st_mode & PERMISSIONS)
+    set_times(root, path, like)
+
+
+def set_times(root: Path, path: Path, like: os.stat_result) -> None:
+    with disk.folder_of(root, path) as (folder, entry):
+        os.utime(entry, ns=(like.st_atime_ns, like.st_mtime_ns), dir_fd=folder, follow_symlinks=False)
+
+
+def working_order(path: Path, *, is_gone: bool, is_folder: bool) -> tuple[int, int, Path]:
+    """A key for sorting changes. What is in a folder goes before the folder does, and comes after it."""
+    return (0, -len(path.parts), path) if is_gone else (1 if is_folder else 2, len(path.parts), path)
