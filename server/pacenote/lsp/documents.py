@@ -13,7 +13,7 @@ from pacenote.workspace.document import Document
 
 
 def did_open(ls: Server, params: types.DidOpenTextDocumentParams) -> None:
-    _open(ls, params.text_document)
+    _open(ls, [params.text_document])
 
 
 def did_change(ls: Server, params: types.DidChangeTextDocumentParams) -> None:
@@ -44,8 +44,7 @@ def did_change_files(ls: Server, params: types.DidChangeWatchedFilesParams) -> N
 
 def did_open_notebook(ls: Server, params: types.DidOpenNotebookDocumentParams) -> None:
     ls.files.notebooks[params.notebook_document.uri] = [cell.document for cell in params.notebook_document.cells]
-    for item in params.cell_text_documents:
-        _open(ls, item, params.notebook_document.uri)
+    _open(ls, params.cell_text_documents, params.notebook_document.uri)
 
 
 def did_change_notebook(ls: Server, params: types.DidChangeNotebookDocumentParams) -> None:
@@ -58,8 +57,7 @@ def did_change_notebook(ls: Server, params: types.DidChangeNotebookDocumentParam
         ls.files.notebooks[notebook][array.start : array.start + array.delete_count] = added
         for closed in structure.did_close or []:
             _close(ls, closed.uri)
-        for item in structure.did_open or []:
-            _open(ls, item, notebook)
+        _open(ls, structure.did_open or [], notebook)
     for content in cells.text_content or []:
         _change(ls, content.document, content.changes)
 
@@ -75,15 +73,22 @@ def _changed_on_disk(ls: Server, uri: str) -> None:
         ls.core.session.indexer.changed(path)
 
 
-def _open(ls: Server, item: types.TextDocumentItem, notebook: str = "") -> None:
+def _open(ls: Server, items: Sequence[types.TextDocumentItem], notebook: str = "") -> None:
+    """The session hears of only one of a notebook's cells: they share a file, and it reads them all each time."""
+    opened = {item.uri: _add(ls, item, notebook) for item in items}
+    if ls.core and items:
+        document = opened.get(ls.focus or "") or opened[items[-1].uri]
+        ls.core.session.opened(document, focused=ls.focus in (None, document.uri))
+
+
+def _add(ls: Server, item: types.TextDocumentItem, notebook: str) -> Document:
     _close(ls, item.uri)
     language_id = getattr(item.language_id, "value", item.language_id)
     document = Document(item.uri, path_of(notebook or item.uri), item.text, language_id, ls.dialect)
     document.version, document.on_change = item.version, ls.lines_changed
     ls.files.documents[item.uri] = document
     ls.findings.opened(document)
-    if ls.core:
-        ls.core.session.opened(document, focused=ls.focus in (None, item.uri))
+    return document
 
 
 def _change(

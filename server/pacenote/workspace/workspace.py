@@ -34,7 +34,8 @@ class Workspace:
 
     def lines_near(self, document: Document, row: int, up: int, down: int) -> tuple[list[str], list[str]]:
         """Those above and below `row`, which counts a notebook's earlier cells too."""
-        lines = self.all_lines(document) if any(self.lines_around(document)) else document.lines
+        above, below = self.lines_around(document)
+        lines = [*above, *document.lines, *below] if above or below else document.lines
         return lines[max(row - up, 0) : row], lines[row + 1 : row + 1 + down]
 
     def all_lines(self, document: Document) -> list[str]:
