@@ -17,6 +17,8 @@ FILES = {
     "unclosed_heredoc.rb": 'x = <<~"EOS\n' + ("puts 1\n" * 200)[:1010] + 'puts "a"\nfoo',
     "heredocs.rb": "x = " + "<<AAAAAAA + " * 80 + "\nfoo",
     "blocks.py": "".join(" " * level + "if a:\n" for level in range(515)) + " " * 515 + 'f"{a}"',
+    "lists.yaml": "- " * 300,
+    "maps.yaml": "".join(" " * level + "a:\n" for level in range(300)),
     "bundle.js": "é;" + "function a(b){return b+1};" * 40_000,
 }
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from pacenote.completion.enclosure import Enclosure
 from pacenote.context import lexer, syntax
 from pacenote.context.languages import Language
 
@@ -45,6 +46,18 @@ class Site:
     def region(self) -> lexer.Region:
         return self.scan("").region
 
+    @cached_property
+    def enclosure(self) -> Enclosure:
+        """In code the lexer sees to brackets, so this needs only the line, or the comment."""
+        before, after = self.line_before, self.line_after
+        if self.language.kind == "prose":
+            before, after = self.before, self.after.partition("\n\n")[0]
+        elif self.language.bare_text:
+            before, after = self.before, self.after
+        elif self.region == "comment":
+            before, after = self.before[self.scan("").region_start :], self.after
+        return Enclosure(before, after, self.language)
+
     def scan(self, text: str) -> lexer.Scan:
         """The file up to the end of `text`, were it inserted."""
         return lexer.scan(self.before + text, self.language)
@@ -62,12 +75,18 @@ class Site:
         return text in self.before or text in self.after
 
     def misfit(self, text: str, replaces: int = 0) -> Misfit:
-        """How broken the file would be with `text`: unpaired brackets, then syntax errors. Lower is better."""
+        """How broken the file would be with `text`. Lower is better."""
         if (text, replaces) not in self._misfits:
-            document = self.before + text + self.after[replaces:] + "\n"
-            root = None if self._unparsed else syntax.parse(document, self.language)
-            self._unparsed.extend([] if root else [text])
-            errors = syntax.count_errors(root) if root else 0
-            clean = root and not errors  # the parser outranks the lexer, which a heredoc or a regex can fool
-            self._misfits[text, replaces] = FITS if clean else (lexer.scan(document, self.language).imbalance, errors)
+            self._misfits[text, replaces] = self._measure(text, replaces)
         return self._misfits[text, replaces]
+
+    def _measure(self, text: str, replaces: int) -> Misfit:
+        """Unpaired brackets, then syntax errors. A check grammar's verdict comes first, but it misses some faults."""
+        document = self.before + text + self.after[replaces:]
+        errors = None if self._unparsed else syntax.errors_in(document, self.language)
+        self._unparsed.extend([text] if errors is None else [])
+        if errors == 0 and self.language.grammar:
+            return FITS  # the parser outranks the lexer, which a heredoc or a regex can fool
+        imbalance = lexer.scan(document + "\n", self.language).imbalance
+        imbalance += self.enclosure.unpaired(text, replaces) if self.language.bare_text else 0
+        return (errors or 0, imbalance) if self.language.check_grammar else (imbalance, errors or 0)

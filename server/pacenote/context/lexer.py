@@ -17,32 +17,38 @@ HEREDOCS = {
     "ruby": r"""(?:<<[~-]|(?<![\w)\]])<<(?=['"]?[A-Z]))['"]?(?P<word>\w+)['"]?""",
     "php": r"""<<< ?['"]?(?P<word>\w+)['"]?""",
 }
-# Languages with no grammar in which text can only stand in a string or comment.
-WITHOUT_BARE_TEXT = frozenset({"css", "json", "sql"})
 Region = Literal["code", "string", "comment"]
 
 
 @dataclass
 class Scan:
+    bare_text: bool = False  # then only tags must pair up
     unclosed: list[tuple[str, int]] = field(default_factory=list)  # brackets and tags, with their offsets
     closes: list[tuple[int, int]] = field(default_factory=list)  # offsets of each closer and its opener, or -1
+    strays: int = 0  # closers that need an opener and have none
     broken: int = 0  # strings, block comments and tags that never end
     region: Region = "code"  # where the text's end lies
     region_start: int = 0
 
     @property
     def imbalance(self) -> int:
-        return len(self.unclosed) + self.broken + sum(opener < 0 for _, opener in self.closes)
+        return sum(self._needs_partner(name) for name, _ in self.unclosed) + self.strays + self.broken
 
     def close(self, name: str, offset: int) -> None:
+        while self.unclosed and self._needs_partner(name) and not self._needs_partner(self.unclosed[-1][0]):
+            self.unclosed.pop()
         if self.unclosed and self.unclosed[-1][0] == name:
             self.closes.append((offset, self.unclosed.pop()[1]))
         else:
             self.closes.append((offset, -1))
+            self.strays += self._needs_partner(name)
+
+    def _needs_partner(self, name: str) -> bool:
+        return not (self.bare_text and name in PAIRS.values())
 
 
 def scan(text: str, language: Language) -> Scan:
-    found = Scan()
+    found = Scan(language.bare_text)
     for token in _tokens(text, language):
         kind, start = token.lastgroup, token.start()
         if kind == "bracket":
@@ -116,9 +122,11 @@ def _scan_tag(token: re.Match[str], found: Scan) -> None:
     name = token["name"].lower()
     if not token["end"]:
         found.broken += 1
+    elif name in VOID_TAGS:
+        return  # XML does close them
     elif token["slash"]:
         found.close(name, token.start())
-    elif name not in VOID_TAGS and not token[0].endswith("/>"):
+    elif not token[0].endswith("/>"):
         found.unclosed.append((name, token.start()))
 
 

@@ -19,14 +19,28 @@ PIECE = 4096  # bytes; only a parser that is fed in pieces can be stopped
 FATAL = {
     "ruby": re.compile(r"""<<[-~]?(?:(['"`])(?!.{0,60}?\1)|\w{60})|(?><<[-~]?['"`\w][^<\n]{0,80}){12}"""),
     "python": re.compile(r"\n[ \t]{380}"),
+    "yaml": re.compile(r"[ \t]{100}|(?>[-?:][ \t].{0,20}?(?=[-?:][ \t])){25}"),
 }
 
 
 def parse(text: str, language: Language) -> Node | None:
     """The root of the tree. None for a language with no grammar, and for a text that its grammar cannot bear."""
-    if not language.grammar or (language.name in FATAL and FATAL[language.name].search(text)):
+    return _parse(text, language.grammar)
+
+
+def errors_in(text: str, language: Language) -> int | None:
+    """None if it cannot be parsed. A check grammar knows only part of its language, so it counts no further than 1."""
+    root = _parse(text + "\n", language.grammar or language.check_grammar)
+    if root is None:
         return None
-    parser, source = tree_sitter.Parser(_grammar(language.grammar)), text.encode(errors="replace")
+    return count_errors(root) if language.grammar else int(root.has_error)
+
+
+def _parse(text: str, grammar: str) -> Node | None:
+    fatal = FATAL.get(grammar.partition(".")[0])
+    if not grammar or (fatal and fatal.search(text)):
+        return None
+    parser, source = tree_sitter.Parser(_grammar(grammar)), text.encode(errors="replace")
     deadline = time.thread_time() + LEAST_SECONDS + SECONDS_A_BYTE * len(source)
     try:
         tree = parser.parse(

@@ -2,15 +2,15 @@
 
 from pacenote.agent.sandbox.bubblewrap import why_missing
 from pacenote.context.languages import LANGUAGES
-from pacenote.context.syntax import parse
+from pacenote.context.syntax import errors_in
 from pacenote.health.check import Check
 
 
 def grammars() -> Check:
-    parsed, broken = [language for language in LANGUAGES if language.grammar], []
+    parsed, broken = [language for language in LANGUAGES if language.grammar or language.check_grammar], []
     for language in parsed:
         try:
-            parse("", language)
+            errors_in("", language)
         except (ImportError, AttributeError, ValueError):  # missing, or built for another tree-sitter
             broken.append(language.name)
     if broken:

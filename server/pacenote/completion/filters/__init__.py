@@ -15,6 +15,8 @@ from pacenote.completion.filters.fences import fences
 from pacenote.completion.filters.indentation import indentation
 from pacenote.completion.filters.masks import masks
 from pacenote.completion.filters.plain_text import plain_text
+from pacenote.completion.filters.prompt_tags import prompt_tags
+from pacenote.completion.filters.recipes import recipes
 from pacenote.completion.filters.repeated_suffix import repeated_suffix
 from pacenote.completion.filters.repetition import repetition
 from pacenote.completion.filters.special_tokens import special_tokens
@@ -28,10 +30,12 @@ FILTERS: tuple[Filter, ...] = (
     plain_text,
     special_tokens,
     think_blocks,
+    prompt_tags,
     fences,
     chatter,
     echoed_prefix,
     indentation,
+    recipes,
     masks,
     repetition,
     repeated_suffix,

@@ -3,21 +3,29 @@
 import re
 from itertools import islice
 
+from pacenote.completion.filters.words import UNSPACED
 from pacenote.completion.site import Site
 from pacenote.completion.suggestion import Suggestion
-from pacenote.context.lexer import WITHOUT_BARE_TEXT
 
 MOST_LINES = 100  # more than an echo and a suggestion together; each line may cost a parse
 MOST_INTRODUCTIONS = 5
 INTRODUCTION = re.compile(
     r"\s*(?:(?:sure|certainly|of course|okay|ok|absolutely)[,!.][^\n]*+|here (?:you go|it is)[:!.]"
     r"|(?:here(?:['’]s| is| are)|below is) (?:the|a|an|your)"
-    r"\b(?>[^\n]*?\b(?:code|completion|completed|continuation|missing|text|line)\b)[^\n]*:)[ \t]*\n+",
+    r"\b(?>[^\n]*?\b(?:code|completion|completed|continuation|missing|text|line)\b)[^\n]*:"
+    r"|(?=[^\n]{0,12}(?:以下|下面|如下|这是|這是|こちら|次の|다음|아래))"
+    r"(?>[^\n]{0,40}?(?:补全|補全|補完|续写|続き|插入|挿入|완성|代码|代碼|コード|코드))[^\n]{0,30}[:：。])[ \t]*\n+",
     re.IGNORECASE,
 )
-SENTENCE = re.compile(r"(?:\*\*)?[A-Z][a-z'’]*[,:!]?(?:\*\*)?(?: [\w'’`(),.*/-]+){2} .*[.:!?](?:\*\*)?")
+SENTENCE = re.compile(r"(?:\*\*)?[A-Z][^\WA-Z\d_]*(?:['’]\w*)?[,:!]?(?:\*\*)?(?: [\w'’`(),.*/-]+){2} .*[.:!?](?:\*\*)?")
+# In another alphabet, or with no spaces, fewer words tell: code is seldom written so.
+NOT_LATIN = r"[^\W\x00-\u024f]"
+FOREIGN_SENTENCE = re.compile(
+    rf"""(?:\*\*)?(?:(?=.{{0,20}}{UNSPACED}{{2}})(?:[A-Z`]|{UNSPACED})[^="']*[。！？：:]"""
+    rf"""|{NOT_LATIN}+,? [^="']*{NOT_LATIN}[.:!])(?:\*\*)?"""
+)
 HEADING = re.compile(r"(?:\*\*|#{2,} )?(?:Explanation|Note|Output|Usage|Example(?: usage)?):(?:\*\*)?(?: .*)?")
-WORDS = re.compile(r"(?:\b[a-zA-Z'’]{1,30},? ){2}[a-z]+\b")
+WORDS = re.compile(r"(?:\b(?:[^\W\d_]|['’]){1,30},? ){2}[^\WA-Z\d_]+\b")
 
 
 def chatter(suggestion: Suggestion, site: Site) -> Suggestion:
@@ -33,7 +41,7 @@ def _without_chatter(suggestion: Suggestion, site: Site, introductions: int) -> 
     for line in islice(re.finditer(r"^\S.*", text, re.MULTILINE), MOST_LINES):
         if _is_remark(line, site):
             leads = not text[: line.start()].strip() and text[line.end() :].strip()
-            if site.chat and leads and line[0].endswith(":") and introductions:
+            if site.chat and leads and line[0].rstrip("* ").endswith((":", "：")) and introductions:
                 return _without_chatter(suggestion.saying(text[line.end() :].lstrip("\n")), site, introductions - 1)
             return suggestion.cut(line.start())
     return suggestion
@@ -41,18 +49,20 @@ def _without_chatter(suggestion: Suggestion, site: Site, introductions: int) -> 
 
 def _is_remark(line: re.Match[str], site: Site) -> bool:
     earlier = line.string[: line.start()]
-    if not (HEADING.fullmatch(line[0]) or (SENTENCE.fullmatch(line[0].rstrip()) and WORDS.search(line[0]))):
+    text = line[0].rstrip()
+    is_sentence = FOREIGN_SENTENCE.fullmatch(text) or (SENTENCE.fullmatch(text) and WORDS.search(text))
+    if not (is_sentence or HEADING.fullmatch(text)):
         return False
     if site.scan(earlier).region != "code":
         return False
     stands_apart = bool(earlier.strip()) and earlier.endswith("\n\n")
     if not site.language.grammar:
-        return site.chat and (stands_apart or site.language.name in WITHOUT_BARE_TEXT)
+        return site.chat and (stands_apart or not site.language.bare_text)
     if not earlier and not site.chat:
         return False
     # Ruby and Bash parse most sentences, but no one writes them there. JSX does hold sentences, and parses with them.
     return (
         stands_apart
-        or site.language.name in ("ruby", "bash")
+        or (site.language.name in ("ruby", "bash") and not (not earlier and re.search(r"\becho\b", site.line_before)))
         or site.misfit(earlier + line[0]) > site.misfit(earlier + "x")
     )

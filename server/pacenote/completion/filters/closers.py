@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 
-from pacenote.completion.cursor import CLOSERS
+from pacenote.completion.filters.overlaps import is_a_repeat, overlaps
 from pacenote.completion.site import FITS, Misfit, Site
 from pacenote.completion.suggestion import Suggestion, is_subsequence
 from pacenote.context.lexer import depth, literals
@@ -27,18 +27,20 @@ def best_misfit(text: str, site: Site) -> Misfit:
 
 def _best_edit(text: str, site: Site) -> Edit:
     text = _without_sure_repeat(text, site)
-    if site.misfit(text) == FITS:
+    if _harm(text, 0, site) == (FITS, 0):
         return text, 0
-    return min([(text, 0), *_alternatives(text, site)], key=lambda edit: site.misfit(*edit))
+    return min([(text, 0), *_alternatives(text, site)], key=lambda edit: _harm(*edit, site))
+
+
+def _harm(text: str, replaces: int, site: Site) -> tuple[Misfit, int]:
+    """A parser is content with a closer that is doubled inside a string or comment."""
+    return site.misfit(text, replaces), site.enclosure.unpaired(text, replaces)
 
 
 def _without_sure_repeat(text: str, site: Site) -> str:
     """Repeats that a parser accepts: `;;`, the line's remaining words, a block closed twice in an unfinished file."""
-    for shorter, overlap in islice(_overlaps(text, site), MOST_OVERLAPS):
-        whole = overlap.strip() == site.line_after.strip()
-        has_words = len(overlap.strip()) >= (3 if whole else 8) and re.search(r"[^\W\d]", overlap)
-        doubles_stop = overlap.strip()[-1:] in (";", ",") or (whole and site.language.kind == "prose")
-        if (has_words or doubles_stop) and site.misfit(shorter) <= site.misfit(text):
+    for shorter, overlap in islice(overlaps(text, site), MOST_OVERLAPS):
+        if is_a_repeat(shorter, overlap, site) and _harm(shorter, 0, site) <= _harm(text, 0, site):
             return shorter
     *earlier, last = (site.line_before + text).rstrip().split("\n")
     if site.lines_below[:1] == [last] and site.closes(last) and not site.line_after and earlier:
@@ -49,36 +51,26 @@ def _without_sure_repeat(text: str, site: Site) -> str:
     return text
 
 
-def _overlaps(text: str, site: Site) -> Iterator[tuple[str, str]]:
-    """Each way, longest first, in which the text ends as the rest of the line starts, at the edges of tokens."""
-    rest = site.line_after
-    text = text.rstrip("\n")
-    for length in range(min(len(rest), len(text)), 0, -1):
-        if text.endswith(rest[:length]) and rest[:length].strip():
-            shorter = text[:-length]
-            splits_word = re.fullmatch(r"\w\w", rest[length - 1 : length + 1])
-            if not splits_word and not (length < len(rest) and re.fullmatch(r"\w\w", shorter[-1:] + rest[0])):
-                yield shorter, rest[:length]
-
-
 def _alternatives(text: str, site: Site) -> Iterator[Edit]:
     """Best first, for when several fit equally."""
     rest = site.line_after
-    yield from ((shorter, 0) for shorter, _ in islice(_overlaps(text, site), MOST_OVERLAPS))
-    only_closers = not rest.strip(CLOSERS + ", \t")
+    yield from ((shorter, 0) for shorter, _ in islice(overlaps(text, site), MOST_OVERLAPS))
+    only_closers = not re.search(r"[^\W_]", rest)
     if rest and (is_subsequence(rest.replace(" ", ""), text) if only_closers else rest.strip() in text):
         yield text.rstrip(), len(rest)
     if only_closers:
         lengths = range(min(len(rest) - 1, MOST_OVERLAPS), 0, -1)
         yield from ((text.rstrip(), length) for length in lengths if is_subsequence(rest[:length], text))
     for cut in sorted(set(_outer_closers(text, site)), reverse=True)[:MOST_CUTS]:
-        yield text[:cut] if rest else text[:cut].rstrip(), 0
+        yield text[:cut] if rest[:1].strip() else text[:cut].rstrip(), 0
 
 
 def _outer_closers(text: str, site: Site) -> Iterator[int]:
     """Where the text closes something that it did not open."""
     cursor = len(site.before)
-    yield from (offset - cursor for offset, opener in site.scan(text).closes if opener < cursor <= offset)
+    closes = [(offset - cursor, opener) for offset, opener in site.scan(text).closes if opener < cursor <= offset]
+    yield from (at for at, opener in closes[-MOST_CUTS:] if opener >= 0 or _is_an_error(text, at, site))
+    yield from site.enclosure.closed_by(text)
     for kind, start, end in literals(site.before + text, site.language):
         if kind == "string" and start < cursor < end:
             yield len(text[: end - cursor].rstrip(text[end - cursor - 1]))
@@ -86,3 +78,10 @@ def _outer_closers(text: str, site: Site) -> Iterator[int]:
         if not site.closes(line[0]) or not line[1][0].isalpha() or (not line.start() and site.line_before.strip()):
             break
         yield line.start(1)
+
+
+def _is_an_error(text: str, stray: int, site: Site) -> bool:
+    """A bracket that closes nothing may be text, as in JSX, or syntax, as in a shell's `case`."""
+    if site.language.grammar:
+        return site.misfit(text[:stray] + " " + text[stray + 1 :])[1] < site.misfit(text)[1]
+    return not site.language.bare_text or text[stray] == "<"

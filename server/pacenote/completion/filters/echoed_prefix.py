@@ -3,6 +3,7 @@
 import re
 
 from pacenote.completion.filters.closers import best_misfit
+from pacenote.completion.filters.words import UNSPACED, WORD_CHARACTER
 from pacenote.completion.site import Site
 from pacenote.completion.suggestion import Suggestion
 from pacenote.context.lexer import depth
@@ -47,18 +48,26 @@ def _nests(header: str, rest: str, site: Site) -> bool:
 def _echoed_words(text: str, site: Site) -> int:
     """The length of an echo of this line's end, from the start of one of its tokens."""
     line, spoken = site.line_before.rstrip(), text.lstrip()
-    for token in re.finditer(r"\w+|\S", line[-200:]):
+    for token in re.finditer(rf"{WORD_CHARACTER}+|\S", line[-200:]):
         tail = line[-200:][token.start() :]
         if not spoken.startswith(tail):
             continue
         length = len(text) - len(spoken) + len(tail)
-        if line != site.line_before and re.match(r"\w\w", text[length - 1 : length + 1]):
+        if line != site.line_before and re.match(WORD_CHARACTER * 2, text[length - 1 : length + 1]):
             continue  # a finished word only starts the same as this one
         kept, dropped = best_misfit(text, site), best_misfit(text[length:], site)
-        whole_line = tail == line.strip() and len(re.findall(r"\w+", tail)) > 1
-        likely = (site.chat and re.search(r"[^\W\d]", tail)) or (whole_line and site.language.kind == "code")
-        if (dropped <= kept and likely) or (
+        if (dropped <= kept and _is_likely_an_echo(tail, site)) or (
             dropped < kept and (site.chat or tail == line.strip()) and not site.closes(tail)
         ):
             return length
     return 0
+
+
+def _is_likely_an_echo(tail: str, site: Site) -> bool:
+    if re.search(UNSPACED, tail):
+        # Words are made by doubling one character, and verbs by doubling two.
+        return len(set(re.findall(r"\w", tail))) >= (2 if site.chat else 4)
+    if site.chat:
+        return bool(re.search(r"[^\W\d]", tail))
+    fewest_words = 2 if site.language.kind == "code" else 3
+    return tail == site.line_before.strip() and len(re.findall(r"\w+", tail)) >= fewest_words

@@ -4,7 +4,7 @@ import re
 
 from pacenote.completion.site import Site
 from pacenote.completion.suggestion import Suggestion
-from pacenote.context.lexer import WITHOUT_BARE_TEXT, lines_in_literals
+from pacenote.context.lexer import lines_in_literals
 
 FENCE = re.compile(r"^([ \t]*)(`{3,}+|~{3,}+)[ \t]*+([\w+#.-]*+)[^\n`]*$", re.MULTILINE)
 RUN_IN = re.compile(r"[A-Z][\w ,'’]*: *(?=```\w*\n)")  # an introduction on the fence's own line
@@ -37,8 +37,7 @@ def _cannot_be_content(ticks: str, site: Site) -> bool:
     if len(ticks) >= 3:
         return True
     has_backtick_strings = any("`" in pattern for pattern in site.language.strings)
-    # MySQL quotes names in backticks.
-    is_strict = bool(site.language.grammar) or site.language.name in WITHOUT_BARE_TEXT - {"sql"}
+    is_strict = bool(site.language.grammar) or site.language.name in ("css", "json", "toml", "zig", "elixir")
     return is_strict and not has_backtick_strings and site.region == "code"
 
 

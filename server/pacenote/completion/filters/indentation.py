@@ -21,7 +21,8 @@ def indentation(suggestion: Suggestion, site: Site) -> Suggestion:
     unit = _unit(site)
     lines = suggestion.text.split("\n")
     fixed = _rows_in_strings(suggestion.text, site)
-    lines = _in_files_style(lines, unit, fixed, site)
+    if site.language.name != "make":  # there tabs and spaces differ in meaning
+        lines = _in_files_style(lines, unit, fixed, site)
     if site.line_before.strip():
         lines = _from_mid_line(lines, unit, fixed, site)
     else:
@@ -40,13 +41,15 @@ def _rows_in_strings(text: str, site: Site) -> set[int]:
 
 def _unit(site: Site) -> str:
     """One level of the file's indentation, or "" if it has none yet."""
+    if site.language.name == "make":
+        return "\t"
     lines = [line for line in (site.before + "x" + site.after).split("\n") if line.strip()]
     indents = [indentation_of(line) for line in lines if not line.lstrip().startswith("*")]
     if sum(indent.startswith("\t") for indent in indents) > sum(indent.startswith(" ") for indent in indents):
         return "\t"
     steps = [depth(below) - depth(above) for above, below in pairwise(lines) if site.opens(above)]
     steps = [step for step in steps if step > 0]
-    return " " * mode(steps) if steps else ""
+    return " " * mode(steps) if steps else "  " * (site.language.name == "yaml")  # which forbids tabs
 
 
 def _in_files_style(lines: list[str], unit: str, fixed: set[int], site: Site) -> list[str]:
@@ -56,7 +59,7 @@ def _in_files_style(lines: list[str], unit: str, fixed: set[int], site: Site) ->
     if unit == "\t" and any(indents) and not any("\t" in indent for indent in indents):
         width = min(gcd(*map(len, indents)), 4)
         old, new = " " * (width if width > 1 else 4), "\t"
-    elif unit.startswith(" ") and site.language.name != "make":
+    elif unit.startswith(" "):
         old, new = "\t", unit
     else:
         return lines
@@ -87,6 +90,8 @@ def _indentation_to_add(own: str, code: str, unit: str, site: Site) -> str:
     typed, above = site.line_before, site.line_above
     opened = site.opens(above)
     deepest = depth(above) + (depth(unit or own or "    ") if opened else 0)
+    if not own and site.language.name == "make":
+        return ""  # a rule may have no recipe
     if not own:
         body_expected = site.chat and opened and typed == indentation_of(above) and not site.closes(code)
         return (unit or "    ") if body_expected and not code.startswith(("case ", "default:")) else ""

@@ -1,0 +1,55 @@
+"""A chat model that copies the tags of its prompt, or wraps its answer in tags of its own."""
+
+import re
+
+from pacenote.completion.site import Site
+from pacenote.completion.suggestion import Suggestion
+
+CURSOR = re.compile(r"</?CURSOR ?/?>|(?<!\w)</?cursor ?/?>|<FILL_(?:ME|HERE)>|\{\{FILL_HERE\}\}")
+WRAPPER = re.compile(r"""<(file) path="[^"\n]*" language="[^"\n]*">|(?<!\w)<(COMPLETION|completion)>""")
+# These could as well be the file's own elements, where it can have any.
+PLAIN_WRAPPER = re.compile(
+    r"""\s*<((?i:answer|code|file|insert|insertion|output|response|result|suggestion))(?: path="[^"\n]*")?>"""
+)
+END = re.compile(r"""\n?(?:</(file|related|COMPLETION|completion)>|<(related) path=")""")
+WITH_ELEMENTS = ("javascript", "tsx", "php", "scala", "text")
+
+
+def prompt_tags(suggestion: Suggestion, site: Site) -> Suggestion:
+    if not site.chat:
+        return suggestion
+    suggestion = _unwrapped(suggestion, site)
+    for end in END.finditer(suggestion.text):
+        name = end[1] or end[2]
+        if not (_is_quoted(end, site) or re.search(rf"<{name}\b", site.before + suggestion.text[: end.start()])):
+            suggestion = suggestion.cut(end.start())
+            break
+    return suggestion.saying(CURSOR.sub(lambda tag: tag[0] if _is_content(tag, site) else "", suggestion.text))
+
+
+def _unwrapped(suggestion: Suggestion, site: Site) -> Suggestion:
+    text = suggestion.text
+    has_elements = site.language.kind != "code" or site.language.name in WITH_ELEMENTS or site.region != "code"
+    tag = WRAPPER.search(text) or (None if has_elements else PLAIN_WRAPPER.match(text))
+    name = tag and tag[tag.lastindex or 0]
+    if not tag or site.mentions(f"<{name}") or _is_quoted(tag, site):
+        return suggestion
+    inside, closed, _ = text[tag.end() :].removeprefix("\n").partition(f"</{name}>")
+    suggestion = suggestion.saying(inside.removesuffix("\n"))
+    return suggestion.cut(len(suggestion.text)) if closed else suggestion
+
+
+def _is_content(tag: re.Match[str], site: Site) -> bool:
+    earlier = tag.string[: tag.start()]
+    if tag[0].islower() and site.language.kind == "markup":
+        return True
+    if site.language.kind != "code" or site.scan(earlier).region == "comment":
+        return site.mentions(tag[0]) and bool(earlier.strip())
+    return _is_quoted(tag, site)
+
+
+def _is_quoted(tag: re.Match[str], site: Site) -> bool:
+    """In a string that the answer starts. In the cursor's own, only if the file is about that tag."""
+    if site.region == "string" and not site.mentions(tag[0]):
+        return False
+    return site.scan(tag.string[: tag.start()]).region == "string"

@@ -1,0 +1,44 @@
+"""A Makefile's recipe lines start with a tab. With spaces, `make` stops at "missing separator"."""
+
+import re
+
+from pacenote.completion.site import Site
+from pacenote.completion.suggestion import Suggestion
+
+CONDITIONAL = re.compile(r"\s*(?:#|(?:ifn?eq|ifn?def|else|endif)\b)")
+# At the margin, only these can be meant for make itself.
+STATEMENT = re.compile(
+    r"""[^\s:=]+\s*[:+?!]*=|[^\s@"'][^"':=]*:(?!//)|\$[({][a-z-]+ |-?s?include\b|(?:un)?export\b|define\b"""
+)
+DIRECTIVE = re.compile(r"(?:if|endef|override|undefine|vpath)\b")
+
+
+def recipes(suggestion: Suggestion, site: Site) -> Suggestion:
+    if site.language.name != "make" or site.mentions(".RECIPEPREFIX"):
+        return suggestion
+    lines = (site.before + suggestion.text).split("\n")
+    first = site.before.count("\n") + bool(site.line_before)
+    in_rule = in_define = False
+    above = ""
+    for row, line in enumerate(lines):
+        is_continued, follows_rule = above.endswith("\\"), in_rule and bool(above.strip())
+        above = line
+        if in_define or re.match(r"(?:(?:export|override) )?define\b", line):
+            in_rule, in_define = False, not line.lstrip().startswith("endef")
+        elif is_continued or not line.strip() or (line.startswith("\t") and (row < first or not site.chat)):
+            continue
+        elif in_rule and row >= first and _is_a_command(line, follows_rule and site.chat, lines[row - 1]):
+            lines[row] = "\t" + line.lstrip()
+        elif not CONDITIONAL.match(line):
+            in_rule = site.opens(line)
+    return suggestion.saying("\n".join(lines)[len(site.before) :])
+
+
+def _is_a_command(line: str, may_be_flush: bool, above: str) -> bool:
+    """Some indent the statements inside a conditional with spaces."""
+    if line.startswith("\t"):
+        return True
+    if line.startswith(" "):
+        is_nested = CONDITIONAL.match(above) and re.match(r"\s*\S+ +[:+?!]*=", line)
+        return not (is_nested or re.match(r"\s*(?:ifn?eq|ifn?def|else|endif)\b", line))
+    return may_be_flush and not (CONDITIONAL.match(line) or STATEMENT.match(line) or DIRECTIVE.match(line))
