@@ -29,7 +29,7 @@ def _best_edit(text: str, site: Site) -> Edit:
     text = _without_sure_repeat(text, site)
     if _harm(text, 0, site) == (FITS, 0):
         return text, 0
-    return min([(text, 0), *_alternatives(text, site)], key=lambda edit: _harm(*edit, site))
+    return min([(text, 0), *_alternatives(text, site)], key=lambda edit: _harm(edit[0], edit[1], site))
 
 
 def _harm(text: str, replaces: int, site: Site) -> tuple[Misfit, int]:

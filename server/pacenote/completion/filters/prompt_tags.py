@@ -1,6 +1,7 @@
 """A chat model that copies the tags of its prompt, or wraps its answer in tags of its own."""
 
 import re
+from itertools import islice
 
 from pacenote.completion.site import Site
 from pacenote.completion.suggestion import Suggestion
@@ -12,12 +13,15 @@ PLAIN_WRAPPER = re.compile(
     r"""\s*<((?i:answer|code|file|insert|insertion|output|response|result|suggestion))(?: path="[^"\n]*")?>"""
 )
 END = re.compile(r"""\n?(?:</(file|related|COMPLETION|completion)>|<(related) path=")""")
+MOST_TAGS = 40  # each costs a scan of the file
 WITH_ELEMENTS = ("javascript", "tsx", "php", "scala", "text")
 
 
 def prompt_tags(suggestion: Suggestion, site: Site) -> Suggestion:
     if not site.chat:
         return suggestion
+    if surplus := next(islice(re.finditer(f"{CURSOR.pattern}|{END.pattern}", suggestion.text), MOST_TAGS, None), None):
+        suggestion = suggestion.cut(surplus.start())
     suggestion = _unwrapped(suggestion, site)
     for end in END.finditer(suggestion.text):
         name = end[1] or end[2]
