@@ -1,3 +1,4 @@
+import json
 import random
 import re
 import tomllib
@@ -13,6 +14,7 @@ from pacenote.workspace.changes import shared_ends
 from pacenote.workspace.document import Dialect, Document, Point
 
 CASES = tomllib.loads(Path(__file__).with_name("next_edit_cases.toml").read_text())
+DUPLICATES = tomllib.loads(Path(__file__).with_name("next_edit_duplicate_cases.toml").read_text())
 
 
 class Editor:
@@ -48,6 +50,14 @@ class Editor:
     def next_edit(self):
         return search(self.history.repeats(), self.document.lines, self.cursor, self.language)
 
+    def take_all(self):
+        for _ in range(100):
+            if not (edits := self.next_edit()):
+                return self.document.text
+            for edit in reversed(edits):
+                self.cursor = self.document.replace(*edit)
+        raise AssertionError("The edits do not end.")
+
 
 @pytest.mark.parametrize("manner", [Editor.at_once, Editor.key_by_key, Editor.as_the_whole_text])
 @pytest.mark.parametrize("case", CASES.values(), ids=CASES)
@@ -69,10 +79,57 @@ def test_taking_every_next_edit_is_a_whole_word_rename(seed):
     for _ in range(2):
         place = rng.choice(list(re.finditer(r"\bn\b", editor.document.text)))
         rng.choice([editor.at_once, editor.key_by_key])(*place.span(), "size")
-    for _ in range(60):
-        for edit in reversed(editor.next_edit()):
-            editor.cursor = editor.document.replace(*edit)
-    assert editor.document.text == wanted
+    assert editor.take_all() == wanted
+
+
+@pytest.mark.parametrize("case", DUPLICATES.values(), ids=DUPLICATES)
+def test_no_duplicate_is_offered(case):
+    editor = Editor(case["text"], case.get("name", "a.py"))
+    for old, new in case["changes"]:
+        editor.change(old, new, Editor.at_once)
+    assert editor.history.repeats()
+    edits, text = editor.next_edit(), editor.document.text
+    assert applied(edits, editor.document.lines) == (text.replace(*case["next"], 1) if "next" in case else text)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_rename_reaches_just_the_functions_that_lack_the_new_name(seed):
+    rng = random.Random(seed)
+
+    def function(number, names):
+        rng.shuffle(names)
+        count = rng.randint(0, len(names))
+        body = [f"{name} = 1" for name in names[count:]] + [f"g({name})" for name in names]
+        return f"def f{number}({', '.join(names[:count])}):\n" + "".join(f"    {line}\n" for line in body)
+
+    functions = [function(number, ["n", *rng.sample(["size", "k", "j"], rng.randint(0, 2))]) for number in range(8)]
+    editor = Editor("def first(n):\n    return n\n" + "".join(functions))
+    editor.change("(n", "(size", Editor.key_by_key)
+    editor.change("return n", "return size", Editor.key_by_key)
+    wanted = (each if "size" in each else re.sub(r"\bn\b", "size", each) for each in functions)
+    assert editor.take_all() == "def first(size):\n    return size\n" + "".join(wanted)
+
+
+def test_a_long_rename_is_not_stopped_by_its_own_early_edits():
+    editor = Editor("def f(n):\n" + "    n = g(n, 1)\n    h()\n" * 30)
+    editor.change("(n)", "(size)", Editor.at_once)
+    editor.change("n = ", "size = ", Editor.at_once)
+    assert editor.take_all() == "def f(size):\n" + "    size = g(size, 1)\n    h()\n" * 30
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_each_object_ends_up_with_the_added_key_once(seed):
+    rng = random.Random(seed)
+    objects = [{"id": 0, "z": 0}, {"id": 1, "z": 0}]
+    for number in range(2, 10):
+        others = [(key, 2) for key in rng.sample(["on", "a", "b"], rng.randint(0, 3))]
+        at = rng.randint(0, len(others))
+        objects.append(dict([*others[:at], ("id", number), *others[at:], ("z", {"on": 3})]))
+    editor = Editor(json.dumps(objects, indent=2), "a.json")
+    for number in range(2):
+        editor.change(f'"id": {number},', f'"id": {number},\n    "on": 1,', Editor.at_once)
+    for pairs in json.loads(editor.take_all(), object_pairs_hook=list):
+        assert [key for key, _ in pairs].count("on") == 1
 
 
 @pytest.mark.parametrize("seed", range(40))

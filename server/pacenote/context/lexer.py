@@ -91,6 +91,11 @@ def code_of(line: str, language: Language) -> str:
     return line[: next(comments, len(line))].rstrip()
 
 
+def starts_comment(text: str, language: Language) -> bool:
+    token = _pattern(language).match(text)
+    return bool(token and token.lastgroup == "comment")
+
+
 def opens_block(line: str, language: Language) -> bool:
     return language.kind != "prose" and bool(re.search(language.opens, code_of(line, language)))
 

@@ -3,21 +3,33 @@
 from collections import deque
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 
 from pacenote.completion.next_edit.examples import Example, examples_of
 from pacenote.workspace.changes import Change
 
-REMEMBERED, RECENT = 20, 3  # bursts
+REMEMBERED, COMPARED, RECENT = 300, 20, 3  # bursts; the older ones only show where a change has been made
+PASTES = 5
 MOST_ROWS, MOST_CHARACTERS = 8, 1200  # a larger burst is new code or a paste, and no pattern
 
 
 @dataclass(frozen=True)
+class Repeat:
+    """A change that was made more than once."""
+
+    examples: list[Example]
+    rows: frozenset[int]  # where they are now
+    pastes: list[range]  # the rows of what else was pasted lately
+
+
+@dataclass(eq=False)
 class Burst:
     """All the edits made to some lines before the user went on to others."""
 
     change: Change
     above: str
     below: str
+    rows: range = range(0)  # where it is now
 
     @cached_property
     def examples(self) -> list[Example]:
@@ -30,10 +42,12 @@ class Burst:
 class History:
     def __init__(self) -> None:
         self._bursts: deque[Burst] = deque(maxlen=REMEMBERED)
+        self._pastes: deque[range] = deque(maxlen=PASTES)  # their rows now
         self._is_open = False  # the last burst takes in further edits to its lines
 
     def note(self, lines: list[str], change: Change) -> None:
         """`lines` are the document's after the change."""
+        self._follow(change)
         if self._is_open and _touches(change, self._bursts[-1].change):
             change = _joined(self._bursts.pop().change, change, lines)
         texts = [*change.old[:MOST_ROWS], *change.new[:MOST_ROWS]]
@@ -46,13 +60,14 @@ class History:
             self._is_open = False
         else:
             top, bottom = change.top, change.top + len(change.new)
-            self._bursts.append(Burst(change, lines[top - 1] if top else "", "".join(lines[bottom : bottom + 1])))
+            above, below = lines[top - 1] if top else "", "".join(lines[bottom : bottom + 1])
+            self._bursts.append(Burst(change, above, below, range(top, bottom)))
             self._is_open = True
 
-    def repeats(self) -> list[list[Example]]:
-        """Each change that was made again lately, as its examples. None, unless the very last burst was a repeat."""
+    def repeats(self) -> list[Repeat]:
+        """Each change that was made again lately. None, unless the very last burst was a repeat."""
         alike: dict[object, list[Example]] = {}
-        for burst in self._bursts:
+        for burst in list(self._bursts)[-COMPARED:]:
             for example in burst.examples:
                 alike.setdefault(example.key, []).append(example)
         recent = [
@@ -61,7 +76,18 @@ class History:
         ]
         if not (recent and recent[0]):
             return []
-        return [alike[key] for key in dict.fromkeys(key for keys in recent for key in keys)]
+        return [self._repeat(alike[key]) for key in dict.fromkeys(key for keys in recent for key in keys)]
+
+    def _repeat(self, examples: list[Example]) -> Repeat:
+        spans = [burst.rows for burst in self._bursts if any(each.key == examples[0].key for each in burst.examples)]
+        return Repeat(examples, frozenset(chain(*spans)), [paste for paste in self._pastes if paste not in spans])
+
+    def _follow(self, change: Change) -> None:
+        for burst in self._bursts:
+            burst.rows = change.carry(burst.rows)
+        self._pastes = deque(map(change.carry, self._pastes), maxlen=PASTES)
+        if len(change.old) <= 1 and sum(bool(line.strip()) for line in change.new[:MOST_ROWS]) > 2:
+            self._pastes.append(range(change.top, change.top + len(change.new)))
 
     def _undone_by(self, change: Change) -> Burst | None:
         inverse = Change(change.top, change.new, change.old)

@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
+from pacenote.completion.next_edit.blocks import Blocks
+from pacenote.completion.next_edit.duplicates import repeats_lines
 from pacenote.completion.next_edit.edit import Edit
 from pacenote.completion.next_edit.examples import Tokens, WholeLines, is_name, tokens_of
 from pacenote.workspace.document import Point, indentation
@@ -11,7 +13,8 @@ from pacenote.workspace.document import Point, indentation
 class LinesRule:
     """Lines are added below, or else above, a line that starts as their neighbours did."""
 
-    def __init__(self, examples: Sequence[WholeLines]) -> None:
+    def __init__(self, examples: Sequence[WholeLines], blocks: Blocks) -> None:
+        self._blocks = blocks
         self._example = examples[-1]
         self._stripped = [line.strip() for line in self._example.lines]
         above, below = _start([each.above for each in examples]), _start([each.below for each in examples])
@@ -29,6 +32,10 @@ class LinesRule:
             yield [
                 Edit(end, end, f"\n{added}") if self._goes_below else Edit(Point(row, 0), Point(row, 0), f"{added}\n")
             ]
+
+    def makes_a_duplicate(self, edits: Sequence[Edit]) -> bool:
+        row, added = edits[0].start.row + self._goes_below, edits[0].text.split("\n")
+        return self._example.is_added and repeats_lines(added, row, self._blocks, self._is_neighbour)
 
     def _stands_at(self, lines: Sequence[str], row: int) -> bool:
         return row >= 0 and [line.strip() for line in lines[row : row + len(self._stripped)]] == self._stripped

@@ -1,12 +1,14 @@
 """From two or more rewrites to the places that are like theirs."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import pairwise, takewhile
 
+from pacenote.completion.next_edit.blocks import Blocks
+from pacenote.completion.next_edit.collisions import Collisions
+from pacenote.completion.next_edit.duplicates import repeats_an_entry
 from pacenote.completion.next_edit.edit import Edit
 from pacenote.completion.next_edit.examples import DEPTHS, Hunk, Rewrite, Tokens, is_balanced, is_name, tokens_of
 from pacenote.context import lexer
-from pacenote.context.languages import Language
 from pacenote.context.lexicon import KEYWORDS
 from pacenote.workspace.document import Point
 
@@ -17,8 +19,9 @@ EDGE = "\n"  # stands for the line's start or end
 class RewriteRule:
     """A rename applies wherever the name stands. Any other change also needs what its examples had in common."""
 
-    def __init__(self, examples: Sequence[Rewrite], language: Language) -> None:
-        self._language = language
+    def __init__(self, examples: Sequence[Rewrite], rows: Collection[int], blocks: Blocks) -> None:
+        """`rows` are where the examples are."""
+        self._blocks = blocks
         self._hunks = examples[0].hunks
         self._spacings = [{_spacing(each.line, each.hunks[n]) for each in examples} for n in range(len(self._hunks))]
         self._settings = {self._setting(each.line, each.hunks[0].start) for each in examples}
@@ -28,7 +31,9 @@ class RewriteRule:
         self._is_placed = True
         removed = [token for hunk in self._hunks for token in hunk.removed]
         inserted = [token for hunk in self._hunks for token in hunk.inserted]
-        if not (len(removed) == len(inserted) == 1 and _is_own_name(removed[0]) and is_name(inserted[0])):
+        is_rename = len(removed) == len(inserted) == 1 and _is_own_name(removed[0]) and is_name(inserted[0])
+        self._collisions = Collisions(removed[0], inserted[0], rows, blocks) if is_rename else None
+        if not is_rename:
             self._learn_context(examples, removed)
         self._needles = [token for token in (*removed, *self._left, *self._right, self._callee) if token.strip()]
 
@@ -40,6 +45,9 @@ class RewriteRule:
             for start in range(len(line) + 1):
                 if self._starts_at(line, start) and (hunks := self._place(line, start, self._hunks)):
                     yield [_edit(row, line, hunk) for hunk in hunks]
+
+    def makes_a_duplicate(self, edits: Sequence[Edit]) -> bool:
+        return repeats_an_entry(edits, self._blocks) or bool(self._collisions and self._collisions.at(edits[0]))
 
     def _learn_context(self, examples: Sequence[Rewrite], removed: list[str]) -> None:
         left = _shared([_leftwards(each.line, each.hunks[0].start) for each in examples])
@@ -86,7 +94,7 @@ class RewriteRule:
 
     def _setting(self, line: Tokens, start: int) -> tuple[bool, lexer.Region]:
         """Whether it follows a dot, and whether it is in code, a string or a comment."""
-        region = lexer.scan("".join(line[:start]), self._language).region
+        region = lexer.scan("".join(line[:start]), self._blocks.language).region
         is_interpolated = region == "string" and line[start - 1] == "{"
         return line[start - 1 : start] == (".",), "code" if is_interpolated else region
 
