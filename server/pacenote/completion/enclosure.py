@@ -12,7 +12,7 @@ class Enclosure:
         self._before, self._after, self._language = before, after, language
         cursor = len(before)
         # With nothing between them, `$` and `$` would read as `$$`.
-        found = [pair._replace(end=pair.end - 1) for pair in self._pairs("0") if pair.start < cursor < pair.end]
+        found = [pair._replace(end=pair.end - 1) for pair in self._pairs("é") if pair.start < cursor < pair.end]
         sure = {pair.opener for pair in found if self._is_sure(pair)}
         self._around = [pair for pair in found if pair.opener in sure]
 
@@ -42,6 +42,8 @@ class Enclosure:
         if "\n" in between:
             return not words or pair.opener in COMMENTS
         if pair.opener not in CLOSER_OF:  # a quote, whose second mark may rather open another
+            if between[-1:].isspace() and rest[len(pair.opener) :][:1].isalnum():
+                return False
             starts_a_word = re.match(r"\W", between[-1:]) and re.match(r"\S", rest[len(pair.opener) :])
             return not (starts_a_word and rest.partition("\n")[0].count(pair.opener) % 2 == 0)
         return not (pair.opener == "<" and words and self._language.kind != "markup")  # `a<b && c>d`

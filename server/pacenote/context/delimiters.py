@@ -16,7 +16,7 @@ INTERPOLATIONS = {"${": "}", "#{": "}", "$(": ")"}
 CLOSER_OF = BRACKETS | INTERPOLATIONS
 QUOTES = ('"', "'", "`")
 COMMENTS = ("/*", "<!--")
-ENDS_OF_LITERALS = (*QUOTES, "*/", "-->")
+ENDS_OF_LITERALS = (*QUOTES, "``", "*/", "-->")
 DEEPEST = 20  # a closer looks no further for its opener
 NOT_DELIMITERS = (
     r"(?<!\S)[:;]-?[()]",  # a smiley
@@ -26,6 +26,7 @@ NOT_DELIMITERS = (
     r"(?: [^()\n]{1,200}? (?:\w|iii|iv)\)(?= ))*",
     r"^[ \t]*\w{1,2}\)(?= \w)",  # a list's line
     r"(?<=[a-zA-Z])(?<!\b[rbfuRNE])['’](?=[a-z])",  # an apostrophe
+    r"""\b[A-Z]:\\(?:[\w .-]{1,60}\\)*(?=["'])""",  # a Windows folder, whose last backslash escapes nothing
     r"(?<=\w)/\*",  # a glob
     r"(?<!-)->|=>|<=|<-|<<| [<>]=? (?=\S)| \* ",  # operators
 )
@@ -69,10 +70,10 @@ def _level_closed_by(mark: str, stack: list[tuple[str, int]]) -> int | None:
 
 
 def _can_open(token: re.Match[str]) -> bool:
-    """A mark that both opens and closes needs another on its line. After a letter, `'` is a prime or an apostrophe."""
+    """A mark that both opens and closes needs another on its line. In `acc'` and `5"` it does neither."""
     text, (start, end) = token.string, token.span()
     rest = text[end : end + 1000].partition("\n")[0]
-    return token[0] in rest and not (token[0] == "'" and re.fullmatch(r"\w\w", text[max(start - 2, 0) : start]))
+    return token[0] in rest and not re.search(r"""(?:\w\w'|\d["'])$""", text[max(start - 2, 0) : end])
 
 
 def _level_after_line(stack: list[tuple[str, int]]) -> int:
@@ -88,10 +89,11 @@ def _pattern(language: Language) -> re.Pattern[str]:
         openers = _any_of(BRACKETS.keys() - {"/*"}) + r"|[*_~](?=[*_~]{0,5}(?:[^\W_]|[`\[]))"
         closers, either = _any_of(set(BRACKETS.values()) - {"*/"}) + r"|(?<=\S)[*_~]", r"\$\$?|``|" + either
     comment = re.escape(language.comment.removesuffix(" {}"))
+    embedded = "" if language.kind == "prose" else r"|^[ \t]*(?://|--|;+|#)(?= )"  # of a script, or an unknown language
     kinds = (
         *NOT_DELIMITERS,
         r"(?P<newline>\n)",
-        rf"(?P<comment>(?<!\S){comment}(?= ))",
+        rf"(?P<comment>(?<!\S){comment}(?= ){embedded})",
         rf"(?P<opener>{openers})",
         rf"(?P<closer>{closers})",
         rf"(?P<either>{either})",

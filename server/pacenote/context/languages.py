@@ -14,6 +14,7 @@ TRIPLE_DOUBLE = r'"""(?:(?!""")(?:[^\\]|\\.?))*(""")?'
 TRIPLE_SINGLE = r"'''(?:(?!''')(?:[^\\]|\\.?))*(''')?"
 BACKTICK = r"`(?:[^`\\]|\\.?)*(`)?"
 RAW_BACKTICK = r"`[^`]*(`)?"
+QUOTED_NAME = r"`[^`\n]+(`)"
 CHARACTER = r"'(?:[^'\\\n]|\\[^\n][^'\n]{0,8})(')"  # never a Rust lifetime
 REGEX = r"(?:(?<=[(=,:])|(?<=[(=,:~] ))/(?![/*> ])(?:[^/\\\n\[]|\\.|\[[^\]\n]{0,60}\]){1,200}(/)"
 TEMPLATES = tuple(rf"{quote}(?:\$\{{[^{{}}\n]{{0,200}}\}}|[^{quote}\\\n]|\\.?)*({quote})?" for quote in "\"'")
@@ -204,6 +205,7 @@ LANGUAGES = (
         name="julia",
         suffixes=".jl",
         strings=(TRIPLE_DOUBLE, DOUBLE, r"(?<![\w)\]])" + CHARACTER),
+        comments=(r"#=(?:(?!=#).)*(=#)?", HASH),
         opens=rf"{BRACKET_OPENS}|\b(?:begin|do\b[\w, ]*)$|^\s*(?:function|macro|module|(?:mutable )?struct|if"
         r"|elseif|else|for|while|let|try|catch|finally)\b(?!.*\bend$)",
         closes=rf"{BRACKET_CLOSES}|(?:end|else|elseif|catch|finally)\b",
@@ -222,12 +224,18 @@ LANGUAGES = (
         comments=(SLASH_STAR, r"(?<!\S)" + SLASHES),
         check_grammar="css.language",
     ),
-    Language("sql", ".sql", comment="-- {}", strings=(DOUBLE, SINGLE), comments=(DASHES, SLASH_STAR)),
-    Language("kotlin", ".kt .kts", check_grammar="kotlin.language"),
+    Language(
+        "sql", ".sql", comment="-- {}", strings=(DOUBLE, SINGLE), comments=(DASHES, SLASH_STAR, r"(?<!\S)# [^\n]*")
+    ),
+    Language(
+        "kotlin", ".kt .kts", strings=(TRIPLE_DOUBLE, DOUBLE, CHARACTER, QUOTED_NAME), check_grammar="kotlin.language"
+    ),
     Language(
         "swift", ".swift", strings=(r'#"(?:(?!"#).)*("#)?', TRIPLE_DOUBLE, DOUBLE), check_grammar="swift.language"
     ),
-    Language("scala", ".scala", check_grammar="scala.language"),
+    Language(
+        "scala", ".scala", strings=(TRIPLE_DOUBLE, DOUBLE, CHARACTER, QUOTED_NAME), check_grammar="scala.language"
+    ),
     Language("zig", ".zig", strings=(r"\\\\[^\n]*()", DOUBLE, CHARACTER), check_grammar="zig.language"),
     Language(
         "curly",

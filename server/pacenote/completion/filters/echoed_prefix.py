@@ -64,10 +64,13 @@ def _echoed_words(text: str, site: Site) -> int:
 
 
 def _is_likely_an_echo(tail: str, site: Site) -> bool:
+    is_whole_line = tail == site.line_before.strip()
     if re.search(UNSPACED, tail):
         # Words are made by doubling one character, and verbs by doubling two.
-        return len(set(re.findall(r"\w", tail))) >= (2 if site.chat else 4)
+        return len(set(re.findall(r"\w", tail))) >= (
+            2 if site.chat or (is_whole_line and site.region == "comment") else 4
+        )
     if site.chat:
         return bool(re.search(r"[^\W\d]", tail))
     fewest_words = 2 if site.language.kind == "code" else 3
-    return tail == site.line_before.strip() and len(re.findall(r"\w+", tail)) >= fewest_words
+    return is_whole_line and len(re.findall(r"\w+", tail)) >= fewest_words

@@ -14,6 +14,7 @@ WORD_PAIRS = {
     r"\\end\{([\w*]+)\}": r"\\begin\{NAME\}",
     r"''()": r"``",
     r"\\right\b()": r"\\left\b",
+    r"\\r(angle|floor|ceil|[vV]ert|brace)\b": r"\\lNAME\b",
     r"\{%-? ?end(\w+)": r"\{%-? ?NAME\b",
     r"\{\{-? ?end\b()": r"\{\{-? ?(?:if|range|with|define|block)\b",
     r"\{\{?/(\w+)": r"\{#NAME\b",

@@ -8,13 +8,14 @@ from pacenote.completion.suggestion import Suggestion
 
 CURSOR = re.compile(r"</?CURSOR ?/?>|(?<!\w)</?cursor ?/?>|<FILL_(?:ME|HERE)>|\{\{FILL_HERE\}\}")
 WRAPPER = re.compile(r"""<(file) path="[^"\n]*" language="[^"\n]*">|(?<!\w)<(COMPLETION|completion)>""")
-# These could as well be the file's own elements, where it can have any.
+# These could as well be the file's own, so they count only around the whole answer.
 PLAIN_WRAPPER = re.compile(
-    r"""\s*<((?i:answer|code|file|insert|insertion|output|response|result|suggestion))(?: path="[^"\n]*")?>"""
+    r"""\s*<(answer|code|file|insert|insertion|output|response|result|suggestion)(?: path="[^"\n]*")?>(?=\n|.*</\1>)""",
+    re.IGNORECASE,
 )
 END = re.compile(r"""\n?(?:</(file|related|COMPLETION|completion)>|<(related) path=")""")
 MOST_TAGS = 40  # each costs a scan of the file
-WITH_ELEMENTS = ("javascript", "tsx", "php", "scala", "text")
+WITH_HTML = ("javascript", "tsx", "php", "markdown", "text")
 
 
 def prompt_tags(suggestion: Suggestion, site: Site) -> Suggestion:
@@ -33,14 +34,21 @@ def prompt_tags(suggestion: Suggestion, site: Site) -> Suggestion:
 
 def _unwrapped(suggestion: Suggestion, site: Site) -> Suggestion:
     text = suggestion.text
-    has_elements = site.language.kind != "code" or site.language.name in WITH_ELEMENTS or site.region != "code"
-    tag = WRAPPER.search(text) or (None if has_elements else PLAIN_WRAPPER.match(text))
+    tag = WRAPPER.search(text) or _plain_wrapper(text, site)
     name = tag and tag[tag.lastindex or 0]
     if not tag or site.mentions(f"<{name}") or _is_quoted(tag, site):
         return suggestion
     inside, closed, _ = text[tag.end() :].removeprefix("\n").partition(f"</{name}>")
     suggestion = suggestion.saying(inside.removesuffix("\n"))
     return suggestion.cut(len(suggestion.text)) if closed else suggestion
+
+
+def _plain_wrapper(text: str, site: Site) -> re.Match[str] | None:
+    tag = PLAIN_WRAPPER.match(text)
+    if not tag or site.language.kind == "markup" or site.region != "code":
+        return None
+    may_be_an_element = tag[1] in ("code", "output") or tag[1].istitle()
+    return None if may_be_an_element and site.language.name in WITH_HTML else tag
 
 
 def _is_content(tag: re.Match[str], site: Site) -> bool:

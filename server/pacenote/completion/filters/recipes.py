@@ -6,11 +6,11 @@ from pacenote.completion.site import Site
 from pacenote.completion.suggestion import Suggestion
 
 CONDITIONAL = re.compile(r"\s*(?:#|(?:ifn?eq|ifn?def|else|endif)\b)")
-# At the margin, only these can be meant for make itself.
+# An assignment, a rule, a function's call or a directive: at the margin, these are meant for make itself.
 STATEMENT = re.compile(
-    r"""[^\s:=]+\s*[:+?!]*=|[^\s@"'][^"':=]*:(?!//)|\$[({][a-z-]+ |-?s?include\b|(?:un)?export\b|define\b"""
+    r"""[^\s:=]+\s*[:+?!]*=|[^\s@"'][^"':=]*:(?!//)|\$[({][a-z-]+ """
+    r"|(?:-?s?include|(?:un)?export|(?:un)?define|if|endef|override|vpath)\b"
 )
-DIRECTIVE = re.compile(r"(?:if|endef|override|undefine|vpath)\b")
 
 
 def recipes(suggestion: Suggestion, site: Site) -> Suggestion:
@@ -41,4 +41,4 @@ def _is_a_command(line: str, may_be_flush: bool, above: str) -> bool:
     if line.startswith(" "):
         is_nested = CONDITIONAL.match(above) and re.match(r"\s*\S+ +[:+?!]*=", line)
         return not (is_nested or re.match(r"\s*(?:ifn?eq|ifn?def|else|endif)\b", line))
-    return may_be_flush and not (CONDITIONAL.match(line) or STATEMENT.match(line) or DIRECTIVE.match(line))
+    return may_be_flush and not (CONDITIONAL.match(line) or STATEMENT.match(line))

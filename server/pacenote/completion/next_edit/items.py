@@ -42,7 +42,7 @@ def _repeats(items: list[str], is_added: bool) -> int:
 
 
 def _innermost_list(text: str, language: Language) -> tuple[str, bool]:
-    """What the brackets around the hole hold, less comments and what other brackets hold. And whether there are any."""
+    """What stands in the brackets around the hole, less comments and inner brackets, and whether it has brackets."""
     hole, pairs = text.index(HOLE), sorted((opener, closer) for closer, opener in lexer.scan(text, language).closes)
     start, stop = max((pair for pair in pairs if 0 <= pair[0] < hole < pair[1]), default=(-1, len(text)))
     comments = [(first - 1, end) for kind, first, end in lexer.literals(text, language) if kind == "comment"]
