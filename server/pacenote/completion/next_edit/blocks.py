@@ -57,7 +57,8 @@ class Blocks:
         if not text or lexer.starts_comment(text, language):
             return None
         has_sections = language.name == "toml" or not language.suffixes
-        if (has_sections and SECTION.match(text)) or (language.kind == "prose" and HEADING.match(text)):
+        is_a_stage = line.startswith("FROM ") and language.name != "sql"  # of a Dockerfile
+        if is_a_stage or (has_sections and SECTION.match(text)) or (language.kind == "prose" and HEADING.match(text)):
             return -1
         return 2 * lexer.depth(line) + bool(HANGING.match(text))
 

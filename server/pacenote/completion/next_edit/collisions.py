@@ -45,7 +45,9 @@ class Collisions:
         scopes, uses = self._scopes, self._uses_of_new
         if uses.keys() <= self._renamed:
             return False
-        home, around = scopes.home(self._old, row), scopes.around(row)
+        home, around = scopes.home(self._old, row), set(scopes.around(row))
+        if scopes.binds(self._old, row):  # then all its uses must be able to follow
+            around |= self._scopes_with_old.get(home, set())
         within = {other: theirs for other, (theirs, its_around) in uses.items() if home in its_around}
         taken = {theirs for other, theirs in within.items() if other not in self._renamed and theirs in around}
         moved_to = {theirs for other, theirs in within.items() if other in self._renamed}
@@ -72,6 +74,14 @@ class Collisions:
         return any(
             self._scopes.defines(self._new, scope) for scope in {*self._scopes.around(row)} - {FILE, *self._renamed}
         )
+
+    @cached_property
+    def _scopes_with_old(self) -> dict[int, set[int]]:
+        """For each home of the name, the scopes in which it is used."""
+        found: dict[int, set[int]] = {}
+        for row in self._scopes.rows_with(self._old):
+            found.setdefault(self._scopes.home(self._old, row), set()).update(self._scopes.around(row))
+        return found
 
     @cached_property
     def _uses_of_new(self) -> dict[int, tuple[int, list[int]]]:

@@ -49,8 +49,10 @@ def _has_decorator(decorator: str, row: int, line: str, blocks: Blocks) -> bool:
     up, down = ([code for code in map(blocks.code, rows) if code] for rows in blocks.siblings(line, row - 1, row))
 
     def stands_alone(code: str) -> bool:
-        """Java's may share the line of their definition."""
-        return bool(DECORATOR.match(code)) and not code.endswith((";", "{", "}"))
+        """Java's may share the line of their definition. One with long arguments has a line that closes them."""
+        return bool(
+            re.fullmatch(r"[}\]]+\)", code) or (DECORATOR.match(code) and not re.search(r"(?:[;}]|[^(]\{)$", code))
+        )
 
     stack = [*takewhile(stands_alone, up), *down[: len(list(takewhile(stands_alone, down))) + 1]]
     namesakes = [code for code in stack if DECORATOR.match(code) and re.search(rf"(?:[@\[.:]|, ){name}(?![\w.])", code)]

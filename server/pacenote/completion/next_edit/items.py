@@ -30,7 +30,9 @@ def repeats_an_item(edit: Edit, lines: Sequence[str], language: Language) -> boo
         return True
     word = edit.text.strip(" ,;")
     word = key_of(word) if word.startswith("-") and key_of(word) else word
-    stands = re.search(rf"(?<![\w.-]){re.escape(word)}(?![\w.-])", own_line.replace(HOLE, ""))
+    parts = own_line.split(",") if in_brackets and "," not in edit.text else [own_line]  # a modifier is its item's
+    beside = "".join(part.replace(HOLE, "") for part in parts if HOLE in part)
+    stands = re.search(rf"(?<![\w.-]){re.escape(word)}(?![\w.-])", beside)
     return bool(is_added and stands and word not in OPERATORS and re.search(r"[^\W\d]", word))
 
 

@@ -22,7 +22,7 @@ SCOPE = re.compile(
 DEFINITIONS = (
     rf"(?:[\w()]+ ){{0,4}}?{DEFINES}[ *]*(?:\(.*?\) *|self\.)?NAME",
     rf"(?!{STATEMENT})(?:[\w<>\[\],.*&:?~@]+ +)+[*&]*NAME *(?:[(;,\[]|=(?!=))",  # after its type
-    r"NAME *\(.*\)[^;()]*\{",
+    r"NAME *\(.*\)[^;()]*\{|# *define +NAME",
     rf"(?!{STATEMENT})(?:[\w$*]+, *|(?:const|let|var|val|local|my|auto) +(?:mut )?[(\[{{ ]*|[(\[])*"
     r"NAME(?:, *[\w$*]+)*[)\]} ]*(?::[^=]*)?(?:=(?![=>])|<-)(?!.*,$)",
     r"(?:for|foreach)\b(?:(?! in | of |:).)*NAME.*(?: in | of |[:=])|.*\bas NAME",
@@ -59,7 +59,8 @@ class Scopes:
         for found in re.finditer(rf"(?<!\.)(?<!->){whole(name)}(?P<sign> ?[:=](?![=:]))?", code):
             scan = lexer.scan(code[: found.start()], self._blocks.language)
             is_keyword = found["sign"] and (scan.unclosed or code.endswith(",")) and not self.binds(name, row)
-            if scan.region == "code" and not is_keyword:
+            is_interpolated = scan.region == "string" and code[: found.start()].endswith(("{", "$"))
+            if is_interpolated or (scan.region == "code" and not is_keyword):
                 return True
         return False
 
