@@ -17,7 +17,6 @@ FILES = {
     "unclosed_heredoc.rb": 'x = <<~"EOS\n' + ("puts 1\n" * 200)[:1010] + 'puts "a"\nfoo',
     "heredocs.rb": "x = " + "<<AAAAAAA + " * 80 + "\nfoo",
     "blocks.py": "".join(" " * level + "if a:\n" for level in range(515)) + " " * 515 + 'f"{a}"',
-    "lists.yaml": "- " * 300,
     "maps.yaml": "".join(" " * level + "a:\n" for level in range(300)),
     "bundle.js": "é;" + "function a(b){return b+1};" * 40_000,
 }
@@ -29,6 +28,12 @@ async def test_it_is_indexed_and_completed(name, typist, model):
     await typist.open(name, FILES[name] + "\ny = ‸\n").indexed()
     assert await typist.ghost(invoked=True) == "value"
     assert not typist.notices
+
+
+async def test_an_answer_that_would_crash_the_yaml_grammar(typist, model):
+    answer = "- " * 300 + "x"
+    model.says(answer)
+    assert (await typist.open("a.yaml", "‸\n").ask(invoked=True)).explanation.raw == answer
 
 
 async def test_a_file_past_the_limit_is_refused(typist, model):

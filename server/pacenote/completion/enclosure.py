@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 
 from pacenote.context.delimiters import CLOSER_OF, COMMENTS, Pair, pairs
 from pacenote.context.languages import Language
@@ -10,6 +11,7 @@ from pacenote.context.languages import Language
 class Enclosure:
     def __init__(self, before: str, after: str, language: Language) -> None:
         self._before, self._after, self._language = before, after, language
+        self._pairs_in = cache(lambda document: pairs(document, language))
         cursor = len(before)
         # With nothing between them, `$` and `$` would read as `$$`.
         found = [pair._replace(end=pair.end - 1) for pair in self._pairs("é") if pair.start < cursor < pair.end]
@@ -33,7 +35,7 @@ class Enclosure:
                 yield pair.end - cursor
 
     def _pairs(self, text: str, replaces: int = 0) -> list[Pair]:
-        return pairs(self._before + text + self._after[replaces:], self._language)
+        return self._pairs_in(self._before + text + self._after[replaces:])
 
     def _is_sure(self, pair: Pair) -> bool:
         """An opener that still waits for its closer may have paired with something else by chance."""

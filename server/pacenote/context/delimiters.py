@@ -64,7 +64,8 @@ def _level_closed_by(mark: str, stack: list[tuple[str, int]]) -> int | None:
         opener = stack[level][0]
         if mark == CLOSER_OF.get(opener, opener) or (opener, mark) == (r"\(", ")"):  # Swift interpolates so
             return level
-        if opener in INTERPOLATIONS if mark in ENDS_OF_LITERALS else opener not in ("<", "*", "_", "~"):
+        passes = opener not in INTERPOLATIONS if mark in ENDS_OF_LITERALS else opener in ("<", "*", "_", "~")
+        if not passes:
             break
     return None
 
@@ -99,7 +100,8 @@ def _pattern(language: Language) -> re.Pattern[str]:
         rf"(?P<either>{either})",
         r"\\.",
     )
-    return re.compile("|".join(kinds), re.MULTILINE)
+    # Most characters start none of these, and saying so first is several times quicker.
+    return re.compile(rf"(?=[^\w ]|_|\w[):]|^| [<>*])(?:{'|'.join(kinds)})", re.MULTILINE)
 
 
 def _any_of(marks: Iterable[str]) -> str:

@@ -19,7 +19,7 @@ PIECE = 4096  # bytes; only a parser that is fed in pieces can be stopped
 FATAL = {
     "ruby": re.compile(r"""<<[-~]?(?:(['"`])(?!.{0,60}?\1)|\w{60})|(?><<[-~]?['"`\w][^<\n]{0,80}){12}"""),
     "python": re.compile(r"\n[ \t]{380}"),
-    "yaml": re.compile(r"[ \t]{100}|(?>[-?:][ \t].{0,20}?(?=[-?:][ \t])){25}"),
+    "yaml": re.compile(r"(?m)[ \t]{80}|^(?>.*?[-?:][ \t]){25}"),
 }
 
 
