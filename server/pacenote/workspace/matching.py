@@ -10,9 +10,18 @@ from typing import Literal
 
 from pacenote.errors import ActionError
 from pacenote.workspace.document import indentation
+from pacenote.workspace.reindenting import filled, indent_step, reindented, with_margin
 
 WORD = re.compile(r"\w+")
 SPACE = re.compile(r"\s+")
+# Of a script that puts spaces between words: not Thai, Lao, Burmese, Khmer, Chinese, Japanese or Korean.
+LETTER = r"(?:[^\W\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3000-\ud7ff\uf900-\uffef]|[\u0300-\u036f])"
+# A place within a word, a name with hyphens or a decimal number. An escape such as \n starts no word.
+INSIDE = re.compile(
+    rf"(?<={LETTER})(?<!\\[nrt])(?={LETTER})"
+    r"|(?<=[A-Za-z]-)(?=[A-Za-z])|(?<=[A-Za-z])(?=-[A-Za-z])"
+    r"|(?<=\d\.)(?=\d)|(?<=\d)(?=\.\d)"
+)
 MOST_SHOWN, CANDIDATES, LONGEST_SHOWN = 20, 30, 200
 
 
@@ -23,24 +32,78 @@ def replace_once(text: str, old: str, new: str) -> str:
     if _squeezed(old) not in _squeezed(text):  # a model cannot see how the file composes its accents
         form: Literal["NFC", "NFD"] = "NFC" if unicodedata.is_normalized("NFC", text) else "NFD"
         old, new = unicodedata.normalize(form, old), unicodedata.normalize(form, new)
-    if exact := list(islice(_starts(text, old), MOST_SHOWN + 1)):
+    if exact := list(islice(_starts_of_words(text, old), MOST_SHOWN + 1)):
         start = _only(text, exact)
-        before = text[text.rfind("\n", 0, start) + 1 : start]
-        if not (before.isspace() and indentation(old)):  # or the match is by chance, and the indentation is wrong
-            return text[:start] + new + text[start + len(old) :]
-    loose = _squeezed(old).strip()
-    starts = list(islice(_starts(_squeezed(text), loose), MOST_SHOWN + 1))
+        # Otherwise `old` takes only a part of some line's indentation, and the match is by chance.
+        if not (_before(text, start).isspace() and indentation(old)) and not re.search(r"\n[ \t]+\Z", old):
+            return _replaced_exactly(text, start, old, new)
+    return _replaced_loosely(text, *_loose_match(text, old), old, new)
+
+
+def _replaced_exactly(text: str, start: int, old: str, new: str) -> str:
+    before, end = _before(text, start), start + len(old)
+    is_whole_lines = not before.strip() and not old.startswith("\n") and old.endswith("\n")
+    if is_whole_lines and new.strip() and not new.endswith("\n") and end < len(text):
+        new += "\n"  # or the next line would join it
+    if not before.isspace() or old.startswith("\n") or not (new or is_whole_lines):
+        return text[:start] + new + text[end:]
+    lines = with_margin(old.split("\n"), new.split("\n"), before, _following(text, start + len(old.rstrip())))
+    return text[: start - len(before)] + "\n".join(lines) + text[end:]
+
+
+def _loose_match(text: str, old: str) -> tuple[int, int]:
+    """Without the white space at the ends of `old`. Where that shows a line's start or end, the file must too."""
+    loose, outline = _squeezed(old).strip(), SPACE.sub(lambda space: "\n" if "\n" in space[0] else " ", f"\n{text}\n")
+    starts_a_line, ends_a_line = re.match(r"\s\s|[\t\n]", old), "\n" in old[len(old.rstrip()) :]
+    found = (
+        start
+        for start in _starts_of_words(outline.replace("\n", " "), loose)
+        if (not starts_a_line or outline[start - 1] == "\n")
+        and (not ends_a_line or outline[start + len(loose)] == "\n")
+    )
+    starts = list(islice(found, MOST_SHOWN + 1))
     if not starts:
-        raise ActionError(f"`old` is not in the file. The nearest lines are:\n{_nearest(text, old)}")
-    start = _only(text, _unsqueezed(text, starts))
-    (end,) = _unsqueezed(text, [starts[0] + len(loose)])
-    line_start = text.rfind("\n", 0, start) + 1
-    indents = _indents(old, text[line_start:end])
-    written = "\n".join(_reindented(line, indents) for line in _without_margins(new, old).split("\n"))
-    if text[line_start:start].strip():
+        problem = "is not in the file"
+        if loose in _squeezed(text):
+            problem = "matches only a part of a word, a number or a line. Copy whole lines"
+        raise ActionError(f"`old` {problem}. The nearest lines are:\n{_nearest(text, old)}")
+    start = _only(text, [place - 1 for place in _unsqueezed(f"\n{text}", starts)])
+    (end,) = _unsqueezed(f"\n{text}", [starts[0] + len(loose)])
+    return start, end - 1
+
+
+def _replaced_loosely(text: str, start: int, end: int, old: str, new: str) -> str:
+    before = _before(text, start)
+    margin, news = indentation(before), _without_margins(new, old).split("\n")
+    olds, found = _without_margins(old, old).split("\n"), (margin + text[start:end]).split("\n")
+    later = [[indentation(line) for line in filled(lines)[1:]] for lines in (olds, found)]
+    if len(later[0]) != len(later[1]):  # the lines are broken at other places
+        if set(later[1]) - {margin}:
+            raise ActionError(f"`old` is broken into other lines than the file's, which are:\n{_nearest(text, old)}")
+        found = [line and margin + line.lstrip() for line in olds]
+    elif margin and not indentation(olds[0]) and later[0] == later[1]:  # only the first line lacks its indentation
+        news, olds = with_margin(olds, news, margin, _following(text, end)), [margin + olds[0], *olds[1:]]
+    written = "\n".join(reindented(olds, news, found, indent_step(text.split("\n"))))
+    if before.strip():
         return text[:start] + written.lstrip(" \t") + text[end:]
     is_whole_lines = not written and text.startswith("\n", end)
-    return text[:line_start] + written + text[end + is_whole_lines :]
+    return text[: start - len(before)] + written + text[end + is_whole_lines :]
+
+
+def _before(text: str, place: int) -> str:
+    """On its line."""
+    return text[text.rfind("\n", 0, place) + 1 : place]
+
+
+def _following(text: str, place: int) -> str:
+    """The next line that is not blank."""
+    found = re.compile(r"\n([ \t]*\S.*)").search(text, place)
+    return found[1] if found else ""
+
+
+def _starts_of_words(text: str, part: str) -> Iterator[int]:
+    """Where `part` starts, unless it would start or end inside a word."""
+    return (at for at in _starts(text, part) if not (INSIDE.match(text, at) or INSIDE.match(text, at + len(part))))
 
 
 def _starts(text: str, part: str) -> Iterator[int]:
@@ -80,29 +143,6 @@ def _without_margins(new: str, old: str) -> str:
     for _ in range(below):
         new = new.rstrip(" \t").removesuffix("\n")
     return new.rstrip(" \t")
-
-
-def _indents(old: str, actual: str) -> dict[str, str]:
-    """What each indentation that the model wrote is in the file."""
-    written, found = ([indentation(line) for line in text.split("\n") if line.strip()] for text in (old, actual))
-    pairs = list(zip(written, found, strict=False))
-    return dict(reversed(pairs if len(written) == len(found) else pairs[:1]))
-
-
-def _reindented(line: str, indents: dict[str, str]) -> str:
-    own = indentation(line)
-    if not line.strip():
-        return ""
-    if own in indents:
-        return indents[own] + line[len(own) :]
-    (low, low_found), *deeper = sorted(indents.items(), key=lambda pair: len(pair[0]))
-    high, high_found = deeper[-1] if deeper else (low, low_found)
-    unit = (high_found or own)[:1] or " "
-    if deeper and len(high) > len(low):
-        scale = (len(high_found) - len(low_found)) / (len(high) - len(low))
-    else:
-        scale = 1 / 4 if unit == "\t" and "\t" not in own + low else 1
-    return unit * round(len(low_found) + scale * (len(own) - len(low))) + line[len(own) :]
 
 
 def _nearest(text: str, old: str) -> str:
