@@ -80,7 +80,9 @@ async def measure(root: Path) -> list[float]:
     )
     bench = Bench(files, settings, permissions, journal, Templates(), trajectory.add, MOST_ROOM)
     commands = CommandTools(bench, Shell(files, settings, trajectory.folder, Guise(files.root)))
-    tools = {each.spec.name: each for each in (*FileTools(bench, 0).tools(), *search.tools(bench), *commands.tools())}
+    tools = {
+        each.spec.name: each for each in (*FileTools(bench, list).tools(), *search.tools(bench), *commands.tools())
+    }
     try:
         with trajectory.held():
             seconds = [await cost(tools[name].use(arguments)) for name, arguments in CALLS.values()]

@@ -25,6 +25,7 @@ class History:
     def __init__(self, templates: Templates) -> None:
         self._templates = templates
         self._cuts = {"pruned": 0, "dropped": 0}  # how many of the first turns
+        self.latest: list[Message] = []  # what `messages` last gave, before it was marked as untrusted
 
     def messages(self, records: list[Record], tokens: int) -> tuple[Message, ...]:
         """Old tool output goes first, then whole old turns. What the user said always stays."""
@@ -43,7 +44,8 @@ class History:
             said, *results = kept[last]
             share = 2 * max(tokens - sum(sizes) + _size(results), 100) // len(results)
             kept[last] = [said, *(replace(result, content=shortened(result.content, share)) for result in results)]
-        return tuple(self._marked(message) for turn in kept for message in turn)
+        self.latest = [message for turn in kept for message in turn]
+        return tuple(map(self._marked, self.latest))
 
     def _turns(self, records: list[Record]) -> list[Turn]:
         turns: list[Turn] = []

@@ -120,7 +120,7 @@ class Run:
         shell = CommandTools(bench, Shell(files, settings, trajectory.folder, guise))
         stack.push_async_callback(shell.close)
         own = [
-            *FileTools(bench, trajectory.started.time).tools(),
+            *FileTools(bench, lambda: consultation.in_view(trajectory.records)).tools(),
             *search.tools(bench),
             *shell.tools(),
             *WebTools(bench, self.web).tools(),
