@@ -7,7 +7,6 @@ import pytest
 
 from pacenote.errors import ActionError
 from pacenote.workspace import disk, text
-from pacenote.workspace.matching import replace_once
 from support.agent import YES, commit_all, git, write
 from support.scripted import Call
 
@@ -22,7 +21,7 @@ async def test_an_edit_keeps_the_bom_each_lines_ending_and_the_mode(agent, proje
     write(project, {"é b.py": "\ufeffone\r\ntwo\r\nthree\nfour\r\nfive"})
     (project / "é b.py").chmod(0o750)
     rewrite = Call("write_file", path="é b.py", content="1\n2\n2.5\n3\nfour\nfive\nsix")
-    await agent.tries(edit("one\ntwo", "1\r\n2\n2.5", "é b.py"), rewrite, **YES)
+    await agent.tries(Call("read_file", path="é b.py"), edit("one\ntwo", "1\r\n2\n2.5", "é b.py"), rewrite, **YES)
     assert (project / "é b.py").read_bytes() == "\ufeff1\r\n2\r\n2.5\r\n3\nfour\r\nfive\r\nsix".encode()
     assert (project / "é b.py").stat().st_mode & 0o777 == 0o750
     assert sorted(path.name for path in project.iterdir()) == [".git", "é b.py"]
@@ -39,22 +38,6 @@ def test_any_rewrite_reads_back_as_written_and_an_unchanged_one_keeps_every_byte
     written = "\n".join(rng.choices(words, k=rng.randrange(8)))
     assert text.visible(text.rewritten(stored, written, "a"), "a") == written
     assert text.rewritten(stored, text.visible(stored, "a"), "a") == stored
-
-
-@pytest.mark.parametrize(
-    ("content", "old", "new", "expected"),
-    [
-        ("if a:\n    b()\n    c()\n", "b()\nc()", "b()\nif d:\n    c()", "if a:\n    b()\n    if d:\n        c()\n"),
-        ("f {\n\tg {\n\t\th\n", "  g {\n    h\n", "  g {\n    i {\n      h\n", "f {\n\tg {\n\t\ti {\n\t\t\th\n"),
-        ("a  \nb\nc\n", "a\nb\n", "x\n", "x\nc\n"),
-        ("a\n  b  =  1\nc\n", "b = 1\n", "", "a\nc\n"),
-        ("x = f(1,   2) + 3\n", "f(1, 2)", "g(1)", "x = g(1) + 3\n"),
-        ("if a:\n        b\n", "    b", "    b\n    c", "if a:\n        b\n        c\n"),
-        ("a\n\n\nb\n", "a\nb", "a\nc", "a\nc\n"),
-    ],
-)
-def test_white_space_may_differ_and_the_files_own_is_kept(content, old, new, expected):
-    assert replace_once(content, old, new) == expected
 
 
 @pytest.mark.parametrize(

@@ -64,6 +64,14 @@ class Consultation:
                     raise
                 model.takes_tools = False
 
+    def in_view(self, records: list[Record]) -> list[tuple[ToolCall, str]]:
+        """The calls that did not fail and their results, as the model had them when it last answered."""
+        failed = {(each.call, each.output) for each in records if isinstance(each, Observed) and not each.ok}
+        messages = self._history.latest
+        calls = (call for message in messages if message.role == "assistant" for call in message.calls)
+        results = (message.content for message in messages if message.role == "tool")
+        return [(call, result) for call, result in zip(calls, results, strict=True) if (call.id, result) not in failed]
+
     def _request(self, records: list[Record], touched: Collection[str]) -> ChatRequest:
         model, is_native = self._model, self._model.takes_tools
         pages = self._instructions.governing(touched, model.window)

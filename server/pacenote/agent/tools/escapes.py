@@ -1,0 +1,96 @@
+r"""Refuses text whose backslashes a model escaped wrongly in JSON, so that `\frac` came as a form feed and `rac`."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from pacenote.context.languages import Language, identify
+from pacenote.context.lexer import literals, scan
+from pacenote.context.validity import breaks_syntax
+from pacenote.errors import ActionError
+
+NAMES = {"\b": "a backspace", "\f": "a form feed", "\r": "a carriage return", "\t": "a tab", "\n": "a line break"}
+# A form feed on a line of its own is a page break.
+CONTROL = re.compile(r"\x08|\r(?!\n)|(?<=[^\n])\f|\f(?=[^\r\n])")
+# Tabs and line breaks are mostly meant, so these count only where the rest of a TeX command or of a path follows.
+TEX_ANYWHERE = re.compile(
+    r"\t(?:ext(?:bf|it|tt|rm|sc|sf|color|width|style|superscript|subscript)|ableofcontents|herefore|oprule|imes|heta)\b"
+    r"|\t(?:ext|itle|ilde|hanks|ag|frac|erm|odo)(?=\{)"
+    r"|\n(?:abla|ew(?:line|page|command|theorem|environment)|o(?:indent|number|tin|cite|pagebreak)|ormalsize)(?![a-z])"
+)
+TEX_IN_MATHS = re.compile(r"(?:\t(?:au|o|op|an|anh|riangle|oday|t|iny)|\n(?:eq|e|u|ot|eg|i|mid|leq|geq|ode))(?![a-z])")
+MATHS = re.compile(
+    r"\$\$(?!\n)[^$]{1,2000}\$\$|\$(?=\S)[^$]{1,200}(?<=\S)\$|(?<!\$)\$\s[a-z][^$]{0,200}\$|\\\([^$]{1,200}?\\\)"
+)
+WINDOWS_PATH = re.compile(
+    r"""(?:(?<![\w$])[A-Z]:|%\w+%)(?:\\[\w.-]+)*+\t[a-z]|[`"'=][A-Z]:\n[a-z]|\b[A-Z]:\n[a-z][\w.-]*[\\\t]"""
+)
+SPLIT_LITERAL = re.compile(r"(?<=[=(, ])(['/])\n\1(?=[;),:g ])")  # of a character, or a regular expression
+ONE_LINE_STRINGS = frozenset({"python", "javascript", "java", "go", "c", "csharp", "lua", "json", "curly"})
+BEYOND_THE_LEXER = re.compile(r'R"\w*\(|@\$?"|</\w|/>|\[=+\[')  # raw strings and JSX
+
+
+def refuse_control_characters(written: str, before: str) -> None:
+    """`written` is as it came, since a carriage return later counts as a line break."""
+    known = set(before.split("\n"))
+    for line in written.replace("\r\n", "\n").split("\n"):
+        found = CONTROL.search(line)
+        if found and not (line in known or line[found.start() : found.end() + 3] in before):
+            raise _refusal(line[max(found.start() - 20, 0) : found.end() + 20], found[0])
+
+
+def refuse_misread(before: str, after: str, name: str) -> None:
+    """Both are the whole file. What it held already is no fault."""
+    language = identify(name)
+    for found in Counter(_suspects(after, language)) - Counter(_suspects(before, language)):
+        raise _refusal(found, "\t" if "\t" in found else "\n")
+    if language.family in ONE_LINE_STRINGS and _splits_a_string(before, after, language):
+        raise ActionError(
+            r"A string would not end on its line. Close it; if it should hold \n, write that as \\n in JSON."
+        )
+    if _is_escaped_twice(before, after, language):
+        raise ActionError(r"The text is escaped twice. In JSON, write a line break as \n and a quote as \", only once.")
+
+
+def _refusal(excerpt: str, character: str) -> ActionError:
+    letter = "b" if character == "\b" else repr(character)[2]
+    return ActionError(
+        f"{excerpt!r} holds {NAMES[character]}, where a backslash and `{letter}` seem to be meant. "
+        rf"In JSON, write each backslash twice: \\{letter}."
+    )
+
+
+def _suspects(text: str, language: Language) -> Iterator[str]:
+    yield from WINDOWS_PATH.findall(text)
+    if language.kind == "code":
+        strings = [text[start:end] for kind, start, end in literals(text, language) if kind == "string"]
+        is_typed = language.name not in ("text", "bash", "make")  # in the others, a real tab is often the only way
+        yield from (each for each in strings if is_typed and "\t" in each and "\n" not in each)
+        texts = [each for each in strings if "$" in each or "\\" in each]
+    else:
+        texts = [text] if language.name in ("latex", "markdown") or "$" in text else []
+    for each in texts:
+        yield from TEX_ANYWHERE.findall(each)
+        yield from (found for maths in MATHS.findall(each) for found in TEX_IN_MATHS.findall(maths))
+    if language.name == "latex":  # in mid-line, or before a bracket, these are no words of a sentence
+        yield from re.findall(r"(?<=[^\s&])[ ]?\t[a-z]+|[\t\n](?:ode|u|au|e|eq)(?=[\[_^{])| \n(?:eq|e|u) ", text)
+
+
+def _splits_a_string(before: str, after: str, language: Language) -> bool:
+    """The lexer decides where it can, since most grammars let a line break pass in a string."""
+    was, now = (scan(each, language).broken + 2 * len(SPLIT_LITERAL.findall(each)) for each in (before, after))
+    needs_a_parser = language.name == "python" or now - was == 1 or BEYOND_THE_LEXER.search(after)
+    return now > was and (not needs_a_parser or breaks_syntax(before, after, language))
+
+
+def _is_escaped_twice(before: str, after: str, language: Language) -> bool:
+    if "\n" not in after.strip() and after.strip().endswith("\\n") and after.count("\\n") > 1:
+        return True
+    was, now = (
+        each.count("\\n") + each.count('\\"') - _escapes_in_literals(each, language) for each in (before, after)
+    )
+    return now > was and breaks_syntax(before, after, language)
+
+
+def _escapes_in_literals(text: str, language: Language) -> int:
+    return sum(text.count("\\n", *span) + text.count('\\"', *span) for _, *span in literals(text, language))

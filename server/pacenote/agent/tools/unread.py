@@ -1,0 +1,93 @@
+"""Refuses to replace a file unless the model has all of its text before it.
+
+That is worked out from the last request, so output that was cut or pruned does not count, and a resumed run's does.
+"""
+
+import re
+from contextlib import suppress
+from functools import cache
+from itertools import takewhile
+from pathlib import Path
+
+from pacenote.errors import ActionError
+from pacenote.models.base import ToolCall
+from pacenote.workspace import text
+from pacenote.workspace.document import ANY_BREAK
+from pacenote.workspace.files import Files
+from pacenote.workspace.matching import replace_once
+from pacenote.workspace.secrets import MASK
+
+Step = tuple[ToolCall, str]  # with its result
+PAGE_NOTE = re.compile(r"\[Lines (\d{1,9})-(\d{1,9}) of (\d{1,7})\. Give start and end for others\.\]\n")
+CUT = re.compile(r"\n\[… [\d,]+ characters left out …\]\n")
+UNKNOWN = "\0"  # stands for a line; no text file holds it
+
+
+def page_note(first: int, last: int, total: int) -> str:
+    return f"[Lines {first}-{last} of {total}. Give start and end for others.]\n"
+
+
+def refuse_unread(files: Files, path: Path, lines: list[str], steps: list[Step]) -> None:
+    """`lines` are the file's as it is now."""
+    lines, name = lines[:-1] if lines[-1] == "" else lines, files.name_of(path)
+    shown = text.masked(lines) if lines else []
+    whole = "\n".join(shown).strip()
+    commands = ((str(call.sendable_arguments.get("command")), result) for call, result in steps if call.name == "run")
+    if not whole or any(path.name in command and whole in result for command, result in commands):
+        return
+    known = _known(files, path, steps) or [UNKNOWN] * len(lines)
+    if len(known) != len(lines) or not all(map(_may_be, known, lines, shown)):
+        raise ActionError(f"{name} has changed since you last saw it. Read it again first, or use edit_file.")
+    if unread := [row for row, line in enumerate(lines) if line.strip() and known[row] == UNKNOWN]:
+        *_, last = takewhile(lambda row: known[row] == UNKNOWN, range(unread[0], len(lines)))
+        raise ActionError(
+            f"write_file replaces all of {name}, and you have not read lines {unread[0] + 1}-{last + 1} of "
+            f"{len(lines)}, or they have been dropped to save room. Use edit_file, or read all of it first."
+        )
+
+
+def _may_be(known: str, line: str, shown: str) -> bool:
+    """A result is masked once more as a whole, which may hide more of a line than the file's own masking."""
+    return known in (UNKNOWN, line, shown) or (MASK in known and line.startswith(known.partition(MASK)[0]))
+
+
+def _known(files: Files, path: Path, steps: list[Step]) -> list[str]:
+    """The file's lines as the model has reason to think they are; none if it knows nothing of them."""
+
+    @cache
+    def is_this_file(name: str) -> bool:
+        with suppress(ActionError):
+            return files.resolve(name) == path
+        return False
+
+    known: list[str] = []
+    for call, result in steps:
+        given = {key: ANY_BREAK.sub("\n", str(value)) for key, value in call.sendable_arguments.items()}
+        if call.name not in ("read_file", "write_file", "edit_file") or not is_this_file(given.get("path", "")):
+            continue
+        if call.name == "read_file":
+            known = _after_reading(known, result)
+        elif call.name == "write_file":
+            content = given.get("content", "").removeprefix("\ufeff")
+            known = [] if CUT.search(content) else content.removesuffix("\n").split("\n")
+        elif known:
+            known = _after_editing(known, given.get("old", ""), given.get("new", ""))
+    return known
+
+
+def _after_reading(known: list[str], result: str) -> list[str]:
+    note = PAGE_NOTE.match(result)
+    if note is None:
+        return [] if CUT.search(result) or re.fullmatch(r"\[[A-Z].*\.\]", result) else result.split("\n")
+    (first, last, total), page = map(int, note.groups()), result[note.end() :].split("\n")
+    known = known if len(known) == total else [UNKNOWN] * total
+    if len(page) == last - first + 1 and not CUT.search(result):
+        known[first - 1 : last] = page
+    return known
+
+
+def _after_editing(known: list[str], old: str, new: str) -> list[str]:
+    try:
+        return replace_once("\n".join([*known, ""]), old, new).removesuffix("\n").split("\n")
+    except ActionError:  # the edit was to a part that it has not read
+        return []
