@@ -9,7 +9,8 @@ from pacenote.agent.consultation import MARGIN, too_long
 from pacenote.agent.history import shortened
 from pacenote.agent.untrusted import marked, sendable, spoken
 from pacenote.chat import brief, reading, slash, surroundings
-from pacenote.chat.fitting import fitted
+from pacenote.chat.fitting import fitted, refuse_syntax_errors
+from pacenote.chat.fragments import refuse_fragment
 from pacenote.chat.proposal import Edit, NewFile, Proposal
 from pacenote.chat.selection import Selection
 from pacenote.chat.slash import Command, Request
@@ -171,7 +172,10 @@ class Conversation:
         if yields == "file" or (path and not f"/{self.selection.name}".endswith(f"/{path}")):
             proposal: Proposal = NewFile(self.files, path, block.text.split("\n"))
         else:
-            proposal = Edit(self.selection, snapshot, fitted(block.text, snapshot, self.selection.language))
+            written = fitted(block.text, snapshot, self.selection.language)
+            proposal = Edit(self.selection, snapshot, written)
+            refuse_fragment(written, snapshot, self.selection.language, turn.request.words)
+            refuse_syntax_errors(written, snapshot, self.selection.language)
         if proposal.hunks:
             turn.proposal, turn.words = proposal, reading.without(turn.words, block)
 
