@@ -19,6 +19,7 @@ class Block(NamedTuple):
     text: str
     info: str | None = None  # what follows a code block's opening fence; None for prose
     is_closed: bool = True
+    rows: range = range(0)  # of a code block, with its fences
 
 
 def plain(text: str) -> str:
@@ -54,20 +55,23 @@ def fenced(text: str, info: str = "") -> str:
 def blocks(text: str) -> Iterator[Block]:
     """Prose and fenced code, in order. Models nest fences of one length, so one that names a language opens again."""
     lines: list[str] = []
-    opening, depth = None, 0
-    for line in text.split("\n"):
+    opening, depth, top = None, 0, 0
+    for row, line in enumerate(text.split("\n")):
         fence = OPENING.fullmatch(line)
         if opening and fence and fence[2].startswith(opening[2]) and len(fence[1]) < len(opening[1]) + 4:
             depth += 1 if fence[3].strip() else -1
         if opening is None and fence:
             yield Block("\n".join(lines))
-            lines, opening, depth = [], fence, 1
+            lines, opening, depth, top = [], fence, 1, row
         elif opening and not depth:
-            yield Block("\n".join(lines), opening[3].strip())
+            yield Block("\n".join(lines), opening[3].strip(), rows=range(top, row + 1))
             lines, opening = [], None
         else:
             lines.append(line.removeprefix(opening[1]) if opening else line)
-    yield Block("\n".join(lines), opening[3].strip(), is_closed=False) if opening else Block("\n".join(lines))
+    if opening:
+        yield Block("\n".join(lines), opening[3].strip(), is_closed=False, rows=range(top, top + len(lines) + 1))
+    else:
+        yield Block("\n".join(lines))
 
 
 def _ticks(text: str, fewest: int) -> str:

@@ -214,8 +214,8 @@ def test_tests_go_in_a_new_file(opening, chat, model, project):
 def test_a_user_adds_a_command_by_adding_a_file(chat, model, settings_file):
     template = "\ufeff{# Edit: Add types #}\r\nType {{ path }} in {{ language }}, é. {{ words }}\r\n \r\n"
     write(settings_file.parent, {"prompts/chat/commands/Types.jinja": template})
-    model.says("```\nanything\n```")
-    assert "+    anything" in chat("/types {{ 1 + 1 }}", "--json")["diff"]
+    model.says(f"```\n{METHOD.replace('xs)', 'xs: list)')}\n```")
+    assert "+    def total(self, xs: list):" in chat("/types {{ 1 + 1 }}", "--json")["diff"]
     assert model.prompt.endswith("\n\nType a.py in python, é. {{ 1 + 1 }}")
     write(settings_file.parent, {"prompts/chat/commands/Types.jinja": ""})
     assert "gives no text" in chat("/types").stderr

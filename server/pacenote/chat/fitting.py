@@ -1,14 +1,19 @@
 """Fits a model's code to the selection. Models repeat the lines around it, start at the margin, and use spaces."""
 
+import re
 from collections import Counter
-from itertools import accumulate, takewhile
+from itertools import takewhile
 
-from pacenote.chat.selection import definitions
+from pacenote.chat.indenting import indented
+from pacenote.chat.selection import definitions, is_small
 from pacenote.chat.surroundings import Snapshot
 from pacenote.context.languages import Language
-from pacenote.context.lexer import closes_block, lines_in_literals
+from pacenote.context.lexer import closes_block
+from pacenote.context.validity import syntax_errors
 from pacenote.errors import ActionError
 from pacenote.workspace.document import indentation
+
+AND_SO_ON = re.compile(r"\s*(?://|#|--|/\*|<!--)\s*(?:\.\.\.|…).*")
 
 
 def fitted(code: str, snapshot: Snapshot, language: Language) -> list[str]:
@@ -18,16 +23,35 @@ def fitted(code: str, snapshot: Snapshot, language: Language) -> list[str]:
     written = _without_repeats(_stripped(code.split("\n")), snapshot, headings, language)
     filled = [row for row, line in enumerate(selected) if line.strip()]
     if filled and written:
-        written = _indented(written, [selected[row] for row in filled], language)
-        written = [*selected[: filled[0]], *written, *selected[filled[-1] + 1 :]]
+        choices = indented(written, [selected[row] for row in filled], language), written
+        written, as_it_came = ([*selected[: filled[0]], *each, *selected[filled[-1] + 1 :]] for each in choices)
+        if _has_errors(edited(snapshot, written), language) and not _has_errors(edited(snapshot, as_it_came), language):
+            written = as_it_came if _has_errors(lines, language) else written  # the selection's indentation was wrong
     before, after = (
         Counter((each.owner, each.signature) for each in found)
-        for found in (known, definitions([*lines[: rows.start], *written, *lines[rows.stop :]], language))
+        for found in (known, definitions(edited(snapshot, written), language))
     )
     added = {line.strip() for line in written} - {line.strip() for line in selected}
     if headings & added or before.keys() & (after - before).keys():
         raise ActionError("It repeats definitions from outside the selection. Select more, or use /agent.")
+    if any(AND_SO_ON.fullmatch(line) and line.strip() in added for line in written[:1] + written[-1:]):
+        raise ActionError("Its first or last line is a placeholder. Ask for the whole selection.")
     return written
+
+
+def edited(snapshot: Snapshot, written: list[str]) -> list[str]:
+    """The whole document, with `written` in the selection's place."""
+    return [*snapshot.lines[: snapshot.rows.start], *written, *snapshot.lines[snapshot.rows.stop :]]
+
+
+def refuse_syntax_errors(written: list[str], snapshot: Snapshot, language: Language) -> None:
+    """Only in a file that has none, since mending one error can uncover others."""
+    if _has_errors(edited(snapshot, written), language) and not _has_errors(snapshot.lines, language):
+        raise ActionError("It would leave the file with a syntax error. Ask again, or select whole blocks.")
+
+
+def _has_errors(lines: list[str], language: Language) -> bool:
+    return is_small(lines) and syntax_errors("\n".join(lines), language) > 0
 
 
 def _without_repeats(written: list[str], snapshot: Snapshot, headings: set[str], language: Language) -> list[str]:
@@ -51,30 +75,6 @@ def _repeated(before: list[str], written: list[str], selected: list[str]) -> int
 
 def _ends_further_left(lines: list[str]) -> bool:
     return bool(lines) and len(indentation(lines[-1])) < len(indentation(lines[0]))
-
-
-def _indented(written: list[str], selected: list[str], language: Language) -> list[str]:
-    """`selected` has no blank lines. A string's lines stay as they are, unless they were indented with the code."""
-    inside, offsets = lines_in_literals("", "\n".join(written), language), accumulate(len(line) + 1 for line in written)
-    code = [0] + [
-        row
-        for row, (line, offset) in enumerate(zip(written[1:], offsets, strict=False), 1)
-        if line.strip() and not (inside.get(offset) == "string" and (line in selected or not indentation(line)))
-    ]
-    widths = {row: len(indentation(written[row])) for row in code}
-    if any(line.startswith("\t") for line in selected) and not any(line.startswith(" " * 2) for line in selected):
-        unit = 4 if all(width % 4 < 2 for width in widths.values()) else 2
-        if not any(written[row].startswith("\t") for row in code):
-            tabbed = {
-                row: "\t" * (width // unit) + written[row][width - width % unit :] for row, width in widths.items()
-            }
-            written = [tabbed.get(row, line) for row, line in enumerate(written)]
-    margin, second = indentation(selected[0]), indentation(selected[1]) if selected[1:] else ""
-    if indentation(written[0]):
-        return written
-    only_the_first = len(second) > len(margin) and code[1:] and indentation(written[code[1]]) == second
-    shifted = {0} if only_the_first else set(code)
-    return [margin * (row in shifted) + line for row, line in enumerate(written)]
 
 
 def _stripped(lines: list[str]) -> list[str]:

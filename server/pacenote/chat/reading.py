@@ -4,10 +4,11 @@ import posixpath
 import re
 from difflib import SequenceMatcher
 
+from pacenote.chat.fences import code_blocks
 from pacenote.chat.slash import Yield
 from pacenote.context.languages import BY_NAME, BY_SUFFIX, PLAIN, Language
 from pacenote.errors import ActionError
-from pacenote.inert import OPENING, Block, blocks, fenced
+from pacenote.inert import OPENING, Block
 
 HAND_OFF = re.compile(r"^[*_ ]*HANDOFF:[*_ ]*(.*)\s*\Z", re.MULTILINE)
 PATH = re.compile(r"""\b(?:path|file|filename|title)=["']?([^\s"']+)""")
@@ -25,12 +26,12 @@ def without_hand_off(answer: str) -> tuple[str, str | None]:
 
 def offered(answer: str, selected: list[str], language: Language, yields: Yield) -> Block | None:
     """Where the user may only have asked a question, a block counts if it is marked, or is much like the selection."""
-    code = [block for block in blocks(answer) if block.info is not None]
+    if yields == "answer":
+        return None
+    code = code_blocks(answer, selected, language)
     marked = [block for block in code if "edit" in _words(block) or path_of(block)]
     if yields == "file":
         return max(marked or code, key=lambda block: len(block.text), default=None)
-    if yields == "answer":
-        return None
     is_wanted, candidates = (
         yields == "edit" or bool(marked),
         marked or [each for each in code if _is_in(each, language)],
@@ -53,8 +54,8 @@ def offered(answer: str, selected: list[str], language: Language, yields: Yield)
 
 
 def without(answer: str, block: Block) -> str:
-    kept = (each for each in blocks(answer) if each != block)
-    return "\n".join(each.text if each.info is None else fenced(each.text, each.info) for each in kept).strip()
+    lines = answer.split("\n")
+    return "\n".join([*lines[: block.rows.start], *lines[block.rows.stop :]]).strip()
 
 
 def path_of(block: Block, *, or_in_a_comment: bool = False) -> str:

@@ -13,9 +13,13 @@ from pacenote.workspace.files import Files
 MOST_PARSED_LINES, MOST_PARSED_CHARACTERS = 20_000, 1_000_000
 
 
+def is_small(lines: list[str]) -> bool:
+    """Enough to be parsed."""
+    return len(lines) <= MOST_PARSED_LINES and sum(map(len, lines)) <= MOST_PARSED_CHARACTERS
+
+
 def definitions(lines: list[str], language: Language) -> list[Symbol]:
-    is_small = len(lines) <= MOST_PARSED_LINES and sum(map(len, lines)) <= MOST_PARSED_CHARACTERS
-    found = symbols("\n".join(lines), language) if is_small else []
+    found = symbols("\n".join(lines), language) if is_small(lines) else []
     return [symbol for symbol in found if symbol.kind != "value"]
 
 

@@ -1,0 +1,177 @@
+"""Refuses an answer that is only a part of the selection, since the rest would be deleted.
+
+A fragment and a deletion look alike. What tells them apart is where the missing lines were, whether anything has taken
+over their job, and whether the user asked for something to go.
+"""
+
+import re
+from dataclasses import dataclass
+
+from pacenote.chat.fitting import edited
+from pacenote.chat.selection import definitions
+from pacenote.chat.surroundings import Snapshot
+from pacenote.context.languages import Language
+from pacenote.context.lexer import literals, opens_block, scan
+from pacenote.context.lexicon import KEYWORDS
+from pacenote.errors import ActionError
+from pacenote.workspace.changes import Change
+from pacenote.workspace.likeness import Alignment, aligned, rewrites
+
+NAME = re.compile(r"[^\W\d]\w*")
+ASSIGNED = re.compile(r"(?:[\w<>\[\]*&]+ +)*?[$*]?([^\W\d]\w*)(?: *: *[\w\[\]<>, |]+?)? *:?=(?!=)")
+ASKS_FOR_LESS = re.compile(
+    r"\b(?:remov|delet|drop|strip|eras|prun|trim|cut\b|rid of|take out|unused|dead\b|unreachable|redundant|duplicat"
+    r"|dedup|shorte|summar|condens|merg|combin|inlin|stub|keep only|only keep|leave only"
+    r"|entfern|lösch|supprim|enl[eè]v|retir|elimin|borr|quita|rimuov|verwijder|usuń|удал|убер|убра)|删|移除|去掉|削除|삭제|제거",
+    re.IGNORECASE,
+)
+MOST_SHRINKAGE = 3  # old lines to one new line that has nothing in common with them
+FEWEST_AT_AN_END = 3  # lines; fewer may go with a change of structure, as `finally: f.close()` does for `with`
+
+
+@dataclass(frozen=True)
+class Rewrite:
+    old: list[str]  # the lines of code, stripped and without comments
+    new: list[str]
+    alignment: Alignment
+    dropped: list[Change]  # runs of old lines that nothing has replaced
+
+    @property
+    def only_deletes(self) -> bool:
+        return set(self.new) <= set(self.old)
+
+    @property
+    def is_restructured(self) -> bool:
+        return any(gap.old and gap not in self.dropped for gap in self.alignment.gaps)
+
+    @property
+    def drops_half(self) -> bool:
+        return 2 * sum(len(gap.old) for gap in self.dropped) >= len(self.old)
+
+    @property
+    def dropped_at_the_ends(self) -> int:
+        return sum(len(gap.old) for gap in self.dropped if gap.top == 0 or gap.rows.stop == len(self.old))
+
+
+def refuse_fragment(written: list[str], snapshot: Snapshot, language: Language, request: str) -> None:
+    """`request` is the user's own words."""
+    old, new = _code(snapshot.selected, language), _code(written, language)
+    comments = _comments(written, language) - _comments(snapshot.selected, language)
+    commented_out = comments - set(map(_words, new))
+    old = [line for line in old if _words(line) not in commented_out]
+    if not old:
+        return
+    alignment = aligned(old, new)
+    rewrite = Rewrite(old, new, alignment, _dropped(old, new, alignment, language))
+    adds_comments = bool(comments)
+    gone = _names(old) - _names(new)
+    names_what_goes = any(len(name) > 3 for name in gone & _names([request]))
+    if ASKS_FOR_LESS.search(request) or (rewrite.only_deletes and names_what_goes and not adds_comments):
+        is_fragment = not rewrite.only_deletes and rewrite.dropped_at_the_ends and rewrite.drops_half
+        is_fragment = is_fragment and not names_what_goes
+    elif rewrite.only_deletes:
+        is_fragment = rewrite.dropped_at_the_ends and (adds_comments or rewrite.drops_half)
+        is_fragment = is_fragment or (adds_comments and rewrite.drops_half) or _loses_a_value(rewrite, snapshot)
+    else:
+        is_fragment = (
+            rewrite.drops_half
+            or rewrite.dropped_at_the_ends >= (FEWEST_AT_AN_END if rewrite.is_restructured else 1)
+            or _loses_a_value(rewrite, snapshot)
+            or _loses_a_definition(rewrite, written, snapshot, language)
+        )
+    if is_fragment or _unbalances(written, snapshot, language):
+        raise ActionError(
+            "The code is only a part of the selection, and the rest would be deleted. "
+            "Ask for the whole selection, or say what should be removed."
+        )
+
+
+def _dropped(old: list[str], new: list[str], alignment: Alignment, language: Language) -> list[Change]:
+    """Not lines that have moved, nor those whose names another line has taken up, as `sum(xs)` does a loop's."""
+    taken_up: set[str] = set()
+    if language.kind == "code":
+        unpaired = {line for gap in alignment.gaps for line in gap.old}
+        taken_up = _names([line for gap in alignment.gaps for line in gap.new]) - _names(list(set(old) - unpaired))
+        taken_up = taken_up.union(*(_names([after]) - _names([before]) for before, after in alignment.pairs))
+    if any(_takes_in_its_block(*pair, language) for pair in alignment.pairs):
+        return []
+    kept = set(new)
+    return [
+        gap
+        for gap in alignment.gaps
+        if len(gap.old) >= MOST_SHRINKAGE * len(gap.new) and not kept.issuperset(gap.old)
+        if not (rewrites(gap.old, gap.new) if gap.new else _is_taken_up(gap.old, taken_up))
+    ]
+
+
+def _takes_in_its_block(old: str, new: str, language: Language) -> bool:
+    """As `fun f() = g()` does."""
+    return opens_block(old, language) and not opens_block(new, language) and bool(_names([new]) - _names([old]))
+
+
+def _is_taken_up(lines: list[str], names: set[str]) -> bool:
+    return 3 * sum(not names.isdisjoint(_names([line])) for line in lines) >= len(lines)
+
+
+def _loses_a_value(rewrite: Rewrite, snapshot: Snapshot) -> bool:
+    """Whether a name is still used as before, while the line that first set it has gone."""
+    gaps, known = rewrite.alignment.gaps, _names(snapshot.above)
+    gone, fresh = {line for gap in gaps for line in gap.old}, [line for gap in gaps for line in gap.new]
+    is_rebound = _names([line for line in fresh if not re.match(r"return\b", line)]).union(
+        *(_names([after]) - _names([before]) for before, after in rewrite.alignment.pairs),
+        (found[1] for line in rewrite.new if (found := ASSIGNED.match(line))),
+    )
+    used = _names([re.sub(r"""\.\w+|"[^"]*"|'[^']*'""", "", line) for line in rewrite.new]) - is_rebound
+    for line in rewrite.old:
+        found = ASSIGNED.match(line)
+        if found and line in gone and found[1] in used and found[1] not in known:
+            return True
+        known |= _names([line])
+    return False
+
+
+def _loses_a_definition(rewrite: Rewrite, written: list[str], snapshot: Snapshot, language: Language) -> bool:
+    """One that is renamed, or was used only here and has been inlined, is not lost."""
+    texts = snapshot.lines, edited(snapshot, written)
+    before, after = ({each.name for each in definitions(text, language)} for text in texts)
+    old, new = "\n".join(rewrite.old), _names(rewrite.new)
+    assigned = {found[1] for line in rewrite.new if (found := ASSIGNED.match(line))}
+    lost = [name for name in before - after - assigned if name in new or NAME.findall(old).count(name) == 1]
+    return len(lost) > len(after - before)
+
+
+def _unbalances(written: list[str], snapshot: Snapshot, language: Language) -> bool:
+    """In a language with no grammar, this is all that shows a block which has lost one of its ends."""
+    if language.grammar or language.kind == "prose" or len(written) >= len(snapshot.selected):
+        return False
+    before, after = (scan("\n".join(lines), language) for lines in (snapshot.selected, written))
+    return before.imbalance == 0 and after.imbalance > after.broken
+
+
+def _names(lines: list[str]) -> set[str]:
+    return set(NAME.findall("\n".join(lines))) - KEYWORDS
+
+
+def _comment_spans(text: str, language: Language) -> list[tuple[int, int]]:
+    """Docstrings too."""
+    docstrings = {found.end() for found in re.finditer(r"""(?m)^[ \t]*[rR]?(?="{3}|'{3})""", text)}
+    return [(start, end) for kind, start, end in literals(text, language) if kind == "comment" or start in docstrings]
+
+
+def _comments(lines: list[str], language: Language) -> set[str]:
+    text = "\n".join(lines)
+    return {_words(line) for start, end in _comment_spans(text, language) for line in text[start:end].split("\n")}
+
+
+def _words(line: str) -> str:
+    return " ".join(re.findall(r"\w+", line))
+
+
+def _code(lines: list[str], language: Language) -> list[str]:
+    """Not closers, which any fragment may share with the selection's end."""
+    text, parts, done = "\n".join(lines), [], 0
+    for start, end in _comment_spans(text, language):
+        parts.append(text[done:start] + "\n" * text.count("\n", start, end))
+        done = end
+    stripped = map(str.strip, "".join([*parts, text[done:]]).split("\n"))
+    return [line for line in stripped if re.search(r"\w", line) and not re.fullmatch(r"end|fi|done|pass|</\w+>", line)]
