@@ -148,3 +148,14 @@ def test_a_draft_from_another_file_with_no_model(settings_file, start, project):
     nvim.shows("cord(user, strict=True)")
     nvim.press("<Tab>")
     assert nvim.holds("def g(user):", "    audit_log.record(user, strict=True)")
+
+
+def test_the_dot_command_repeats_accepted_text(model, start):
+    model.says("total(1)")
+    nvim = start()
+    nvim.edit("a.py", "a = 1\n")
+    nvim.reaches("ready")
+    nvim.press("ob = ")
+    nvim.shows("total(1)")
+    nvim.press("<Tab> + 2<Esc>.")
+    assert nvim.holds("a = 1", "b = total(1) + 2", "b = total(1) + 2")

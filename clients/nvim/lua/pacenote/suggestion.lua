@@ -159,11 +159,11 @@ local function accept(portion)
     return false
   end
   local text = portion(taken.text)
-  local lines, rest, column = vim.split(text, "\n", { plain = true }), taken.text:sub(#text + 1), #taken.before
+  local rest, column = taken.text:sub(#text + 1), #taken.before
   local replaced = portions.replaced(taken.after:sub(1, taken.replaces), text, rest)
   undo.as_one_step(function()
-    vim.api.nvim_buf_set_text(0, taken.row, column, taken.row, column + replaced, lines)
-    vim.api.nvim_win_set_cursor(0, { taken.row + #lines, (#lines == 1 and column or 0) + #lines[#lines] })
+    vim.api.nvim_buf_set_text(0, taken.row, column, taken.row, column + replaced, {})
+    vim.api.nvim_paste(text, false, -1) -- which, unlike setting the text, the . command repeats
   end)
   report_accept(taken, rest)
   show(rest ~= "" and vim.tbl_extend("force", here(), { text = rest, replaces = taken.replaces - replaced, item = taken.item }) or nil)
