@@ -13,6 +13,11 @@ LIVE = re.compile(
     r"|(?<=<)(?=[!?]|[a-z][\w+.-]*+(?:[:\s/]|$)|script|style|pre|textarea|plaintext)",
     re.IGNORECASE,
 )
+# Padding that could push the rest of a command out of sight, and characters that take no room or pass for a space.
+PADDING = re.compile(r"(?<=\S)[ \t]{9,}|(?<![ \t])[ \t]{33,}|\t{5,}")
+BLANK_LINES = re.compile(r"\n(?:[ \t]*\n){3,}")
+UNSEEN = re.compile(r"[^\S \t\n]|[\xad\u115f\u1160\u200b-\u200f\u2060-\u2064\u2800\u3164\ufeff\uffa0]")
+MOST_LINES_AT_A_GLANCE, MOST_CHARACTERS_AT_A_GLANCE = 5, 400
 
 
 class Block(NamedTuple):
@@ -25,6 +30,21 @@ class Block(NamedTuple):
 def plain(text: str) -> str:
     """With terminal escapes and marks that reorder text spelt out."""
     return CONTROL.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
+
+
+def unpadded(text: str) -> str:
+    """For what the user has to approve: long runs of white space are counted, and not drawn."""
+    text = UNSEEN.sub(lambda found: ascii(found[0])[1:-1], plain(text))
+    text = BLANK_LINES.sub(lambda run: f"\n[{run[0].count(chr(10)) - 1} blank lines]\n", text)
+    return PADDING.sub(lambda run: f" [{len(run[0])} spaces] ", text)
+
+
+def size_note(text: str) -> str:
+    """To go beside a question about a text whose start may have scrolled away; empty for a short one."""
+    lines = text.strip().count("\n") + 1
+    if lines > MOST_LINES_AT_A_GLANCE:
+        return f"It has {lines} lines."
+    return f"It has {len(text):,} characters." if len(text) > MOST_CHARACTERS_AT_A_GLANCE else ""
 
 
 def markdown(text: str) -> str:

@@ -41,8 +41,7 @@ class Steps:
         self.finish()
         always = Action("allowAll", f"Allow {question.always} in this run", partial(settle, "always"))
         actions = [Action("allow", yes, partial(settle, "yes")), *[always] * bool(question.always)]
-        parts = [inert.markdown(question.text), question.detail and inert.code(question.detail, question.language)]
-        text = "\n\n".join(filter(None, parts))
+        text = _asked(question)
         entry = self._board.add(text, *actions, Action("refuse", no, partial(settle, "no")))
         self._board.is_waiting, decision = True, None
         try:
@@ -62,6 +61,13 @@ class Steps:
             self._board.set(self._entry, draw)
         elif self._parts or self._latest:
             self._entry = self._board.add(draw)
+
+
+def _asked(question: Question) -> str:
+    is_diff = question.language == "diff"
+    detail = question.detail if is_diff else inert.unpadded(question.detail)
+    parts = [inert.markdown(question.text), detail and inert.code(detail, question.language)]
+    return "\n\n".join(filter(None, [*parts, "" if is_diff else inert.size_note(detail)]))
 
 
 def _drawn(parts: list[str], latest: Saying | Calling | None) -> str:
