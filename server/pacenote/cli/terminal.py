@@ -121,8 +121,12 @@ class Terminal:
     async def ask(self, question: Question) -> Decision:
         if not self.is_attended:
             return "nobody"
-        if question.detail:
-            self.write(question.detail, "cyan", question.language)
+        if question.language == "diff":
+            self.write(question.detail, language="diff")
+        elif detail := inert.unpadded(question.detail):
+            self.write(detail, "cyan")
+            if note := inert.size_note(detail):
+                self.write(note, "yellow")
         always = {"a": f"allow {question.always} in this run"} if question.always else {}
         decisions: dict[str, Decision] = {"y": "yes", "a": "always", "n": "no"}
         return decisions[await self.choose(question.text, {"y": "yes", **always, "n": "no"})]
