@@ -209,3 +209,36 @@ def test_tests_that_catch_mutants_are_offered_as_a_new_file(nvim, model, project
     nvim.press("y")
     is_idle(nvim, "accepted")
     assert (project / "tests/test_flag.py").read_text() == tests
+
+
+@pytest.mark.parametrize("keys", ["", "Vj", "Why?<Esc>"], ids=["normal", "visual", "after an answer"])
+def test_keys_straight_after_the_chat_key_reach_the_chat(keys, nvim, model):
+    model.says("Because.")
+    buffer = edit(nvim, "a.py", "def f():\n    pass\n")
+    if "?" in keys:
+        nvim.press(":Pacenote chat Why?<CR>")
+        is_idle(nvim, "Because.")
+        keys = "q"
+    nvim.press(f"{keys}<M-i>dd does what, é?<CR>")
+    eventually(lambda: model.asked and model.prompt.endswith("dd does what, é?"))
+    assert buffer[:] == ["def f():", "    pass"] and "def f():" in str(model.asked[-1].body)
+
+
+def test_they_do_so_while_the_server_is_starting(start, model, settings_file, project):
+    settings_file.write_text(model.chat_settings())
+    model.says("Because.")
+    write(project, {"a.py": "a = 1\n", "held": ""})
+    nvim = start("""CMD = { "sh", "-c", 'while [ -e held ]; do sleep 0.1; done; exec "$@"', "sh", unpack(CMD) }""")
+    nvim.press(":edit a.py<CR>V<M-i>dd does what?<CR>")
+    reads(nvim, "dd does what?")
+    (project / "held").unlink()
+    is_idle(nvim, "Because.")
+    assert "a = 1" in model.prompt and not nvim.api.eval("getbufvar('a.py', '&modified')")
+
+
+def test_they_do_so_with_no_server(start):
+    nvim = start("CMD = { 'no-such-program' }")
+    nvim.edit("a.py", "a = 1\n")
+    buffer = nvim.api.current.buffer
+    nvim.press("<M-i>dd does what?")
+    assert reads(nvim, "dd does what?") and buffer[:] == ["a = 1"]

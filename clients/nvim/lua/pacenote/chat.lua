@@ -6,10 +6,15 @@ local view = require("pacenote.chat_view")
 
 local M = {}
 
-local chats = {} ---@type table<string, table>
+local chats = {} ---@type table[] the oldest first
 local left_over = "" -- what was typed in a chat that ended with the server
 
 local function ignore() end
+
+-- The latest that passes the test.
+local function find(test)
+  return vim.iter(chats):rfind(test)
+end
 
 local function typed(chat)
   return table.concat(vim.api.nvim_buf_get_lines(chat.input, 0, -1, true), "\n")
@@ -20,8 +25,21 @@ local function set_typed(chat, text)
   view.arrange(chat)
 end
 
+-- A chat is shown before the server has opened it, and its requests wait until then.
+local function request(chat, method, params, on_result)
+  if chat.id then
+    return server.request(method, vim.tbl_extend("error", params, { chat = chat.id }), on_result)
+  end
+  chat.on_open = function()
+    request(chat, method, params, on_result)
+  end
+  if chat.has_failed then
+    chat.connect()
+  end
+end
+
 local function act(chat, action)
-  server.request("pacenote/chatAct", { chat = chat.id, action = action.id, text = chat.draft and typed(chat) }, ignore)
+  request(chat, "pacenote/chatAct", { action = action.id, text = chat.draft and typed(chat) }, ignore)
 end
 
 -- That of the entry under the cursor, or else of the latest question, or else the first there is.
@@ -51,7 +69,7 @@ local function say(chat, text, on_sent)
     local start = { line = diagnostic.lnum, character = 0 }
     return { range = { start = start, ["end"] = start }, message = diagnostic.message }
   end, found)
-  server.request("pacenote/chatSay", { chat = chat.id, text = text, diagnostics = diagnostics }, on_sent)
+  request(chat, "pacenote/chatSay", { text = text, diagnostics = diagnostics }, on_sent)
 end
 
 -- The text stays in the input until the server has taken it.
@@ -82,6 +100,11 @@ local function complete(chat)
   vim.fn.complete(vim.fn.col(".") - #word, choices)
 end
 
+local function start_typing()
+  view.focus("input")
+  vim.cmd.startinsert({ bang = true })
+end
+
 local function map_keys(chat)
   local function map(buffer, modes, key, callback)
     vim.keymap.set(modes, key, callback, { buffer = buffer, nowait = true })
@@ -97,17 +120,14 @@ local function map_keys(chat)
     end)
     return entry and view.compare(entry.comparison)
   end)
-  map(chat.transcript, "n", "i", function()
-    view.focus("input")
-    vim.cmd.startinsert({ bang = true })
-  end)
+  map(chat.transcript, "n", "i", start_typing)
   for buffer, other in pairs({ [chat.transcript] = "input", [chat.input] = "transcript" }) do
     map(buffer, "n", "q", view.hide)
     map(buffer, "n", "<Tab>", function()
       view.focus(other)
     end)
     map(buffer, { "n", "i" }, "<C-c>", function()
-      server.request("pacenote/chatStop", { chat = chat.id }, ignore)
+      request(chat, "pacenote/chatStop", {}, ignore)
     end)
   end
   map(chat.input, { "n", "i" }, "<CR>", function()
@@ -124,14 +144,20 @@ local function map_keys(chat)
   end)
 end
 
+local function close_on_server(id)
+  if id and server.client() then
+    server.client():notify("pacenote/chatClose", { chat = id })
+  end
+end
+
 local function drop(chat)
-  if chats[chat.id] ~= chat then
+  if not vim.list_contains(chats, chat) then
     return
   end
-  chats[chat.id] = nil
-  if server.client() then
-    server.client():notify("pacenote/chatClose", { chat = chat.id })
-  end
+  chats = vim.tbl_filter(function(other)
+    return other ~= chat
+  end, chats)
+  close_on_server(chat.id)
   if view.shows(chat) then
     view.hide()
   end
@@ -139,23 +165,27 @@ local function drop(chat)
   pcall(vim.api.nvim_buf_delete, chat.input, { force = true })
 end
 
-local function has_work_left(chat)
-  return typed(chat) ~= "" or vim.iter(chat.entries):any(function(entry)
+local function has_choices(chat)
+  return vim.iter(chat.entries):any(function(entry)
     return entry.comparison or entry.draft
   end)
 end
 
+local function has_work_left(chat)
+  return typed(chat) ~= "" or has_choices(chat)
+end
+
 -- It takes the place of the buffer's earlier chats, but for those with something to lose.
-local function adopt(id, source)
-  for _, earlier in pairs(chats) do
+local function adopt(source)
+  for _, earlier in ipairs(chats) do
     if earlier.source == source and earlier.status == "" and not (earlier.is_unseen or has_work_left(earlier)) then
       drop(earlier)
     end
   end
-  local chat = { id = id, source = source, entries = {}, ends = {}, commands = {}, status = "", welcome = "" }
+  local chat = { source = source, name = vim.api.nvim_buf_get_name(source), entries = {}, ends = {}, commands = {} }
+  chat.status, chat.welcome = "", "Waiting for the server. You can type."
   chat.transcript, chat.input = view.new_buffer("pacenote-chat"), view.new_buffer("pacenote-input")
-  chat.first_line, chat.last_line = vim.fn.line(".") - 1, vim.fn.line(".") - 1
-  chats[id], chat.name = chat, vim.api.nvim_buf_get_name(source)
+  table.insert(chats, chat)
   map_keys(chat)
   for _, buffer in ipairs({ chat.transcript, chat.input }) do
     vim.api.nvim_create_autocmd("BufUnload", {
@@ -171,9 +201,29 @@ local function adopt(id, source)
       view.arrange(chat)
     end,
   })
-  view.show(chat)
-  view.focus("transcript")
   return chat
+end
+
+local function connect(chat, range)
+  local function opened(answer)
+    if not vim.list_contains(chats, chat) then
+      return close_on_server(answer.chat)
+    end
+    local names = vim.tbl_map(function(command)
+      return "/" .. command.name
+    end, answer.commands)
+    chat.id, chat.commands = answer.chat, answer.commands
+    chat.welcome = ("Ask, or use %s or @file."):format(table.concat(names, ", "))
+    view.draw(chat)
+    return chat.on_open and chat.on_open()
+  end
+  chat.has_failed = false
+  server.when_ready(chat.source, function()
+    local document = server.client(chat.source) and { uri = vim.uri_from_bufnr(chat.source) }
+    server.request("pacenote/chatOpen", { textDocument = document, range = range }, opened, function()
+      chat.has_failed = true
+    end)
+  end)
 end
 
 -- A brief borrows the input, and gives back what was there.
@@ -195,12 +245,14 @@ local function follow_draft(chat)
 end
 
 function M.changed(change)
-  local chat = chats[change.chat]
+  local chat = find(function(each)
+    return each.id == change.chat
+  end)
   if not (chat and vim.api.nvim_buf_is_loaded(chat.transcript) and vim.api.nvim_buf_is_loaded(chat.input)) then
     return
   end
-  local has_ended = chat.status ~= "" and change.status == ""
-  if not view.shows(chat) and (has_ended or (change.waiting and not chat.waiting)) then
+  local has_ended, is_asking = chat.status ~= "" and change.status == "", change.waiting and not chat.waiting
+  if not view.shows(chat) and (has_ended or is_asking) then
     chat.is_unseen = true
     messages.warn(("Pacenote %s. :Pacenote chat shows it."):format(has_ended and "has finished" or "has a question"))
   end
@@ -209,7 +261,7 @@ function M.changed(change)
     chat.entries[entry.index + 1] = entry
   end
   follow_draft(chat)
-  view.draw(chat)
+  view.draw(chat, is_asking)
   if has_ended then
     buffers.reload()
   end
@@ -222,15 +274,6 @@ local function visual_lines()
     table.sort(ends)
     return ends
   end
-end
-
--- The latest that passes the test.
-local function find(test)
-  local found = vim.tbl_filter(test, vim.tbl_values(chats))
-  table.sort(found, function(one, other)
-    return tonumber(one.id) > tonumber(other.id)
-  end)
-  return found[1]
 end
 
 local function to_return_to()
@@ -253,7 +296,10 @@ function M.open(message, lines)
   local known = message == "" and not lines and to_return_to()
   if known then
     view.show(known)
-    return view.focus("transcript")
+    if known.waiting or has_choices(known) then
+      return view.focus("transcript")
+    end
+    return start_typing()
   end
   local source = vim.api.nvim_get_current_buf()
   local inside = find(function(chat)
@@ -265,23 +311,19 @@ function M.open(message, lines)
   local row = vim.fn.line(".") - 1
   local first, after = lines and lines[1] - 1 or row, lines and lines[2] or row
   local range = { start = { line = first, character = 0 }, ["end"] = { line = after, character = 0 } }
-  local document = server.client(source) and { uri = vim.uri_from_bufnr(source) }
-  server.request("pacenote/chatOpen", { textDocument = document, range = range }, function(opened)
-    local chat = adopt(opened.chat, source)
-    local names = vim.tbl_map(function(command)
-      return "/" .. command.name
-    end, opened.commands)
-    chat.commands, chat.welcome = opened.commands, ("Ask, or use %s or @file."):format(table.concat(names, ", "))
-    chat.first_line, chat.last_line = first, math.max(after - 1, first)
-    view.draw(chat)
-    set_typed(chat, message ~= "" and message or left_over)
-    left_over = message ~= "" and left_over or ""
-    if message ~= "" then
-      return send(chat)
-    end
-    view.focus("input")
-    vim.cmd.startinsert()
-  end)
+  local chat = adopt(source)
+  chat.first_line, chat.last_line = first, math.max(after - 1, first)
+  chat.connect = function()
+    connect(chat, range)
+  end
+  view.show(chat)
+  set_typed(chat, message ~= "" and message or left_over)
+  left_over = message ~= "" and left_over or ""
+  chat.connect()
+  if message ~= "" then
+    return send(chat)
+  end
+  start_typing() -- now, or the next keys would be commands in the file
 end
 
 -- Through `open`, since Neovim gives a server only its own diagnostics.
@@ -292,9 +334,11 @@ function M.code_action(command)
   M.open(argument.text, not vim.deep_equal(from, to) and { from.line + 1, last } or nil)
 end
 
--- They end with the server.
+-- They end with the server, but for those that it had yet to open.
 function M.forget()
-  for _, chat in ipairs(vim.tbl_values(chats)) do
+  for _, chat in ipairs(vim.tbl_filter(function(each)
+    return each.id
+  end, chats)) do
     if vim.api.nvim_buf_is_loaded(chat.input) and typed(chat) ~= "" then
       left_over = vim.trim(left_over .. "\n" .. typed(chat))
       messages.warn("Pacenote: the chat ended with the server. What you had typed will be in the next one.")
@@ -305,7 +349,7 @@ end
 
 function M.setup(on)
   on("VimResized", function()
-    vim.tbl_map(view.arrange, vim.tbl_values(chats))
+    vim.tbl_map(view.arrange, chats)
   end)
 end
 

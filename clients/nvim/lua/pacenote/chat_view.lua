@@ -86,9 +86,13 @@ local function layout(chat)
   return lines, groups, ends
 end
 
+local function screen_rows()
+  return vim.o.lines - vim.o.cmdheight - 1
+end
+
 -- The screen's rows that it may take: below the selection, above it, or failing both the lower part.
 local function band(chat)
-  local bottom, window = vim.o.lines - vim.o.cmdheight - 1, vim.fn.bufwinid(chat.source)
+  local bottom, window = screen_rows(), vim.fn.bufwinid(chat.source)
   local function screen_row(line)
     local last = window ~= -1 and vim.api.nvim_buf_line_count(chat.source)
     return last and vim.fn.screenpos(window, math.min(line + 1, last), 1).row or 0
@@ -113,6 +117,15 @@ function M.arrange(chat)
   end
   local top, rows, is_bottom_up = band(chat)
   local width = math.max(math.min(WIDEST, vim.o.columns - 4), 1)
+  vim.api.nvim_win_set_width(windows.transcript, width) -- before its text is measured
+  if chat.waiting and chat.ends[1] then -- a question takes as much of the screen as it needs
+    local asked = { start_row = math.min(chat.ends[#chat.ends - 1] or 0, chat.ends[#chat.ends] - 1) }
+    local needed = vim.api.nvim_win_text_height(windows.transcript, asked).all + FRAME_ROWS + 1
+    if needed > rows then
+      rows = math.min(needed, screen_rows())
+      top, is_bottom_up = screen_rows() - rows, true
+    end
+  end
   local typed = math.max(math.min(text_height(windows.input), rows - FRAME_ROWS - 3), 1)
   local said = math.max(math.min(text_height(windows.transcript), rows - FRAME_ROWS - typed), 1)
   top = is_bottom_up and top + rows - said - typed - FRAME_ROWS or top
@@ -126,7 +139,8 @@ function M.arrange(chat)
   vim.api.nvim_win_set_config(windows.input, vim.tbl_extend("force", frame, input))
 end
 
-function M.draw(chat)
+---@param to_the_end? boolean even if the user has scrolled away
+function M.draw(chat, to_the_end)
   local lines, groups, ends = layout(chat)
   local buffer, window = chat.transcript, M.shows(chat) and windows.transcript
   local was_at_the_end = window and vim.api.nvim_win_get_cursor(window)[1] == vim.api.nvim_buf_line_count(buffer)
@@ -139,7 +153,7 @@ function M.draw(chat)
     vim.api.nvim_buf_set_extmark(buffer, NAMESPACE, row - 1, 0, { end_col = #lines[row], hl_group = group })
   end
   M.arrange(chat)
-  if was_at_the_end then
+  if was_at_the_end or (window and to_the_end) then
     vim.api.nvim_win_set_cursor(window, { math.max(#lines, 1), 0 }) -- :normal would end another window's Insert mode
   end
 end
@@ -156,6 +170,7 @@ function M.show(chat)
     windows[part] = window
     local options = vim.wo[window][0]
     options.wrap, options.linebreak, options.winfixbuf, options.scrolloff = true, true, true, 0
+    options.smoothscroll = true -- or a line that is taller than the window could not be read
     options.conceallevel, options.concealcursor = part == "transcript" and 2 or 0, "n"
     vim.api.nvim_create_autocmd("WinClosed", {
       pattern = tostring(window),

@@ -16,6 +16,7 @@ local status = status_of("off", "No file is open yet.")
 local told = { completion = {}, model = nil, paused_until = 0 }
 local options, events
 local starts = 0
+local waiting = {} ---@type function[] for the server to start
 
 ---@return { state: string, label: string, message: string, model: string, indexing: boolean }
 function M.status()
@@ -34,6 +35,14 @@ function M.client(buffer)
   end)
 end
 
+local function is_ours(client)
+  return client.name == NAME and not client:is_stopped()
+end
+
+local function is_starting()
+  return not M.client() and vim.iter(vim.lsp.get_clients({ _uninitialized = true })):any(is_ours)
+end
+
 local function set_status(new)
   if new.state == "downloading" then
     messages.flash("Pacenote: " .. new.message)
@@ -45,14 +54,19 @@ local function set_status(new)
   vim.cmd.redrawstatus()
 end
 
-function M.request(method, params, on_result)
+---@param on_failure? function called after the user has been told
+function M.request(method, params, on_result, on_failure)
+  local function fail(message)
+    messages.warn(message)
+    return on_failure and on_failure()
+  end
   local client = M.client()
   if not client then
-    return messages.warn("Pacenote is not running. " .. status.message)
+    return fail("Pacenote is not running. " .. status.message)
   end
   client:request(method, next(params) and params or vim.empty_dict(), function(failure, result)
     if failure then
-      messages.warn("Pacenote: " .. failure.message)
+      fail("Pacenote: " .. failure.message)
     else
       on_result(result)
     end
@@ -108,6 +122,14 @@ local function tell_again(client)
   end)
 end
 
+local function end_waiting()
+  local callbacks = waiting
+  waiting = {}
+  for _, callback in ipairs(callbacks) do
+    callback()
+  end
+end
+
 local function focus(client)
   client:notify("textDocument/didFocus", { textDocument = vim.lsp.util.make_text_document_params(0) })
 end
@@ -121,7 +143,7 @@ local function configuration()
     capabilities = { experimental = { pacenote = { streaming = true, chat = true } } },
     flags = { debounce_text_changes = 0 },
     commands = { ["pacenote.codeAction"] = events.on_code_action },
-    on_init = tell_again,
+    on_init = { tell_again, vim.schedule_wrap(end_waiting) },
     on_attach = vim.schedule_wrap(function(client)
       focus(client)
       events.on_attach()
@@ -130,6 +152,9 @@ local function configuration()
       events.on_exit()
       if (code ~= 0 or signal ~= 0) and #vim.lsp.get_clients({ name = NAME, _uninitialized = true }) == 0 then
         set_status(status_of("error", "The language server stopped; the LSP log has the cause. Run :Pacenote restart."))
+      end
+      if not is_starting() then
+        end_waiting()
       end
     end),
     handlers = vim.tbl_extend("error", buffers.handlers, {
@@ -165,10 +190,6 @@ local function detach_other_unnamed(buffer)
   end
 end
 
-local function is_ours(client)
-  return client.name == NAME and not client:is_stopped()
-end
-
 local function may_start()
   if vim.fn.executable(options.cmd[1]) == 0 then
     local remedy = ("Run `pipx install %s`, or set cmd in setup()."):format(vim.fn.shellescape(REPOSITORY))
@@ -186,13 +207,10 @@ local function may_start()
   return starts <= MOST_STARTS
 end
 
-local function attach()
-  local buffer = vim.api.nvim_get_current_buf()
-  if M.client(buffer) then
-    return focus(M.client(buffer))
-  elseif vim.bo[buffer].buftype ~= "" or not vim.bo[buffer].modifiable then
+local function attach(buffer)
+  if vim.bo[buffer].buftype ~= "" or not vim.bo[buffer].modifiable then
     return
-  elseif not vim.iter(vim.lsp.get_clients({ _uninitialized = true })):any(is_ours) and not may_start() then
+  elseif not (M.client() or is_starting() or may_start()) then
     return
   end
   if vim.api.nvim_buf_get_name(buffer) == "" then
@@ -202,7 +220,26 @@ local function attach()
 end
 
 -- Scheduled, so that the buffer has its file type and its kind by then.
-local attach_soon = vim.schedule_wrap(attach)
+local attach_soon = vim.schedule_wrap(function()
+  local buffer = vim.api.nvim_get_current_buf()
+  if M.client(buffer) then
+    focus(M.client(buffer))
+  else
+    attach(buffer)
+  end
+end)
+
+---Calls back once the server knows that buffer, or cannot.
+function M.when_ready(buffer, callback)
+  if vim.api.nvim_buf_is_loaded(buffer) and not M.client(buffer) then
+    attach(buffer)
+  end
+  if is_starting() then
+    table.insert(waiting, callback)
+  else
+    callback()
+  end
+end
 
 function M.restart()
   for _, client in ipairs(vim.lsp.get_clients({ name = NAME, _uninitialized = true })) do
