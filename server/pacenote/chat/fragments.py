@@ -5,6 +5,7 @@ over their job, and whether the user asked for something to go.
 """
 
 import re
+from collections import Counter
 from dataclasses import dataclass
 
 from pacenote.chat.fitting import edited
@@ -25,6 +26,7 @@ ASKS_FOR_LESS = re.compile(
     r"|entfern|lösch|supprim|enl[eè]v|retir|elimin|borr|quita|rimuov|verwijder|usuń|удал|убер|убра)|删|移除|去掉|削除|삭제|제거",
     re.IGNORECASE,
 )
+LONGEST_TARGET = 100  # characters before an assignment's sign
 MOST_SHRINKAGE = 3  # old lines to one new line that has nothing in common with them
 FEWEST_AT_AN_END = 3  # lines; fewer may go with a change of structure, as `finally: f.close()` does for `with`
 
@@ -87,30 +89,31 @@ def refuse_fragment(written: list[str], snapshot: Snapshot, language: Language, 
 
 
 def _dropped(old: list[str], new: list[str], alignment: Alignment, language: Language) -> list[Change]:
-    """Not lines that have moved, nor those whose names another line has taken up, as `sum(xs)` does a loop's."""
-    taken_up: set[str] = set()
-    if language.kind == "code":
-        unpaired = {line for gap in alignment.gaps for line in gap.old}
-        taken_up = _names([line for gap in alignment.gaps for line in gap.new]) - _names(list(set(old) - unpaired))
-        taken_up = taken_up.union(*(_names([after]) - _names([before]) for before, after in alignment.pairs))
+    """The runs of old lines whose job no new line has taken over."""
     if any(_takes_in_its_block(*pair, language) for pair in alignment.pairs):
         return []
-    kept = set(new)
-    return [
-        gap
-        for gap in alignment.gaps
-        if len(gap.old) >= MOST_SHRINKAGE * len(gap.new) and not kept.issuperset(gap.old)
-        if not (rewrites(gap.old, gap.new) if gap.new else _is_taken_up(gap.old, taken_up))
-    ]
+    kept, unpaired = set(new), {line for gap in alignment.gaps for line in gap.old}
+    gained = _names([line for gap in alignment.gaps for line in gap.new]) - _names(list(set(old) - unpaired))
+    gained = gained.union(*(_names([after]) - _names([before]) for before, after in alignment.pairs))
+    changed = _names(list(kept - set(old)))
+    unused = _names([before for before, _ in alignment.pairs]) - _names(new)
+
+    def is_taken_over(gap: Change) -> bool:
+        if gap.new:
+            return len(gap.old) < MOST_SHRINKAGE * len(gap.new) or rewrites(gap.old, gap.new)
+        if kept.issuperset(gap.old):  # moved
+            return True
+        is_folded_in = 3 * sum(not gained.isdisjoint(_names([line])) for line in gap.old) >= len(gap.old)
+        is_rewrapped = len(gap.old) == 1 and gap.old[0][-1] not in ");" and changed >= _names(gap.old) != set()
+        is_inlined = not unused.isdisjoint(_assigned(gap.old))
+        return language.kind == "code" and (is_folded_in or is_rewrapped or is_inlined)
+
+    return [gap for gap in alignment.gaps if not is_taken_over(gap)]
 
 
 def _takes_in_its_block(old: str, new: str, language: Language) -> bool:
     """As `fun f() = g()` does."""
     return opens_block(old, language) and not opens_block(new, language) and bool(_names([new]) - _names([old]))
-
-
-def _is_taken_up(lines: list[str], names: set[str]) -> bool:
-    return 3 * sum(not names.isdisjoint(_names([line])) for line in lines) >= len(lines)
 
 
 def _loses_a_value(rewrite: Rewrite, snapshot: Snapshot) -> bool:
@@ -119,12 +122,11 @@ def _loses_a_value(rewrite: Rewrite, snapshot: Snapshot) -> bool:
     gone, fresh = {line for gap in gaps for line in gap.old}, [line for gap in gaps for line in gap.new]
     is_rebound = _names([line for line in fresh if not re.match(r"return\b", line)]).union(
         *(_names([after]) - _names([before]) for before, after in rewrite.alignment.pairs),
-        (found[1] for line in rewrite.new if (found := ASSIGNED.match(line))),
+        _assigned(rewrite.new),
     )
     used = _names([re.sub(r"""\.\w+|"[^"]*"|'[^']*'""", "", line) for line in rewrite.new]) - is_rebound
     for line in rewrite.old:
-        found = ASSIGNED.match(line)
-        if found and line in gone and found[1] in used and found[1] not in known:
+        if line in gone and (_assigned([line]) & used) - known:
             return True
         known |= _names([line])
     return False
@@ -134,9 +136,8 @@ def _loses_a_definition(rewrite: Rewrite, written: list[str], snapshot: Snapshot
     """One that is renamed, or was used only here and has been inlined, is not lost."""
     texts = snapshot.lines, edited(snapshot, written)
     before, after = ({each.name for each in definitions(text, language)} for text in texts)
-    old, new = "\n".join(rewrite.old), _names(rewrite.new)
-    assigned = {found[1] for line in rewrite.new if (found := ASSIGNED.match(line))}
-    lost = [name for name in before - after - assigned if name in new or NAME.findall(old).count(name) == 1]
+    uses, new = Counter(NAME.findall("\n".join(rewrite.old))), _names(rewrite.new)
+    lost = [name for name in before - after - _assigned(rewrite.new) if name in new or uses[name] == 1]
     return len(lost) > len(after - before)
 
 
@@ -146,6 +147,10 @@ def _unbalances(written: list[str], snapshot: Snapshot, language: Language) -> b
         return False
     before, after = (scan("\n".join(lines), language) for lines in (snapshot.selected, written))
     return before.imbalance == 0 and after.imbalance > after.broken
+
+
+def _assigned(lines: list[str]) -> set[str]:
+    return {found[1] for line in lines if (found := ASSIGNED.match(line[:LONGEST_TARGET]))}
 
 
 def _names(lines: list[str]) -> set[str]:
