@@ -1,34 +1,30 @@
 // Chats and the agent: opens them, and forwards what the user types and clicks.
-import { setTimeout } from "node:timers/promises";
 import * as vscode from "vscode";
+import { ChatKey, complain, type Choice } from "./chatKey";
 import { ChatThread, type ChatChange, type Drawn } from "./chatThread";
 import type { Server } from "./server";
 
 const COMPARED = "pacenote-edit";
-const DRAWING_MILLISECONDS = 300;
-
-/** The stable API can neither do this nor tell when a thread has been drawn. */
-async function focusInput(thread: vscode.CommentThread): Promise<void> {
-  await setTimeout(DRAWING_MILLISECONDS);
-  const editor = vscode.window.activeTextEditor;
-  if (editor?.document.uri.toString() !== thread.uri.toString() || editor.selection.end.line !== thread.range.end.line)
-    return;
-  await vscode.commands.executeCommand("workbench.action.focusCommentOnCurrentLine");
-  await vscode.commands.executeCommand("widgetNavigation.focusNext");
-}
 
 export class Chats implements vscode.Disposable {
   private readonly controller = vscode.comments.createCommentController("pacenote", "Pacenote");
-  private readonly threads = new Map<string, ChatThread>();
+  private readonly threads = new Set<ChatThread>();
   private readonly subscriptions: vscode.Disposable;
 
   constructor(private readonly server: Server) {
     const hint = "Ask, or use /explain, /fix, /refactor, /doc, /test, /review, /agent or @file";
     this.controller.options = { prompt: "Follow up…", placeHolder: hint };
+    const key = new ChatKey({
+      choices: (source) => this.choices(source),
+      open: (source) => this.say.bind(this, this.open(source)),
+    });
     const commands = {
-      chat: () => this.openOrChoose(),
+      chat: () => key.run(),
+      chatKeyPressed: () => key.pressed(),
+      chatKeyEntered: () => key.entered(),
       agent: () => this.askForTask(),
-      undo: () => this.undo(),
+      undo: () => this.takeBack("pacenote/undo"),
+      redo: () => this.takeBack("pacenote/redo"),
       chatSend: ({ thread, text }: vscode.CommentReply) => (text.trim() ? this.say(this.own(thread), text) : undefined),
       chatStop: (source: vscode.CommentThread | string) =>
         server.request("pacenote/chatStop", { chat: typeof source === "string" ? source : this.own(source).chat }),
@@ -42,6 +38,7 @@ export class Chats implements vscode.Disposable {
     };
     this.subscriptions = vscode.Disposable.from(
       this.controller,
+      key,
       vscode.workspace.registerTextDocumentContentProvider(COMPARED, { provideTextDocumentContent: this.side }),
       ...Object.entries(commands).map(([name, run]) => vscode.commands.registerCommand(`pacenote.${name}`, run)),
     );
@@ -49,64 +46,63 @@ export class Chats implements vscode.Disposable {
 
   readonly changed = (change: ChatChange): void => {
     const range = new vscode.Range(change.firstLine, 0, change.lastLine, 0);
-    const known = this.threads.get(change.chat);
+    const known = this.named(change.chat);
     if (!known && !change.entries.length) return;
-    const chat = known ?? this.adopt(change.chat, vscode.Uri.parse(change.uri), range);
+    const chat = known ?? this.adopt(Promise.resolve(change.chat), vscode.Uri.parse(change.uri), range);
     if (change.waiting && !chat.isWaiting) void this.callBack(chat.thread);
     chat.update(change);
   };
 
   /** They end with the server. */
   readonly forget = (): void => {
-    for (const chat of this.threads.values()) this.close(chat);
+    for (const chat of this.threads) this.close(chat);
   };
 
   dispose(): void {
     this.subscriptions.dispose();
   }
 
-  /** Where a chat in this file is waiting for a choice, the key offers that too, so that no mouse is needed. */
-  private async openOrChoose(): Promise<void> {
-    const uri = vscode.window.activeTextEditor?.document.uri.toString();
-    const chats = [...this.threads.values()].filter((chat) => chat.thread.uri.toString() === uri);
-    const choices = chats.flatMap(({ chat, entries }) =>
-      entries.flatMap(({ draft, actions, markdown }) =>
-        (draft === undefined ? actions : []).map(({ id, title }) => ({
-          label: title,
-          detail: markdown.replace(/```+\w*|\s+/g, " "),
-          act: { chat, action: id },
-        })),
-      ),
-    );
-    const fresh = { label: "Start a new chat", act: undefined };
-    const picked = choices.length ? await vscode.window.showQuickPick([fresh, ...choices]) : fresh;
-    if (picked?.act) await this.server.request("pacenote/chatAct", picked.act);
-    else if (picked) await focusInput((await this.open()).thread);
+  /** A list cuts its rows short, so a command is left to the thread, which shows all of it. */
+  private choices(source: vscode.TextEditor): Choice[] {
+    const uri = source.document.uri.toString();
+    return [...this.threads]
+      .filter(({ thread }) => thread.uri.toString() === uri)
+      .flatMap(({ chat, entries }) =>
+        entries.flatMap(({ draft, actions, markdown }) =>
+          (draft === undefined ? actions : []).map(({ id, title }) => ({
+            label: title,
+            detail: markdown.replace(/```+sh\n[^]*/, "").replace(/```+\w*|\s+/g, " "),
+            run: () => this.server.request("pacenote/chatAct", { chat, action: id }),
+          })),
+        ),
+      );
   }
 
-  private async open(): Promise<ChatThread> {
-    const editor = vscode.window.activeTextEditor;
-    const cursor = this.server.cursorIn(editor);
-    if (!editor || !cursor) throw new Error("Open a file first, and check that Pacenote is running.");
-    const range = this.server.client?.code2ProtocolConverter.asRange(editor.selection);
-    const { chat } = await this.server.request<{ chat: string }>("pacenote/chatOpen", { ...cursor, range });
-    return this.adopt(chat, editor.document.uri, editor.selection);
+  private open(editor: vscode.TextEditor | undefined): ChatThread {
+    if (!editor) throw new Error("Open a file first.");
+    const { document, selection } = editor;
+    const opening = this.server.started().then(async (client) => {
+      const about = { ...this.server.cursorIn(editor), range: client.code2ProtocolConverter.asRange(selection) };
+      return (await this.server.request<{ chat: string }>("pacenote/chatOpen", about)).chat;
+    });
+    return this.adopt(opening, document.uri, selection);
   }
 
-  private adopt(id: string, uri: vscode.Uri, range: vscode.Range): ChatThread {
-    for (const earlier of this.threads.values()) {
+  private adopt(id: Promise<string>, uri: vscode.Uri, range: vscode.Range): ChatThread {
+    for (const earlier of this.threads) {
       const { thread } = earlier;
       const isInTheWay = thread.uri.toString() === uri.toString() && thread.range.end.line === range.end.line;
       const hasWorkLeft = earlier.entries.some((entry) => entry.comparison ?? entry.draft);
       if (isInTheWay && thread.contextValue !== "busy" && !hasWorkLeft) this.close(earlier);
     }
     const chat = new ChatThread(id, this.controller.createCommentThread(uri, range, []));
-    this.threads.set(id, chat);
+    this.threads.add(chat);
+    id.catch(complain);
     return chat;
   }
 
   private async askForTask(): Promise<void> {
-    const chat = await this.open();
+    const chat = this.open(vscode.window.activeTextEditor);
     const task = await vscode.window.showInputBox({ prompt: "What should the agent do?", ignoreFocusOut: true });
     if (task) await this.say(chat, `/agent ${task}`);
     else this.close(chat);
@@ -118,7 +114,7 @@ export class Chats implements vscode.Disposable {
       message,
     }));
     try {
-      await this.server.request("pacenote/chatSay", { chat: chat.chat, text, diagnostics });
+      await this.server.request("pacenote/chatSay", { chat: await chat.opened, text, diagnostics });
     } catch (error) {
       chat.keep(text);
       throw error;
@@ -131,7 +127,7 @@ export class Chats implements vscode.Disposable {
   }
 
   private async compare(chat: string, index: number): Promise<void> {
-    const name = this.threads.get(chat)?.entries[index]?.comparison?.name ?? "";
+    const name = this.named(chat)?.entries[index]?.comparison?.name ?? "";
     const sides = ["before", "after"].map((side) =>
       vscode.Uri.from({ scheme: COMPARED, path: `/${name}`, query: JSON.stringify([chat, index, side]) }),
     );
@@ -140,12 +136,12 @@ export class Chats implements vscode.Disposable {
 
   private readonly side = (uri: vscode.Uri): string | undefined => {
     const [chat, index, side] = JSON.parse(uri.query) as [string, number, "before" | "after"];
-    return this.threads.get(chat)?.entries[index]?.comparison?.[side];
+    return this.named(chat)?.entries[index]?.comparison?.[side];
   };
 
-  private async undo(): Promise<void> {
+  private async takeBack(method: string): Promise<void> {
     const about = this.server.cursorIn(vscode.window.activeTextEditor);
-    const { text } = await this.server.request<{ text: string }>("pacenote/undo", about);
+    const { text } = await this.server.request<{ text: string }>(method, about);
     void vscode.window.showInformationMessage(text.replaceAll("](", "] (")); // a file's name must not become a link
   }
 
@@ -157,15 +153,24 @@ export class Chats implements vscode.Disposable {
       await vscode.window.showTextDocument(thread.uri, { selection: thread.range });
   }
 
+  private named(id: string): ChatThread | undefined {
+    return [...this.threads].find(({ chat }) => chat === id);
+  }
+
   private own(thread: vscode.CommentThread): ChatThread {
-    const found = [...this.threads.values()].find((chat) => chat.thread === thread);
+    const found = [...this.threads].find((chat) => chat.thread === thread);
     if (!found) throw new Error("That chat has ended. Start another.");
     return found;
   }
 
   private close(chat: ChatThread): void {
-    this.threads.delete(chat.chat);
-    this.server.notify("pacenote/chatClose", { chat: chat.chat });
+    this.threads.delete(chat);
+    chat.opened.then(
+      (id) => {
+        this.server.notify("pacenote/chatClose", { chat: id });
+      },
+      () => undefined,
+    );
     chat.thread.dispose();
   }
 }

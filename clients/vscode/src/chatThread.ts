@@ -1,5 +1,6 @@
 // Draws one chat as a comment thread.
 import * as vscode from "vscode";
+import { wrapped } from "./wrapping";
 
 export interface Entry {
   index: number;
@@ -31,19 +32,26 @@ const { Editing, Preview } = vscode.CommentMode;
 
 export class ChatThread {
   readonly entries: Entry[] = [];
+  /** Its id, once the server has given it one. */
+  chat = "";
   isWaiting = false;
   private comments: Drawn[] = [];
   private unsent: vscode.Comment[] = [];
 
   constructor(
-    readonly chat: string,
+    readonly opened: Promise<string>,
     readonly thread: vscode.CommentThread,
   ) {
+    opened.then(
+      (id) => (this.chat = id),
+      () => undefined,
+    );
     thread.label = "Pacenote";
     thread.collapsibleState = vscode.CommentThreadCollapsibleState.Expanded;
   }
 
   update(change: ChatChange): void {
+    this.chat = change.chat;
     for (const entry of change.entries) this.entries[entry.index] = entry;
     this.isWaiting = change.waiting;
     const state = change.waiting ? "Waiting for you" : change.status && `${change.status}…`;
@@ -80,10 +88,12 @@ export class ChatThread {
   private body(entries: Entry[]): vscode.MarkdownString {
     const parts = entries.flatMap(({ index, markdown, actions, comparison }) => {
       const links = actions.map(({ id, title }) => this.link(title, "chatAct", id));
-      return [markdown, [...links, ...(comparison ? [this.link("Compare", "chatCompare", index)] : [])].join(" · ")];
+      const shown = actions.some(({ name }) => name === "allow" || name === "accept") ? wrapped(markdown) : markdown;
+      return [shown, [...links, ...(comparison ? [this.link("Compare", "chatCompare", index)] : [])].join(" · ")];
     });
     const text = parts.filter(Boolean).join("\n\n");
-    return entries.some((entry) => entry.actions.length) ? trusted(text) : new vscode.MarkdownString(text);
+    if (!entries.some((entry) => entry.actions.length)) return new vscode.MarkdownString(text);
+    return trusted(`${text}\n\n&nbsp;`); // room for the scroll bar, which would cover the last links
   }
 
   private link(title: string, command: string, argument?: string | number): string {

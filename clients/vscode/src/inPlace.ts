@@ -4,6 +4,7 @@ import * as vscode from "vscode";
 
 // The first that is known to let the trigger command name a provider.
 const FIRST_VERSION = "1.109";
+export const CAN_REDRAW_IN_PLACE = vscode.version.localeCompare(FIRST_VERSION, "en", { numeric: true }) >= 0;
 
 /** VS Code asks a provider only once at each place, so each redraw registers a new one. */
 export class InPlace implements vscode.Disposable {
@@ -17,7 +18,7 @@ export class InPlace implements vscode.Disposable {
     source: vscode.InlineCompletionItemProvider,
     isShown: boolean,
   ): Promise<boolean> {
-    if (vscode.version.localeCompare(FIRST_VERSION, "en", { numeric: true }) < 0) return false;
+    if (!CAN_REDRAW_IN_PLACE) return false;
     const turn = { isOver: false, wasAsked: false };
     const provider: vscode.InlineCompletionItemProvider = {
       provideInlineCompletionItems: (...request) => {

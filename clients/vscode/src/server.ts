@@ -13,6 +13,7 @@ import {
 import { serveBuffers } from "./buffers";
 import type { ChatChange } from "./chatThread";
 import type { SuggestionChange } from "./ghostText";
+import { CAN_REDRAW_IN_PLACE } from "./inPlace";
 import { explainMissingProgram } from "./install";
 import { completionSettings, settings } from "./settings";
 import type { Status, StatusItem } from "./status";
@@ -29,7 +30,7 @@ const MINUTE = 60_000;
 
 const abilities: StaticFeature = {
   fillClientCapabilities(capabilities) {
-    capabilities.experimental = { pacenote: { streaming: true, chat: true } };
+    capabilities.experimental = { pacenote: { streaming: CAN_REDRAW_IN_PLACE, chat: true } };
   },
   initialize: () => undefined,
   getState: () => ({ kind: "static" }),
@@ -87,9 +88,13 @@ export class Server implements vscode.Disposable {
 
   /** For the user's own commands: VS Code shows them what is thrown. */
   async request<Result>(method: string, params: object = {}): Promise<Result> {
+    return (await this.started()).sendRequest<Result>(method, params);
+  }
+
+  async started(): Promise<LanguageClient> {
     await this.starting;
     if (!this.client) throw new Error(`Pacenote is not running. ${this.status.current.message}`);
-    return this.client.sendRequest<Result>(method, params);
+    return this.client;
   }
 
   notify(method: string, params: object): void {
