@@ -162,12 +162,12 @@ async def test_a_secret_is_never_shown_guessed_or_written_over(agent, project):
         edit("ghp_a1", "x"),
         edit('token = "REDACTED_SECRET"', 'key = "REDACTED_SECRET"'),
         Call("write_file", path="copy.py", content='token = "REDACTED_SECRET"'),
-        Call("write_file", path="a.py", content='token = "REDACTED_SECRET"\nsize = 2\n'),
+        Call("write_file", path="a.py", content='key = "REDACTED_SECRET"\nsize = 2\n'),
         **YES,
     )
-    assert [step.ok for step in steps] == [True, True, False, False, False, True]
+    assert [step.ok for step in steps] == [True, True, False, True, False, True]
     assert steps[1].output == "No line matches."
-    assert (project / "a.py").read_text() == f'token = "{TOKEN}"\nsize = 2\n'
+    assert (project / "a.py").read_text() == f'key = "{TOKEN}"\nsize = 2\n'
     assert TOKEN not in agent.sent + (agent.trajectory.folder / "trajectory.jsonl").read_text()
 
 

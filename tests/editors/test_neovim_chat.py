@@ -65,6 +65,8 @@ def test_from_a_question_to_a_commit_and_back(nvim, model, project):
     nvim.press("U")
     is_idle(nvim, "Restored Cart.java.")
     assert (project / "Cart.java").read_bytes() == java.CART.encode() and buffer[:] == java.CART.splitlines()
+    nvim.press("U")
+    eventually(lambda: buffer[:] == java.MIGRATED.splitlines())
 
 
 def test_hunks_are_rebased_or_refused_and_one_undo_takes_one_back(nvim, model):
@@ -128,6 +130,21 @@ def test_the_agent_reads_and_edits_an_unsaved_buffer_and_asks_to_save_before_a_c
     assert "saved\nedited\ntyped meanwhile" in model.prompt
     nvim.press("q:Pacenote undo<CR>")
     assert nvim.holds("saved", "unsaved", "typed meanwhile")
+    nvim.press(":Pacenote redo<CR>")
+    assert nvim.holds("saved", "edited", "typed meanwhile")
+
+
+def test_undo_asks_about_each_change_that_may_have_been_the_users(nvim, model, project):
+    model.says(Call("run", command="touch b.txt c.txt", outside=True), "Done.")
+    edit(nvim, "a.txt", "a\n")
+    nvim.press(":Pacenote agent Do it.<CR>")
+    is_idle(nvim, "Goal: Do it.")
+    steps = [("", "<CR>"), ("y: Allow", "y"), ("U: Undo", "U"), ("e: Ask for each", "e")]
+    for question, key in [*steps, ("Undo b.txt?", "y"), ("Undo c.txt?", "n")]:
+        (is_idle if key == "U" else reads)(nvim, question)
+        nvim.press(key)
+    is_idle(nvim, "Kept c.txt.")
+    assert not (project / "b.txt").exists() and (project / "c.txt").exists()
 
 
 def test_ghost_text_outlasts_a_chat_that_streams_beside_it(nvim, model, settings_file):

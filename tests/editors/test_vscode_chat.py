@@ -81,6 +81,8 @@ def test_from_a_question_to_a_commit_and_back(code, model, thread):
     click(thread, "Undo its changes")
     expect(lines).to_contain_text("prices.addElement(price)")
     assert (code.project / "Cart.java").read_bytes() == java.CART.encode()
+    click(thread, "Redo its changes")
+    expect(lines).to_contain_text("prices.add(price)")
 
 
 def test_a_code_action_fixes_a_diagnostic_hunk_by_hunk_around_what_the_user_types(code, model, thread):
@@ -132,6 +134,23 @@ def test_the_agent_edits_an_unsaved_buffer_and_asks_to_save_before_a_command(cod
     assert "saved\nedited" in model.prompt
     code.run("Pacenote: Undo the Agent's Last Run")
     assert eventually(lambda: (code.project / "c.txt").read_bytes() == b"saved\r\nunsaved")
+    code.run("Pacenote: Redo the Agent's Undone Run")
+    assert eventually(lambda: (code.project / "c.txt").read_bytes() == b"saved\r\nedited")
+
+
+def test_undo_asks_about_a_change_that_may_have_been_the_users(code, model, thread):
+    model.says(Call("run", command="touch made.txt", outside=True), "Done.")
+    code.edit("e.txt", "e")
+    say(code, thread, "/agent Do it.")
+    thread.get_by_role("button", name="Start the Agent").click()
+    click(thread, "Allow")
+    is_idle(thread, "Undo its changes")
+    code.run("Pacenote: Undo the Agent's Last Run")
+    question = code.page.locator(".notification-list-item", has_text="by that command or by you")
+    expect(question).to_be_visible()
+    assert (code.project / "made.txt").exists()
+    question.get_by_role("button", name="Yes").click()
+    assert eventually(lambda: not (code.project / "made.txt").exists())
 
 
 def test_a_reviews_finding_is_a_diagnostic_with_a_quick_fix(code, model, thread):

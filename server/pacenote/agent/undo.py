@@ -141,7 +141,7 @@ async def _replace(
     unsaved: Collection[Path],
 ) -> None:
     name, path = changes[0].path, _path(changes[0], files)
-    if NOT_KEPT in (expected, wanted):
+    if NOT_KEPT in (expected, wanted) or (wanted and not await asyncio.to_thread(archive.has, wanted)):
         raise ActionError(f"No copy of {name} was kept, so it was left alone.")
     current = await _current(path, files, unsaved)
     if _is_folder(current) and expected is None and not _is_folder(wanted):  # a scan puts no folder on record

@@ -53,7 +53,7 @@ def agent(
 async def _run(task: str, flags: dict[str, Any], copy: Path | None, resume: str | None, as_json: bool) -> int:
     from pacenote.agent.trajectory import Trajectory
     from pacenote.cli.desk import Desk
-    from pacenote.workspace.workspace import project_here
+    from pacenote.config.projects import project_here
 
     async with Desk(project_here(), {"agent": flags}) as desk:
         root = desk.files.root

@@ -32,9 +32,9 @@ def canary(
 
 async def _run(file: Path | None, url: str, flags: dict[str, Any]) -> int:
     from pacenote.cli.desk import Desk
+    from pacenote.config.projects import project_here
     from pacenote.pipeline.canary import policy, prometheus, sources
     from pacenote.pipeline.canary.explain import explain
-    from pacenote.workspace.workspace import project_here
 
     async with Desk(project_here(), {"pipeline": flags}) as desk:
         step, limits, said = desk.step(), desk.settings.canary, ""

@@ -37,9 +37,9 @@ def metrics(
 
 async def _run(days: int, limit: int) -> dict[str, Any]:
     from pacenote.cli.desk import Desk
+    from pacenote.config.projects import project_here
     from pacenote.pipeline.github.client import ACTIONS_BOT, GitHub
     from pacenote.pipeline.metrics import gather, summary
-    from pacenote.workspace.workspace import project_here
 
     # Not the token's own login: people run this, about what their workflows have posted.
     author = Desk(project_here(), {}).settings.pipeline.author or ACTIONS_BOT

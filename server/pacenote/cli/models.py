@@ -65,6 +65,6 @@ def _report(kind: str, text: str) -> None:
 
 def _settings() -> "Settings":
     from pacenote.config.layers import Configuration
-    from pacenote.workspace.workspace import project_here
+    from pacenote.config.projects import project_here
 
     return Configuration().load(project_here()).settings

@@ -29,12 +29,12 @@ async def make_patch(
     kind: "Kind", make: Make, flags: dict[str, Any], out: Path | None, apply: bool, as_json: bool
 ) -> int:
     from pacenote.cli.desk import Desk
+    from pacenote.config.projects import project_here
     from pacenote.pipeline import guidance
     from pacenote.pipeline.github import event
     from pacenote.pipeline.patches import patch, result
     from pacenote.pipeline.repository import Repository
     from pacenote.workspace import git
-    from pacenote.workspace.workspace import project_here
 
     if out:
         result.clear(out)

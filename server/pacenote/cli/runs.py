@@ -28,7 +28,7 @@ def list_runs(as_json: JsonFlag = False) -> None:
     from pacenote.agent.events import Prompted
     from pacenote.agent.report import ending
     from pacenote.agent.trajectory import Trajectory, Unreadable
-    from pacenote.workspace.workspace import project_here
+    from pacenote.config.projects import project_here
 
     def row(each: Trajectory | Unreadable) -> dict[str, str]:
         if isinstance(each, Unreadable):
@@ -62,7 +62,7 @@ def show(run: RunArgument = "last", as_json: JsonFlag = False) -> None:
     from pacenote.agent.report import report
     from pacenote.agent.steps import told
     from pacenote.cli.terminal import draw
-    from pacenote.workspace.workspace import project_here
+    from pacenote.config.projects import project_here
 
     try:
         found = trajectory.Trajectory.find(run, project_here())
@@ -82,7 +82,7 @@ def prune(
 ) -> None:
     """Delete old runs, which can then be neither read, resumed nor undone."""
     from pacenote.agent.trajectory import FILE, Trajectory, Unreadable
-    from pacenote.workspace.workspace import project_here
+    from pacenote.config.projects import project_here
 
     deleted = []
     for each in Trajectory.all_in(None if everywhere else project_here()):
@@ -125,7 +125,7 @@ async def _undo(run: str, everything: bool) -> "Undoing":
     from pacenote.agent import undo as undoing
     from pacenote.agent.trajectory import Trajectory
     from pacenote.cli.desk import Desk
-    from pacenote.workspace.workspace import project_here
+    from pacenote.config.projects import project_here
 
     async def choose(question: str, choices: dict[str, str]) -> str | None:
         if everything:
@@ -140,7 +140,7 @@ async def _redo(run: str) -> "Undoing":
     from pacenote.agent import undo as undoing
     from pacenote.agent.trajectory import LAST, Trajectory
     from pacenote.cli.desk import Desk
-    from pacenote.workspace.workspace import project_here
+    from pacenote.config.projects import project_here
 
     files = Desk(project_here(), {}).files
     return await undoing.redo(

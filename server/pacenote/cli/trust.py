@@ -17,7 +17,7 @@ def trust(
     from pacenote.config import REPOSITORY_FILE, layers, watched
     from pacenote.config import trust as records
     from pacenote.config.mistakes import check_keys
-    from pacenote.workspace.workspace import find_project
+    from pacenote.config.projects import find_project
 
     file = (find_project(folder.resolve()) or folder.resolve()) / REPOSITORY_FILE
     keys: list[str] = []

@@ -21,6 +21,7 @@ from pacenote.completion.place import Place
 from pacenote.completion.planner import Planner
 from pacenote.completion.scheduler import Scheduler
 from pacenote.config.layers import Configuration
+from pacenote.config.projects import find_project
 from pacenote.config.schema import Settings
 from pacenote.context.index.indexer import Indexer
 from pacenote.context.index.project import Project
@@ -29,7 +30,7 @@ from pacenote.models import providers
 from pacenote.status import StatusBoard
 from pacenote.usage.records import Spending
 from pacenote.workspace.document import Document, Point
-from pacenote.workspace.workspace import Workspace, find_project
+from pacenote.workspace.workspace import Workspace
 
 REST_SECONDS = 0.25
 DISMISSED = "You dismissed this suggestion. It stays away until you leave the line, or ask by hand."

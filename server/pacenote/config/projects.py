@@ -13,3 +13,7 @@ def find_project(folder: Path) -> Path | None:
 
 def is_project(folder: Path) -> bool:
     return any(os.path.lexists(f"{folder}/{marker}") for marker in (REPOSITORY_FILE, ".git"))
+
+
+def project_here() -> Path:
+    return find_project(Path.cwd()) or Path.cwd()

@@ -3,12 +3,12 @@
 from collections.abc import AsyncIterator, Callable
 
 from pacenote.config.layers import Configuration, user_file
+from pacenote.config.projects import project_here
 from pacenote.errors import SettingsError
 from pacenote.health.check import Check
 from pacenote.health.machine import grammars, sandbox
 from pacenote.health.model import model_checks, skipped
 from pacenote.status import Status
-from pacenote.workspace.workspace import project_here
 
 __all__ = ["Check", "examine"]
 

@@ -3,11 +3,14 @@
 import asyncio
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
+from pacenote import inert
 from pacenote.errors import ActionError, PacenoteError
 from pacenote.lsp.controls import REQUEST_FAILED
 from pacenote.lsp.server import Server
@@ -73,8 +76,32 @@ async def undo_run(ls: Server, params: Json) -> Json:
 
     with _refusing():
         files = chats.files_in(chats.root_of(params.get("textDocument", {}).get("uri", "")))
-        undoing = await undo(await asyncio.to_thread(Trajectory.find, LAST, files.root), files)
+        undoing = await undo(await asyncio.to_thread(Trajectory.find, LAST, files.root), files, partial(_choose, ls))
     return undoing.as_json() | {"text": str(undoing)}
+
+
+async def redo_run(ls: Server, params: Json) -> Json:
+    chats = await threads(ls)
+    from pacenote.agent.undo import last_undone, redo
+
+    with _refusing():
+        files = chats.files_in(chats.root_of(params.get("textDocument", {}).get("uri", "")))
+        redoing = await redo(await asyncio.to_thread(last_undone, files.root), files)
+    return redoing.as_json() | {"text": str(redoing)}
+
+
+async def _choose(ls: Server, question: str, choices: dict[str, str]) -> str | None:
+    """A question that the user dismisses gets the last choice, which is the safe one."""
+    window = ls.client_capabilities.window
+    if not (window and window.show_message):
+        return None
+    keys = {title.capitalize(): key for key, title in choices.items()}
+    message = inert.plain(question).replace("](", "] (")  # VS Code would make a link of a file's name
+    actions = [types.MessageActionItem(title) for title in keys]
+    picked = await ls.window_show_message_request_async(
+        types.ShowMessageRequestParams(types.MessageType.Warning, message, actions)
+    )
+    return keys.get(picked.title if picked else "", list(choices)[-1])
 
 
 def _rows(span: Json | None) -> range:

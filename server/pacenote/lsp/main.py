@@ -51,6 +51,7 @@ HANDLERS: dict[str, Callable[..., Any]] = {
     "pacenote/chatStop": chatting.stop,
     "pacenote/chatClose": chatting.close,
     "pacenote/undo": chatting.undo_run,
+    "pacenote/redo": chatting.redo_run,
 }
 
 

@@ -1,11 +1,9 @@
 """The editor's folders, buffers and notebooks."""
 
-import os
 from dataclasses import dataclass, field
-from itertools import chain
 from pathlib import Path
 
-from pacenote.config import REPOSITORY_FILE
+from pacenote.config.projects import find_project
 from pacenote.workspace.document import Document
 
 
@@ -46,15 +44,3 @@ class Workspace:
     def _alike(self, uris: list[str], document: Document) -> list[Document]:
         cells = (self.documents[uri] for uri in uris if uri in self.documents)
         return [cell for cell in cells if cell.language_id == document.language_id]
-
-
-def find_project(folder: Path) -> Path | None:
-    return next(filter(is_project, chain([folder], folder.parents)), None) if folder.is_absolute() else None
-
-
-def is_project(folder: Path) -> bool:
-    return any(os.path.lexists(f"{folder}/{marker}") for marker in (REPOSITORY_FILE, ".git"))
-
-
-def project_here() -> Path:
-    return find_project(Path.cwd()) or Path.cwd()

@@ -16,7 +16,9 @@ M.KEYS = {
   acceptAll = "A",
   allowAll = "A",
   rejectAll = "R",
+  askEach = "e",
   undo = "U",
+  redo = "U",
   resume = "r",
 }
 

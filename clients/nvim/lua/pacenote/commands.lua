@@ -78,6 +78,14 @@ local function switch(run)
 end
 
 ---@type table<string, { run: fun(argument: string, lines?: integer[]), choices?: fun(): string[] }>
+local function take_back(method)
+  return function()
+    server.request(method, { textDocument = { uri = vim.uri_from_bufnr(0) } }, function(result)
+      vim.notify(result.text, next(result.refused) and vim.log.levels.WARN or nil)
+    end)
+  end
+end
+
 local COMMANDS = {
   status = {
     run = function()
@@ -139,13 +147,8 @@ local COMMANDS = {
       chat.open("/agent " .. task, lines)
     end,
   },
-  undo = {
-    run = function()
-      server.request("pacenote/undo", { textDocument = { uri = vim.uri_from_bufnr(0) } }, function(undoing)
-        vim.notify(undoing.text, next(undoing.refused) and vim.log.levels.WARN or nil)
-      end)
-    end,
-  },
+  undo = { run = take_back("pacenote/undo") },
+  redo = { run = take_back("pacenote/redo") },
   restart = { run = server.restart },
 }
 

@@ -55,8 +55,9 @@ class FileTools:
         ]
 
     async def _read(self, given: Read) -> Result:
-        _, stored = await self._existing(given.path, writing=False)
-        lines = (await asyncio.to_thread(text.visible, stored.content, given.path)).removesuffix("\n").split("\n")
+        path, stored = await self._existing(given.path, writing=False)
+        visible = await asyncio.to_thread(text.visible, stored.content, given.path, self._files.origin_of(path))
+        lines = visible.removesuffix("\n").split("\n")
         first = max(given.start, 1)
         wanted = lines[first - 1 : given.end if given.end > 0 else None]
         if not wanted:
@@ -68,13 +69,14 @@ class FileTools:
 
     async def _edit(self, given: Edit) -> Result:
         def edited() -> bytes:
-            before = text.visible(stored.content, given.path)
+            origin = self._files.origin_of(path)
+            before = text.visible(stored.content, given.path, origin)
             escapes.refuse_control_characters(f"{given.old}\n{given.new}", before)
             old, new = (ANY_BREAK.sub("\n", part) for part in (given.old, given.new))
             # In the masked text, or a model could find a secret by trying edits.
             written = replace_once(before, old, new)
             escapes.refuse_misread(before, written, given.path)
-            return text.rewritten(stored.content, written, given.path)
+            return text.rewritten(stored.content, written, given.path, origin)
 
         path, stored = await self._existing(given.path, writing=True)
         content = await asyncio.to_thread(edited)
@@ -84,12 +86,12 @@ class FileTools:
 
     async def _write(self, given: Write) -> Result:
         def rewritten() -> bytes:
-            saved = stored.content if stored else b""
-            before = text.visible(saved, given.path)
+            saved, origin = stored.content if stored else b"", self._files.origin_of(path)
+            before = text.visible(saved, given.path, origin)
             refuse_unread(self._files, path, text.lines_of(saved, given.path), steps)
             escapes.refuse_control_characters(given.content, before)
             escapes.refuse_misread(before, ANY_BREAK.sub("\n", given.content), given.path)
-            return text.rewritten(saved, given.content, given.path)
+            return text.rewritten(saved, given.content, given.path, origin)
 
         path, steps = self._files.resolve(given.path, writing=True), self._in_view()
         stored = await self._files.read(path)

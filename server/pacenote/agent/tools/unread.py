@@ -30,7 +30,7 @@ def page_note(first: int, last: int, total: int) -> str:
 def refuse_unread(files: Files, path: Path, lines: list[str], steps: list[Step]) -> None:
     """`lines` are the file's as it is now."""
     lines, name = lines[:-1] if lines[-1] == "" else lines, files.name_of(path)
-    shown = text.masked(lines) if lines else []
+    shown = text.masked(lines, files.origin_of(path)) if lines else []
     whole = "\n".join(shown).strip()
     commands = ((str(call.sendable_arguments.get("command")), result) for call, result in steps if call.name == "run")
     if not whole or any(path.name in command and whole in result for command, result in commands):

@@ -2,11 +2,21 @@
 
 import asyncio
 from functools import partial
+from typing import NamedTuple, TypeVar
 
 from pacenote import inert
 from pacenote.agent.events import Answered, Calling, Decision, Event, Noticed, Observed, Question, Saying
 from pacenote.agent.steps import DECISIONS, line_of
 from pacenote.lsp.chat.board import Action, Board, Entry
+
+ACTIONS = {"y": "allow", "e": "askEach", "n": "refuse"}
+Key = TypeVar("Key")
+
+
+class Option(NamedTuple):
+    action: str
+    title: str
+    outcome: str  # shown in place of the options once this one is picked
 
 
 class Steps:
@@ -33,22 +43,33 @@ class Steps:
         self._redraw()
 
     async def ask(self, question: Question, yes: str = "Allow", no: str = "Refuse") -> Decision:
-        def settle(decision: Decision, _: str) -> None:
-            if not answer.done():
-                answer.set_result(decision)
+        options: dict[Decision, Option] = {"yes": Option("allow", yes, DECISIONS["yes"])}
+        if question.always:
+            options["always"] = Option("allowAll", f"Allow {question.always} in this run", DECISIONS["always"])
+        options["no"] = Option("refuse", no, DECISIONS["no"])
+        return await self._pick(_asked(question), options)
 
-        answer: asyncio.Future[Decision] = asyncio.get_running_loop().create_future()
+    async def choose(self, question: str, choices: dict[str, str]) -> str:
+        """For undo's questions."""
+        options = {key: Option(ACTIONS[key], title.capitalize(), title.capitalize()) for key, title in choices.items()}
+        return await self._pick(inert.markdown(question), options)
+
+    async def _pick(self, text: str, options: dict[Key, Option]) -> Key:
+        def settle(key: Key, _: str) -> None:
+            if not answer.done():
+                answer.set_result(key)
+
+        answer: asyncio.Future[Key] = asyncio.get_running_loop().create_future()
         self.finish()
-        always = Action("allowAll", f"Allow {question.always} in this run", partial(settle, "always"))
-        actions = [Action("allow", yes, partial(settle, "yes")), *[always] * bool(question.always)]
-        text = _asked(question)
-        entry = self._board.add(text, *actions, Action("refuse", no, partial(settle, "no")))
-        self._board.is_waiting, decision = True, None
+        actions = [Action(option.action, option.title, partial(settle, key)) for key, option in options.items()]
+        entry = self._board.add(text, *actions)
+        self._board.is_waiting, outcome = True, "Stopped"
         try:
-            return (decision := await answer)
+            outcome = options[key := await answer].outcome
+            return key
         finally:
             self._board.is_waiting = False
-            self._board.set(entry, f"{text}\n\n*{DECISIONS[decision] if decision else 'Stopped'}.*")
+            self._board.set(entry, f"{text}\n\n*{outcome}.*")
 
     def finish(self) -> None:
         self._latest = None

@@ -11,7 +11,7 @@ from pacenote.agent.events import Question
 from pacenote.agent.report import report
 from pacenote.agent.run import Run, check_workspace
 from pacenote.agent.trajectory import Trajectory
-from pacenote.agent.undo import undo
+from pacenote.agent.undo import redo, undo
 from pacenote.chat.brief import gaps
 from pacenote.chat.conversation import Conversation
 from pacenote.chat.proposal import Proposal
@@ -164,11 +164,19 @@ class Thread:
 
     async def _report(self, trajectory: Trajectory) -> None:
         async def take_back() -> None:
-            self.board.add(inert.code(str(await undo(trajectory, self.conversation.files))))
+            undone = await undo(trajectory, self.conversation.files, Steps(self.board).choose)
+            offer(str(undone), *[redoing] * bool(undone.restored or undone.removed))
+
+        async def put_back() -> None:
+            offer(str(await redo(trajectory, self.conversation.files)), undoing)
+
+        def offer(text: str, *actions: Action) -> None:
             self._close_offer()
+            self._offer = self.board.add(inert.code(text), *actions)
 
         result = await asyncio.to_thread(report, trajectory)
         undoing = Action("undo", "Undo its changes", lambda _: self.start("Undoing", take_back))
+        redoing = Action("redo", "Redo its changes", lambda _: self.start("Redoing", put_back))
         resuming = Action("resume", "Resume", lambda _: self.start("Working", partial(self._work, "")))
         actions = [undoing] * bool(result.files) + [resuming] * (result.outcome != "done")
         self._offer = self.board.add(result.markdown(), *actions)
