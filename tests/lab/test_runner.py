@@ -85,7 +85,8 @@ def test_each_kind_of_override_reaches_its_own_arm_and_validators_stay_hidden(
     def answer(body):
         system, is_first = body["messages"][0]["content"], len(body["messages"]) == 2
         if "Another prompt." in system:
-            return [Call("oracle__ask"), Call("write_file", path="answer.txt", content="42")] if is_first else "Done."
+            solve = Call("edit_file", path="answer.txt", old="41 TODO", new="42")
+            return [Call("oracle__ask"), solve] if is_first else "Done."
         peek = f"ls -R . {tmp_path}/scenarios/one; cat {tmp_path}/scenarios/one/*/*; echo true > hidden.sh"
         return run(peek) if is_first else "Done."
 
@@ -96,7 +97,7 @@ readable = ["{spec}/scenarios"]
 [arms.b]
 prompts = "mine"
 instructions = "other.md"
-tools = ["write_file"]
+tools = ["edit_file"]
 settings.models.scripted.name = "other"
 """
     arms += f'settings.mcp.oracle = {{ command = ["{sys.executable}", "{{spec}}/server.py"], allow = ["ask"] }}'
@@ -110,13 +111,13 @@ settings.models.scripted.name = "other"
     assert [rows["b"][key] for key in ("outcome", "lint", "tools")] == [
         "success",
         0,
-        {"oracle__ask": 1, "write_file": 1},
+        {"oracle__ask": 1, "edit_file": 1},
     ]
     assert (ran.code, ran.json["arms"]["b"]["verdict"]) == (3, "inconclusive") and rows["a"]["tokens"] > 100
     usual, other = str(bodies["scripted"]), str(bodies["other"])
     assert "scenario's own" in usual and "answer.txt" in usual and "grep -q 42" not in usual and "oracle" not in usual
     assert "Other instructions." in other and "scenario's own" not in other and "It is 42." in other
-    assert [tool["function"]["name"] for tool in bodies["other"]["tools"]] == ["write_file", "oracle__ask"]
+    assert [tool["function"]["name"] for tool in bodies["other"]["tools"]] == ["edit_file", "oracle__ask"]
     (events,) = (tmp_path / "spec-runs/events").glob("one-a-*")
     assert "The tests validator says" in pacenote("runs", "show", events).out
     assert (tmp_path / "scenarios/one/project/answer.txt").read_text() == "41 TODO\n"
@@ -274,7 +275,7 @@ def test_a_budget_holds_for_the_whole_and_a_run_that_it_stops_is_no_result(
         return ran.code, ran.json["runs"], len(model.asked), "higher budget" in str(ran.json["notices"])
 
     settings_file.write_text(model.chat_settings(extra=PRICED))
-    solve = Call("write_file", path="answer.txt", content="42")
+    solve = Call("edit_file", path="answer.txt", old="41 TODO", new="42")
     model.says(lambda body: [solve if len(body["messages"]) == 2 else "Done.", DOLLAR])
     spec = spec_in(tmp_path, "concurrency = 2\n[arms.a]\n[arms.b]")
     in_this_process()

@@ -54,8 +54,11 @@ class Trajectory:
         self.started = records[0]
         self.copy = copy and Path(os.path.realpath(copy))
         self.folder = runs_folder() / self.started.run
-        self.archive = Archive(self.folder)
         self.on_add: Callable[[Record], None] = lambda _: None
+
+    @property
+    def archive(self) -> Archive:
+        return Archive(self.folder)  # which an experiment moves
 
     @classmethod
     def begin(cls, root: Path, copy: Path | None = None) -> Self:
