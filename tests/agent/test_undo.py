@@ -216,3 +216,11 @@ async def test_redo_finds_the_run_that_was_undone_keeps_later_edits_and_the_mode
     await agent.tries(resume=Trajectory.find(first.started.run, project))
     told = model.asked[-1].body["messages"][-1]["content"]
     assert "b" in told.replace(".", " ").split() and "large" not in told
+
+
+async def test_a_hard_link_keeps_its_mode(agent, project):
+    """As cargo links target/debug/NAME to a file in deps."""
+    write(project, {"old": "old"})
+    (project / "old").chmod(0o444)
+    await agent.tries(run("mkdir deps; echo > deps/a; chmod 755 deps/a; ln deps/a a; ln old new"), **YES)
+    assert [stat.S_IMODE((project / name).stat().st_mode) for name in ("a", "deps/a", "new")] == [0o755, 0o755, 0o444]

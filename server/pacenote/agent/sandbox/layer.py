@@ -61,6 +61,7 @@ class Layer:
     def entries(self) -> Iterator[Entry]:
         """Once the command has ended. Each is made readable, and loses the overlay's own marks."""
         queue = [(self.root, False)]
+        as_left: dict[int, os.stat_result] = {}  # by inode, since hard links share the mode that is changed here
         for folder, is_opaque in queue:
             source = self.source_of(folder)
             source.chmod(stat.S_IRWXU)
@@ -68,7 +69,8 @@ class Layer:
             written = {entry.name: entry.stat(follow_symlinks=False) for entry in os.scandir(source)}
             for name in sorted(set(self._names_in(folder)) - written.keys()) if is_opaque else ():
                 yield from self._deleted(folder / name)
-            for name, found in sorted(written.items()):
+            for name, now in sorted(written.items()):
+                found = as_left.setdefault(now.st_ino, now)
                 path, mode = folder / name, found.st_mode
                 if stat.S_ISDIR(mode) and len(path.parts) > len(self.root.parts) + DEEPEST:
                     self.too_deep.append(path)
@@ -86,7 +88,9 @@ class Layer:
 
     def discard(self) -> None:
         """Not by shutil, which gives up on deep folders and on those that a command has locked."""
-        subprocess.run(["sh", "-c", 'chmod -R u+rwx "$0"; rm -rf "$0"', self._folder], capture_output=True, check=False)
+        # Removing comes first: a file that is left may be a hard link to one that is now in the workspace.
+        removing = 'rm -rf "$0" || { chmod -R u+rwx "$0"; rm -rf "$0"; }'
+        subprocess.run(["sh", "-c", removing, self._folder], capture_output=True, check=False)
 
     def _deleted(self, path: Path) -> Iterator[Entry]:
         paths = [path]
