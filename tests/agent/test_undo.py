@@ -6,6 +6,7 @@ import random
 import shutil
 import stat
 import subprocess
+import sys
 
 import pytest
 
@@ -224,3 +225,14 @@ async def test_a_hard_link_keeps_its_mode(agent, project):
     (project / "old").chmod(0o444)
     await agent.tries(run("mkdir deps; echo > deps/a; chmod 755 deps/a; ln deps/a a; ln old new"), **YES)
     assert [stat.S_IMODE((project / name).stat().st_mode) for name in ("a", "deps/a", "new")] == [0o755, 0o755, 0o444]
+
+
+async def test_a_read_only_folder_stays_so_through_a_command_and_its_undoing(agent, project):
+    write(project, {"old/a": "a"})
+    (project / "old").chmod(0o555)
+    before = tree(project)
+    await agent.tries(run("chmod u+w old; rm -r old; mkdir new; echo > new/a; chmod 555 new"), **YES)
+    assert stat.S_IMODE((project / "new").stat().st_mode) == 0o555 and not (project / "old").exists()
+    powerless = ["bwrap", "--unshare-user", "--cap-drop", "ALL", "--dev-bind", "/", "/"]  # root may write anywhere
+    await asyncio.to_thread(subprocess.check_call, [*powerless, sys.executable, "-m", "pacenote", "undo"], cwd=project)
+    assert tree(project) == before

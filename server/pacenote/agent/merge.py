@@ -106,7 +106,7 @@ class Merge:
         version = look(self.layer.upper, self.layer.source_of(path))
         if version is None or version.kind == "link":
             return version
-        return replace(version, mode=new.st_mode & entries.PERMISSIONS | stat.S_IRWXU * (version.kind == "folder"))
+        return replace(version, mode=new.st_mode & entries.PERMISSIONS | entries.ENTERING * (version.kind == "folder"))
 
     def _is_newer(self, old: os.stat_result | None) -> bool:
         return old is not None and old.st_ctime_ns > self.layer.started

@@ -5,13 +5,14 @@ import os
 import shutil
 import stat
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
 from pacenote.workspace import disk
 
 PERMISSIONS = 0o777  # never set-user-ID
+ENTERING = stat.S_IRUSR | stat.S_IXUSR
 
 
 def status(root: Path, path: Path) -> os.stat_result | None:
@@ -44,7 +45,7 @@ def target_of(root: Path, path: Path) -> str:
 
 def remove(root: Path, path: Path) -> None:
     """A folder stays if something is still in it."""
-    with suppress(FileNotFoundError, NotADirectoryError), disk.folder_of(root, path) as (folder, entry):
+    with suppress(FileNotFoundError, NotADirectoryError), _writable_folder_of(root, path) as (folder, entry):
         if not is_folder(os.lstat(entry, dir_fd=folder)):
             os.unlink(entry, dir_fd=folder)
             return
@@ -56,18 +57,18 @@ def remove(root: Path, path: Path) -> None:
 
 
 def make_folder(root: Path, path: Path, mode: int) -> None:
-    """It is always open to its owner, or nothing could be put in it or taken out again."""
+    """Its owner can always look into it, or what is in it could not be checked or undone."""
     if not is_folder(status(root, path)):
         remove(root, path)
-        with disk.folder_of(root, path, create=True) as (folder, entry):
+        with _writable_folder_of(root, path, create=True) as (folder, entry):
             os.mkdir(entry, dir_fd=folder)
     with disk.folder_of(root, path / "inside") as (folder, _):
-        os.chmod(path if folder is None else folder, mode & PERMISSIONS | stat.S_IRWXU)  # noqa: PTH101 - a descriptor
+        os.chmod(path if folder is None else folder, mode & PERMISSIONS | ENTERING)  # noqa: PTH101 - a descriptor
 
 
 def make_link(root: Path, path: Path, target: str) -> None:
     remove(root, path)
-    with disk.folder_of(root, path, create=True) as (folder, entry):
+    with _writable_folder_of(root, path, create=True) as (folder, entry):
         os.symlink(target, entry, dir_fd=folder)
 
 
@@ -75,7 +76,7 @@ def copy_in(root: Path, path: Path, source: Path, mode: int | None) -> None:
     """Wholly or not at all."""
     if is_folder(status(root, path)):
         remove(root, path)
-    with disk.folder_of(root, path, create=True) as (folder, entry), source.open("rb") as content:
+    with _writable_folder_of(root, path, create=True) as (folder, entry), source.open("rb") as content:
         disk.replace(folder, entry, lambda stream: shutil.copyfileobj(content, stream), mode and mode & PERMISSIONS)
 
 
@@ -83,7 +84,7 @@ def move_in(root: Path, path: Path, source: Path, like: os.stat_result) -> None:
     """With the mode and the times of `like`, on which build tools depend."""
     if is_folder(status(root, path)):
         remove(root, path)
-    with disk.folder_of(root, path, create=True) as (folder, entry), source.open("rb") as content:
+    with _writable_folder_of(root, path, create=True) as (folder, entry), source.open("rb") as content:
         source.chmod(like.st_mode & PERMISSIONS)
         try:
             os.replace(source, entry, dst_dir_fd=folder)
@@ -102,3 +103,14 @@ def set_times(root: Path, path: Path, like: os.stat_result) -> None:
 def working_order(path: Path, *, is_gone: bool, is_folder: bool) -> tuple[int, int, Path]:
     """A key for sorting changes. What is in a folder goes before the folder does, and comes after it."""
     return (0, -len(path.parts), path) if is_gone else (1 if is_folder else 2, len(path.parts), path)
+
+
+@contextmanager
+def _writable_folder_of(root: Path, path: Path, *, create: bool = False) -> Iterator[tuple[int | None, Path]]:
+    """A command can change a file in a read-only folder, or unlock the folder and lock it again."""
+    with disk.folder_of(root, path, create=create) as (folder, entry), ExitStack() as stack:
+        if folder is not None and not (mode := stat.S_IMODE(os.fstat(folder).st_mode)) & stat.S_IWUSR:
+            with suppress(PermissionError):  # someone else's
+                os.chmod(folder, mode | stat.S_IWUSR)  # noqa: PTH101 - a descriptor
+                stack.callback(os.chmod, folder, mode)
+        yield folder, entry
