@@ -202,7 +202,12 @@ async def test_a_server_runs_in_the_background_can_be_reached_and_ends_with_the_
         ("(echo crashed; exit 3) | tail -1", "exit 3"),
         ("false | cat && echo well", "exit 1"),
         ("yes | head -1", "exit 0"),
-        ("yes | head -1 && echo never", "exit 141"),
+        ("yes | head -1 && exit 7", "exit 7"),
+        ("if yes | grep -q y; then true; else exit 7; fi", "exit 0"),
+        ("yes | grep -q y || exit 7", "exit 0"),
+        ("(exit 3) | head -1 && echo well", "exit 3"),
+        ("true | head -1 && (exit 3) | tail -1", "exit 3"),
+        ("yes | head -1 && mkdir made && cd $_ && test ${PWD##*/} = made", "exit 0"),
     ],
 )
 async def test_a_pipe_hides_no_failure_and_makes_none(command, result, agent):

@@ -20,15 +20,24 @@ DRAIN_SECONDS = 1
 # The outer parentheses keep the watcher from being the program's child, which it might wait for.
 TETHER = """( (while kill -0 $PPID && kill -0 $$; do sleep 0.5; done; kill -s KILL -- -$$) > /dev/null 2>&1 & )
 exec "$@\""""
-# `git log | head` ends git by SIGPIPE, which is no failure, unless it also kept something after it from running.
+# `git log | head` ends git by SIGPIPE, which is no failure.
 WITHOUT_BROKEN_PIPES = "trap '[ $? != 141 ] || exit 0' EXIT; "
-CHAIN = re.compile(r"\|[\s\S]*&&|\bset +-\w*e")
+EARLY_READER = re.compile(r"\|&?\s*(?:head\b|(?:[ef]?grep|rg)\b[^|;&\n]* (?:-\w*[qml]|--quiet|--max-count))")
+BRANCHING = re.compile(r"\|[\s\S]*(?:&&|\|\|)|\b(?:if|while|until) |\bset +-\w*e")
+# In place of pipefail: a failure before a pipe steers nothing, but decides the exit code. The colon keeps $_.
+WATCHING_PIPES = """_watch() { while [ $# -gt 1 ]; do case $1 in 0 | 141) ;; *) _failed=$1 ;; esac; shift; done; }; \
+trap '_code=$?; [ $_code != 0 ] || exit ${_failed:-0}' EXIT; \
+trap '{ _last=$_ _codes=${PIPESTATUS[*]}; IFS=" " eval _watch \\$_codes; : "$_last"; } 2> /dev/null' DEBUG; """
 
 
 def through_a_shell(command: str) -> list[str]:
     """With pipefail, or `pytest | tail` would succeed whatever became of pytest."""
     if bash := shutil.which("bash"):
-        return [bash, "-o", "pipefail", "-c", command if CHAIN.search(command) else WITHOUT_BROKEN_PIPES + command]
+        if not BRANCHING.search(command):
+            return [bash, "-o", "pipefail", "-c", WITHOUT_BROKEN_PIPES + command]
+        if EARLY_READER.search(command):  # under pipefail, `git log | grep -q fix && …` would take the wrong branch
+            return [bash, "-c", WATCHING_PIPES + command]
+        return [bash, "-o", "pipefail", "-c", command]
     if shell := shutil.which("sh"):
         return [shell, "-c", f"(set -o pipefail) 2> /dev/null && set -o pipefail; {command}"]
     raise ActionError("There is neither bash nor sh on PATH, so no command can run.")
