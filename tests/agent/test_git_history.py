@@ -161,3 +161,15 @@ async def test_outside_the_sandbox_the_diff_of_an_excluded_file_is_masked(agent,
     agent.decision = "yes"
     await agent.tries(run("git log -p --color", outside=True), run("git grep COL HEAD~1", outside=True))
     assert "+public" in agent.sent and "turquoise" not in agent.sent
+
+
+async def test_a_bare_clone_is_hidden_if_it_holds_an_excluded_file(agent, project):
+    write(project, {"a": "public\n"})
+    commit_all(project)
+    git(project, "clone", "--quiet", "--bare", ".", "clean.git")
+    deleted(project)
+    git(project, "clone", "--quiet", "--bare", ".", "backup.git")
+    pushed = lambda _: git(project, "push", "--quiet", "clean.git", "HEAD") or run(clean)  # noqa: E731
+    clean, backup = (f"git -C {name}.git log -p | rev" for name in ("clean", "backup"))
+    steps = await agent.tries(run(backup), run(clean), pushed, **YES)
+    assert "backup.git is hidden" in steps[0].output and "cilbup" in steps[1].output and "RUOLOC" not in agent.sent

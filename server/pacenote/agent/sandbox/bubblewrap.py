@@ -123,7 +123,8 @@ class Sandbox:
         bound |= {path: "--ro-bind" for path in frozen if path.resolve() == path}
         stand_ins = self._repositories.stand_ins([path for path in self._bound if path.name == ".git"], survey)
         self._problems = dict.fromkeys(stand_ins.problems, False) | self._problems
-        if sum(map(len, (bound, survey.hidden, stand_ins.mounts, guise.borrowed, self._hidden))) > MOST_MOUNTS:
+        hidden = outermost([*survey.hidden, *stand_ins.hidden])
+        if sum(map(len, (bound, hidden, stand_ins.mounts, guise.borrowed, self._hidden))) > MOST_MOUNTS:
             raise ActionError(f"The sandbox hides or protects at most {MOST_MOUNTS:,} paths. Exclude whole folders.")
         self._check_temporary([guise.root, home, *self._toolchains])
         launcher, workspace = layer.mounting(guise.root) if layer else ([], ["--bind", str(root), str(guise.root)])
@@ -137,7 +138,7 @@ class Sandbox:
             *((how, path, seen(path)) for path, how in sorted(bound.items())),
             *(("--ro-bind", folder, folder) for folder in guise.borrowed),
             *(("--ro-bind", source, seen(path)) for source, path in stand_ins.mounts),
-            *(_hiding(path, seen(path)) for path in (*survey.hidden, *self._hidden)),
+            *(_hiding(path, seen(path)) for path in (*hidden, *self._hidden)),
             ("--chdir", guise.root, "--setenv", "TMPDIR", "/tmp", "--setenv", "XDG_CACHE_HOME", "/tmp/.cache"),
         ]
         sharing = ["--share-net"] if self._joining else []

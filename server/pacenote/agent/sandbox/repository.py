@@ -7,10 +7,11 @@ import tempfile
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
+from pacenote.agent.sandbox.bare import BareRepositories
 from pacenote.agent.sandbox.history import History, Objects
 from pacenote.agent.sandbox.survey import Survey, outermost
 from pacenote.agent.triage import Triage
@@ -40,6 +41,7 @@ class WorkTree(NamedTuple):
 class StandIns:
     mounts: list[tuple[Path, Path]] = field(default_factory=list)  # each source with its place, the outer ones first
     problems: list[str] = field(default_factory=list)
+    hidden: list[Path] = field(default_factory=list)  # bare repositories that hold an excluded file
 
 
 class Repositories:
@@ -47,6 +49,7 @@ class Repositories:
         self._files = files
         self._scratch = scratch
         self._histories: dict[Path, History] = {}
+        self._bare = BareRepositories(scratch)
         self._last: tuple[object, StandIns] | None = None
 
     def stand_ins(self, marks: list[Path], survey: Survey) -> StandIns:
@@ -57,7 +60,16 @@ class Repositories:
         key = trees, needed, watched.stamp([*needed, *(f"{each}/objects/pack" for each in folders)]), survey.rules
         if self._last is None or self._last[0] != (key, survey.hidden):
             self._last = (key, survey.hidden), self._build(trees, folders, needed, survey)
-        return self._last[1]
+        hidden = [each for each in outermost(survey.bare) if each not in folders and self._must_hide(each)]
+        problems = [f"{self._files.name_of(each)} is hidden: its history may hold an excluded file." for each in hidden]
+        return replace(self._last[1], problems=self._last[1].problems + problems, hidden=hidden)
+
+    def _must_hide(self, bare: Path) -> bool:
+        triage, tops = Triage(self._files), {self._files.root, bare.parent}
+        try:
+            return self._bare.holds(bare, lambda name: any(triage.is_excluded(top / name) for top in tops))
+        except (GitError, OSError):
+            return True
 
     def _work_trees(self, marks: list[Path]) -> Iterator[WorkTree]:
         """Only the root's own may lie outside the workspace: a .git file could point at any repository."""

@@ -25,11 +25,13 @@ class Survey:
     protected: dict[Path, str] = field(default_factory=dict)  # for a link, with its target
     locked: list[Path] = field(default_factory=list)  # folders that cannot be looked into, or are too deep
     rules: dict[Path, tuple[Rule, ...]] = field(default_factory=dict)  # in each folder that has some of its own
+    bare: list[Path] = field(default_factory=list)  # git folders under another name than .git
 
 
 class Folder(NamedTuple):
     stamp: tuple[int, int]
     has_rules: bool
+    is_bare: bool
     rules: tuple[Rule, ...]
     hidden: list[str]
     sockets: list[str]  # and the like: each is a way out
@@ -64,6 +66,7 @@ class Surveyor:
             hidden = [target for name in folder.hidden for target in _target(path / name, root)]
             found.hidden += [*hidden, *(path / name for name in folder.sockets)]
             found.rules |= {path: folder.rules} if folder.has_rules or path == root else {}
+            found.bare += [path] * (folder.is_bare and not is_foreign and path != root)
             found.own_hidden += [] if is_foreign else hidden
             protected += [path / name for name in folder.protected if not (is_foreign and is_theirs(path / name, root))]
             for name in folder.folders:
@@ -82,7 +85,8 @@ class Surveyor:
         with os.scandir(path) as scan:
             entries = list(scan)
         has_rules = any(entry.name in RULE_FILES for entry in entries)
-        folder = Folder(stamp, has_rules, self._rules_in(path) if has_rules else inherited, [], [], [], [])
+        is_bare = sum(entry.name in ("HEAD", "objects", "refs") for entry in entries) == 3
+        folder = Folder(stamp, has_rules, is_bare, self._rules_in(path) if has_rules else inherited, [], [], [], [])
         for entry in entries:
             is_folder = entry.is_dir(follow_symlinks=False)
             if is_protected_name(entry.name):
