@@ -173,3 +173,15 @@ async def test_a_bare_clone_is_hidden_if_it_holds_an_excluded_file(agent, projec
     clean, backup = (f"git -C {name}.git log -p | rev" for name in ("clean", "backup"))
     steps = await agent.tries(run(backup), run(clean), pushed, **YES)
     assert "backup.git is hidden" in steps[0].output and "cilbup" in steps[1].output and "RUOLOC" not in agent.sent
+
+
+async def test_git_knows_a_branch_s_upstream_but_no_address(agent, project):
+    write(project, {"a": "a"})
+    commit_all(project)
+    git(project, "remote", "add", "origin", "https://example.com/hunter2")
+    git(project, "update-ref", "refs/remotes/origin/main", "HEAD")
+    git(project, "branch", "--quiet", "--set-upstream-to", "origin/main")
+    git(project, "config", "branch.other.remote", "https://example.com/hunter2")
+    commit(project, {})
+    log, settings = await outputs(agent, "git log --format=%s @{upstream}..", "cat .git/config")
+    assert log == "More\n[exit 0]" and "hunter2" not in settings

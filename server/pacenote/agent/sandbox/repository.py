@@ -27,8 +27,9 @@ NEEDED_FILE = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 NEEDED_FOLDERS = ("refs", "reftable", "logs", "info")
-# Other sections may hold a token, or name a program.
-NEEDED_SECTION = re.compile(rb"^\s*\[(?:core|extensions)\].*?(?=^\s*\[|\Z)", re.MULTILINE | re.DOTALL | re.IGNORECASE)
+# Other settings may hold a token, or name a program. Of a branch or a remote, only what says which is upstream.
+SECTION = re.compile(rb"^\s*\[(core|extensions|branch|remote)\b.*?(?=^\s*\[|\Z)", re.MULTILINE | re.DOTALL | re.I)
+UPSTREAM = re.compile(rb'^\s*(?:\[\w+ "[^\s:]+"\]|(?:fetch|merge) = \S+|remote = [\w.-]+)\r?\n', re.MULTILINE)
 
 
 class WorkTree(NamedTuple):
@@ -94,7 +95,7 @@ class Repositories:
                 copy_of(file).parent.mkdir(parents=True, exist_ok=True)
                 shutil.copy2(file, copy_of(file), follow_symlinks=False)
                 if file.name.startswith("config") and file.parent in folders:
-                    copy_of(file).write_bytes(b"".join(NEEDED_SECTION.findall(file.read_bytes())))
+                    copy_of(file).write_bytes(b"".join(_needed_settings(file.read_bytes())))
         for tree in trees:
             by_common[tree.common].append(tree)
             _skip(tree.top, survey.hidden, copy_of(tree.folder / "index"))
@@ -138,6 +139,14 @@ def _needed_files(folder: Path) -> Iterator[Path]:
                     path.relative_to(folder).as_posix()
                 ):
                     yield path
+
+
+def _needed_settings(config: bytes) -> Iterator[bytes]:
+    for section in SECTION.finditer(config):
+        if section[1].lower() in (b"core", b"extensions"):
+            yield section[0]
+        elif UPSTREAM.match(section[0]):
+            yield from UPSTREAM.findall(section[0])
 
 
 def _skip(top: Path, hidden: list[Path], index: Path) -> None:
