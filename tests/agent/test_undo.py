@@ -236,3 +236,11 @@ async def test_a_read_only_folder_stays_so_through_a_command_and_its_undoing(age
     powerless = ["bwrap", "--unshare-user", "--cap-drop", "ALL", "--dev-bind", "/", "/"]  # root may write anywhere
     await asyncio.to_thread(subprocess.check_call, [*powerless, sys.executable, "-m", "pacenote", "undo"], cwd=project)
     assert tree(project) == before
+
+
+async def test_what_a_repository_within_tracks_is_no_build_output(agent, project):
+    write(project, {"lib/build/make.sh": "committed"})
+    commit_all(project / "lib")
+    write(project, {"lib/.gitignore": "build", "lib/build/make.sh": "edited", "lib/build/out": ""})
+    await agent.tries(run("rm -r lib/build"), **YES)
+    assert changes(agent) == {"lib/build/make.sh": "deleted"}

@@ -34,6 +34,7 @@ class Triage:
         self._foreign: dict[Path, bool] = {files.root: False}
         self._disposable: dict[Path, bool] = {files.root: False}
         self._rules: dict[Path, tuple[Rule, ...]] = {}
+        self._tracked: dict[Path, set[Path]] = {}
 
     def is_foreign(self, folder: Path) -> bool:
         """Whether it holds, or lies within, other people's code or a cache."""
@@ -46,7 +47,7 @@ class Triage:
     def is_disposable(self, path: Path, *, is_folder: bool) -> bool:
         """Caches, dependencies and build output, unless git tracks them."""
         is_remade = self._is_remade_folder(path) if is_folder else self._is_remade(path, "")
-        return is_remade and path not in self._tracked
+        return is_remade and path not in self._tracked_around(path.parent)
 
     def is_excluded(self, path: Path) -> bool:
         try:
@@ -82,13 +83,20 @@ class Triage:
     def _listing(self) -> Listing:
         return Listing(self._files.root, PrivacySettings(), self._files.exclusions, lambda _: False)
 
-    @cached_property
-    def _tracked(self) -> set[Path]:
-        """With the folders above them."""
-        root, tracked = self._files.root, set[Path]()
-        for name in (git.ask(root, "ls-files", "-z") or b"").split(b"\0")[:-1]:
-            path = root / os.fsdecode(name)
-            while path not in tracked and path != root:
-                tracked.add(path)
-                path = path.parent
-        return tracked
+    def _tracked_around(self, folder: Path) -> set[Path]:
+        """By the nearest repository, which may be a submodule."""
+        if folder not in self._tracked:
+            is_top = folder == self._files.root or (not self.is_foreign(folder) and os.path.lexists(folder / ".git"))
+            self._tracked[folder] = _tracked_in(folder) if is_top else self._tracked_around(folder.parent)
+        return self._tracked[folder]
+
+
+def _tracked_in(top: Path) -> set[Path]:
+    """With the folders above them."""
+    tracked = set[Path]()
+    for name in (git.ask(top, "ls-files", "-z") or b"").split(b"\0")[:-1]:
+        path = top / os.fsdecode(name)
+        while path not in tracked and path != top:
+            tracked.add(path)
+            path = path.parent
+    return tracked
