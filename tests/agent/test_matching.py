@@ -60,6 +60,13 @@ GO = "func f() {\n\tif a {\n\t\tb()\n\t}\n}\n"
         (GO, "b()", "b()\n\t} else {\n\t\tc()", GO.replace("b()", "b()\n\t} else {\n\t\tc()")),
         (GO, "b()", "if c {\n    b()\n}", GO.replace("b()", "if c {\n\t\t\tb()\n\t\t}")),
         ("a:\n  b:\n  - c\n", "b:", "b:\n  - d", "a:\n  b:\n  - d\n  - c\n"),
+        (TWO, "a()\n    b()", "if c:\n    a()\nb()", "def f():\n    if c:\n        a()\n    b()\n"),
+        # It starts in mid-line.
+        ("if a:\n    b = c(1)\n", "c(1)", "c(\n  1,\n)", "if a:\n    b = c(\n      1,\n    )\n"),
+        ("if a:\n    b = c(1)\n", "c(1)", "c(2)\n    d(b)", "if a:\n    b = c(2)\n    d(b)\n"),
+        ("{\n    b = 1\n", "1", "`a {\n  b }`", "{\n    b = `a {\n  b }`\n"),
+        # Whole lines may mix tabs and spaces.
+        ("A = a \\\n  b\n", "  b", "  b\nall:\n\tcc", "A = a \\\n  b\nall:\n\tcc\n"),
         # It is meant to change.
         (LOOP, "    return n", "        return n", LOOP.replace("    return", "        return")),
         (LOOP, "        n += x\n    return n", "        return x", LOOP.replace("n += x\n    return n", "return x")),
@@ -87,6 +94,7 @@ def test_an_edit_lands_right(content, old, new, expected):
         ("rate = 1.5\n", "5"),
         ("p { font-size: 8px }\n", "size: 8px"),
         ("cafe\u0301 = 1\n", "cafe"),
+        ("कीमत = 8\n", "मत = 8"),
         ("размер = 8\n", "мер = 8"),
         ("    self.size = 8\n", "    size = 8"),
         ("    # size = 8\n", "    size = 8\n"),
@@ -109,6 +117,12 @@ def test_a_part_of_a_word_a_number_or_a_line_is_no_match(content, old):
         (TWO, "a()", "a()\n\ndef g():\n    pass"),
         (TWO, "b()", "c()\nd()"),
         ("a:\n  b:\n    - c: 1\n    - d: 2\n", "- c: 1", "- c: 1\n  e: 3"),
+        ("a:\n  - c: 1\n", "- c: 1", "- c: 1\n  e: 3"),
+        (LOOP, "= 0", "= 1\nlog(n)"),
+        (TWO, "a()\n    b()", "a()\nc()\nb()"),
+        (TWO, "a()", "a()\n\tc()"),
+        (GO, "if a {", "c()\n    if a {"),
+        ("all:\n\tcc\n", "all:", "all:\n    date"),
     ],
 )
 def test_unclear_indentation_is_refused(content, old, new):

@@ -10,12 +10,20 @@ from typing import Literal
 
 from pacenote.errors import ActionError
 from pacenote.workspace.document import indentation
-from pacenote.workspace.reindenting import filled, indent_step, reindented, with_margin
+from pacenote.workspace.reindenting import (
+    falls_left,
+    filled,
+    indent_step,
+    refuse_mixed_indentation,
+    reindented,
+    with_margin,
+)
 
 WORD = re.compile(r"\w+")
 SPACE = re.compile(r"\s+")
+MARK = r"[\u0300-\u036f\u0900-\u0963\u0971-\u0dff]"  # accents, and Indic scripts with their vowel signs
 # Of a script that puts spaces between words: not Thai, Lao, Burmese, Khmer, Chinese, Japanese or Korean.
-LETTER = r"(?:[^\W\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3000-\ud7ff\uf900-\uffef]|[\u0300-\u036f])"
+LETTER = rf"(?:[^\W\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3000-\ud7ff\uf900-\uffef]|{MARK})"
 # A place within a word, a name with hyphens or a decimal number. An escape such as \n starts no word.
 INSIDE = re.compile(
     rf"(?<={LETTER})(?<!\\[nrt])(?={LETTER})"
@@ -45,9 +53,16 @@ def _replaced_exactly(text: str, start: int, old: str, new: str) -> str:
     is_whole_lines = not before.strip() and not old.startswith("\n") and old.endswith("\n")
     if is_whole_lines and new.strip() and not new.endswith("\n") and end < len(text):
         new += "\n"  # or the next line would join it
-    if not before.isspace() or old.startswith("\n") or not (new or is_whole_lines):
+    if old.startswith("\n") or not (new or is_whole_lines):
         return text[:start] + new + text[end:]
-    lines = with_margin(old.split("\n"), new.split("\n"), before, _following(text, start + len(old.rstrip())))
+    margin, following = indentation(before), _following(text, start + len(old.rstrip()))
+    olds, lines = ((before[len(margin) :] + part).split("\n") for part in (old, new))
+    if before.isspace() or falls_left(olds, lines, margin):
+        lines = with_margin(olds, lines, margin, following)
+    else:
+        lines[0] = margin + lines[0]
+    if not any(map(indentation, olds)):  # the model may not have seen how the file indents
+        refuse_mixed_indentation(lines, margin or indentation(following))
     return text[: start - len(before)] + "\n".join(lines) + text[end:]
 
 

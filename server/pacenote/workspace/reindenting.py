@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from pacenote.errors import ActionError
 from pacenote.workspace.changes import changes_between
@@ -12,6 +12,7 @@ from pacenote.workspace.document import indentation
 OPENS = re.compile(r"(?:[:{(\[]|\b(?:do|then))\s*$")
 CLOSES = re.compile(r"\s*(?:[})\]]|</|(?:end|fi|done|else|elif|except|finally)\b)")
 DEFINES = re.compile(r"[@#/]|(?:async def|def|class|func|function|fn|pub|export|if __name__)\b")
+LONG_STRING = re.compile(r"\"{3}|'{3}|`|<<\S")  # its lines may stand anywhere
 UNCLEAR = (
     "It is unclear how `new` should be indented. "
     "Give `old` and `new` as whole lines, each with the indentation that it has in the file."
@@ -32,6 +33,20 @@ def filled(lines: Iterable[str]) -> list[str]:
     return [line for line in lines if line.strip()]
 
 
+def falls_left(old: list[str], new: list[str], margin: str) -> bool:
+    """Whether `new` goes to the left of `margin` before its first blank line, while `old` never does."""
+    later = filled(old[1:]), takewhile(str.strip, new[1:])
+    was, now = (any(_width(line) < _width(margin) for line in lines) for lines in later)
+    return now and not was and not LONG_STRING.search(new[0])
+
+
+def refuse_mixed_indentation(new: list[str], beside: str) -> None:
+    """`new` must not end in spaces `beside` tabs, or the other way round: Python and make would stop there."""
+    lines = filled(new)
+    if lines[1:] and {indentation(lines[-1])[:1], beside[:1]} == {" ", "\t"}:
+        raise ActionError(UNCLEAR)
+
+
 def with_margin(old: list[str], new: list[str], margin: str, following: str) -> list[str]:
     """`new` as whole lines, where `old` starts after its line's indentation, `margin`.
 
@@ -48,7 +63,8 @@ def with_margin(old: list[str], new: list[str], margin: str, following: str) -> 
         if own == margin:
             return new
         raise ActionError(UNCLEAR)
-    if olds[1:] or not news[1:] or not _is_from_the_first(olds[0], new, margin, following):
+    is_shown = olds[1:] and not falls_left(old, new, margin)  # `old` shows that the model indents as the file does
+    if is_shown or not news[1:] or not _is_from_the_first(olds[0], new, margin, following):
         return [margin + new[0], *new[1:]]
     step = "\t" if "\t" in margin else ""
     return [line and _shifted(line, margin, indent_step(new) or "    ", step) for line in new]
@@ -108,6 +124,8 @@ def _is_from_the_first(old: str, new: list[str], margin: str, following: str) ->
     is_flat_here = OPENS.search(old) and next_width <= width  # as a list in YAML may be
     if OPENS.search(first) and widths[0] <= width and not (is_flat_here or CLOSES.match(later[0])):
         return True
+    if first.startswith("- ") and widths[0] == width and re.match(r" *[\w-]+:", later[0]):
+        raise ActionError(UNCLEAR)  # in YAML, a key of the item or one after the list
     if min(widths) >= width:
         return False
     if old in later:
