@@ -21,6 +21,7 @@ def calls(name, content):
         ("a.tex", "$a \neq b$"),
         ("a.tex", "$\nu$"),
         ("a.tex", "\noindent Words"),
+        ("a.tex", "\\[ a = \nu_0 \\]"),
         ("a.tex", "On \today."),
         ("a.md", "So $\theta = 0$."),
         ("a.md", "So $$a \to b$$"),
@@ -52,6 +53,7 @@ async def test_a_badly_escaped_backslash_is_refused_with_the_remedy(name, conten
     [
         ("a.tex", "$\\frac{1}{2} \\times \\nu$ is\nnot\n\tindented & a\t& b"),
         ("a.tex", "\\[\nu = 1\n\\]\n$$\ne = 2\n$$"),
+        ("a.tex", "\\begin{gather}\nu_n = 1 \\\\\ne^x = 2 \\\\\n\tu^2 = 3\n\\end{gather}"),
         ("a.md", "It costs $5 or\n$6.\n\n\textra\n\nPlan B:\nwait"),
         ("a.tsv", "name\timage\ta\n1\t2\t3"),
         ("Makefile", "all:\n\techo a\ttab"),

@@ -19,6 +19,8 @@ TEX_ANYWHERE = re.compile(
     r"|\n(?:abla|ew(?:line|page|command|theorem|environment)|o(?:indent|number|tin|cite|pagebreak)|ormalsize)(?![a-z])"
 )
 TEX_IN_MATHS = re.compile(r"(?:\t(?:au|o|op|an|anh|riangle|oday|t|iny)|\n(?:eq|e|u|ot|eg|i|mid|leq|geq|ode))(?![a-z])")
+# In mid-line, or before a bracket, these are no words of a sentence. But a formula's line may start `u_t` or `e^x`.
+TEX_IN_LATEX = re.compile(r"(?<=[^\s&])[ ]?\t[a-z]+|(?:\node|\tau|[ {(]\nu)(?=[\[_^{])| \n(?:eq|e|u) ")
 MATHS = re.compile(
     r"\$\$(?!\n)[^$]{1,2000}\$\$|\$(?=\S)[^$]{1,200}(?<=\S)\$|(?<!\$)\$\s[a-z][^$]{0,200}\$|\\\([^$]{1,200}?\\\)"
 )
@@ -72,8 +74,8 @@ def _suspects(text: str, language: Language) -> Iterator[str]:
     for each in texts:
         yield from TEX_ANYWHERE.findall(each)
         yield from (found for maths in MATHS.findall(each) for found in TEX_IN_MATHS.findall(maths))
-    if language.name == "latex":  # in mid-line, or before a bracket, these are no words of a sentence
-        yield from re.findall(r"(?<=[^\s&])[ ]?\t[a-z]+|[\t\n](?:ode|u|au|e|eq)(?=[\[_^{])| \n(?:eq|e|u) ", text)
+    if language.name == "latex":
+        yield from TEX_IN_LATEX.findall(text)
 
 
 def _splits_a_string(before: str, after: str, language: Language) -> bool:
