@@ -39,6 +39,6 @@ def _goes_on(group: list[Block], block: Block, lines: list[str], own: set[str], 
         return True
     is_introduced = not above or above.endswith((":", "\uff1a")) or not block.text.strip()
     is_code = bool(between and between[0] and between[-1]) and not between[-1].endswith((":", "\uff1a"))
-    if is_introduced != is_code:
+    if is_introduced != is_code and not (is_code and above.startswith("#")):  # a text does not end at a heading
         raise ActionError("It is unclear which fence ends the text. Ask for it between four backticks.")
     return is_code

@@ -23,7 +23,7 @@ def fitted(code: str, snapshot: Snapshot, language: Language) -> list[str]:
     written = _without_repeats(_stripped(code.split("\n")), snapshot, headings, language)
     filled = [row for row, line in enumerate(selected) if line.strip()]
     if filled and written:
-        choices = indented(written, [selected[row] for row in filled], language), written
+        choices = indented(written, [selected[row] for row in filled], lines, language), written
         written, as_it_came = ([*selected[: filled[0]], *each, *selected[filled[-1] + 1 :]] for each in choices)
         if _has_errors(edited(snapshot, written), language) and not _has_errors(edited(snapshot, as_it_came), language):
             written = as_it_came if _has_errors(lines, language) else written  # the selection's indentation was wrong

@@ -22,9 +22,13 @@ NAME = re.compile(r"[^\W\d]\w*")
 ASSIGNED = re.compile(r"(?:[\w<>\[\]*&]+ +)*?[$*]?([^\W\d]\w*)(?: *: *[\w\[\]<>, |]+?)? *:?=(?!=)")
 ASKS_FOR_LESS = re.compile(
     r"\b(?:remov|delet|drop|strip|eras|prun|trim|cut\b|rid of|take out|unused|dead\b|unreachable|redundant|duplicat"
-    r"|dedup|shorte|summar|condens|merg|combin|inlin|stub|keep only|only keep|leave only"
+    r"|dedup|shorte|summar|condens|merg|combin|inlin|stub|clean ?up|keep only|only keep|leave only"
     r"|entfern|lösch|supprim|enl[eè]v|retir|elimin|borr|quita|rimuov|verwijder|usuń|удал|убер|убра)|删|移除|去掉|削除|삭제|제거",
     re.IGNORECASE,
+)
+# Lines that do no job: closers, which any fragment may share with the selection's end, and a stub's body.
+FILLER = re.compile(
+    r"end|fi|done|</\w+>|@\w*doc|pass|(?:todo!|unimplemented!|TODO)\(.*|(?:raise|throw new) NotImplemented.*"
 )
 LONGEST_TARGET = 100  # characters before an assignment's sign
 MOST_SHRINKAGE = 3  # old lines to one new line that has nothing in common with them
@@ -69,8 +73,9 @@ def refuse_fragment(written: list[str], snapshot: Snapshot, language: Language, 
     gone = _names(old) - _names(new)
     names_what_goes = any(len(name) > 3 for name in gone & _names([request]))
     if ASKS_FOR_LESS.search(request) or (rewrite.only_deletes and names_what_goes and not adds_comments):
-        is_fragment = not rewrite.only_deletes and rewrite.dropped_at_the_ends and rewrite.drops_half
-        is_fragment = is_fragment and not names_what_goes
+        # Such a word may be about something else, as in "add inline comments", so the answer must bear it out.
+        adds = adds_comments or not rewrite.only_deletes
+        is_fragment = adds and rewrite.dropped_at_the_ends and rewrite.drops_half and not names_what_goes
     elif rewrite.only_deletes:
         is_fragment = rewrite.dropped_at_the_ends and (adds_comments or rewrite.drops_half)
         is_fragment = is_fragment or (adds_comments and rewrite.drops_half) or _loses_a_value(rewrite, snapshot)
@@ -95,7 +100,7 @@ def _dropped(old: list[str], new: list[str], alignment: Alignment, language: Lan
     kept, unpaired = set(new), {line for gap in alignment.gaps for line in gap.old}
     gained = _names([line for gap in alignment.gaps for line in gap.new]) - _names(list(set(old) - unpaired))
     gained = gained.union(*(_names([after]) - _names([before]) for before, after in alignment.pairs))
-    changed = _names(list(kept - set(old)))
+    changed = set(_words(" ".join(kept - set(old))).split())
     unused = _names([before for before, _ in alignment.pairs]) - _names(new)
 
     def is_taken_over(gap: Change) -> bool:
@@ -104,7 +109,7 @@ def _dropped(old: list[str], new: list[str], alignment: Alignment, language: Lan
         if kept.issuperset(gap.old):  # moved
             return True
         is_folded_in = 3 * sum(not gained.isdisjoint(_names([line])) for line in gap.old) >= len(gap.old)
-        is_rewrapped = len(gap.old) == 1 and gap.old[0][-1] not in ");" and changed >= _names(gap.old) != set()
+        is_rewrapped = len(gap.old) == 1 and gap.old[0][-1] not in ");" and changed >= set(_words(gap.old[0]).split())
         is_inlined = not unused.isdisjoint(_assigned(gap.old))
         return language.kind == "code" and (is_folded_in or is_rewrapped or is_inlined)
 
@@ -159,7 +164,7 @@ def _names(lines: list[str]) -> set[str]:
 
 def _comment_spans(text: str, language: Language) -> list[tuple[int, int]]:
     """Docstrings too."""
-    docstrings = {found.end() for found in re.finditer(r"""(?m)^[ \t]*[rR]?(?="{3}|'{3})""", text)}
+    docstrings = {found.end() for found in re.finditer(r"""(?m)^[ \t]*(?:[rR]|@\w*doc )?(?="{3}|'{3})""", text)}
     return [(start, end) for kind, start, end in literals(text, language) if kind == "comment" or start in docstrings]
 
 
@@ -173,10 +178,10 @@ def _words(line: str) -> str:
 
 
 def _code(lines: list[str], language: Language) -> list[str]:
-    """Not closers, which any fragment may share with the selection's end."""
+    """Stripped, and without comments or filler."""
     text, parts, done = "\n".join(lines), [], 0
     for start, end in _comment_spans(text, language):
         parts.append(text[done:start] + "\n" * text.count("\n", start, end))
         done = end
     stripped = map(str.strip, "".join([*parts, text[done:]]).split("\n"))
-    return [line for line in stripped if re.search(r"\w", line) and not re.fullmatch(r"end|fi|done|pass|</\w+>", line)]
+    return [line for line in stripped if re.search(r"\w", line) and not FILLER.fullmatch(line)]

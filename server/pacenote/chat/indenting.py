@@ -11,14 +11,14 @@ from pacenote.workspace.reindenting import filled, indent_step
 Indents = dict[int, str]  # by row, for the lines of code
 
 
-def indented(written: list[str], selected: list[str], language: Language) -> list[str]:
+def indented(written: list[str], selected: list[str], document: list[str], language: Language) -> list[str]:
     """`selected` has no blank lines. A string's lines stay as they are, unless they were indented with the code."""
     indents = {row: indentation(written[row]) for row in _rows_of_code(written, selected, language)}
     is_only_respaced = [line.strip() for line in filled(written)] == [line.strip() for line in selected]
     if is_only_respaced and (indents[0] or not indentation(selected[0])):  # then that is the edit
         return written
     if language.kind != "prose":
-        indents = _in_the_selections_step(indents, written, selected)
+        indents = _in_the_step_of(_example(selected, document, language), indents, written)
     indents = _placed(indents, written, selected, language)
     return [indents[row] + line.lstrip(" \t") if row in indents else line for row, line in enumerate(written)]
 
@@ -33,18 +33,25 @@ def _rows_of_code(written: list[str], selected: list[str], language: Language) -
     ]
 
 
-def _in_the_selections_step(indents: Indents, written: list[str], selected: list[str]) -> Indents:
-    own, step = indent_step(written[row] for row in indents), indent_step(selected)
+def _example(selected: list[str], document: list[str], language: Language) -> list[str]:
+    """Lines that show how to indent. A recipe needs its tab even if it is the Makefile's first."""
+    if any(map(indentation, selected)):
+        return selected
+    return ["\trecipe"] if language.name == "make" else filled(document)
+
+
+def _in_the_step_of(example: list[str], indents: Indents, written: list[str]) -> Indents:
+    own, step = indent_step(written[row] for row in indents), indent_step(example)
     has_tabs = any("\t" in indent for indent in indents.values())
-    if any(line.startswith("\t") for line in selected) and not any(line.startswith("  ") for line in selected):
+    if any(line.startswith("\t") for line in example) and not any(line.startswith("  ") for line in example):
         own = "\t" if has_tabs else "    " if all(len(indent) % 4 < 2 for indent in indents.values()) else "  "
         step = "\t"
-    elif has_tabs and not any("\t" in indentation(line) for line in selected) and any(map(indentation, selected)):
+    elif has_tabs and not any("\t" in indentation(line) for line in example) and any(map(indentation, example)):
         own, step = "\t", step or "    "
     elif not (own and step) or any(len(indent) % len(own) for indent in indents.values()):
         return indents
-    elif _kept({row: indent.replace(own, step) for row, indent in indents.items()}, written, selected) < _kept(
-        indents, written, selected
+    elif _kept({row: indent.replace(own, step) for row, indent in indents.items()}, written, example) < _kept(
+        indents, written, example
     ):
         return indents  # a continued line was taken for a step
     return {row: indent.replace(own, step) for row, indent in indents.items()}

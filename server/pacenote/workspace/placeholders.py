@@ -19,7 +19,7 @@ PLACEHOLDER = re.compile(
     rf"""\s*(?:{ELLIPSIS}\s*)?(?:{COMMENT}|{ELLIPSIS}|\[)[\s.…(\[]*(?:
         (?:the\ )?(?:rest|remainder)\ of\ (?:\w+\ ){{0,3}}?{KEPT}\W*(?:$|here|goes|as\ |is\ the\ same|remain|stay)
       | (?:keep\ |your\ )?(?:existing|remaining|previous|other|original|unchanged)\ {KEPT}\W*(?:$|here|goes|as\ before)
-      | (?:\w+\ ){{0,6}}(?:remains?|stays?)\ (?:the\ same|unchanged)\W*$
+      | (?:\w+\ ){{0,4}}(?:{KEPT}|rest|else)\ (?:\w+\ ){{0,3}}(?:remains?|stays?)\ (?:the\ same|unchanged)\W*$
       | (?:\w+\ ){{0,4}}(?:omitted|truncated)\ for\ brevity
       | (?:(?:\w+\ ){{0,2}}{KEPT}\ |rest\ )?(?:unchanged|same\ as\ before)\W*$
       | (?<=[.…][ (])(?:rest|existing|remaining|other|unchanged)\b
@@ -47,6 +47,7 @@ EXPLAINS = re.compile(
 )
 MAY_SAY_IT_STAYS = re.compile(r"\b(?:rest|same|unchanged|existing|original|omitted|brevity|above)\b", re.IGNORECASE)
 SAYS_IT_STAYS = re.compile(r"\b(?:rest of|unchanged|omitted|existing code|as before|as above)\b", re.IGNORECASE)
+STANDS_FOR_A_LINE = re.compile(r"\bas (?:before|above)\b|\b(?:remain|stay)s? (?:the same|unchanged)\b", re.IGNORECASE)
 TRAILS_OFF = re.compile(rf"^\W*{ELLIPSIS}|{ELLIPSIS}\W*$")
 LONGEST_PLACEHOLDER, FEWEST_ELIDED = 200, 2
 
@@ -93,7 +94,8 @@ def _standing_for(erased: list[str], new: list[str]) -> Iterator[str]:
             yield from [line] * bool(is_much and OMISSION.match(line))
             continue
         describes_code = row < last_code and is_rewritten and not SAYS_IT_STAYS.search(remark)
-        if TRAILS_OFF.search(remark) or (is_much and not (describes_code or is_explained)):
+        is_suspect = is_much or STANDS_FOR_A_LINE.search(remark)
+        if TRAILS_OFF.search(remark) or (is_suspect and not (describes_code or is_explained)):
             yield line
 
 
