@@ -8,7 +8,7 @@ from pacenote.completion.suggestion import Suggestion
 CONDITIONAL = re.compile(r"\s*(?:#|(?:ifn?eq|ifn?def|else|endif)\b)")
 # An assignment, a rule, a function's call or a directive: at the margin, these are meant for make itself.
 STATEMENT = re.compile(
-    r"""[^\s:=]+\s*[:+?!]*=|[^\s@"'][^"':=]*:(?!//)|\$[({][a-z-]+ """
+    r"""[^\s:=]+\s*[:+?!]*=|[^\s@"'][^\s"':=]*:(?!//)|[^\s@"'][^"':=]*::?(?!\S)|\$[({][a-z-]+ """
     r"|(?:-?s?include|(?:un)?export|(?:un)?define|if|endef|override|vpath)\b"
 )
 
