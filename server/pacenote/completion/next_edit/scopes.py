@@ -7,6 +7,7 @@ from functools import cache
 from pacenote.completion.next_edit.blocks import Blocks
 from pacenote.completion.next_edit.entries import IMPORT, declared_name
 from pacenote.context import lexer
+from pacenote.context.languages import PLAIN
 
 FILE = -1  # the scope around all others, which are known by the rows that open them
 STATEMENT = (
@@ -26,7 +27,10 @@ DEFINITIONS = (
     rf"(?!{STATEMENT})(?:[\w$*]+, *|(?:const|let|var|val|local|my|auto) +(?:mut )?[(\[{{ ]*|[(\[])*"
     r"NAME(?:, *[\w$*]+)*[)\]} ]*(?::[^=]*)?(?:=(?![=>])|<-)(?!.*,$)",
     r"(?:for|foreach)\b(?:(?! in | of |:).)*NAME.*(?: in | of |[:=])|.*\bas NAME",
+    r"\(def[\w-]* +\(?NAME",
 )
+# A target, and an equation as in Haskell. In other languages these would be a key, and a variable's type.
+OWN_DEFINITIONS = {"make": (r"NAME *:",), PLAIN.name: (r"NAME[\w ]*(?:::|=(?!=))",)}
 
 
 class Scopes:
@@ -71,7 +75,8 @@ class Scopes:
         code = self._blocks.code(row)
         if IMPORT.match(code) or IMPORT.match(self._blocks.header(row)):
             return bool(re.search(whole(name), code))
-        patterns = (pattern.replace("NAME", whole(name)) for pattern in DEFINITIONS)
+        own = OWN_DEFINITIONS.get(self._blocks.language.name, ())
+        patterns = (pattern.replace("NAME", whole(name)) for pattern in DEFINITIONS + own)
         return name in code and (declared_name(code) == name or any(re.match(each, code) for each in patterns))
 
     def _is_parameter(self, name: str, row: int) -> bool:
