@@ -32,6 +32,11 @@ def test_what_is_marked_is_masked_and_nothing_else(name, ending):
     assert mask(expected, Origin(name)) == expected
 
 
+@pytest.mark.parametrize(("name", "before"), [("a.yml", ""), ("output.txt", "first file\n")])
+def test_a_byte_order_mark_does_not_hide_the_first_key(name, before):
+    assert mask(f"{before}\ufeffpassword: plumtree", Origin(name)) == f"{before}\ufeffpassword: {MASK}"
+
+
 @pytest.mark.parametrize("name", GROUPS["settings"])
 def test_part_of_a_file_is_masked_as_the_whole_is(name, monkeypatch):
     monkeypatch.setattr(text, "MARGIN_ROWS", 2)

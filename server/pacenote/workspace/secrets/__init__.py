@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import accumulate
 
-from pacenote.workspace.secrets import diffs
+from pacenote.workspace.secrets import diffs, matches
 from pacenote.workspace.secrets.assignments import by_key
-from pacenote.workspace.secrets.blocks import governing_lines, kubernetes_data
-from pacenote.workspace.secrets.names import TRANSLATIONS, syntax_of
+from pacenote.workspace.secrets.blocks import encoded_values, governing_lines, kubernetes_data
+from pacenote.workspace.secrets.names import LABEL, TRANSLATIONS, syntax_of
 from pacenote.workspace.secrets.shapes import Span, by_shape
 
 MASK = "REDACTED_SECRET"
@@ -66,13 +66,18 @@ def _found(text: str, origin: Origin) -> Iterator[Span]:
         elif part.names:
             spans = _in_file(diffs.unsigned(text[part.start : part.end]), part.names[0])
             yield from ((part.start + start, part.start + end) for start, end in spans)
+    for excerpt in matches.excerpts(text) if syntax_of(origin.name) == "text" else ():
+        if syntax_of(excerpt.name) in ("settings", "shell"):
+            yield from excerpt.placed(_in_file(excerpt.text, excerpt.name))
+            yield from excerpt.placed(encoded_values(excerpt.text))
 
 
 def _in_file(text: str, name: str) -> Iterator[Span]:
     syntax = syntax_of(name)
+    text = text.replace("\ufeff", "\n")  # a BOM starts a file, though it may stand in the middle of an output
     yield from by_shape(text)
     for start, end in by_key(text, syntax):
-        if not (TRANSLATIONS.search(name) and re.fullmatch(r"[^\W\d_]{,14}:?|.* .*", text[start:end])):
+        if not (TRANSLATIONS.search(name) and LABEL.fullmatch(text, start, end)):
             yield start, end
     if syntax in ("settings", "text"):
         yield from kubernetes_data(text, name)

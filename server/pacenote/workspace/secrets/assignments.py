@@ -15,15 +15,27 @@ LONGEST_KEY, LONGEST_LEAD, SHORTEST_ARGUMENT = 80, 200, 5
 
 SIGN = r"""(?:\\?["'\]]){0,2}[ \t]*(?P<sign>:[ \t]*[&\w]{1,10}[ \t]+=|[:?]=|=>|:-(?=\S)|:(?!:)|=(?![=~]))[ \t]*"""
 # The key is itself a value, as in `- name: DB_PASS` or key="Password", and the secret is the `value` beside it.
-PAIR = r"""["']?(?:\s*\{[^{}]{0,300}?\sdefault|[\s,]{1,100}["']?(?i:(?:parameter)?value)["']?)[ \t]*[:=][ \t]*"""
-ELEMENT = r"""(?:</\w+>\s{0,100}<(?:value|string)|["']?(?:\s[^<>]{0,200})?(?<!/))>\s{0,100}(?:<value>|<!\[CDATA\[)?"""
+VALUE = r"""["']?(?:\w+:)?(?i:(?:parameter)?value)["']?"""
+ASIDE = r"""(?: +#.{0,200})?(?:[\s,]{1,100}["']?(?i:type|description)["']?[:=] ?(?:"[^"\n]{0,200}"|\w+)){0,2}"""
+PAIR = rf"""["']?(?:\s*\{{[^{{}}]{{0,300}}?\sdefault|{ASIDE}[\s,]{{1,100}}{VALUE})[ \t]*[:=][ \t]*"""
+SIBLING = r"</[\w-]+>\s{0,100}(?:<[\w-]*type>[\w.]*</[\w-]+>\s{0,100})?<(?:[\w-]*value|string)"
+ELEMENT = rf"""(?:{SIBLING}|["']?(?:\s[^<>]{{0,200}})?(?<!/))>\s{{0,100}}(?:<value>|<!\[CDATA\[)?"""
+SPACE = r"""[ \t]+|["']?\r?\n[ \t]*- +"""  # or the next item in a list of arguments
 ARGUMENT = r"""(?:["'],[ \t]*(?:default=)?|["'][)\]] *(?:\|\||\?\?|or) *|\(| +(?:\|\| |\?\? )?)(?=["'])"""
-FOLLOWS = re.compile(rf"(?P<pair>{PAIR})|{SIGN}|(?P<argument>{ARGUMENT})|(?P<space>[ \t]+)(?=[^\s<>=|&-])")
+FOLLOWS = re.compile(rf"(?P<pair>{PAIR})|{SIGN}|(?P<argument>{ARGUMENT})|(?P<space>{SPACE})(?=[^\s<>=|&-])")
 IN_ELEMENT = re.compile(rf"{ELEMENT}(?P<value>(?<=CDATA\[)(?:(?!\]\]>).)*|[^<\n]*)")
 
 # What stands before the key.
-OPENS_ELEMENT = re.compile(r"""<(?:\w+:)?$|<(?:name|key)>$|<[^<>]* (?:name|key)=["']$""")
-STARTS_LINE = re.compile(r"""(?:\S+:\d*:? ?| *\d+\t)??[\s+#;>-]*(?:(?:export|set|ENV|ARG) +)?["']?""")
+OPENS_ELEMENT = re.compile(r"""<(?:\w+:)?$|<[\w-]*(?:name|key)>(?:[\w/]*/)?$|<[^<>]* (?:name|key)=["']$""")
+STARTS_LINE = re.compile(
+    r"""(?:\S+:\d*:? ?| *\d+\t)??[\s+#;>-]*:?(?:(?:export|set|ENV|ARG) +)?["']?(?:/?\w[\w./-]*/)?"""
+)
+VALUE_FIRST = re.compile(
+    rf"""(?<![\w-]){VALUE}[:=]\ ?(?:"([^"\n]*)"|'([^'\n]*)'|([^\s"'][^\r\n]*?))
+      [\s,]++["']?(?i:name|key)["']?[:=]\ ?["']?\Z""",
+    re.VERBOSE,
+)
+KIND_OF_KEY = re.compile(r"(?i)\b(?:api|access|secret|private) $")
 IN_A_LIST = ("{", "{ ", ", ")
 TAKES_DEFAULT = re.compile(r"""(?i:define|env|\bget|fetch|\bput|\bset\w*|property)[(\[]["']$""")
 
@@ -34,11 +46,12 @@ QUOTED = re.compile(
 )
 TO_COMMENT = re.compile(r"(?:\\\r?\n|(?![ \t]+[#;] )[^\r\n])*(?<![ \t])")
 ONE_WORD = re.compile(r"\S+[ \t]*(?:#|\r?$)", re.MULTILINE)
-TO_SEMICOLON = re.compile(r"""[^;"'<\r\n]*(?<![ \t\\])""")
+TO_SEMICOLON = re.compile(r"""(?:&\w{2,4};|[^;"'<\r\n])*(?<![ \t\\])""")
 TO_SPACE = re.compile(r"""[^\s;"'`<]*""")
 IN_QUERY = re.compile(r"""[^\s;&"'`<]*""")
 IN_BRACES = re.compile(r"""[^\s,}\]"']*""")
 IN_CODE = re.compile(r"""[^\s"'`,;()\[\]{}<>]{1,500}+(?![^\s;"'])|""")
+FALLBACK = re.compile(r"""(?:<%|\{\{).{0,200}?(?:\|\||\bdefault|fetch\([^,()]*,)[ (]*["']([^"'\n]+)["']""")
 
 
 class Key(NamedTuple):
@@ -67,12 +80,16 @@ def _keys(text: str) -> Iterator[Key]:
         before = text[max(stem.start() - LONGEST_KEY - LONGEST_LEAD, 0) : stem.start()].rpartition("\n")[2]
         lead = before.rstrip(KEY_CHARACTERS)
         start = stem.start() - len(before) + len(lead)
-        if secrecy := secrecy_of(name := text[start : stem.end()]):
+        name = text[start : stem.end()]
+        kind = KIND_OF_KEY.search(lead[-10:]) if name == "Key" else None  # INI allows a space in a name
+        if secrecy := secrecy_of(kind[0] + name if kind else name):
             yield Key(name, secrecy, lead, start, stem.end())
 
 
 def _values(text: str, key: Key, syntax: Syntax) -> Iterator[Span]:
     follows = FOLLOWS.match(text, key.end)
+    if syntax != "code" and not (follows and follows["pair"]):
+        yield from _value_before(text, key)
     if "<" in key.lead and not (follows and follows["pair"]) and OPENS_ELEMENT.search(key.lead):
         element = IN_ELEMENT.match(text, key.end)
         is_closed = element and (syntax == "settings" or text.startswith(("</", "]]>"), element.end()))
@@ -81,8 +98,18 @@ def _values(text: str, key: Key, syntax: Syntax) -> Iterator[Span]:
     elif follows and _can_give_a_value(key, follows, syntax):
         if syntax != "code" and follows["sign"] in (":", "=") and BLOCK_START.match(text, follows.end()):
             yield from nested_values(text, key.start, follows.end(), key.name)
+        elif syntax != "code" and follows["pair"] and text.startswith(("|", ">"), follows.end()):
+            yield from nested_values(text, follows.end(), follows.end(), key.name)
         elif span := _value(text, key, follows, syntax):
             yield span
+
+
+def _value_before(text: str, key: Key) -> Iterator[Span]:
+    """A pair's two halves come in either order."""
+    if key.lead.rstrip("\"':= ").lower().endswith(("name", "key")):
+        found = VALUE_FIRST.search(text, max(key.start - LONGEST_LEAD, 0), key.start)
+        if found and values.is_secret_setting(found[found.lastindex or 0], key.secrecy):
+            yield found.span(found.lastindex or 0)
 
 
 def _can_give_a_value(key: Key, follows: re.Match[str], syntax: Syntax) -> bool:
@@ -95,10 +122,13 @@ def _can_give_a_value(key: Key, follows: re.Match[str], syntax: Syntax) -> bool:
         takes_one = re.search(r"(?:^|\.)(?:set|with|password$)", key.name) if is_call else not is_in_string
         return key.secrecy == Secrecy.CERTAIN and key.name.lower() != "pass" and bool(takes_one)
     if follows["space"]:  # requirepass in redis.conf, or ENV in a Dockerfile
-        is_directive = key.lead.strip() in ("ENV", "set") or (syntax == "settings" and not key.lead.strip())
-        is_alone = bool(ONE_WORD.match(follows.string, follows.end()))
+        lead, word = key.lead.strip(), ONE_WORD.match(follows.string, follows.end())
+        is_directive = lead in ("ENV", "set") or (syntax == "settings" and (not lead or lead.endswith("_header")))
+        is_alone = word is not None and not (key.name.endswith("_pass") and ";" in word[0])  # nginx's proxy_pass
         return syntax != "code" and (is_option or (is_directive and is_alone and key.secrecy > Secrecy.POSSIBLE))
-    return True
+    if follows["sign"] == ":" and key.lead.endswith(("/", "$")):  # a mount, as in ./auth:/auth, or a route in OpenAPI
+        return follows[0].endswith(" ") and not BLOCK_START.match(follows.string, follows.end())
+    return not (follows["sign"] == ":" and key.lead.endswith(('? "', "? '")))  # hidden ? "password" : "text"
 
 
 def _value(text: str, key: Key, follows: re.Match[str], syntax: Syntax) -> Span | None:
@@ -106,6 +136,8 @@ def _value(text: str, key: Key, follows: re.Match[str], syntax: Syntax) -> Span 
     if quoted and quoted["quote"] and follows[0].strip() in ("=", ":") and key.lead.count(quoted["quote"]) % 2:
         return None  # that quote closes the string, as in "password=" + password
     is_in_string = follows[0] == "=" and any(key.lead.count(quote) % 2 for quote in "\"'`")
+    if syntax != "code" and (fallback := FALLBACK.match(text, follows.end() + bool(quoted))):
+        return fallback.span(1) if values.is_secret_setting(fallback[1], key.secrecy) else None
     if quoted:
         start, end = quoted.span(next(group for group in ("long", "escaped", "short") if quoted[group] is not None))
     else:
@@ -115,7 +147,8 @@ def _value(text: str, key: Key, follows: re.Match[str], syntax: Syntax) -> Span 
     if syntax == "shell" and "$" in value and not (quoted and quoted["quote"] == "'"):
         return None
     if _is_setting(key, follows, syntax, "" if quoted else value):
-        return (start, end) if values.is_secret_setting(value, key.secrecy) else None
+        meant = value.removeprefix("*") if quoted else value  # in quotes it is no YAML alias
+        return (start, end) if values.is_secret_setting(meant, key.secrecy) else None
     is_literal = bool(quoted) or is_in_string or (follows[0] == "=" and key.lead.endswith((";", "?", "&")))
     return (start, end) if values.is_secret_literal(key.name, value, key.secrecy, quoted=is_literal) else None
 
@@ -125,7 +158,8 @@ def _is_setting(key: Key, follows: re.Match[str], syntax: Syntax, bare: str) -> 
     if syntax == "text":
         if bare and follows[0] != "=" and (key.name == "PASS" or values.CODE_LIKE.match(bare)):  # PASS: a test's name
             return False
-        return key.starts_line or bool(follows["pair"]) or (bool(follows["space"]) and len(bare) >= SHORTEST_ARGUMENT)
+        is_argument = follows["space"] or (follows[0] == "=" and key.name.isupper() and key.lead.endswith(" "))
+        return key.starts_line or bool(follows["pair"]) or (bool(is_argument) and len(bare) >= SHORTEST_ARGUMENT)
     is_mid_sentence = bare and follows[0].startswith(": ") and not (key.starts_line or key.lead.endswith(IN_A_LIST))
     return syntax != "code" and not is_mid_sentence
 

@@ -18,6 +18,8 @@ SCALAR = r""""(?P<double>(?:[^"\\\n]|\\.)*)"?|'(?P<single>[^'\n]*)'?"""
 ENTRY_KEY = r"""(?P<key>"[^"\n]*"(?= ?:)|[\w./-]+(?=:(?:[ \t]|$)| = )) ?[:=][ \t]*"""
 ENTRY = re.compile(rf"(?:- +)?(?:{ENTRY_KEY})?(?:{SCALAR}|(?P<bare>(?:(?! +# ).)*))")
 INLINE_ENTRY = re.compile(rf"[\s,]*(?:{ENTRY_KEY})?(?:{SCALAR}|(?P<bare>[^\s,\[\]{{}}]+))")
+DIRECTIVE = re.compile(r"\{[{%]-? *(?:if|else|end\w*|range|with|for)\b[^{}]*\}\}?")  # a template's, at any indentation
+WHOLE_VALUE = re.compile(r""": ["']?([A-Za-z0-9+/]+=*)["']?,?\r?$""", re.MULTILINE)
 KIND = re.compile(r"""\bkind["']?: *["']?(\w+)""")
 DATA = re.compile(r"""(?<![\w-])(data|stringData)["']?:[ \t]*""")
 DOCUMENT = re.compile(r"(?:(?!^---).*\n?)+", re.MULTILINE)
@@ -36,6 +38,11 @@ def kubernetes_data(text: str, name: str) -> Iterator[Span]:
                 for start, covered in nested_values(text, data.start(), data.end(), ""):
                     if is_sure or _is_encoded_text(text[start:covered]):
                         yield start, covered
+
+
+def encoded_values(text: str) -> Iterator[Span]:
+    """For lines out of their context, which may be a Secret's data."""
+    return (value.span(1) for value in WHOLE_VALUE.finditer(text) if _is_encoded_text(value[1]))
 
 
 def nested_values(text: str, key_start: int, position: int, key: str) -> Iterator[Span]:
@@ -97,7 +104,7 @@ def _beneath(text: str, position: int, depth: int, key: str, *, is_text: bool) -
     own_depth, is_inner_text = None, is_text
     while line := LINE.match(text, position):
         position, indent, content = line.end(), len(line[1]), line[2].rstrip()
-        if not content or (content.startswith("#") and not is_inner_text):
+        if not content or (content.startswith("#") and not is_inner_text) or DIRECTIVE.fullmatch(content):
             continue
         if indent < depth or (indent == depth and (is_text or not content.startswith("- "))):
             return

@@ -13,11 +13,15 @@ TEXT = re.compile(r"\.(?:md|markdown|mdx|qmd|rst|adoc|org|txt|log|tex|http|diff|
 CODE = re.compile(
     r"""\.(?:py[iw]?|ipynb|[cm]?[jt]sx?|java|go|rs|[ch]|[ch](?:pp|xx)|cc|hh|cs|rb|rake|gemspec|php|lua|html?|vue|svelte
       |r|p[lm]|exs?|erl|jl|ps1|tf|hcl|bicep|nix|s?css|less|sql|kts?|swift|scala|dart|zig|groovy|gradle|proto|mm?|hs|mli?
-      |cljs?|el|vim|fsx?|vb|nim|sol|graphql|astro|twig|cshtml|razor)$|(?:gem|rake|vagrant|jenkins)file$""",
+      |cljs?|el|vim|fsx?|vb|nim|sol|graphql|astro|twig|cshtml|razor|cuh?|coffee|prisma|pyx|pxd|pas|tcl|elm|gd)$
+      |(?:gem|rake|vagrant|jenkins)file$
+      # Manifests, whose keys are the names of packages, scripts and a model's tokens.
+      |^(?:package|composer|tokenizer\w*|special_tokens_map)\.json$|^cargo\.toml$|[.-]lock(?:\.json|\.yaml)?$""",
     re.VERBOSE,
 )
 # Their keys name what a form asks for, and their values are its labels.
 TRANSLATIONS = re.compile(r"(?:^|/)(?:locales?|i18n|l10n|langs?|translations?)/|(?:^|/)(?:messages\w*|strings)\.|\.po$")
+LABEL = re.compile(r"(?![a-z]+$)[^\W\d_]{,14}:?|password|.* .*")
 
 STEM = re.compile(r"(?:pass|pw|secret|token|key|cred|auth|salt|psk)[\w.-]{0,60}+")  # for text in lower case
 WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
@@ -27,7 +31,8 @@ PASSWORD = re.compile(
     re.VERBOSE,
 )
 KEY_OF = """api access account private priv secret signing encryption encrypt crypto cipher master license licence app
-    application auth client shared preshared admin hmac jwt aes subscription deploy service role consumer unseal"""
+    application auth client shared preshared admin hmac jwt aes subscription deploy service role consumer unseal
+    validation decryption secure"""
 KEY = re.compile(rf"(?:{'|'.join(KEY_OF.split())})_?keys?")
 TOKEN = re.compile(r"\w*token|credentials?|creds|salt|auth|authorization|secrets|tokens")
 TOKEN_OF = frozenset(["access", "api", "auth", "bearer", "bot", "refresh", "secret"])
@@ -73,7 +78,7 @@ def secrecy_of(key: str) -> Secrecy:
     words = words_of(key)
     while words[1:] and words[-1] in QUALIFIERS:
         words.pop()
-    if not words or ABOUT.fullmatch(words[-1]):
+    if not words or ABOUT.fullmatch(words[-1]) or words[:2] == ["existing", "secret"]:  # Helm's name for a reference
         return Secrecy.NONE
     *_, before, last = "", *words
     if PASSWORD.fullmatch(last) or KEY.fullmatch(last) or KEY.fullmatch(before + last):

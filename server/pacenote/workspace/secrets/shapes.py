@@ -21,11 +21,13 @@ TOKEN = re.compile(
 )
 # The password runs to the last @, since people do not escape one.
 IN_ADDRESS = re.compile(r"://[^\s:/\"']{0,200}:(?!\$[{(A-Z]|\$[a-z_]+@|[{<]|%[s(]|#\{)([^\s/\"'`]{1,200})@")
+AS_USER = re.compile(r"://([0-9a-f]{32,64})@")
 IN_DRIVER_ADDRESS = re.compile(r":(?![$%{])([^\s:/\"'`]{1,200})@(?:tcp|unix)\(|:(?:thin|oci):\w+/([^\s@\"']{1,200})@")
 IN_HOOK = re.compile(r"(?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks)/([\w/-]+)")
 IN_HEADER = re.compile(r"B(?:earer|asic) ((?=[a-zA-Z]{0,80}[\d=])[\w.+/=~-]{12,})")
 IN_COMMAND = re.compile(
     r"curl [^\n]{0,200}?(?:-u|--user) [\"']?[\w.@-]+:(?![${])([^\s\"']+)|mysql\w* [^\n]{0,200}?(?<= )-p(?![$\"'])(\S+)"
+    r"|(?:redis-cli [^\n]{0,200}?(?<= )-a|sshpass -p) [\"']?(?![${])([^\s\"']+)"
 )
 IN_SQL = re.compile(r"(?:IDENTIFIED (?:WITH \w+ )?BY|user \S+ identified by) '(?![$%{:?])([^'\n]+)")
 KEY_BLOCK = re.compile(r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----((?:(?!-----END).){0,8000})", re.DOTALL)
@@ -37,7 +39,7 @@ BASE64_LINE = re.compile(
 
 
 def by_shape(text: str) -> Iterator[Span]:
-    for pattern in (TOKEN, IN_ADDRESS, IN_DRIVER_ADDRESS, IN_HOOK, IN_HEADER, IN_COMMAND, IN_SQL, BASE64_LINE):
+    for pattern in (TOKEN, IN_ADDRESS, AS_USER, IN_DRIVER_ADDRESS, IN_HOOK, IN_HEADER, IN_COMMAND, IN_SQL, BASE64_LINE):
         yield from (found.span(found.lastindex or 0) for found in pattern.finditer(text))
     for block in KEY_BLOCK.finditer(text):
         yield from (found.span() for found in KEY_MATERIAL.finditer(text, *block.span(1)))

@@ -6,7 +6,8 @@ from pacenote.workspace.secrets.names import Secrecy, words_of
 
 REFERENCE = re.compile(
     r"""\$[{(] | \$[A-Z_][A-Z0-9_]*$ | \{[{%] | \#\{ | <%[=-] | %\(\w+\)s | %[\w():]+%$ | @[\w.]+@$ | <[^<>]*>$
-      | \{[\w:.]*\}$ | \*[A-Za-z_][\w-]*$ | !(?:Ref|Sub|GetAtt|ImportValue|env|ENV|secret|vault|include)\b""",
+      | \{\d*\}$ | \{(?=[\w:.]*\}$).*(?i:pass|pw|secret|token|key)
+      | \*[A-Za-z_][\w-]*$ | !(?:Ref|Sub|GetAtt|ImportValue|env|ENV|secret|vault|include)\b""",
     re.VERBOSE,
 )
 SWITCH = re.compile(r"true|false|yes|no|on|off|null|none|nil|~|\d|read|write|inherit|required|optional", re.IGNORECASE)
@@ -37,6 +38,8 @@ def is_secret_literal(key: str, value: str, secrecy: Secrecy, *, quoted: bool) -
     if len(value) < (4 if quoted else 6) or (REFERENCE_IN_CODE.match(value) and not _is_odd(value, quoted)):
         return False
     if not quoted and EXPRESSION.match(value) and not _mixes_in_digits(value):
+        return False
+    if SWITCH.fullmatch(value) or VERSION.fullmatch(value):
         return False
     if secrecy == Secrecy.POSSIBLE:
         return looks_random(value)
