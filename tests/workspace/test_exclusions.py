@@ -56,7 +56,7 @@ def test_an_ignore_file_excludes_just_what_git_would_ignore(tmp_path):
 async def test_of_many_rules_only_the_few_that_could_match_are_compiled(source, model, typist, monkeypatch):
     compiled, compile_one = [], patterns._compiled
     monkeypatch.setattr(patterns, "_compiled", lambda line: compiled.append(line) or compile_one(line))
-    rules = [f"gen{n}/*.o{n}" for n in range(5000)]
+    rules = [f"gen{n}/*.[a-z]{n}" for n in range(5000)]
     typist.write({source: "\n".join(rules) if source == ".pacenoteignore" else f"privacy.exclude = {rules}"})
     for name in ("gen4321/a.o4321", "src/a.py"):
         await typist.open(name, "a = ‸").ask()

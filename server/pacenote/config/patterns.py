@@ -8,12 +8,13 @@ from pathspec import GitIgnoreSpec
 
 KEY_LENGTH = 3
 NOT_LITERAL = re.compile(r"\[.*\]|\\.?|[*?/\s]|^!")
+PLAIN_CLASS = re.compile(r"\[(?:0-9|a-z|A-Z|\w)++\]")
 ALL_WITHIN = re.compile(r"/\*\*(?=/?\s*$)")  # pathspec would have it match the folder itself too
 
 
 def check(line: str) -> None:
     """Raises ValueError for a faulty pattern. Compiling is slow, and most lines cannot be faulty."""
-    if "[" in line or "\\" in line or line.strip() == "!":
+    if "[" in PLAIN_CLASS.sub("", line) or "\\" in line or line.strip() == "!":
         _compiled(line)
 
 
