@@ -87,6 +87,7 @@ def test_an_edit_lands_right(content, old, new, expected):
     ("content", "old"),
     [
         ("max_size = 8\n", "size = 8"),
+        (".col-2 { top: 0 }\n", ".col"),
         ("maxSize  = 8\n", "Size = 8"),
         ("retries = 30\n", "retries = 3"),
         ("retries  = 30\n", "retries = 3"),

@@ -232,5 +232,5 @@ async def test_memory_processes_and_file_size_are_limited(limit, command, said, 
 
 async def test_a_settings_files_secrets_stay_out_of_a_commands_output(agent, project):
     write(project, {"app.yml": "host: db\npassword: plumtree\n"})
-    said = await outputs(agent, "cat *.yml", "grep -rn pass .", "cut -d: -f2 app.yml")
+    said = await outputs(agent, "cat *.yml", "grep -rn pass .", "cut -d: -f2 app.yml", "cut -d: -f2 *.yml")
     assert "plumtree" not in agent.sent and said[0] == "host: db\npassword: REDACTED_SECRET\n[exit 0]"

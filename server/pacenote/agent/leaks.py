@@ -1,11 +1,12 @@
 """Keeps out of a command's output the project's secrets, and what it may have found outside the sandbox."""
 
+import glob
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 from pacenote.agent.commands import names_in, programs
@@ -16,6 +17,7 @@ from pacenote.workspace.secrets import MASK, PROSE, Origin, mask, secrets_in
 
 ESCAPE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)?)")
 FOUND = re.compile(r"^([^\s:]+):(?:([^\s:]+):)?.*", re.MULTILINE)  # by git grep, perhaps after a revision
+GLOB = re.compile(r"(?!.*\.\.)[\w.*-][\w./*?-]{0,200}")  # within the project
 MOST_FILES, MOST_BYTES_A_FILE = 200, 100_000
 SHORTEST_LINE, SHORTEST_SECRET, MOST_PREFIXES = 10, 6, 3
 
@@ -35,7 +37,10 @@ def scrubbed(output: str, command: str, files: Files, hidden: list[Path], values
 def _secrets_in_arguments(command: str, files: Files) -> Iterator[str]:
     """`yq .password app.yml` prints a secret without the key that would give it away."""
     words = (word for _, arguments in programs(command) for word in arguments)
-    for name in islice(dict.fromkeys(names_in(word.strip("<") for word in words)), MOST_FILES):
+    patterns = dict.fromkeys(names_in(word.strip("<") for word in words))
+    globs = filter(GLOB.fullmatch, patterns)
+    matches = (name for each in globs for name in glob.iglob(each, root_dir=files.root))  # noqa: PTH207 - as a shell
+    for name in islice(chain(patterns, (name for name in matches if name not in patterns)), MOST_FILES):
         with suppress(ActionError):
             if stored := disk.read(files.root, files.resolve(name)):
                 content = stored.content.decode(errors="replace")

@@ -27,7 +27,7 @@ LETTER = rf"(?:[^\W\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3000-\ud7ff\uf900-\u
 # A place within a word, a name with hyphens or a decimal number. An escape such as \n starts no word.
 INSIDE = re.compile(
     rf"(?<={LETTER})(?<!\\[nrt])(?={LETTER})"
-    r"|(?<=[A-Za-z]-)(?=[A-Za-z])|(?<=[A-Za-z])(?=-[A-Za-z])"
+    r"|(?<=[A-Za-z]-)(?=[A-Za-z])|(?<=[A-Za-z])(?=-[A-Za-z\d])"
     r"|(?<=\d\.)(?=\d)|(?<=\d)(?=\.\d)"
 )
 MOST_SHOWN, CANDIDATES, LONGEST_SHOWN = 20, 30, 200

@@ -32,7 +32,8 @@ PASSWORD = re.compile(
 )
 KEY_OF = """api access account private priv secret signing encryption encrypt crypto cipher master license licence app
     application auth client shared preshared admin hmac jwt aes subscription deploy service role consumer unseal
-    validation decryption secure"""
+    validation decryption secure
+    openai anthropic gemini mistral stripe sendgrid mailgun twilio datadog azure"""
 KEY = re.compile(rf"(?:{'|'.join(KEY_OF.split())})_?keys?")
 TOKEN = re.compile(r"\w*token|credentials?|creds|salt|auth|authorization|secrets|tokens")
 TOKEN_OF = frozenset(["access", "api", "auth", "bearer", "bot", "refresh", "secret"])

@@ -19,8 +19,12 @@ TOKEN = re.compile(
     )""",
     re.VERBOSE,
 )
-# The password runs to the last @, since people do not escape one.
-IN_ADDRESS = re.compile(r"://[^\s:/\"']{0,200}:(?!\$[{(A-Z]|\$[a-z_]+@|[{<]|%[s(]|#\{)([^\s/\"'`]{1,200})@")
+# The password runs to the last @, since people escape neither that nor a slash. A port and a path are no password.
+IN_ADDRESS = re.compile(
+    r"""://[^\s:/"']{0,200}:(?!\$[{(A-Z]|\$[a-z_]+[@/]|[{<]|%[sd(]|\#\{)
+        ([^\s/"'`]{1,200}|(?!\d*/|\d+[?\#])[^\s"'`@]{1,200})@""",
+    re.VERBOSE,
+)
 AS_USER = re.compile(r"://([0-9a-f]{32,64})@")
 IN_DRIVER_ADDRESS = re.compile(r":(?![$%{])([^\s:/\"'`]{1,200})@(?:tcp|unix)\(|:(?:thin|oci):\w+/([^\s@\"']{1,200})@")
 IN_HOOK = re.compile(r"(?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks)/([\w/-]+)")
