@@ -50,7 +50,7 @@ export class ChatKey implements vscode.Disposable {
   }
 
   private async begin(source: vscode.TextEditor, typeAhead: vscode.TextDocument): Promise<void> {
-    const [say, message] = [this.chatting.open(source), new FirstMessage(typeAhead)];
+    const [say, message] = [this.chatting.open(source), new FirstMessage(typeAhead, source.document)];
     this.onEnter = () => {
       this.onEnter = undefined;
       return message.send(say);

@@ -14,18 +14,25 @@ const FOCUS = [
 
 export class FirstMessage {
   private readonly givenUp = new vscode.EventEmitter<undefined>();
+  /** Each editor of the file draws an input of its own, and nothing tells which of them would get the focus. */
+  private readonly isAmbiguous: boolean;
   readonly moved: Promise<{ input?: vscode.TextDocument; text: string }>;
 
   /** Make it just after the thread. */
-  constructor(private readonly typeAhead: vscode.TextDocument) {
+  constructor(
+    private readonly typeAhead: vscode.TextDocument,
+    source: vscode.TextDocument,
+  ) {
+    this.isAmbiguous = vscode.window.visibleTextEditors.filter(({ document }) => document === source).length > 1;
     this.moved = this.move();
   }
 
   /** For Enter. `say` is for a message that never got to the thread's input. */
   async send(say: (text: string) => Promise<void>): Promise<void> {
+    const patience = this.isAmbiguous ? 0 : DRAWING_MILLISECONDS;
     setTimeout(() => {
       this.givenUp.fire(undefined);
-    }, DRAWING_MILLISECONDS);
+    }, patience);
     const { input, text } = await this.moved;
     if (input) await vscode.commands.executeCommand("editor.action.submitComment");
     else if (text.trim()) await say(text);
@@ -44,7 +51,7 @@ export class FirstMessage {
     }
   }
 
-  /** Undefined if none comes. Where VS Code draws no thread, the type-ahead editor thus serves as the input. */
+  /** Undefined if none comes, or more than one. The type-ahead editor then serves as the input. */
   private drawnInput(): Promise<vscode.TextDocument | undefined> {
     return new Promise((resolve) => {
       const settle = (input?: vscode.TextDocument) => {
@@ -54,7 +61,8 @@ export class FirstMessage {
       const listeners = vscode.Disposable.from(
         this.givenUp.event(settle),
         vscode.workspace.onDidOpenTextDocument((document) => {
-          if (document.uri.scheme === "comment" && document.uri.authority === "pacenote") settle(document);
+          const { scheme, authority } = document.uri;
+          if (scheme === "comment" && authority === "pacenote" && !this.isAmbiguous) settle(document);
         }),
         vscode.workspace.onDidCloseTextDocument((document) => {
           if (document === this.typeAhead) settle();
