@@ -12,14 +12,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from pacenote.completion.site import Site
+from pacenote.completion.filters.context import FilterContext
 from pacenote.completion.suggestion import Suggestion
 from pacenote.config.schema import ModelSettings
 from pacenote.context.languages import identify
 from pacenote.lab.scenarios.editing import Buffer, session_for
 from pacenote.lab.scenarios.holes import Hole, cut_holes, first_line
 from pacenote.models import providers
-from pacenote.models.base import ChatTraits, Event, Finish, Model, Piece, Request, TextRequest, Traits
+from pacenote.models.base import ChatTraits, Event, Finish, Model, ModelRequest, Piece, TextRequest, Traits
 from pacenote.models.embedded.engine import Report
 from pacenote.workspace.document import indentation
 
@@ -52,7 +52,7 @@ class Recorder:
         assert self.model
         return replace(await self.model.traits(), spare_slot=False)
 
-    async def stream(self, request: Request) -> AsyncGenerator[Event, None]:
+    async def stream(self, request: ModelRequest) -> AsyncGenerator[Event, None]:
         assert self.model
         if self.truth is None and self.recorded is None:
             rated = replace(request, rated=True) if isinstance(request, TextRequest) else request
@@ -86,8 +86,8 @@ class Outcome(NamedTuple):
 def breaks(buffer: Buffer, suggestion: Suggestion) -> bool:
     (row, column), lines = buffer.point, buffer.document.lines
     before, after = "\n".join([*lines[:row], buffer.line]), "\n".join([lines[row][column:], *lines[row + 1 :]])
-    site = Site(before, after, identify(buffer.document.uri), "")
-    return site.misfit(suggestion.text, suggestion.replaces) > site.misfit("")
+    context = FilterContext(before, after, identify(buffer.document.uri), "")
+    return context.misfit(suggestion.text, suggestion.replaces) > context.misfit("")
 
 
 async def run(arguments: argparse.Namespace) -> dict[str, list[Outcome]]:

@@ -14,8 +14,8 @@ from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 
-from pacenote.completion.answer import Answer
-from pacenote.completion.session import Session
+from pacenote.completion.result import Completion
+from pacenote.completion.session import EditorSession
 from pacenote.lab.scenarios.editing import Buffer, session_for
 from pacenote.lab.scenarios.holes import Hole, cut_holes, first_line, read_project
 from pacenote.lab.scenarios.scoring import is_exact, similarity
@@ -71,9 +71,9 @@ def needs(line: str, hole: Hole, signatures: Signatures) -> dict[int, str]:
     return {call.start(): signatures[call[1]][1] for call in calls}
 
 
-async def look(session: Session, buffer: Buffer, pause: float, tally: Tally) -> str:
+async def look(session: EditorSession, buffer: Buffer, pause: float, tally: Tally) -> str:
     """The ghost text after a pause."""
-    started, seen = time.monotonic(), list[tuple[float, Answer]]()
+    started, seen = time.monotonic(), list[tuple[float, Completion]]()
     first = await session.suggest(
         buffer.document,
         buffer.point,
@@ -88,7 +88,7 @@ async def look(session: Session, buffer: Buffer, pause: float, tally: Tally) -> 
     return first_line(seen[-1][1].suggestion.text)
 
 
-async def retype(session: Session, buffer: Buffer, hole: Hole, signatures: Signatures, tally: Tally) -> None:
+async def retype(session: EditorSession, buffer: Buffer, hole: Hole, signatures: Signatures, tally: Tally) -> None:
     prompt = ""
     for row, line in enumerate(hole.lines):
         buffer.type("\n" * (row > 0) + indentation(line))

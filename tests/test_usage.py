@@ -11,7 +11,7 @@ import pytest
 from typer.testing import CliRunner
 
 from pacenote.cli.main import app
-from pacenote.completion.uptake import Uptake
+from pacenote.completion.feedback.acceptance import AcceptanceTracker
 from pacenote.usage import store
 from pacenote.usage.recorder import Recorder
 from pacenote.usage.records import RequestsRow, SpendingRow, SuggestionRow
@@ -116,9 +116,9 @@ def test_an_accept_that_names_an_earlier_offer_is_not_counted_twice(keys, accept
     ],
 )
 async def test_what_is_still_there_a_minute_later(edit, kept, model, typist, monkeypatch):
-    monkeypatch.setattr("pacenote.completion.uptake.RETENTION_SECONDS", 0.01)
+    monkeypatch.setattr("pacenote.completion.feedback.acceptance.RETENTION_SECONDS", 0.01)
     monkeypatch.setattr("pacenote.usage.recorder.GATHERING_SECONDS", 0.01)
-    uptake = Uptake(Recorder(print))
+    uptake = AcceptanceTracker(Recorder(print))
     typist.open("a.py", "y = 1\nx = ‸\nz = compute.first+b1\n").document.on_change = uptake.changed
     model.says("compute.first+b1")
     answer = await typist.ask()

@@ -11,7 +11,7 @@ from support.typist import soon
 
 async def cycle(typist, forwards=True):
     known = await typist.session.cycle(typist.document, typist.point, forwards=forwards)
-    return known and (typist.session.latest.suggestion.text, known.index, len(known.answers))
+    return known and (typist.session.latest.suggestion.text, known.index, len(known.completions))
 
 
 async def test_a_dismissed_suggestion_stays_away_on_its_line(model, typist):

@@ -7,7 +7,8 @@ import random
 import pytest
 
 from pacenote.completion.drafts.drafter import LEAST_CONFIDENCE
-from pacenote.completion.session import Session
+from pacenote.completion.services import Services
+from pacenote.completion.session import EditorSession
 from pacenote.config.layers import Configuration
 from support.scripted import STALL, Plain
 from support.typist import soon
@@ -161,5 +162,5 @@ async def test_a_draft_stands_in_for_a_model_that_is_downloading(both):
         async def close(self):
             pass
 
-    both.session = Session(both.workspace, Configuration(), both.board, Downloading)
+    both.session = EditorSession(Services(both.workspace, Configuration(), both.board, connect=Downloading))
     assert [await both.open("a.py", BEGUN).ghost(), await both.type("c").ghost()] == [REST, REST[1:]]

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from pacenote.completion import filters
-from pacenote.completion.site import Site
+from pacenote.completion.filters.context import FilterContext
+from pacenote.completion.filters.pipeline import run_filters
 from pacenote.completion.suggestion import Suggestion, is_subsequence
 from pacenote.context.languages import LANGUAGES, UNKNOWN, identify
 from support.scripted import BREAK, STALL
@@ -22,7 +22,9 @@ def cases_in(name):
 def after_tab(language, text, says, chat=False):
     """With no session, which is many times quicker."""
     before, after = text.split(CURSOR)
-    result, _ = filters.run(Suggestion(says), Site(before, after, language, "chat" if chat else "qwen"))
+    *_, result = run_filters(
+        Suggestion(says), FilterContext(before, after, language, "chat" if chat else "qwen")
+    ).values()
     return before + result.text + after[result.replaces :]
 
 
@@ -105,9 +107,9 @@ def test_no_answer_makes_a_filter_fail_or_remove_the_users_text():
 
     for _ in range(4000):
         before, after = noise().replace("\r", ""), noise().replace("\r", "")
-        site = Site(before, after, rng.choice(LANGUAGES), rng.choice(["chat", "qwen", "prefix"]))
+        context = FilterContext(before, after, rng.choice(LANGUAGES), rng.choice(["chat", "qwen", "prefix"]))
         said = Suggestion(noise(), final=rng.random() < 0.7, truncated=rng.random() < 0.2)
-        result, _ = filters.run(said, site)
+        *_, result = run_filters(said, context).values()
         replaced = after[: result.replaces]
-        assert "\r" not in result.text and "\n" not in replaced, (site, said)
-        assert is_subsequence("".join(replaced.split()), result.text), (site, said)
+        assert "\r" not in result.text and "\n" not in replaced, (context, said)
+        assert is_subsequence("".join(replaced.split()), result.text), (context, said)

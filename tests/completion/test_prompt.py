@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from pacenote.completion.prompt import last_token
+from pacenote.completion.prompt.builder import last_token
 from pacenote.models.tokens import count_tokens
 
 # For each language: the file's name, its imports, the headers around the cursor, a filler line and the file's end.

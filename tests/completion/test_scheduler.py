@@ -4,7 +4,9 @@ import asyncio
 
 import pytest
 
-from pacenote.completion import planner, scheduler, session, sizing
+from pacenote.completion import session
+from pacenote.completion.generation import debounce
+from pacenote.completion.prompt import planner, sizing
 from pacenote.config.schema import ModelSettings
 from pacenote.models.providers import is_paid
 from pacenote.models.tokens import count_tokens
@@ -32,12 +34,12 @@ def patience(monkeypatch):
     """Sets how long the user must be idle before the prompt grows."""
 
     def of(seconds):
-        usual = planner.Planner.idle_seconds
+        usual = planner.Planner._idle_seconds
 
         async def idle_seconds(*arguments):
             return None if await usual(*arguments) is None else seconds
 
-        monkeypatch.setattr(planner.Planner, "idle_seconds", idle_seconds)
+        monkeypatch.setattr(planner.Planner, "_idle_seconds", idle_seconds)
 
     return of
 
@@ -53,7 +55,8 @@ def is_warming(asked):
 async def settled(typist):
     """Until the scheduler has nothing left to do."""
     await asyncio.sleep(0.05)
-    await soon(lambda: not any("Scheduler" in repr(task.get_coro()) for task in asyncio.all_tasks()))
+    scheduler = typist.session.services.scheduler
+    await soon(lambda: not scheduler._generation and (not scheduler._preparing or scheduler._preparing.done()))
 
 
 async def test_a_resting_cursor_has_the_very_prompt_read_that_typing_then_needs(engine, typist, patience):
@@ -147,7 +150,7 @@ async def test_a_paid_api_is_asked_for_nothing_in_advance_unless_the_user_wants_
 
 
 async def test_a_paid_api_is_asked_once_for_a_burst_of_keys(engine, typist, monkeypatch):
-    monkeypatch.setattr(scheduler, "SHORTEST_DEBOUNCE", 2)
+    monkeypatch.setattr(debounce, "SHORTEST_WAIT", 2)
     model = engine(GPU, "paid = true")
     typist.open("a.py", "‸\n")
     for key in "x = 1":
@@ -159,7 +162,7 @@ async def test_a_paid_api_is_asked_once_for_a_burst_of_keys(engine, typist, monk
 
 @pytest.mark.parametrize(("gap", "wait"), [(0.1, 0.15), (0.4, 0.6), (0.01, 0.1), (5, 0.3)])
 def test_the_wait_follows_the_typists_pace(gap, wait):
-    assert scheduler.debounce([gap * n for n in range(9)]) == pytest.approx(wait)
+    assert debounce.debounce([gap * n for n in range(9)]) == pytest.approx(wait)
 
 
 @pytest.mark.parametrize(

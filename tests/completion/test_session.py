@@ -7,7 +7,7 @@ import weakref
 
 import pytest
 
-from pacenote.completion import scheduler
+from pacenote.completion.generation import scheduler
 from support.scripted import BREAK, STALL
 from support.typist import soon
 

@@ -36,7 +36,7 @@ async def defined(typist):
     """Each function in the index, with its file, once a request has come from a file of its own."""
     await typist.open("asking.txt", "‸").ask()
     await typist.indexed()
-    corpus = typist.session.indexer.project(typist.root, PrivacySettings()).corpus("python")
+    corpus = typist.session.services.indexer.project(typist.root, PrivacySettings()).corpus("python")
     return {name: entry.source.name for name, entries in corpus.definitions.items() for entry in entries}
 
 
@@ -110,8 +110,8 @@ def test_a_worktree_and_a_chosen_excludes_file(project, git, typist, tmp_path):
 async def test_a_builds_and_gits_own_files_set_off_no_scan(typist, project):
     await defined(typist.write({"a.py": "x = 1"}))
     for name in (".git/index.lock", "build/tmp.o"):
-        typist.session.indexer.changed(project / name)
-    indexed = typist.session.indexer.project(project, PrivacySettings())
+        typist.session.services.indexer.changed(project / name)
+    indexed = typist.session.services.indexer.project(project, PrivacySettings())
     assert not indexed.wants_scan and not indexed.stale
 
 
@@ -125,13 +125,13 @@ async def test_a_buffer_counts_until_it_is_closed_unsaved(typist):
 
 async def test_saves_renames_and_deletions(typist, project):
     assert await defined(typist.write({"old/a.py": "def one(): pass\n"})) == {"one": "old/a.py"}
-    typist.write({"old/a.py": "def other(): pass\n"}).session.indexer.changed(project / "old/a.py")
+    typist.write({"old/a.py": "def other(): pass\n"}).session.services.indexer.changed(project / "old/a.py")
     assert await defined(typist) == {"other": "old/a.py"}
     (project / "old").rename(project / "new")
-    typist.session.indexer.changed(project / "old")
+    typist.session.services.indexer.changed(project / "old")
     assert await defined(typist) == {"other": "new/a.py"}
     (project / "new/a.py").unlink()
-    typist.session.indexer.changed(project / "new/a.py")
+    typist.session.services.indexer.changed(project / "new/a.py")
     assert await defined(typist) == {}
 
 
@@ -190,8 +190,8 @@ def test_what_is_too_deep_too_large_or_a_loop_stops_nothing_else(typist, project
 async def test_a_home_folder_is_not_indexed(typist, monkeypatch, tmp_path):
     (tmp_path / "linked home").symlink_to(typist.root)
     monkeypatch.setenv("HOME", str(tmp_path / "linked home"))
-    typist.write({"a.py": "def f(): pass\n"}).session.folders_changed()
-    assert typist.session.indexer.project(typist.root, PrivacySettings()) is None
+    typist.write({"a.py": "def f(): pass\n"}).session.services.index_folders()
+    assert typist.session.services.indexer.project(typist.root, PrivacySettings()) is None
     assert not typist.board.status.indexing
     assert "holds your home folder" in typist.board.status.message
 

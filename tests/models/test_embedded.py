@@ -8,8 +8,8 @@ import signal
 import httpx
 import pytest
 
-from pacenote.completion.engine import Engine
 from pacenote.config.schema import DEFAULT_PRESET, PRESETS
+from pacenote.models.completion_model import CompletionModel
 from pacenote.models.llamacpp import LlamaCpp
 from support.programs import children_of, eventually, is_alive
 from support.scripted import Plain, ScriptedModel
@@ -156,15 +156,15 @@ async def test_nothing_stands_in_for_a_model_that_the_user_chose(hub, use, typis
 
 
 async def test_the_prompt_grows_in_the_spare_slot_and_typing_meanwhile_loses_nothing(use, typist, monkeypatch):
-    growing, grown, read_instead = asyncio.Event(), asyncio.Event(), Engine.read_instead
+    growing, grown, read_instead = asyncio.Event(), asyncio.Event(), CompletionModel.read_instead
 
     async def spy(*arguments, **options):
         growing.set()
         await read_instead(*arguments, **options)
         grown.set()
 
-    monkeypatch.setattr(Engine, "read_instead", spy)
-    monkeypatch.setattr("pacenote.completion.sizing.WHILE_TYPING", 0)
+    monkeypatch.setattr(CompletionModel, "read_instead", spy)
+    monkeypatch.setattr("pacenote.completion.prompt.sizing.WHILE_TYPING", 0)
     use(extra="context_tokens = 2048")
     await typist.open("a.py", "".join(f"value{n} = f({n})\n" for n in range(300)) + "‸\n").indexed()
     await typist.ask()

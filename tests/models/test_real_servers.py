@@ -136,7 +136,7 @@ async def test_each_server_rates_its_tokens(server, provider, route, request, us
     use(provider=provider, url=request.getfixturevalue(server) + route, name="tiny", format="prefix")
     answer = await typist.open("a.py", ADD).ask()
     assert answer.suggestion.text == " a + b"
-    assert 0.3 < answer.explanation.chances.of(" a + b", 6) < 1
+    assert 0.3 < answer.answer.output.probabilities.of(" a + b", 6) < 1
 
 
 async def reply_from(url, provider, asked):

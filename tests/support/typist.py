@@ -2,7 +2,8 @@
 
 import asyncio
 
-from pacenote.completion.session import Session
+from pacenote.completion.services import Services
+from pacenote.completion.session import EditorSession
 from pacenote.config.layers import Configuration
 from pacenote.status import StatusBoard
 from pacenote.workspace.document import Dialect, Document, Point
@@ -24,7 +25,8 @@ class Typist:
         self.statuses, self.notices = [], []
         self.board = StatusBoard(self.statuses.append, self.notices.append)
         self.workspace = Workspace([root])
-        self.session = Session(self.workspace, Configuration(folders=lambda: self.workspace.folders), self.board)
+        configuration = Configuration(folders=lambda: self.workspace.folders)
+        self.session = EditorSession(Services(self.workspace, configuration, self.board))
 
     def open(self, name, marked):
         before, _, after = marked.partition(CURSOR)
@@ -42,7 +44,7 @@ class Typist:
         return self
 
     async def indexed(self):
-        await self.session.indexer.settle()
+        await self.session.services.indexer.settle()
         return self
 
     def close(self):

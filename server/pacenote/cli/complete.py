@@ -13,7 +13,7 @@ from pacenote.workspace.document import Dialect, Document, Point
 from pacenote.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
-    from pacenote.completion.answer import Answer
+    from pacenote.completion.result import Completion
     from pacenote.usage.records import Spending
 
 LOCATION = re.compile(r"(?P<file>.+?):(?P<line>\d+)(?::(?P<column>\d+))?")
@@ -41,7 +41,7 @@ def complete(
         print(json.dumps(result | (answer.explanation.as_json() if explain else {"reason": answer.explanation.reason})))
         return
     if explain:
-        print(answer.describe())
+        print(answer.explanation)
     elif suggestion.text:
         print(suggestion.text)
     else:
@@ -72,24 +72,25 @@ def _locate(location: str) -> tuple[Document, Point]:
     return document, Point(line - 1, column - 1)
 
 
-async def _suggest(document: Document, point: Point, model: str | None) -> "Answer":
-    from pacenote.completion.session import Session
+async def _suggest(document: Document, point: Point, model: str | None) -> "Completion":
+    from pacenote.completion.services import Services
+    from pacenote.completion.session import EditorSession
     from pacenote.config.layers import Configuration
     from pacenote.usage.recorder import Recorder
 
     def record(spent: "Spending") -> None:
-        if session.place and session.place.settings.usage.enabled:
+        if session.request and session.request.settings.usage.enabled:
             recorder.spend_on("completion", spent)
 
     workspace = Workspace([Path.cwd()], {document.uri: document})
     configuration = Configuration(folders=lambda: workspace.folders)
     if model:
         configuration.override("--model", {"completion": {"model": model}}, trusted=True)
-    session = Session(workspace, configuration, StatusBoard(show_progress, tell))
-    session.on_spent, recorder = record, Recorder(tell)
+    session = EditorSession(Services(workspace, configuration, StatusBoard(show_progress, tell), record))
+    recorder = Recorder(tell)
     try:
         session.opened(document)
-        await session.indexer.settle(INDEXING_SECONDS)
+        await session.services.indexer.settle(INDEXING_SECONDS)
         return await session.suggest(document, point, invoked=True)
     finally:
         await session.close()

@@ -1,1 +1,1 @@
-"""From a cursor to a suggestion."""
+"""Ghost text. Start with `completer.py`, which follows one keystroke from top to bottom."""

@@ -1,293 +1,232 @@
-"""Answers the editor's requests from the model and from drafts. Only the newest request is ever answered."""
+"""What one editor has in view: its focus, its pause, the suggestion on screen, and what the user has decided."""
 
 import asyncio
-import math
 import time
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 
-from pacenote.completion.alternatives import Alternatives
-from pacenote.completion.answer import Answer
-from pacenote.completion.choices import Choices
+from pacenote.completion.admission import NotAdmittedError, why_manual
+from pacenote.completion.candidate import Candidate
+from pacenote.completion.choose import choose
+from pacenote.completion.completer import Completer
 from pacenote.completion.cursor import Cursor, cursor_at
-from pacenote.completion.drafts.desk import Desk, better_of
-from pacenote.completion.drafts.drafter import Draft
-from pacenote.completion.engine import Engine
-from pacenote.completion.explanation import Explanation
-from pacenote.completion.gate import Gate, RefusalError, why_silent
-from pacenote.completion.model_slot import NO_MODEL, ModelSlot
-from pacenote.completion.place import Place
-from pacenote.completion.planner import Planner
-from pacenote.completion.scheduler import Scheduler
-from pacenote.config.layers import Configuration
-from pacenote.config.projects import find_project
-from pacenote.config.schema import Settings
-from pacenote.context.index.indexer import Indexer
-from pacenote.context.index.project import Project
+from pacenote.completion.feedback.alternatives import Alternatives
+from pacenote.completion.feedback.dismissals import Dismissals
+from pacenote.completion.feedback.pause import Pause
+from pacenote.completion.request import Request
+from pacenote.completion.result import Completion
+from pacenote.completion.services import Services
 from pacenote.errors import PacenoteError
-from pacenote.models import providers
-from pacenote.status import StatusBoard
-from pacenote.usage.records import Spending
 from pacenote.workspace.document import Document, Point
-from pacenote.workspace.workspace import Workspace
 
-REST_SECONDS = 0.25
-DISMISSED = "You dismissed this suggestion. It stays away until you leave the line, or ask by hand."
+REST_SECONDS = 0.25  # after which a cursor that has not moved has the model read its prompt
 
 
 @dataclass
-class Asker:
+class Subscriber:
+    """Whoever made the newest request. Only that request is ever answered."""
+
     document: Document
     cursor: Cursor
-    invoked: bool
-    on_change: Callable[[Answer], None] | None = None
-    temperature: float = 0
-    place: Place | None = None
-    draft: Draft | None = None
-    reply: asyncio.Future[Answer] = field(default_factory=asyncio.Future)
+    on_change: Callable[[Completion], None] | None
+    reply: asyncio.Future[Completion] = field(default_factory=asyncio.Future)
     started: float = field(default_factory=time.monotonic)
+    task: asyncio.Task[None] | None = None  # passes on the completions after the first
 
 
-class Session:
-    def __init__(
-        self,
-        workspace: Workspace,
-        configuration: Configuration,
-        board: StatusBoard,
-        connect: providers.Connect = providers.connect,
-    ) -> None:
-        self.latest = Answer(Explanation("Nothing has been asked yet."))
-        self.place: Place | None = None  # the last one that was let through the gate
-        self.indexer = Indexer(workspace, board)
-        self.on_spent: Callable[[Spending], None] = lambda _: None
-        self._workspace = workspace
-        self._gate = Gate(configuration, board)
-        self._model = ModelSlot(board, connect, self._schedule)
-        self._desk = Desk()
-        self._choices = Choices()
+class EditorSession:
+    def __init__(self, services: Services) -> None:
+        self.services = services
+        self.latest = Completion.empty("Nothing has been asked yet.")  # what "why" explains
+        self.request: Request | None = None  # the latest that was admitted
+        self._completer = Completer(services)
+        self._pause = Pause(services.status, self.refresh)
+        self._focus: Document | None = None
+        self._subscriber: Subscriber | None = None
+        self._rest_timer: asyncio.TimerHandle | None = None
+        self._shown: Completion | None = None
+        self._picked: Completion | None = None  # it stays for as long as the user types along it
         self._alternatives: Alternatives | None = None
-        self._asker: Asker | None = None
-        self._shown: tuple[Cursor, Answer] | None = None
-        self._current: Document | None = None
-        self._resting: asyncio.TimerHandle | None = None
-        self._waking: asyncio.TimerHandle | None = None
+        self._dismissals = Dismissals()
 
     async def suggest(
-        self, document: Document, point: Point, *, invoked: bool, on_change: Callable[[Answer], None] | None = None
-    ) -> Answer:
-        """With `on_change`, the best answer so far at once and better ones through it; otherwise the whole answer."""
+        self, document: Document, point: Point, *, invoked: bool, on_change: Callable[[Completion], None] | None = None
+    ) -> Completion:
+        """With `on_change`, gives the best so far at once, and better ones through it. Otherwise waits for the last."""
         self._alternatives = None
-        return await self._answer(Asker(document, cursor_at(self._workspace, document, point), invoked, on_change))
+        return await self._serve(Subscriber(document, self._cursor(document, point), on_change), invoked=invoked)
 
     async def cycle(self, document: Document, point: Point, *, forwards: bool) -> Alternatives | None:
         """Steps to another suggestion, which `latest` then holds. None if there is none, or the user has moved on."""
-        place = self.admitted(document, point)
-        if place is None:
+        request = self.admit(document, point)
+        if request is None:
             return None
-        cursor, known = place.cursor, self._alternatives
-        if known is None or known.cursor != cursor:
-            draft = self._desk.draft(place, None) if place.settings.completion.drafts else None
-            shown = self._shown[1] if self._shown and self._shown[0] == cursor else None
-            known = self._alternatives = Alternatives(cursor, shown, better_of(draft, Answer(Explanation(""))))
+        known = self._alternatives
+        if known is None or known.cursor != request.cursor:
+            draft = choose(request, self.services.drafts.propose(request), Candidate(), Dismissals())
+            known = self._alternatives = Alternatives(request.cursor, self._shown, draft)
 
-        async def ask(temperature: float) -> Answer | None:
-            answer = await self._answer(asker := Asker(document, cursor, invoked=True, temperature=temperature))
-            return answer if self._asker is asker else None
+        async def sample(temperature: float) -> Completion | None:
+            subscriber = Subscriber(document, request.cursor, None)
+            completion = await self._serve(subscriber, invoked=True, temperature=temperature)
+            return completion if self._subscriber is subscriber else None
 
-        if not (await known.step(forwards, ask) and known.answers):
+        if not (await known.step(forwards, sample) and known.completions):
             return None
-        self._halt("Another suggestion was picked.")
-        self.latest = replace(known.answers[known.index], place=place)
-        self._shown = cursor, self.latest
-        self._choices.pick(*self._shown)
+        self._stop("Another suggestion was picked.")
+        self.latest = self._shown = self._picked = replace(known.completions[known.index], request=request)
         return known
 
-    def admitted(self, document: Document, point: Point) -> Place | None:
+    def admit(self, document: Document, point: Point) -> Request | None:
         """None if nothing may be suggested there; `latest` and the status then say why."""
         try:
-            return self._admit(document, cursor_at(self._workspace, document, point))
+            return self._admit(document, self._cursor(document, point))
         except PacenoteError as error:
-            if self._asker is None or self._asker.document is document:
-                self._halt(str(error))
-                self.latest = Answer(Explanation(str(error)))
+            if self._subscriber is None or self._subscriber.document is document:
+                self._stop(str(error))
+                self.latest = Completion.empty(str(error))
             return None
-
-    def folders_changed(self) -> None:
-        for folder in self._workspace.folders:
-            root = find_project(folder) or folder
-            if settings := self._gate.settings_if_sound(root):
-                self._project(root, settings)
-        self.indexer.report()
 
     def opened(self, document: Document, *, focused: bool = True) -> None:
         if focused:
             self.focused(document)
         if document.path:
-            self.indexer.changed(document.path)
+            self.services.indexer.changed(document.path)
 
     def focused(self, document: Document) -> None:
-        """Reports on the file and the settings before the first keystroke."""
-        earlier, place = self.place, self.admitted(document, Point(0, 0))
-        if earlier and place and place.settings != earlier.settings:
-            self._release_asker("The settings changed before the answer came.")
-
-    def refresh(self) -> None:
-        """After a change of settings."""
-        self._gate.report_pause()
-        if self._current:
-            self.focused(self._current)
-
-    def pause(self, seconds: float) -> None:
-        """0 resumes, and infinity lasts until then."""
-        self._gate.paused_until = time.time() + seconds
-        if self._waking:
-            self._waking.cancel()
-        if 0 < seconds < math.inf:
-            self._waking = asyncio.get_running_loop().call_later(seconds + 0.1, self.refresh)
-        self.refresh()
+        """Brings the status up to date for that file, before the first keystroke."""
+        self.admit(document, Point(0, 0))
 
     def edited(self, document: Document) -> None:
-        self.indexer.edited(document)
-        if self._asker is None or self._asker.document is document:
+        self.services.indexer.edited(document)
+        if self._subscriber is None or self._subscriber.document is document:
             self._overtake()
 
     def closed(self, document: Document) -> None:
         self.edited(document)
-        self.indexer.visit(None)
-        self._current = None if self._current is document else self._current
+        self.services.indexer.visit(None)
+        self._focus = None if self._focus is document else self._focus
 
     def cursor_moved(self, document: Document, point: Point) -> None:
-        if not (self._asker and self._asker.cursor == cursor_at(self._workspace, document, point)):
+        if not (self._subscriber and self._subscriber.cursor == self._cursor(document, point)):
             self._overtake()
-            self._resting = asyncio.get_running_loop().call_later(REST_SECONDS, self._rest, document, point)
+            self._rest_timer = asyncio.get_running_loop().call_later(REST_SECONDS, self._rest, document, point)
 
     def dismiss(self, *, turned_down: bool = False) -> None:
         """Stops the model. A suggestion that is `turned_down` also stays away."""
-        if turned_down and self._shown and self._shown[1].suggestion.text:
-            self._choices.dismiss(self._shown[0], self._shown[1].suggestion.text)
-        self._halt("The suggestion was dismissed.")
+        if turned_down and (shown := self._shown) and shown.request and shown.suggestion.text:
+            self._dismissals, self._picked = self._dismissals.adding(shown.request.cursor, shown.suggestion.text), None
+        self._stop("The suggestion was dismissed.")
         self._shown = self._alternatives = None
+
+    def pause(self, seconds: float) -> None:
+        """0 resumes, and infinity lasts until then."""
+        self._pause.start(seconds)
+        self.refresh()
+
+    def refresh(self) -> None:
+        """Brings the status up to date after a change of settings."""
+        self._pause.report()
+        if self._focus:
+            self.focused(self._focus)
 
     async def close(self) -> None:
         self.dismiss()
-        self._current = None
-        await asyncio.gather(self.indexer.close(), self._model.close())
+        self._focus = None
+        await self.services.close()
 
-    async def _answer(self, asker: Asker) -> Answer:
-        self._release_asker("A newer request took its place.")
-        self._asker = asker
+    async def _serve(self, subscriber: Subscriber, *, invoked: bool, temperature: float = 0) -> Completion:
+        self._unsubscribe("A newer request took its place.")
+        self._dismissals = Dismissals() if invoked else self._dismissals.at(subscriber.cursor)
+        completions = self._completions(subscriber, invoked, temperature)
+        first = await anext(completions)  # which never waits, so no edit can come in between
+        self._subscriber = subscriber
+        self._deliver(subscriber, first)
+        subscriber.task = asyncio.create_task(self._deliver_all(subscriber, completions))
         try:
-            asker.place = self._admit(asker.document, asker.cursor)
-            self._begin(asker, asker.place)
-        except PacenoteError as error:
-            self._model.stop()
-            self._deliver(Answer(Explanation(str(error)), error=None if isinstance(error, RefusalError) else error))
-        try:
-            return await asker.reply
+            return await subscriber.reply
         except asyncio.CancelledError:
-            if self._asker is asker:
+            if self._subscriber is subscriber:
                 self._overtake()
             raise
 
-    def _admit(self, document: Document, cursor: Cursor) -> Place:
-        self._current = document
-        settings = self._gate.admit(cursor, document)
-        if self.place is None or settings != self.place.settings:
-            self._shown = self._alternatives = None
-            self._choices.forget()
-            self._model.use(settings)
-        self.indexer.visit(document.path)
-        self.place = Place(self._workspace, document, cursor, settings, self._project(cursor.root, settings))
-        return self.place
+    async def _completions(
+        self, subscriber: Subscriber, invoked: bool, temperature: float
+    ) -> AsyncIterator[Completion]:
+        """From the completer, unless the request is refused or the user's own pick still stands."""
+        try:
+            request = self._admit(subscriber.document, subscriber.cursor)
+        except PacenoteError as error:
+            self.services.scheduler.stop()
+            yield Completion.empty(str(error), None if isinstance(error, NotAdmittedError) else error)
+            return
+        request = replace(request, invoked=invoked, streams=bool(subscriber.on_change), temperature=temperature)
+        rest = None if invoked or not self._picked else self._picked.continued(request)
+        if rest and rest.suggestion.text.strip():
+            self.services.scheduler.stop()
+            yield rest
+            return
+        self._picked = None
+        if not invoked and (reason := why_manual(request)):
+            self.services.scheduler.stop()
+            yield Completion.empty(reason)
+            return
+        async for completion in self._completer.suggest(request, self._shown, self._dismissals):
+            yield completion
 
-    def _project(self, root: Path | None, settings: Settings) -> Project | None:
-        is_needed = settings.completion.drafts or settings.model_named(settings.completion.model)
-        return self.indexer.project(root, settings.privacy) if is_needed else None
+    async def _deliver_all(self, subscriber: Subscriber, completions: AsyncIterator[Completion]) -> None:
+        # A cancelled task would keep the error, and with it these frames and their copy of the index.
+        with suppress(asyncio.CancelledError):
+            async for completion in completions:
+                self._deliver(subscriber, completion)
 
-    def _schedule(self, engine: Engine) -> Scheduler:
-        engine.on_starting, engine.meter.on_spent = self._stand_in, self.on_spent
-        return Scheduler(engine, Planner(engine, self.indexer, self._gate), self._deliver)
+    def _deliver(self, subscriber: Subscriber, completion: Completion) -> None:
+        earlier, request = self.latest, completion.request
+        self.latest = completion = replace(completion, milliseconds=1000 * (time.monotonic() - subscriber.started))
+        if subscriber.reply.done():
+            if subscriber.on_change:
+                self._shown = completion
+                if completion.error or completion.suggestion != earlier.suggestion:
+                    subscriber.on_change(completion)
+        elif subscriber.on_change or completion.suggestion.final:
+            self._shown = completion
+            if request and request.invoked and why_manual(request):  # no automatic request would carry it on
+                self._picked = completion
+            subscriber.reply.set_result(completion)
 
-    def _begin(self, asker: Asker, place: Place) -> None:
-        if asker.invoked:
-            self._choices.forget()
-        elif picked := self._choices.rest_of_pick(place.cursor):
-            self._model.stop()
-            return self._deliver(picked)
-        elif reason := why_silent(place):
-            raise RefusalError(reason)
-        standing, answer = self._standing_draft(place.cursor), Answer(Explanation(NO_MODEL))
-        if self._model.scheduler:
-            answer = self._model.scheduler.request(place, invoked=asker.invoked, temperature=asker.temperature)
-        if place.settings.completion.drafts and (standing or not answer.suggestion.text):
-            asker.draft = self._desk.draft(place, standing)
-        return self._deliver(answer)
+    def _admit(self, document: Document, cursor: Cursor) -> Request:
+        self._focus = document
+        earlier, self.request = self.request, self._completer.admit(document, cursor, self._pause.report())
+        if earlier and earlier.settings != self.request.settings:
+            self._unsubscribe("The settings changed before the answer came.")
+            self._shown = self._picked = self._alternatives = None
+            self._dismissals = Dismissals()
+        return self.request
 
-    def _standing_draft(self, cursor: Cursor) -> Draft | None:
-        """The rest of the draft on screen, if the user is typing along it."""
-        if self._shown is None or self._shown[1].source != "draft":
-            return None
-        origin, shown = self._shown
-        rest = shown.suggestion.followed(origin, cursor)
-        return Draft(rest.text, shown.explanation.confidence or 0) if rest and rest.text and not rest.replaces else None
+    def _cursor(self, document: Document, point: Point) -> Cursor:
+        return cursor_at(self.services.workspace, document, point)
 
     def _rest(self, document: Document, point: Point) -> None:
-        if (place := self.admitted(document, point)) and self._model.scheduler:
-            self._model.scheduler.rest(place)
-
-    def _deliver(self, answer: Answer) -> None:
-        asker = self._asker
-        if asker is None:
-            return
-        if asker.draft and self._choices.is_dismissed(asker.cursor, asker.draft.text):
-            asker.draft, answer = None, answer if answer.suggestion.text else _withheld(answer)
-        if self._choices.is_dismissed(asker.cursor, answer.suggestion.text):
-            answer = _withheld(answer)
-        is_asked_for = asker.invoked and answer.suggestion.text
-        answer = answer if is_asked_for else better_of(asker.draft, answer)
-        if answer.source == "model":
-            asker.draft = None  # it does not come back
-        milliseconds = 1000 * (time.monotonic() - asker.started)
-        self.latest = answer = replace(answer, milliseconds=milliseconds, place=asker.place)
-        if asker.on_change or (answer.suggestion.final and not asker.reply.done()):
-            self._show(asker, answer)
-        elif self._model.scheduler and self._model.scheduler.engine.is_starting:
-            self._stand_in()
-
-    def _show(self, asker: Asker, answer: Answer) -> None:
-        self._shown = asker.cursor, answer
-        if asker.invoked and asker.place and why_silent(asker.place):  # where no automatic answer would carry it on
-            self._choices.pick(asker.cursor, answer)
-        if not asker.reply.done():
-            asker.reply.set_result(answer)
-        elif asker.on_change:
-            asker.on_change(answer)
-
-    def _stand_in(self) -> None:
-        """A client that takes one answer gets the draft, rather than waiting for a download."""
-        asker = self._asker
-        if asker and asker.draft and not asker.invoked and not asker.reply.done():
-            self._deliver(Answer(Explanation("The model is still on its way.")))
+        if request := self.admit(document, point):
+            self.services.scheduler.warm(request)
 
     def _overtake(self) -> None:
-        self._release_asker("The text changed, or the cursor moved, before the answer came.")
-        if self._model.scheduler:
-            self._model.scheduler.edited()
+        """The generation goes on for a moment, in case the next request can use it."""
+        self._unsubscribe("The text changed, or the cursor moved, before the answer came.")
+        self.services.scheduler.stop_soon()
 
-    def _halt(self, reason: str) -> None:
-        self._release_asker(reason)
-        self._model.stop()
+    def _stop(self, reason: str) -> None:
+        self._unsubscribe(reason)
+        self.services.scheduler.stop()
 
-    def _release_asker(self, reason: str) -> None:
-        if self._resting:
-            self._resting.cancel()
-        asker, self._asker = self._asker, None
-        if asker and not asker.reply.done():
-            self.latest = Answer(Explanation(reason))
-            asker.reply.set_result(self.latest)
-
-
-def _withheld(answer: Answer) -> Answer:
-    told = replace(answer.explanation, reason=DISMISSED)
-    return Answer(told, replace(answer.suggestion, text="", replaces=0), error=answer.error)
+    def _unsubscribe(self, reason: str) -> None:
+        """Every request gets exactly one reply, so one that is still waiting gets an empty one."""
+        if self._rest_timer:
+            self._rest_timer.cancel()
+        subscriber, self._subscriber = self._subscriber, None
+        if subscriber and subscriber.task:
+            subscriber.task.cancel()
+        if subscriber and not subscriber.reply.done():
+            self.latest = Completion.empty(reason)
+            subscriber.reply.set_result(self.latest)

@@ -3,21 +3,20 @@
 import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import aclosing, suppress
-from dataclasses import replace
 from functools import partial
 
-from pacenote.completion.anchor import Budget, drop_anchor
 from pacenote.completion.cursor import cursor_at
-from pacenote.completion.engine import Engine
-from pacenote.completion.prompt import build_request
-from pacenote.completion.sizing import FEWEST_SUFFIX_TOKENS, FIRST_TOKENS
+from pacenote.completion.prompt.anchor import PromptBudget, make_anchor
+from pacenote.completion.prompt.builder import PromptContext, build_prompt
+from pacenote.completion.prompt.sizing import FEWEST_SUFFIX_TOKENS, FIRST_TOKENS
 from pacenote.config.schema import DEFAULT_PRESET, Settings
 from pacenote.context.index.project import EMPTY
 from pacenote.context.view import View
 from pacenote.errors import ModelError, PacenoteError
 from pacenote.health.check import Check
 from pacenote.models import formats, providers
-from pacenote.models.base import Piece, Request, TextRequest, Traits
+from pacenote.models.base import ModelRequest, Piece, Traits
+from pacenote.models.completion_model import CompletionModel
 from pacenote.status import Status, StatusBoard
 from pacenote.templates import Templates
 from pacenote.usage.recorder import Recorder
@@ -40,10 +39,9 @@ async def model_checks(settings: Settings, on_status: Callable[[Status], None]) 
         for check in skipped('completion.model is "none".'):
             yield check
         return
-    engine = Engine(name, model, StatusBoard(on_status, notices.append), providers.connect)
     recorder = Recorder(lambda _: None)  # `pacenote stats` names a file that cannot be used
-    if settings.usage.enabled:
-        engine.meter.on_spent = partial(recorder.spend_on, "doctor")
+    on_spent = partial(recorder.spend_on, "doctor") if settings.usage.enabled else lambda _: None
+    engine = CompletionModel(name, model, StatusBoard(on_status, notices.append), providers.connect, on_spent)
     try:
         traits = await engine.traits()
         cold, warm = [await _first_token_seconds(engine, _request(typed, traits)) for typed in ("total", "total +=")]
@@ -65,19 +63,17 @@ async def model_checks(settings: Settings, on_status: Callable[[Status], None]) 
         yield check
 
 
-def _request(typed: str, traits: Traits) -> Request:
+def _request(typed: str, traits: Traits) -> ModelRequest:
     templates = Templates()
     before, _, after = templates.render("doctor/sample", typed=f"{typed}\0").partition("\0")
     document = Document("untitled:sample", None, before + after, "python", Dialect())
     cursor = cursor_at(Workspace(), document, Point(before.count("\n"), len(before.rpartition("\n")[2])))
     view = View(EMPTY, cursor.name, cursor.language, document.lines, cursor.row, cursor.before)
-    budget = Budget(FIRST_TOKENS, 0 if traits.format == "prefix" else FEWEST_SUFFIX_TOKENS, has_related=False)
-    request = build_request(drop_anchor(cursor, view, 0, budget), cursor, (), (), traits, templates, ANSWER_TOKENS)
-    # As while typing. Left to choose, the engine may take the slot that has read nothing.
-    return replace(request, slot=0) if traits.spare_slot and isinstance(request, TextRequest) else request
+    budget = PromptBudget(FIRST_TOKENS, 0 if traits.format == "prefix" else FEWEST_SUFFIX_TOKENS, has_related=False)
+    return build_prompt(PromptContext(make_anchor(cursor, view, 0, budget), templates), cursor, traits, ANSWER_TOKENS)
 
 
-async def _first_token_seconds(engine: Engine, request: Request) -> float | None:
+async def _first_token_seconds(engine: CompletionModel, request: ModelRequest) -> float | None:
     started = time.monotonic()
     async with aclosing(engine.stream(request)) as events:
         async for event in events:
@@ -86,7 +82,7 @@ async def _first_token_seconds(engine: Engine, request: Request) -> float | None
     return None
 
 
-async def _fim(engine: Engine, traits: Traits) -> Check:
+async def _fim(engine: CompletionModel, traits: Traits) -> Check:
     better = f"A code model, such as {DEFAULT_PRESET}, does better. If this is one, set its format."
     if traits.format == "prefix":
         return Check(FIM, "warning", f"This model sees only the text before the cursor. {better}")

@@ -8,7 +8,7 @@ from pacenote.lsp.items import Target
 from pacenote.lsp.server import Server
 
 if TYPE_CHECKING:
-    from pacenote.completion.answer import Answer
+    from pacenote.completion.result import Completion
 
 
 async def inline_completion(ls: Server, params: types.InlineCompletionParams) -> types.InlineCompletionList:
@@ -18,7 +18,7 @@ async def inline_completion(ls: Server, params: types.InlineCompletionParams) ->
     invoked = params.context.trigger_kind == types.InlineCompletionTriggerKind.Invoked
     sent: list[types.InlineCompletionItem] = []
 
-    def push(answer: "Answer") -> None:
+    def push(answer: "Completion") -> None:
         if (changed := target.items(answer)) != sent:
             sent[:] = changed
             where = {"textDocument": {"uri": target.document.uri, "version": target.version}}
@@ -37,7 +37,7 @@ async def cycle(ls: Server, params: dict[str, Any]) -> dict[str, Any]:
     if target and target.is_current:
         known = await session.cycle(target.document, target.point, forwards=not params.get("backwards"))
         if known and (items := target.items(session.latest)):
-            return {"items": items, "index": known.index, "count": len(known.answers)}
+            return {"items": items, "index": known.index, "count": len(known.completions)}
     return {"items": [], "index": 0, "count": 0}
 
 

@@ -20,8 +20,8 @@ async def status(ls: Server, params: object) -> dict[str, Any]:
 
 
 async def explain(ls: Server, params: object) -> dict[str, Any]:
-    answer = (await ls.loaded()).session.latest
-    return answer.as_json() | {"text": answer.describe()}
+    explanation = (await ls.loaded()).session.latest.explanation
+    return explanation.as_json() | {"text": str(explanation)}
 
 
 async def pause(ls: Server, params: dict[str, Any]) -> dict[str, Any]:

@@ -70,7 +70,7 @@ def did_close_notebook(ls: Server, params: types.DidCloseNotebookDocumentParams)
 
 def _changed_on_disk(ls: Server, uri: str) -> None:
     if ls.core and (path := path_of(uri)):
-        ls.core.session.indexer.changed(path)
+        ls.core.session.services.indexer.changed(path)
 
 
 def _open(ls: Server, items: Sequence[types.TextDocumentItem], notebook: str = "") -> None:

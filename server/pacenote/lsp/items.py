@@ -9,7 +9,7 @@ from pacenote.lsp.server import Server
 from pacenote.workspace.document import Document, Point
 
 if TYPE_CHECKING:
-    from pacenote.completion.answer import Answer
+    from pacenote.completion.result import Completion
 
 ACCEPT_COMMAND = "pacenote.didAccept"
 
@@ -40,7 +40,7 @@ class Target:
     def span(self, start: Point, end: Point) -> types.Range:
         return types.Range(*(types.Position(point.row, self.document.units(point)) for point in (start, end)))
 
-    def items(self, answer: "Answer") -> list[types.InlineCompletionItem]:
+    def items(self, answer: "Completion") -> list[types.InlineCompletionItem]:
         suggestion, (row, column) = answer.suggestion, self.point
         if not (suggestion.text and self.is_current and self.ls.core):
             return []

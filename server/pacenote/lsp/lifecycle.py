@@ -38,7 +38,7 @@ def folders_changed(ls: Server, params: types.DidChangeWorkspaceFoldersParams | 
         uris = [ls.workspace.root_uri]
     ls.files.folders = [path for path in map(path_of, uris) if path]
     if ls.core:
-        ls.core.session.folders_changed()
+        ls.core.session.services.index_folders()
 
 
 def settings_changed(ls: Server, params: types.DidChangeConfigurationParams) -> None:

@@ -13,7 +13,7 @@ async def next_edit(ls: Server, params: dict[str, Any]) -> dict[str, list[types.
     target, session = Target.of(ls, params), (await ls.loaded()).session
     history = target and ls.histories.get(target.document.uri)
     repeats = history.repeats() if history else []
-    place = session.admitted(target.document, target.point) if target and target.is_current and repeats else None
+    place = session.admit(target.document, target.point) if target and target.is_current and repeats else None
     if not (target and place and place.settings.completion.next_edit and place.settings.completion.automatic):
         return {"edits": []}
     from pacenote.completion.next_edit.search import search  # its imports have come with the session's

@@ -95,7 +95,7 @@ class Server(LanguageServer):
         core = self.core = await asyncio.to_thread(build)
         for origin, (values, trusted) in self._overrides.items():
             core.configuration.override(origin, values, trusted=trusted)
-        core.session.folders_changed()
+        core.session.services.index_folders()
         documents = self.files.documents
         if current := documents.get(self.focus or "") or next(reversed(documents.values()), None):
             core.session.opened(current)

@@ -13,8 +13,8 @@ from pacenote.models.base import (
     Finish,
     Json,
     Message,
+    ModelRequest,
     Piece,
-    Request,
     Thought,
     ToolSpec,
     Traits,
@@ -39,7 +39,7 @@ class Anthropic:
     async def chat_traits(self) -> ChatTraits:
         return ChatTraits()
 
-    def stream(self, request: Request) -> AsyncGenerator[Event, None]:
+    def stream(self, request: ModelRequest) -> AsyncGenerator[Event, None]:
         assert isinstance(request, ChatRequest)
         body: Json = {
             "model": self._name,

@@ -76,7 +76,7 @@ class ChatRequest:
         return "\n\n".join([self.system, *(message.content for message in self.messages)])
 
 
-Request = TextRequest | ChatRequest
+ModelRequest = TextRequest | ChatRequest
 
 
 @dataclass(frozen=True)
@@ -146,7 +146,7 @@ class Model(Protocol):
     async def chat_traits(self) -> ChatTraits:
         """Likewise."""
 
-    def stream(self, request: Request) -> AsyncGenerator[Event, None]:
+    def stream(self, request: ModelRequest) -> AsyncGenerator[Event, None]:
         """Closing the generator closes the connection. Raises ModelError."""
 
     async def close(self) -> None: ...

@@ -17,9 +17,9 @@ from pacenote.models.base import (
     Event,
     Finish,
     Json,
+    ModelRequest,
     Piece,
     Prefill,
-    Request,
     TextRequest,
     Traits,
 )
@@ -57,7 +57,7 @@ class LlamaCpp:
         served = await self._properties()
         return ChatTraits(served.takes_tools, served.context_tokens)
 
-    async def stream(self, request: Request) -> AsyncGenerator[Event, None]:
+    async def stream(self, request: ModelRequest) -> AsyncGenerator[Event, None]:
         if isinstance(request, ChatRequest):
             answer = self._endpoint.stream("/v1/chat/completions", chat_body(self._settings.name, request), read_choice)
         else:

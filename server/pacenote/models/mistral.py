@@ -6,7 +6,7 @@ from collections.abc import AsyncGenerator
 from dataclasses import replace
 
 from pacenote.config.schema import ModelSettings
-from pacenote.models.base import ChatTraits, Event, Message, Request, TextRequest, Traits
+from pacenote.models.base import ChatTraits, Event, Message, ModelRequest, TextRequest, Traits
 from pacenote.models.endpoint import Endpoint
 from pacenote.models.keys import Key
 from pacenote.models.openai_dialect import chat_body, read_choice, text_body
@@ -28,7 +28,7 @@ class Mistral:
     async def chat_traits(self) -> ChatTraits:
         return ChatTraits()
 
-    def stream(self, request: Request) -> AsyncGenerator[Event, None]:
+    def stream(self, request: ModelRequest) -> AsyncGenerator[Event, None]:
         if isinstance(request, TextRequest):
             return self._endpoint.stream("/v1/fim/completions", text_body(self._settings.name, request), read_choice)
         body = chat_body(self._settings.name, replace(request, messages=tuple(map(_with_valid_ids, request.messages))))

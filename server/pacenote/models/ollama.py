@@ -14,8 +14,8 @@ from pacenote.models.base import (
     Finish,
     Json,
     Message,
+    ModelRequest,
     Piece,
-    Request,
     Thought,
     Traits,
 )
@@ -40,7 +40,7 @@ class Ollama:
     async def chat_traits(self) -> ChatTraits:
         return await self._endpoint.ask("/api/show", {"model": self._settings.name}, self._chat_traits_of)
 
-    def stream(self, request: Request) -> AsyncGenerator[Event, None]:
+    def stream(self, request: ModelRequest) -> AsyncGenerator[Event, None]:
         # Another num_ctx, or none, would reload the model.
         options: Json = {"num_ctx": self._settings.context_tokens, "num_predict": max(request.max_tokens, 1)}
         options |= {"temperature": request.temperature, "repeat_penalty": 1}

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 from pacenote.config.schema import ModelSettings
 from pacenote.errors import ModelError
 from pacenote.models import formats
-from pacenote.models.base import ChatTraits, Event, Json, Request, TextRequest, Traits
+from pacenote.models.base import ChatTraits, Event, Json, ModelRequest, TextRequest, Traits
 from pacenote.models.endpoint import Endpoint
 from pacenote.models.http import RefusedError
 from pacenote.models.keys import Key
@@ -38,7 +38,7 @@ class OpenAI:
         await self._find_name()
         return ChatTraits(context_tokens=self._context_tokens)
 
-    async def stream(self, request: Request) -> AsyncGenerator[Event, None]:
+    async def stream(self, request: ModelRequest) -> AsyncGenerator[Event, None]:
         while True:
             path, body = self._call(request)
             try:
@@ -60,7 +60,7 @@ class OpenAI:
         self._reasons |= "max_completion_tokens" in refusal or "temperature" in refusal
         self._wants_thoughts |= "reasoning_content" in refusal and "thinking" in refusal
 
-    def _call(self, request: Request) -> tuple[str, Json]:
+    def _call(self, request: ModelRequest) -> tuple[str, Json]:
         if isinstance(request, TextRequest):
             path, body = "/completions", text_body(self._name, request) | ({"logprobs": 1} if request.rated else {})
         else:

@@ -11,8 +11,8 @@ from pacenote.models.base import (
     Finish,
     Json,
     Message,
+    ModelRequest,
     Piece,
-    Request,
     TextRequest,
     Thought,
     ToolSpec,
@@ -82,7 +82,7 @@ def _chunks(thought: Thought, text: str) -> list[Json]:
     return [thinking, {"type": "text", "text": text}] if text else [thinking]
 
 
-def _decoding(request: Request) -> Json:
+def _decoding(request: ModelRequest) -> Json:
     return {"max_tokens": max(request.max_tokens, 1), "temperature": request.temperature, "stream": True}
 
 

@@ -32,7 +32,7 @@ class Draft(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Surroundings:
+class DraftInputs:
     above: list[str]
     below: list[str]
     corpus: Corpus
@@ -47,7 +47,7 @@ class Drafter:
         self._electorate: Electorate | None = None
         self._polls: dict[tuple[Line, str], list[tuple[str, float]]] = {}
 
-    def prepare(self, around: Surroundings) -> None:
+    def prepare(self, around: DraftInputs) -> None:
         """Quick, unless something beyond the cursor's line has changed."""
         old = self._electorate
         nearby = old.nearby if old and old.nearby.lines == (around.above, around.below) else None

@@ -3,8 +3,8 @@
 import re
 from itertools import islice
 
+from pacenote.completion.filters.context import FilterContext
 from pacenote.completion.filters.words import UNSPACED
-from pacenote.completion.site import Site
 from pacenote.completion.suggestion import Suggestion
 
 MOST_LINES = 100  # more than an echo and a suggestion together; each line may cost a parse
@@ -28,41 +28,44 @@ HEADING = re.compile(r"(?:\*\*|#{2,} )?(?:Explanation|Note|Output|Usage|Example(
 WORDS = re.compile(r"(?:\b(?:[^\W\d_]|['’]){1,30},? ){2}[^\WA-Z\d_]+\b")
 
 
-def chatter(suggestion: Suggestion, site: Site) -> Suggestion:
-    return _without_chatter(suggestion, site, MOST_INTRODUCTIONS)
+def chatter(suggestion: Suggestion, context: FilterContext) -> Suggestion:
+    return _without_chatter(suggestion, context, MOST_INTRODUCTIONS)
 
 
-def _without_chatter(suggestion: Suggestion, site: Site, introductions: int) -> Suggestion:
-    if site.chat and (introduction := INTRODUCTION.match(suggestion.text)):
+def _without_chatter(suggestion: Suggestion, context: FilterContext, introductions: int) -> Suggestion:
+    if context.chat and (introduction := INTRODUCTION.match(suggestion.text)):
         suggestion = suggestion.saying(suggestion.text[introduction.end() :])
-    if site.language.kind == "prose":
+    if context.language.kind == "prose":
         return suggestion
     text = suggestion.text
     for line in islice(re.finditer(r"^\S.*", text, re.MULTILINE), MOST_LINES):
-        if _is_remark(line, site):
+        if _is_remark(line, context):
             leads = not text[: line.start()].strip() and text[line.end() :].strip()
-            if site.chat and leads and line[0].rstrip("* ").endswith((":", "：")) and introductions:
-                return _without_chatter(suggestion.saying(text[line.end() :].lstrip("\n")), site, introductions - 1)
+            if context.chat and leads and line[0].rstrip("* ").endswith((":", "：")) and introductions:
+                return _without_chatter(suggestion.saying(text[line.end() :].lstrip("\n")), context, introductions - 1)
             return suggestion.cut(line.start())
     return suggestion
 
 
-def _is_remark(line: re.Match[str], site: Site) -> bool:
+def _is_remark(line: re.Match[str], context: FilterContext) -> bool:
     earlier = line.string[: line.start()]
     text = line[0].rstrip()
     is_sentence = FOREIGN_SENTENCE.fullmatch(text) or (SENTENCE.fullmatch(text) and WORDS.search(text))
     if not (is_sentence or HEADING.fullmatch(text)):
         return False
-    if site.scan(earlier).region != "code":
+    if context.scan(earlier).region != "code":
         return False
     stands_apart = bool(earlier.strip()) and earlier.endswith("\n\n")
-    if not site.language.grammar:
-        return site.chat and (stands_apart or not site.language.bare_text)
-    if not earlier and not site.chat:
+    if not context.language.grammar:
+        return context.chat and (stands_apart or not context.language.bare_text)
+    if not earlier and not context.chat:
         return False
     # Ruby and Bash parse most sentences, but no one writes them there. JSX does hold sentences, and parses with them.
     return (
         stands_apart
-        or (site.language.name in ("ruby", "bash") and not (not earlier and re.search(r"\becho\b", site.line_before)))
-        or site.misfit(earlier + line[0]) > site.misfit(earlier + "x")
+        or (
+            context.language.name in ("ruby", "bash")
+            and not (not earlier and re.search(r"\becho\b", context.line_before))
+        )
+        or context.misfit(earlier + line[0]) > context.misfit(earlier + "x")
     )

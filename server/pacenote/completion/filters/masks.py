@@ -2,16 +2,16 @@
 
 import re
 
-from pacenote.completion.site import Site
+from pacenote.completion.filters.context import FilterContext
 from pacenote.completion.suggestion import Suggestion
 from pacenote.workspace.secrets import MASK
 
 STEM = MASK.partition("_")[0]
 
 
-def masks(suggestion: Suggestion, site: Site) -> Suggestion:
+def masks(suggestion: Suggestion, context: FilterContext) -> Suggestion:
     """Also catches a mask that is cut short, or that completes the letters before the cursor."""
-    typed = site.line_before[1 - len(MASK) :]
+    typed = context.line_before[1 - len(MASK) :]
     for found in re.finditer(STEM, typed + suggestion.text):
         copied = found.string[found.start() :][: len(MASK)]
         if MASK.startswith(copied.rstrip()):

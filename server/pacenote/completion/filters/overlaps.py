@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from pacenote.completion.filters.context import FilterContext
 from pacenote.completion.filters.words import UNSPACED, WORD_CHARACTER
-from pacenote.completion.site import Site
 
 STOPS, SENTENCE_ENDS = tuple(";,，；、。"), tuple(".!?:！？：")
 SEPARATORS = re.compile(r"([/|%*_$@~:])\1*")
@@ -25,9 +25,9 @@ WORD_PAIRS = {
 }
 
 
-def overlaps(text: str, site: Site) -> Iterator[tuple[str, str]]:
+def overlaps(text: str, context: FilterContext) -> Iterator[tuple[str, str]]:
     """The text without each overlap, and that overlap: longest first, at the edges of tokens."""
-    text, rest = text.rstrip("\n"), site.line_after
+    text, rest = text.rstrip("\n"), context.line_after
     yield from _overlaps(text, rest)
     if re.match(r"\s+[^\w\s]", rest):  # `{{ ‸ }}`, answered with `name}}`
         yield from _overlaps(text, rest.lstrip())
@@ -42,28 +42,28 @@ def _overlaps(text: str, rest: str) -> Iterator[tuple[str, str]]:
                 yield shorter, rest[:length]
 
 
-def is_a_repeat(shorter: str, overlap: str, site: Site) -> bool:
+def is_a_repeat(shorter: str, overlap: str, context: FilterContext) -> bool:
     """Whether no one would write it twice, though it might parse."""
-    repeated, whole = overlap.strip(), overlap.strip() == site.line_after.strip()
+    repeated, whole = overlap.strip(), overlap.strip() == context.line_after.strip()
     for closer, opener in WORD_PAIRS.items():
         if found := re.match(closer, repeated):
             opener = opener.replace("NAME", re.escape(found[1]))
             own = shorter + overlap
             return all(
                 sum(each[1] == found[1] for each in re.finditer(closer, part)) > len(re.findall(opener, part))
-                for part in (own, site.line_before + own + site.line_after)
+                for part in (own, context.line_before + own + context.line_after)
             )
     if re.search(r"(?<!\\)(?:\\\\)*\\$", shorter):
         return False
     length = len(repeated) + 2 * len(re.findall(UNSPACED, repeated))  # such a character is about a syllable
     has_words = length >= (3 if whole else 8) and re.search(r"[^\W\d]", repeated)
-    in_text = site.language.kind != "code" or site.region == "comment"
+    in_text = context.language.kind != "code" or context.region == "comment"
     ends_sentence = in_text and repeated.endswith(SENTENCE_ENDS) and not shorter.endswith(repeated[-1])
-    doubles_stop = repeated.endswith(STOPS) or ends_sentence or (whole and site.language.kind == "prose")
-    return bool(has_words or doubles_stop or _doubles_separator(shorter, repeated, site))
+    doubles_stop = repeated.endswith(STOPS) or ends_sentence or (whole and context.language.kind == "prose")
+    return bool(has_words or doubles_stop or _doubles_separator(shorter, repeated, context))
 
 
-def _doubles_separator(shorter: str, repeated: str, site: Site) -> bool:
+def _doubles_separator(shorter: str, repeated: str, context: FilterContext) -> bool:
     """The cursor stands between two alike, as in `/^‸/`, `|‸|` and `%‸%`."""
-    found, waiting = SEPARATORS.match(repeated), SEPARATORS.match(site.line_after.lstrip())
-    return bool(found and waiting and found[0] == waiting[0] and found[0] in site.line_before and shorter.strip())
+    found, waiting = SEPARATORS.match(repeated), SEPARATORS.match(context.line_after.lstrip())
+    return bool(found and waiting and found[0] == waiting[0] and found[0] in context.line_before and shorter.strip())

@@ -3,7 +3,7 @@
 import re
 from itertools import islice
 
-from pacenote.completion.site import Site
+from pacenote.completion.filters.context import FilterContext
 from pacenote.completion.suggestion import Suggestion
 
 CURSOR = re.compile(r"</?CURSOR ?/?>|(?<!\w)</?cursor ?/?>|<FILL_(?:ME|HERE)>|\{\{FILL_HERE\}\}")
@@ -18,50 +18,50 @@ MOST_TAGS = 40  # each costs a scan of the file
 WITH_HTML = ("javascript", "tsx", "php", "markdown", "text")
 
 
-def prompt_tags(suggestion: Suggestion, site: Site) -> Suggestion:
-    if not site.chat:
+def prompt_tags(suggestion: Suggestion, context: FilterContext) -> Suggestion:
+    if not context.chat:
         return suggestion
     if surplus := next(islice(re.finditer(f"{CURSOR.pattern}|{END.pattern}", suggestion.text), MOST_TAGS, None), None):
         suggestion = suggestion.cut(surplus.start())
-    suggestion = _unwrapped(suggestion, site)
+    suggestion = _unwrapped(suggestion, context)
     for end in END.finditer(suggestion.text):
         name = end[1] or end[2]
-        if not (_is_quoted(end, site) or re.search(rf"<{name}\b", site.before + suggestion.text[: end.start()])):
+        if not (_is_quoted(end, context) or re.search(rf"<{name}\b", context.before + suggestion.text[: end.start()])):
             suggestion = suggestion.cut(end.start())
             break
-    return suggestion.saying(CURSOR.sub(lambda tag: tag[0] if _is_content(tag, site) else "", suggestion.text))
+    return suggestion.saying(CURSOR.sub(lambda tag: tag[0] if _is_content(tag, context) else "", suggestion.text))
 
 
-def _unwrapped(suggestion: Suggestion, site: Site) -> Suggestion:
+def _unwrapped(suggestion: Suggestion, context: FilterContext) -> Suggestion:
     text = suggestion.text
-    tag = WRAPPER.search(text) or _plain_wrapper(text, site)
+    tag = WRAPPER.search(text) or _plain_wrapper(text, context)
     name = tag and tag[tag.lastindex or 0]
-    if not tag or site.mentions(f"<{name}") or _is_quoted(tag, site):
+    if not tag or context.mentions(f"<{name}") or _is_quoted(tag, context):
         return suggestion
     inside, closed, _ = text[tag.end() :].removeprefix("\n").partition(f"</{name}>")
     suggestion = suggestion.saying(inside.removesuffix("\n"))
     return suggestion.cut(len(suggestion.text)) if closed else suggestion
 
 
-def _plain_wrapper(text: str, site: Site) -> re.Match[str] | None:
+def _plain_wrapper(text: str, context: FilterContext) -> re.Match[str] | None:
     tag = PLAIN_WRAPPER.match(text)
-    if not tag or site.language.kind == "markup" or site.region != "code":
+    if not tag or context.language.kind == "markup" or context.region != "code":
         return None
     may_be_an_element = tag[1] in ("code", "output") or tag[1].istitle()
-    return None if may_be_an_element and site.language.name in WITH_HTML else tag
+    return None if may_be_an_element and context.language.name in WITH_HTML else tag
 
 
-def _is_content(tag: re.Match[str], site: Site) -> bool:
+def _is_content(tag: re.Match[str], context: FilterContext) -> bool:
     earlier = tag.string[: tag.start()]
-    if tag[0].islower() and site.language.kind == "markup":
+    if tag[0].islower() and context.language.kind == "markup":
         return True
-    if site.language.kind != "code" or site.scan(earlier).region == "comment":
-        return site.mentions(tag[0]) and bool(earlier.strip())
-    return _is_quoted(tag, site)
+    if context.language.kind != "code" or context.scan(earlier).region == "comment":
+        return context.mentions(tag[0]) and bool(earlier.strip())
+    return _is_quoted(tag, context)
 
 
-def _is_quoted(tag: re.Match[str], site: Site) -> bool:
+def _is_quoted(tag: re.Match[str], context: FilterContext) -> bool:
     """In a string that the answer starts. In the cursor's own, only if the file is about that tag."""
-    if site.region == "string" and not site.mentions(tag[0]):
+    if context.region == "string" and not context.mentions(tag[0]):
         return False
-    return site.scan(tag.string[: tag.start()]).region == "string"
+    return context.scan(tag.string[: tag.start()]).region == "string"

@@ -2,7 +2,7 @@
 
 import re
 
-from pacenote.completion.site import Site
+from pacenote.completion.filters.context import FilterContext
 from pacenote.completion.suggestion import Suggestion
 
 CONDITIONAL = re.compile(r"\s*(?:#|(?:ifn?eq|ifn?def|else|endif)\b)")
@@ -13,11 +13,11 @@ STATEMENT = re.compile(
 )
 
 
-def recipes(suggestion: Suggestion, site: Site) -> Suggestion:
-    if site.language.name != "make" or site.mentions(".RECIPEPREFIX"):
+def recipes(suggestion: Suggestion, context: FilterContext) -> Suggestion:
+    if context.language.name != "make" or context.mentions(".RECIPEPREFIX"):
         return suggestion
-    lines = (site.before + suggestion.text).split("\n")
-    first = site.before.count("\n") + bool(site.line_before)
+    lines = (context.before + suggestion.text).split("\n")
+    first = context.before.count("\n") + bool(context.line_before)
     in_rule = in_define = False
     above = ""
     for row, line in enumerate(lines):
@@ -25,13 +25,13 @@ def recipes(suggestion: Suggestion, site: Site) -> Suggestion:
         above = line
         if in_define or re.match(r"(?:(?:export|override) )?define\b", line):
             in_rule, in_define = False, not line.lstrip().startswith("endef")
-        elif is_continued or not line.strip() or (line.startswith("\t") and (row < first or not site.chat)):
+        elif is_continued or not line.strip() or (line.startswith("\t") and (row < first or not context.chat)):
             continue
-        elif in_rule and row >= first and _is_a_command(line, follows_rule and site.chat, lines[row - 1]):
+        elif in_rule and row >= first and _is_a_command(line, follows_rule and context.chat, lines[row - 1]):
             lines[row] = "\t" + line.lstrip()
         elif not CONDITIONAL.match(line):
-            in_rule = site.opens(line)
-    return suggestion.saying("\n".join(lines)[len(site.before) :])
+            in_rule = context.opens(line)
+    return suggestion.saying("\n".join(lines)[len(context.before) :])
 
 
 def _is_a_command(line: str, may_be_flush: bool, above: str) -> bool:

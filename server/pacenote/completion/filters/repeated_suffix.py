@@ -4,14 +4,16 @@ import re
 from itertools import takewhile
 
 from pacenote.completion.filters.closers import best_misfit
-from pacenote.completion.site import Site
+from pacenote.completion.filters.context import FilterContext
 from pacenote.completion.suggestion import Suggestion
 
 
-def repeated_suffix(suggestion: Suggestion, site: Site) -> Suggestion:
-    text, below = suggestion.text, site.lines_below
-    found = [line for line in re.finditer(r"^.*\S", text, re.MULTILINE) if line.start() or not site.line_before.strip()]
-    lines = [line[0] if line.start() else site.line_before + line[0] for line in found]
+def repeated_suffix(suggestion: Suggestion, context: FilterContext) -> Suggestion:
+    text, below = suggestion.text, context.lines_below
+    found = [
+        line for line in re.finditer(r"^.*\S", text, re.MULTILINE) if line.start() or not context.line_before.strip()
+    ]
+    lines = [line[0] if line.start() else context.line_before + line[0] for line in found]
     for at, line in enumerate(found):
         pairs = zip(lines[at:], below, strict=False)
         run = list(takewhile(lambda pair: pair[0].strip() == pair[1].strip(), pairs))
@@ -20,23 +22,23 @@ def repeated_suffix(suggestion: Suggestion, site: Site) -> Suggestion:
         rest = lines[at + len(run) :]
         ends = not rest or (len(rest) == 1 and "".join(below[len(run) : len(run) + 1]).startswith(rest[0]))
         # Closers and rows of numbers look alike by nature; words at the same indentation do not.
-        telling = sum(ours == theirs and _says_something(ours, site) for ours, theirs in run)
-        if all(site.closes(ours) for ours, _ in run) or not (
+        telling = sum(ours == theirs and _says_something(ours, context) for ours, theirs in run)
+        if all(context.closes(ours) for ours, _ in run) or not (
             ends or telling > 1 or (telling and len(run) == len(below))
         ):
             continue
         if telling < 2 and ends and not suggestion.final:
             return suggestion.saying(text[: line.start()])
         shorter = text[: line.start()].rstrip()
-        if _is_better_without(shorter, text, telling, site):
+        if _is_better_without(shorter, text, telling, context):
             return suggestion.cut(len(shorter))
     return suggestion
 
 
-def _is_better_without(shorter: str, whole: str, telling: int, site: Site) -> bool:
-    without, with_it = best_misfit(shorter, site), site.misfit(whole)
+def _is_better_without(shorter: str, whole: str, telling: int, context: FilterContext) -> bool:
+    without, with_it = best_misfit(shorter, context), context.misfit(whole)
     return without <= with_it if telling else without < with_it
 
 
-def _says_something(line: str, site: Site) -> bool:
-    return not site.closes(line) and bool(re.search(r"[^\W\d]", line))
+def _says_something(line: str, context: FilterContext) -> bool:
+    return not context.closes(line) and bool(re.search(r"[^\W\d]", line))

@@ -2,7 +2,7 @@
 
 import re
 
-from pacenote.completion.site import Site
+from pacenote.completion.filters.context import FilterContext
 from pacenote.completion.suggestion import Suggestion
 
 LONGEST_CYCLE = 12  # lines
@@ -11,22 +11,22 @@ CODE_RUN, DATA_RUN = 80, 250  # characters within one line
 LINE_LOOP = re.compile(r"(.{1,60}?)\1{5,}")
 
 
-def repetition(suggestion: Suggestion, site: Site) -> Suggestion:
+def repetition(suggestion: Suggestion, context: FilterContext) -> Suggestion:
     text = suggestion.text
     for loop in LINE_LOOP.finditer(text):
         never_left = loop[1].startswith(text[loop.end() :].rstrip("\n"))
         limit = CODE_RUN if _has_words(loop[1]) or suggestion.truncated else DATA_RUN
         if len(loop[0]) > limit and (never_left or len(loop[0]) > 4 * limit):
             return suggestion.cut(len(text[: loop.end(1)].rstrip()))
-    return _without_line_cycles(suggestion, site)
+    return _without_line_cycles(suggestion, context)
 
 
-def _without_line_cycles(suggestion: Suggestion, site: Site) -> Suggestion:
+def _without_line_cycles(suggestion: Suggestion, context: FilterContext) -> Suggestion:
     found = list(re.finditer(r"^.*\S.*$", suggestion.text, re.MULTILINE))
     lines = [line[0].strip() for line in found]
     if found and not found[0].start():
-        lines[0] = (site.line_before + found[0][0]).strip()
-    closes = [site.closes(line) for line in lines]
+        lines[0] = (context.line_before + found[0][0]).strip()
+    closes = [context.closes(line) for line in lines]
     for start in range(len(lines)):
         for period in range(1, min(LONGEST_CYCLE, len(lines) - start - 1) + 1):
             end = start + period

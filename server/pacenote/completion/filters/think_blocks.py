@@ -2,7 +2,7 @@
 
 import re
 
-from pacenote.completion.site import Site
+from pacenote.completion.filters.context import FilterContext
 from pacenote.completion.suggestion import Suggestion
 
 TAG = r"((?:\w+:)?(?:think|thinking|thought|reasoning))"
@@ -11,15 +11,15 @@ OPENING = re.compile(rf"\s*(<{TAG}>|\[THINK\])")
 LONE_CLOSING = re.compile(rf"</{TAG}>[ \t]*(?:\n|$)")
 
 
-def think_blocks(suggestion: Suggestion, site: Site) -> Suggestion:
+def think_blocks(suggestion: Suggestion, context: FilterContext) -> Suggestion:
     text = suggestion.text
     if opening := OPENING.match(text):
         tag = opening[1]
-        if not site.chat and (site.mentions(tag[1:]) or site.region != "code"):
+        if not context.chat and (context.mentions(tag[1:]) or context.region != "code"):
             return suggestion
         _, closed, answer = text.partition(f"{tag[0]}/{tag[1:]}")
         return suggestion.saying(answer.lstrip("\n") if closed else "")
-    closing = LONE_CLOSING.search(text) if site.chat else None
-    if closing and f"<{closing[1]}>" not in site.before + text:
+    closing = LONE_CLOSING.search(text) if context.chat else None
+    if closing and f"<{closing[1]}>" not in context.before + text:
         return suggestion.saying(text[closing.end() :].lstrip("\n"))
     return suggestion

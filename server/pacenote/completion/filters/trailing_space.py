@@ -1,18 +1,22 @@
 """Whitespace that would only dangle at the end of a line."""
 
-from pacenote.completion.site import Site
+from pacenote.completion.filters.context import FilterContext
 from pacenote.completion.suggestion import Suggestion
 
 
-def trailing_space(suggestion: Suggestion, site: Site) -> Suggestion:
+def trailing_space(suggestion: Suggestion, context: FilterContext) -> Suggestion:
     text = suggestion.text
     if not text.strip():
         return Suggestion(final=suggestion.final)
-    if len(site.line_after) <= suggestion.replaces:
+    if len(context.line_after) <= suggestion.replaces:
         return suggestion.saying(text.rstrip())
     # Before more code, a line break is wanted only where the text stands on lines of its own.
-    stands_alone = "\n" in text.rstrip() or not site.line_before.strip()
-    if suggestion.final and stands_alone and not (site.chat and site.line_before.strip() and text[0] != "\n"):
+    stands_alone = "\n" in text.rstrip() or not context.line_before.strip()
+    if suggestion.final and stands_alone and not (context.chat and context.line_before.strip() and text[0] != "\n"):
         return suggestion
     shorter = text.rstrip() if "\n" in text[len(text.rstrip()) :] else text
-    return suggestion if suggestion.final and site.misfit(text) < site.misfit(shorter) else suggestion.saying(shorter)
+    return (
+        suggestion
+        if suggestion.final and context.misfit(text) < context.misfit(shorter)
+        else suggestion.saying(shorter)
+    )

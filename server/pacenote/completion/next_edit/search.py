@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain, islice
 
+from pacenote.completion.filters.context import FilterContext
 from pacenote.completion.next_edit.blocks import LONGEST_LINE, Blocks
 from pacenote.completion.next_edit.edit import Edit, applied
 from pacenote.completion.next_edit.examples import Rewrite, WholeLines
 from pacenote.completion.next_edit.history import Repeat
 from pacenote.completion.next_edit.lines_rule import LinesRule
 from pacenote.completion.next_edit.rewrite_rule import RewriteRule
-from pacenote.completion.site import Site
 from pacenote.context.languages import Language
 from pacenote.context.outline import top_level_row
 from pacenote.workspace.document import Point
@@ -61,5 +61,5 @@ def _still_parses(edits: list[Edit], lines: list[str], language: Language) -> bo
     row = edits[0].start.row
     top = min(top_level_row(lines, row - PARSED_ROWS), row)
     near = [line[:LONGEST_LINE] for line in lines[top : row + PARSED_ROWS]]
-    site = Site("", "", replace(language, bare_text=False), "")  # with no cursor, every bracket must count
-    return site.misfit(applied(edits, near, top)) <= site.misfit("\n".join(near))
+    context = FilterContext("", "", replace(language, bare_text=False), "")  # with no cursor, every bracket must count
+    return context.misfit(applied(edits, near, top)) <= context.misfit("\n".join(near))

@@ -45,13 +45,12 @@ async def run(order: Order, gap: Gap, root: Path, record: Callable[[Record], Non
     model = wanted and providers.connect(wanted, report)
     try:
         loading = asyncio.ensure_future(model.traits() if model else asyncio.sleep(0))
-        async with session_for(root, order.arm.values, connect) as (session, workspace, _):
-            session.on_spent = spend
+        async with session_for(root, order.arm.values, connect, spend) as (session, workspace, _):
             await loading
             if notices:  # such as that another model stands in, which would make the arm a different one
                 raise PacenoteError(notices[0])
             buffer = Buffer(session, workspace, root / gap.path, gap.before, gap.after)
-            await session.indexer.settle()
+            await session.services.indexer.settle()
             started = time.monotonic()
             answer = await asyncio.wait_for(session.suggest(buffer.document, buffer.point, invoked=True), order.seconds)
             seconds = time.monotonic() - started

@@ -1,37 +1,42 @@
 """A completion session with no editor, and a buffer to type in. Experiments and the benchmarks share them."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Any, Self
 
-from pacenote.completion.session import Session
+from pacenote.completion.services import Services
+from pacenote.completion.session import EditorSession
 from pacenote.config.layers import Configuration
 from pacenote.lab.scenarios.holes import Hole
 from pacenote.models import providers
 from pacenote.status import StatusBoard
+from pacenote.usage.records import Spending
 from pacenote.workspace.document import Dialect, Document, Point
 from pacenote.workspace.workspace import Workspace
 
 
 @asynccontextmanager
 async def session_for(
-    root: Path, settings: dict[str, Any], connect: providers.Connect = providers.connect
-) -> AsyncIterator[tuple[Session, Workspace, Configuration]]:
+    root: Path,
+    settings: dict[str, Any],
+    connect: providers.Connect = providers.connect,
+    on_spent: Callable[[Spending], None] = lambda _: None,
+) -> AsyncIterator[tuple[EditorSession, Workspace, Configuration]]:
     """With the user's own settings under `settings`, and the project indexed."""
     configuration, workspace = Configuration(), Workspace([root.resolve()])
     configuration.override("the benchmark", settings, trusted=True)
-    session = Session(workspace, configuration, StatusBoard(lambda _: None, print), connect)
+    session = EditorSession(Services(workspace, configuration, StatusBoard(lambda _: None, print), on_spent, connect))
     try:
-        session.folders_changed()
-        await session.indexer.settle()
+        session.services.index_folders()
+        await session.services.indexer.settle()
         yield session, workspace, configuration
     finally:
         await session.close()
 
 
 class Buffer:
-    def __init__(self, session: Session, workspace: Workspace, path: Path, before: str, after: str) -> None:
+    def __init__(self, session: EditorSession, workspace: Workspace, path: Path, before: str, after: str) -> None:
         self._session, self._workspace = session, workspace
         self.document = workspace.documents[path.as_uri()] = Document(
             path.as_uri(), path, before + after, "", Dialect()
@@ -40,7 +45,7 @@ class Buffer:
         session.opened(self.document)
 
     @classmethod
-    def at_hole(cls, session: Session, workspace: Workspace, hole: Hole) -> Self:
+    def at_hole(cls, session: EditorSession, workspace: Workspace, hole: Hole) -> Self:
         return cls(session, workspace, workspace.folders[0] / hole.name, hole.before, hole.after)
 
     @property

@@ -198,7 +198,7 @@ class Thread:
 
     async def _corpus(self, settings: Settings) -> Corpus:
         assert self._ls.core
-        selection, indexer = self.conversation.selection, self._ls.core.session.indexer
+        selection, indexer = self.conversation.selection, self._ls.core.session.services.indexer
         project = settings.completion.related_files and indexer.project(self._root, settings.privacy)
         await indexer.settle(INDEXING_SECONDS)
         return project.corpus(selection.language.family) if project and selection else EMPTY

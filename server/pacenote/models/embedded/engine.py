@@ -13,7 +13,7 @@ from typing import Literal
 
 from pacenote.config.schema import DEFAULT_PRESET, ModelSettings
 from pacenote.errors import ModelError, PromptTooLongError
-from pacenote.models.base import ChatTraits, Event, Request, Traits
+from pacenote.models.base import ChatTraits, Event, ModelRequest, Traits
 from pacenote.models.http import RefusedError
 from pacenote.models.llamacpp import LlamaCpp
 
@@ -40,7 +40,7 @@ class Embedded:
     async def chat_traits(self) -> ChatTraits:
         return await (await self._server()).chat_traits()
 
-    async def stream(self, request: Request) -> AsyncGenerator[Event, None]:
+    async def stream(self, request: ModelRequest) -> AsyncGenerator[Event, None]:
         server = await self._server()
         life = self._life
         assert life

@@ -1,9 +1,9 @@
-"""The place where a suggestion would go, as the filters see it."""
+"""What a filter knows: the text around the insertion point, and how well a suggestion would parse there."""
 
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from pacenote.completion.enclosure import Enclosure
+from pacenote.completion.filters.enclosure import Enclosure
 from pacenote.context import lexer, syntax
 from pacenote.context.languages import Language
 
@@ -12,7 +12,7 @@ FITS: Misfit = (0, 0)
 
 
 @dataclass(frozen=True)
-class Site:
+class FilterContext:
     before: str  # with `after`, enough of the file to parse
     after: str
     language: Language

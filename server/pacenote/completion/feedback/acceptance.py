@@ -1,4 +1,4 @@
-"""What becomes of each suggestion, for the usage figures.
+"""Tracks which suggestions are shown and accepted, for the usage figures.
 
 A suggestion that grows, or that the user types along, is one suggestion, though it is offered again at each step.
 """
@@ -9,9 +9,9 @@ from itertools import count
 
 from cachetools import LRUCache
 
-from pacenote.completion.answer import Answer
-from pacenote.completion.place import Place
-from pacenote.completion.retention import Accepted
+from pacenote.completion.feedback.retention import Accepted
+from pacenote.completion.request import Request
+from pacenote.completion.result import Completion
 from pacenote.completion.suggestion import Suggestion
 from pacenote.usage.recorder import Recorder
 from pacenote.usage.records import Spending, SuggestionRow
@@ -23,8 +23,8 @@ REMEMBERED_OFFERS = 64
 
 
 @dataclass
-class Fate:
-    """Shared by the offers of one suggestion."""
+class Tracked:
+    """One suggestion's row in the usage figures, which all its offers share."""
 
     row: SuggestionRow
     reached: int = 0  # how far into it accepts have got
@@ -32,16 +32,18 @@ class Fate:
 
 @dataclass(eq=False)
 class Offer:
+    """One sending of a suggestion to the editor."""
+
     number: int
-    place: Place
+    request: Request
     point: Point
     suggestion: Suggestion
-    fate: Fate
+    tracked: Tracked
     offset: int  # how much of the suggestion was already written when this was offered
     taken: range = field(default=range(0))  # of its text
 
 
-class Uptake:
+class AcceptanceTracker:
     def __init__(self, recorder: Recorder) -> None:
         self._recorder = recorder
         self._numbers = count(1)
@@ -50,19 +52,27 @@ class Uptake:
         self._watched: dict[Offer, tuple[Accepted, asyncio.TimerHandle]] = {}
         self._client_reports = False  # until it does, showing is assumed, and accepts are read from the edits
 
-    def offered(self, point: Point, answer: Answer) -> int:
-        """The number by which the client may report on it."""
-        last, place, suggestion = self._latest, answer.place, answer.suggestion
-        assert place
-        if last and last.place.cursor == place.cursor and last.suggestion.text == suggestion.text and not last.taken:
+    def offered(self, point: Point, completion: Completion) -> int:
+        """Gives the number by which the client may report on it."""
+        last, request, suggestion = self._latest, completion.request, completion.suggestion
+        assert request
+        if (
+            last
+            and last.request.cursor == request.cursor
+            and last.suggestion.text == suggestion.text
+            and not last.taken
+        ):
             return last.number
-        model = answer.explanation.model if answer.source == "model" else ""
-        fate, offset = Fate(SuggestionRow(model, language_of(place), answer.source, round(answer.milliseconds))), 0
-        if last and _carries_on(last, place, suggestion):
-            fate, offset = last.fate, last.offset + len(place.cursor.typed_since(last.place.cursor) or "")
-            if fate.row.outcome == "rejected":
-                fate.row.model, fate.row.source = model, answer.source  # the model may have extended a draft
-        offer = self._latest = Offer(next(self._numbers), place, point, suggestion, fate, offset)
+        model = output.model if (output := completion.chosen.output) else ""
+        tracked, offset = (
+            Tracked(SuggestionRow(model, language_of(request), completion.source, round(completion.milliseconds))),
+            0,
+        )
+        if last and _carries_on(last, request, suggestion):
+            tracked, offset = last.tracked, last.offset + len(request.cursor.typed_since(last.request.cursor) or "")
+            if tracked.row.outcome == "rejected":
+                tracked.row.model, tracked.row.source = model, completion.source  # the model may have extended a draft
+        offer = self._latest = Offer(next(self._numbers), request, point, suggestion, tracked, offset)
         self._offers[offer.number] = offer
         if not self._client_reports:
             self._note(offer)
@@ -83,12 +93,12 @@ class Uptake:
         for accepted, _ in self._watched.values():
             if accepted.document is document:
                 accepted.rows = change.carry(accepted.rows)
-        if self._latest and self._latest.place.document is document and not self._client_reports:
+        if self._latest and self._latest.request.document is document and not self._client_reports:
             self._infer_accept(self._latest, change)
 
-    def spent(self, place: Place | None, spending: Spending) -> None:
-        if place and place.settings.usage.enabled:
-            self._recorder.spend(spending, language_of(place))
+    def spent(self, request: Request | None, spending: Spending) -> None:
+        if request and request.settings.usage.enabled:
+            self._recorder.spend(spending, language_of(request))
 
     async def close(self) -> None:
         for offer in list(self._watched):
@@ -97,10 +107,10 @@ class Uptake:
 
     def _infer_accept(self, offer: Offer, change: Change) -> None:
         """One edit that writes several of the offer's characters is an accept, unless an auto-closed pair would do."""
-        cursor, text, row = offer.place.cursor, offer.suggestion.text, offer.point.row
+        cursor, text, row = offer.request.cursor, offer.suggestion.text, offer.point.row
         if not row <= change.top <= row + 1:
             return
-        now = "\n".join(offer.place.document.lines[row : row + 1 + max(change.added_rows, 0)])
+        now = "\n".join(offer.request.document.lines[row : row + 1 + max(change.added_rows, 0)])
         added = sum(len(line) + 1 for line in change.new) - sum(len(line) + 1 for line in change.old)
         for length, replaces in ((len(text), offer.suggestion.replaces), (len(now) - len(_line_of(offer)), 0)):
             start = max(length - added - replaces, 0)
@@ -109,48 +119,48 @@ class Uptake:
                 self._take(offer, start, length)
 
     def _take(self, offer: Offer, start: int, stop: int) -> None:
-        earlier, text, row = offer.taken, offer.suggestion.text, offer.fate.row
+        earlier, text, row = offer.taken, offer.suggestion.text, offer.tracked.row
         # VS Code reports on the offer that it first drew, though later ones have been taken since.
-        start = max(start, offer.fate.reached - offer.offset)
+        start = max(start, offer.tracked.reached - offer.offset)
         if stop <= start:
             return
-        offer.fate.reached = offer.offset + stop
+        offer.tracked.reached = offer.offset + stop
         offer.taken = range(earlier.start if earlier else start, stop)
         row.accepted_characters += stop - start
         row.outcome = "accepted" if stop == len(text) else "partial"
         self._note(offer)
         if offer in self._watched:
             self._watched[offer][1].cancel()
-        cursor, top = offer.place.cursor, offer.point.row
+        cursor, top = offer.request.cursor, offer.point.row
         after = cursor.line_after[offer.suggestion.replaces if stop == len(text) else 0 :]
         rows, written = range(top, top + 1 + text.count("\n", 0, stop)), cursor.line_before + text[:stop] + after
         span = range(cursor.column + offer.taken.start, cursor.column + stop)
         timer = asyncio.get_running_loop().call_later(RETENTION_SECONDS, self._measure, offer)
-        self._watched[offer] = Accepted(offer.place.document, rows, written, span), timer
+        self._watched[offer] = Accepted(offer.request.document, rows, written, span), timer
 
     def _measure(self, offer: Offer) -> None:
         accepted, timer = self._watched.pop(offer)
         timer.cancel()
-        row = offer.fate.row
+        row = offer.tracked.row
         row.kept_characters = min((row.kept_characters or 0) + accepted.still_there(), row.accepted_characters)
         self._note(offer)
 
     def _note(self, offer: Offer) -> None:
-        if offer.place.settings.usage.enabled:
-            self._recorder.note(offer.fate.row)
+        if offer.request.settings.usage.enabled:
+            self._recorder.note(offer.tracked.row)
 
 
-def language_of(place: Place) -> str:
-    language = place.cursor.language
-    return language.name if language.grammar else place.document.language_id or language.name
+def language_of(request: Request) -> str:
+    language = request.cursor.language
+    return language.name if language.grammar else request.document.language_id or language.name
 
 
 def _line_of(offer: Offer) -> str:
-    return offer.place.cursor.line_before + offer.place.cursor.line_after
+    return offer.request.cursor.line_before + offer.request.cursor.line_after
 
 
-def _carries_on(last: Offer, place: Place, suggestion: Suggestion) -> bool:
-    rest = last.suggestion.followed(last.place.cursor, place.cursor)
-    if rest is None or not rest.text or last.fate.row.outcome == "accepted":
+def _carries_on(last: Offer, request: Request, suggestion: Suggestion) -> bool:
+    rest = last.suggestion.followed(last.request.cursor, request.cursor)
+    if rest is None or not rest.text or last.tracked.row.outcome == "accepted":
         return False
     return suggestion.text.startswith(rest.text) or rest.text.startswith(suggestion.text)

@@ -1,6 +1,7 @@
-"""A cursor with everything that belongs to it: its buffer, its settings and its project."""
+"""What is asked: a cursor with its buffer, its settings and its project, and how the suggestion is wanted."""
 
-from dataclasses import dataclass, replace
+import time
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 from pacenote.completion.cursor import Cursor
@@ -16,17 +17,22 @@ MOST_EDITS = 12
 
 
 @dataclass(frozen=True)
-class Place:
+class Request:
     workspace: Workspace
     document: Document
     cursor: Cursor
     settings: Settings
     project: Project | None
+    invoked: bool = False  # the user has asked by hand
+    streams: bool = False  # the client takes better suggestions after its first reply
+    temperature: float = 0
+    started: float = field(default_factory=time.monotonic)
     row_in_buffer: int | None = None  # for a cursor that is ahead of the buffer's text
 
     def after_accepting(self, suggestion: Suggestion) -> Self:
+        """The automatic request that would follow an accept."""
         cursor = self.cursor.after_typing(suggestion.text, suggestion.replaces)
-        return replace(self, cursor=cursor, row_in_buffer=self.cursor.row)
+        return replace(self, cursor=cursor, invoked=False, temperature=0, row_in_buffer=self.cursor.row)
 
     def lines(self) -> list[str]:
         """Those of the whole file or notebook: a copy, which later edits leave alone."""
@@ -43,7 +49,7 @@ class Place:
 
     @property
     def revision(self) -> int:
-        """Moves on whenever another file's part of the index does."""
+        """A count that rises whenever another file changes in the index."""
         return self.project.changes_beside(self.cursor.name) if self.project else 0
 
     @property
@@ -51,7 +57,7 @@ class Place:
         return tuple(name for name, _ in self._open_files() if name != self.cursor.name)
 
     def view(self, lines: list[str]) -> View:
-        """`lines` are those that the cursor was taken from."""
+        """What context is gathered from. `lines` are those that the cursor was taken from."""
         edits = [
             (when, name, row) for name, document in self._open_files() for row, when in document.edited_rows.items()
         ]

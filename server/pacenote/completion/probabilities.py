@@ -1,13 +1,16 @@
 """The probability of each token of an answer, matched to the text that the filters leave of it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import accumulate
 
 
-@dataclass
-class Chances:
-    tokens: list[tuple[str, float | None]] = field(default_factory=list)
+@dataclass(frozen=True)
+class TokenProbabilities:
+    tokens: tuple[tuple[str, float | None], ...] = ()
+
+    def adding(self, token: str, probability: float | None) -> "TokenProbabilities":
+        return TokenProbabilities((*self.tokens, (token, probability)))
 
     def along(self, text: str) -> Iterator[tuple[int, float]]:
         """Where each token of `text` starts, and the chance that its line is right up to its end.

@@ -8,8 +8,7 @@ delete within the line, and it leaves out closers after the cursor, which come a
 from dataclasses import dataclass, replace
 
 from pacenote.completion.cursor import CLOSERS, Cursor
-from pacenote.completion.site import Site
-from pacenote.completion.window import LONGEST_LINE, Window, choose_window, suffix_of
+from pacenote.completion.prompt.window import LONGEST_LINE, Window, choose_window, suffix_of
 from pacenote.context.outline import outline
 from pacenote.context.related import Excerpt, related
 from pacenote.context.view import View
@@ -24,7 +23,7 @@ SECRET_ROWS, SECRET_REACH = 30, 2000  # around the typed text, in which a secret
 
 
 @dataclass(frozen=True)
-class Budget:
+class PromptBudget:
     tokens: int
     suffix_tokens: int  # the most
     has_related: bool
@@ -41,7 +40,7 @@ class Anchor:
     window: Window
     prefix: str  # masked, as is the suffix
     suffix: str
-    stage_before: str
+    stage_before: str  # with `stage_after`, the enclosing statements, which parse without the rest of the file
     stage_after: str
     origin: Origin
     secret_context: tuple[str, str]  # before and after the typed text
@@ -58,13 +57,14 @@ class Anchor:
         before, after = self.secret_context
         return mask_parts(before, typed, f"{cursor.after[:SECRET_REACH]}\n{after}", origin=self.origin)[1]
 
-    def site(self, cursor: Cursor, format_name: str) -> Site:
+    def parsed_text(self, cursor: Cursor) -> tuple[str, str]:
+        """Enough of the file before and after the cursor for the filters to parse."""
         typed, closers = self.since(cursor)
-        return Site(self.stage_before + typed, closers + self.stage_after, cursor.language, format_name)
+        return self.stage_before + typed, closers + self.stage_after
 
 
-def drop_anchor(
-    cursor: Cursor, view: View, revision: int, budget: Budget, like: Anchor | None = None, origin: Origin = CODE
+def make_anchor(
+    cursor: Cursor, view: View, revision: int, budget: PromptBudget, like: Anchor | None = None, origin: Origin = CODE
 ) -> Anchor:
     """`like` is an earlier anchor in this file whose start should be kept, since the engine has read it."""
     lines, row, line = view.lines, cursor.row, cursor.line_before

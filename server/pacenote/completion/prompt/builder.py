@@ -1,13 +1,14 @@
-"""From an anchor and a cursor to a request, in the model's own format."""
+"""Builds a prompt from its context and the cursor, in the model's own format."""
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 
-from pacenote.completion.anchor import Anchor
 from pacenote.completion.cursor import Cursor
+from pacenote.completion.prompt.anchor import Anchor
 from pacenote.context.related import Excerpt
 from pacenote.models import formats
-from pacenote.models.base import ChatRequest, Message, Request, TextRequest, Traits
+from pacenote.models.base import ChatRequest, Message, ModelRequest, TextRequest, Traits
 from pacenote.templates import Templates
 
 # Where byte-pair vocabularies start a token: at a word with the one space or sign before it, at a capital,
@@ -16,17 +17,22 @@ LAST_TOKEN = re.compile(r"(?:(?:[ \t]|(?<![^\w])[^\w\s]|_)?(?:[A-Z]?[a-z]+|[A-Z]
 LONGEST_FRAGMENT = 16
 
 
-def build_request(
-    anchor: Anchor,
-    cursor: Cursor,
-    related: Sequence[Excerpt],
-    members: Sequence[Excerpt],
-    traits: Traits,
-    templates: Templates,
-    max_tokens: int,
-) -> Request:
-    """`members` were learnt after the anchor was dropped, so they go as near the end as the format allows."""
+@dataclass(frozen=True)
+class PromptContext:
+    """All that goes into a prompt, apart from what has been typed since the anchor."""
 
+    anchor: Anchor  # with this file's part
+    templates: Templates
+    related: tuple[Excerpt, ...] = ()  # parts of other files
+    members: tuple[Excerpt, ...] = ()  # learnt after the anchor was made, so they go as near the end as they can
+    slot: int = 0  # for an engine that keeps two prompts
+
+    @property
+    def excerpts(self) -> tuple[Excerpt, ...]:
+        return self.related + self.members
+
+
+def build_prompt(context: PromptContext, cursor: Cursor, traits: Traits, max_tokens: int) -> ModelRequest:
     def named(name: str) -> str:
         return sendable(" ".join(name.split()))
 
@@ -36,13 +42,14 @@ def build_request(
     def sendable(text: str) -> str:
         return formats.defuse(text.encode(errors="replace").decode(), traits.format)
 
+    anchor, templates, members = context.anchor, context.templates, context.members
     typed, closers = anchor.since(cursor)
     prefix, typed, suffix = map(sendable, (anchor.prefix, anchor.masked(typed, cursor), anchor.suffix))
     layout, project = formats.format_named(traits.format), named(cursor.root.name if cursor.root else "") or "project"
     if members and layout.ends_with_suffix:
         note = cursor.language.as_comment(templates.render("completion/members", files=listed(members)).strip())
         suffix, members = f"{suffix}\n{note}\n", ()
-    files = listed([*related, *members])
+    files = listed([*context.related, *members])
     values = {"path": named(cursor.name), "project": project, "files": files, "language": cursor.language.name}
     if traits.format == "chat":
         question = templates.render("completion/chat_user", prefix=prefix + typed, suffix=closers + suffix, **values)
@@ -56,7 +63,8 @@ def build_request(
     fragment = last_token(typed) if traits.heals else ""
     # A marker that the file itself uses may be part of the answer; the filters tell which.
     stops = tuple(marker for marker in layout.markers if marker not in cursor.before and marker not in cursor.after)
-    return TextRequest(prefix + typed.removesuffix(fragment), max_tokens, stops=stops, forced=fragment)
+    slot = context.slot if traits.spare_slot else None
+    return TextRequest(prefix + typed.removesuffix(fragment), max_tokens, stops=stops, forced=fragment, slot=slot)
 
 
 def last_token(typed: str) -> str:

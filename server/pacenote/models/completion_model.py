@@ -1,4 +1,4 @@
-"""A configured model, with what has been learnt about it while typing."""
+"""The model for ghost text, with what has been learnt about it: its speed, what it has read, its last failure."""
 
 import asyncio
 import time
@@ -8,50 +8,58 @@ from dataclasses import replace
 from os.path import commonprefix
 from typing import Literal, NamedTuple
 
-from pacenote.completion.anchor import MOST_TYPED
-from pacenote.completion.meter import Meter
-from pacenote.config.schema import CompletionSettings, ModelSettings
+from pacenote.config.schema import ModelSettings
 from pacenote.errors import ModelError, ModelLoadingError
-from pacenote.models.base import Event, HasVocabulary, Model, Prefill, Request, Traits
+from pacenote.models.base import Event, HasVocabulary, Model, ModelRequest, Prefill, Traits
+from pacenote.models.meter import Meter
 from pacenote.models.providers import Connect, is_paid, runs_locally
 from pacenote.models.tokens import count_tokens
 from pacenote.status import StatusBoard
+from pacenote.usage.records import Spending
 
 FEWEST_TOKENS = 128
 FEWEST_TIMED = 48  # in a shorter read, the request's own cost hides the engine's speed
 MEMORY = 0.5  # the weight that earlier timings keep
 
 
-class Reading(NamedTuple):
+class PromptInProgress(NamedTuple):
+    """One that the model is reading in advance."""
+
     text: str
     unread: int  # tokens, when it started
     started: float
 
 
-class Engine:
-    def __init__(self, name: str, settings: ModelSettings, board: StatusBoard, connect: Connect) -> None:
-        self.name = name
+class CompletionModel:
+    def __init__(
+        self,
+        name: str,
+        settings: ModelSettings,
+        board: StatusBoard,
+        connect: Connect,
+        on_spent: Callable[[Spending], None],
+    ) -> None:
         self.settings = settings
         self.is_paid = is_paid(settings)
         self.speculates = (
             runs_locally(settings) and not self.is_paid if settings.speculate is None else settings.speculate
         )
-        self.is_starting = False
-        self.on_starting: Callable[[], None] = lambda: None
-        self.meter = Meter(name, settings, board)
+        self.is_loading = False
+        self.on_loading: Callable[[], None] = lambda: None
+        self.most_tokens: int | None = None  # for a prompt, once one has proved too long
+        self._meter = Meter(name, settings, board, on_spent)
         self._has_read = ""  # the last prompt, which the engine presumably keeps
-        self._reading: Reading | None = None
+        self._reading: PromptInProgress | None = None
         self._board = board
         self._connect = connect
         self._model: Model | None = None
         self._notice = ""
-        self._most_tokens: int | None = None
         self._failure = ""
         self._resume_at = 0.0
         self._tokens_read = self._seconds_reading = 0.0
 
     @property
-    def pause(self) -> str:
+    def backoff_reason(self) -> str:
         """The failure after which automatic requests should still hold off, if there is one."""
         return self._failure if time.monotonic() < self._resume_at else ""
 
@@ -63,7 +71,7 @@ class Engine:
     async def traits(self) -> Traits:
         traits = await self._connected().traits()
         self._board.name_model(traits.name)
-        self.meter.model = traits.name
+        self._meter.model = traits.name
         return traits
 
     async def knows(self, marker: str) -> bool | None:
@@ -71,26 +79,26 @@ class Engine:
         model = self._connected()
         return await model.knows(marker) if isinstance(model, HasVocabulary) else None
 
-    def unread(self, request: Request) -> int:
+    def unread(self, request: ModelRequest) -> int:
         """How many of its tokens the engine would have to read."""
         self._note_interruption()  # the cancelled task may not have unwound yet
         shared = commonprefix([self._has_read, request.text])  # noqa: RUF071 - these are not paths
         return count_tokens(request.text[len(shared) :])
 
-    def stream(self, request: Request) -> AsyncGenerator[Event, None]:
+    def stream(self, request: ModelRequest) -> AsyncGenerator[Event, None]:
         tokens, self._has_read = self.unread(request), request.text
         return self._timed(request, tokens)
 
-    async def warm(self, request: Request) -> None:
+    async def warm(self, request: ModelRequest) -> None:
         """Has the prompt read. If that is interrupted, the next request is expected to go on with it."""
         if self.unread(request):
             async for _ in self.stream(replace(request, max_tokens=0)):
                 pass
 
-    async def read_instead(self, request: Request, *, aside: bool) -> None:
+    async def read_instead(self, request: ModelRequest, *, aside: bool) -> None:
         """Has a prompt read that counts only once it is whole. `aside`, in the spare slot, it displaces nothing."""
         tokens = self.unread(request)
-        self._reading = None if aside else Reading(request.text, tokens, time.monotonic())
+        self._reading = None if aside else PromptInProgress(request.text, tokens, time.monotonic())
         try:
             async for _ in self._timed(replace(request, max_tokens=0), tokens):
                 pass
@@ -98,21 +106,14 @@ class Engine:
         finally:
             self._note_interruption()
 
-    def budget(self, settings: CompletionSettings, traits: Traits) -> int:
-        """The most tokens that a prompt may have."""
-        limits = [settings.prompt_tokens, self._most_tokens]
-        if traits.context_tokens:
-            limits.append(traits.context_tokens - settings.max_tokens - MOST_TYPED // 3)
-        return max(min(limit for limit in limits if limit is not None), FEWEST_TOKENS)
-
     def shrink_below(self, tokens: int) -> bool:
         """After a prompt of this budget proved too long. False if there is no shorter one."""
-        self._most_tokens = tokens // 2
+        self.most_tokens = tokens // 2
         return tokens > FEWEST_TOKENS
 
     def failed(self, error: ModelError) -> None:
         self._failure, self._resume_at = str(error), time.monotonic() + error.retry_after
-        self._has_read, self.is_starting = "", False
+        self._has_read, self.is_loading = "", False
         self._board.report("engine", "ready")
         self._board.report("answer", "loading" if isinstance(error, ModelLoadingError) else "error", str(error))
 
@@ -135,10 +136,10 @@ class Engine:
             left = max(reading.unread - (time.monotonic() - reading.started) * (self.speed or 0), 0)
             self._has_read = reading.text[: int(len(reading.text) * (1 - left / count_tokens(reading.text)))]
 
-    async def _timed(self, request: Request, tokens: int) -> AsyncGenerator[Event, None]:
+    async def _timed(self, request: ModelRequest, tokens: int) -> AsyncGenerator[Event, None]:
         """By the engine's own figures if its first message has them, else by the clock and by `tokens`."""
         started = time.monotonic()
-        async with aclosing(self.meter.watch(request, self._connected().stream(request))) as events:
+        async with aclosing(self._meter.watch(request, self._connected().stream(request))) as events:
             async for event in events:
                 seconds = time.monotonic() - started
                 if tokens >= 0 and isinstance(event, Prefill):
@@ -155,8 +156,8 @@ class Engine:
             self._board.notice(message)
             return
         self._board.report("engine", kind, message)
-        self.is_starting, self._has_read = kind != "ready", ""
-        if self.is_starting:
-            self.on_starting()
+        self.is_loading, self._has_read = kind != "ready", ""
+        if self.is_loading:
+            self.on_loading()
         else:
             self.succeeded()

@@ -6,7 +6,7 @@ from contextlib import aclosing
 
 from pacenote.config.schema import ModelSettings
 from pacenote.errors import ModelError
-from pacenote.models.base import Event, Piece, Prefill, Request, TextRequest
+from pacenote.models.base import Event, ModelRequest, Piece, Prefill, TextRequest
 from pacenote.models.failures import was_taken_on
 from pacenote.models.providers import cost
 from pacenote.models.tokens import count_tokens
@@ -17,13 +17,15 @@ NOTICEABLE_SECONDS = 0.3  # longer than the gap between keys, so that the status
 
 
 class Meter:
-    def __init__(self, model: str, settings: ModelSettings, board: StatusBoard) -> None:
+    def __init__(
+        self, model: str, settings: ModelSettings, board: StatusBoard, on_spent: Callable[[Spending], None]
+    ) -> None:
         self.model = model
-        self.on_spent: Callable[[Spending], None] = lambda _: None
+        self._on_spent = on_spent
         self._settings = settings
         self._board = board
 
-    async def watch(self, request: Request, events: AsyncGenerator[Event, None]) -> AsyncGenerator[Event, None]:
+    async def watch(self, request: ModelRequest, events: AsyncGenerator[Event, None]) -> AsyncGenerator[Event, None]:
         """Most answers are closed before the provider's own count comes, so tokens are estimated."""
         thinking = asyncio.get_running_loop().call_later(NOTICEABLE_SECONDS, self._board.report, "work", "thinking")
         if not request.max_tokens:
@@ -46,9 +48,9 @@ class Meter:
             if not was_refused:
                 self._spend(self._sent(request) if read is None else read, count_tokens("".join(pieces)))
 
-    def _sent(self, request: Request) -> int:
+    def _sent(self, request: ModelRequest) -> int:
         suffix = request.suffix if isinstance(request, TextRequest) else None
         return count_tokens(request.text + (suffix or ""))
 
     def _spend(self, read: int, written: int) -> None:
-        self.on_spent(Spending(self.model, read, written, cost(self._settings, read, written)))
+        self._on_spent(Spending(self.model, read, written, cost(self._settings, read, written)))

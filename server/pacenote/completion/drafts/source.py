@@ -1,0 +1,46 @@
+"""Proposes a draft for a request."""
+
+import numpy as np
+
+from pacenote.completion.candidate import Candidate
+from pacenote.completion.drafts.drafter import Drafter, DraftInputs
+from pacenote.completion.drafts.nearby import ROWS_ABOVE, ROWS_BELOW
+from pacenote.completion.drafts.network import Network
+from pacenote.completion.request import Request
+from pacenote.completion.result import Completion
+from pacenote.completion.suggestion import Suggestion
+from pacenote.context.closeness import closeness
+from pacenote.context.index.project import EMPTY
+
+SHORTEST_EDIT = 8  # a shorter line, such as a brace, is found all over the file
+
+
+class DraftSource:
+    def __init__(self) -> None:
+        self._drafter = Drafter(Network.load())
+        self._files: tuple[str, ...] = ()  # the current one, then the other open ones
+        self._corpus, self._closeness = EMPTY, np.ones(0)
+
+    def propose(
+        self, request: Request, shown: Completion | None = None, answer: Candidate | None = None
+    ) -> Candidate | None:
+        """A `shown` draft stays while the user types along it. No new one is made if the model has an `answer`."""
+        rest = shown.continued(request) if shown and shown.source == "draft" else None
+        kept = rest.chosen if rest and not rest.suggestion.replaces else None
+        if not request.settings.completion.drafts or (kept is None and answer and answer.suggestion.text):
+            return None
+        if kept and len(kept.suggestion.text) > 1:
+            return kept
+        self._prepare(request)
+        fresh = self._drafter.draft(request.cursor)
+        if fresh and (kept is None or fresh.text.startswith(kept.suggestion.text)):
+            return Candidate(Suggestion(fresh.text), "draft", fresh.confidence)
+        return kept
+
+    def _prepare(self, request: Request) -> None:
+        corpus, document, files = request.corpus, request.document, (request.cursor.name, *request.tabs)
+        if corpus is not self._corpus or files != self._files:
+            self._corpus, self._files, self._closeness = corpus, files, closeness(corpus, files[0], files[1:])
+        above, below = request.workspace.lines_near(document, request.cursor.row, ROWS_ABOVE, ROWS_BELOW)
+        edited = {line for row in document.edited_rows if len((line := document.lines[row]).strip()) > SHORTEST_EDIT}
+        self._drafter.prepare(DraftInputs(above, below, corpus, self._closeness, edited))

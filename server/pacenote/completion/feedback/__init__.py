@@ -1,0 +1,1 @@
+"""What the user does with suggestions: accepting, dismissing, and stepping through alternatives."""

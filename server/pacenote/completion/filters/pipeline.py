@@ -1,0 +1,90 @@
+"""The filters in the order in which they run, and after them the checks on an answer that nobody asked for."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache, partial
+from itertools import pairwise
+from typing import Self
+
+from pacenote.completion.candidate import Candidate, FilterStep, ModelOutput
+from pacenote.completion.filters.chatter import chatter
+from pacenote.completion.filters.checks import doubt, syntax_error, unknown_member
+from pacenote.completion.filters.closers import closers
+from pacenote.completion.filters.context import FilterContext
+from pacenote.completion.filters.echoed_prefix import echoed_prefix
+from pacenote.completion.filters.extent import extent
+from pacenote.completion.filters.fences import fences
+from pacenote.completion.filters.indentation import indentation
+from pacenote.completion.filters.masks import masks
+from pacenote.completion.filters.plain_text import plain_text
+from pacenote.completion.filters.prompt_tags import prompt_tags
+from pacenote.completion.filters.recipes import recipes
+from pacenote.completion.filters.repeated_suffix import repeated_suffix
+from pacenote.completion.filters.repetition import repetition
+from pacenote.completion.filters.special_tokens import special_tokens
+from pacenote.completion.filters.think_blocks import think_blocks
+from pacenote.completion.filters.trailing_space import trailing_space
+from pacenote.completion.prompt.anchor import Anchor
+from pacenote.completion.request import Request
+from pacenote.completion.suggestion import Suggestion
+from pacenote.config.schema import CompletionSettings
+from pacenote.context.membership import lacks
+
+Filter = Callable[[Suggestion, FilterContext], Suggestion]
+FILTERS: tuple[Filter, ...] = (
+    plain_text,
+    special_tokens,
+    think_blocks,
+    prompt_tags,
+    fences,
+    chatter,
+    echoed_prefix,
+    indentation,
+    recipes,
+    masks,
+    repetition,
+    repeated_suffix,
+    extent,
+    closers,
+    trailing_space,
+)
+
+
+@dataclass(frozen=True)
+class FilterPipeline:
+    context: FilterContext
+    checks: CompletionSettings | None  # None if the user has asked by hand, which skips them
+    lacks: Callable[[str, str], bool]  # whether a receiver surely has no such member
+
+    @classmethod
+    def of(cls, request: Request, anchor: Anchor, format_name: str) -> Self:
+        cursor = request.cursor
+        context = FilterContext(*anchor.parsed_text(cursor), cursor.language, format_name)
+        checks = None if request.invoked else request.settings.completion
+        return cls(context, checks, cache(partial(lacks, anchor.view.scope(cursor.row, cursor.before))))
+
+    def apply(self, output: ModelOutput) -> Candidate:
+        results = run_filters(output.complete, self.context)
+        if self.checks:
+            results |= self._check(next(reversed(results.values())), output, self.checks)
+        suggestions = [output.complete, *results.values()]
+        steps = tuple(
+            FilterStep(name, (new.text, new.replaces) != (old.text, old.replaces), new.text)
+            for name, (old, new) in zip(results, pairwise(suggestions), strict=True)
+        )
+        return Candidate(suggestions[-1], output=output, filters=steps)
+
+    def _check(self, filtered: Suggestion, output: ModelOutput, settings: CompletionSettings) -> dict[str, Suggestion]:
+        known = unknown_member(filtered, self.context, self.lacks) if settings.check_members else filtered
+        sure = valid = doubt(known, output.probabilities, settings.min_confidence)
+        if settings.check_syntax and sure.text:  # it may put back what was cut in doubt, but no unknown member
+            valid = syntax_error(sure, self.context, longest=known.text, was_cut=sure.text != filtered.text)
+        return {"unknown_member": known, "doubt": sure, "syntax_error": valid}
+
+
+def run_filters(suggestion: Suggestion, context: FilterContext) -> dict[str, Suggestion]:
+    """What each filter left, by its name."""
+    results = {}
+    for apply in FILTERS:
+        suggestion = results[apply.__name__] = apply(suggestion, context) if suggestion.text else suggestion
+    return results
