@@ -18,7 +18,7 @@ import huggingface_hub
 import xllamacpp
 
 from pacenote.config.schema import PRESETS
-from pacenote.lab.scenarios.editing import Buffer, session_for
+from pacenote.lab.scenarios.editing import SimulatedBuffer, session_for
 from pacenote.models.embedded.convert import SOURCES, convert
 from pacenote.workspace.document import Point
 
@@ -38,7 +38,7 @@ TYPO_RATE = 0.08
 ANSWER_TOKENS = 4
 
 
-def keystrokes(buffer: Buffer) -> Iterator[None]:
+def keystrokes(buffer: SimulatedBuffer) -> Iterator[None]:
     """Types as an editor does: closing brackets, stepping over them, indenting, and with typos to delete."""
     rng = random.Random(1)
     for key in TYPED:
@@ -79,7 +79,7 @@ async def anchored(model: Path) -> list[tuple[float, float, float]]:
         "prompt_tokens": 1024,
     }
     async with session_for(model.parent, {"completion": settings}) as (session, workspace, _):
-        buffer, costs = Buffer(session, workspace, model.parent / "a.js", BEFORE, AFTER), []
+        buffer, costs = SimulatedBuffer(session, workspace, model.parent / "a.js", BEFORE, AFTER), []
         await session.suggest(buffer.document, buffer.point, invoked=True)
         for _ in keystrokes(buffer):
             told = (await session.suggest(buffer.document, buffer.point, invoked=True)).explanation
@@ -98,7 +98,7 @@ async def through_infill(model: Path) -> list[tuple[float, float, float]]:
         session_for(model.parent, {"completion": {"model": "none", "drafts": False}}) as (session, workspace, _),
         httpx.AsyncClient(base_url=server.listening_address, timeout=120, trust_env=False) as client,
     ):
-        buffer, costs = Buffer(session, workspace, model.parent / "a.js", BEFORE, AFTER), []
+        buffer, costs = SimulatedBuffer(session, workspace, model.parent / "a.js", BEFORE, AFTER), []
 
         async def ask(at: Point) -> tuple[float, float, float]:
             lines, started = buffer.document.lines, time.monotonic()

@@ -19,10 +19,10 @@ from pacenote.agent.events import Decision, Question
 from pacenote.agent.journal import Journal
 from pacenote.agent.permissions import Permissions
 from pacenote.agent.run import MOST_ROOM
-from pacenote.agent.sandbox.bubblewrap import Guise, why_missing
+from pacenote.agent.sandbox.bubblewrap import WorkspaceMount, why_missing
 from pacenote.agent.shell import Shell
 from pacenote.agent.tools import search
-from pacenote.agent.tools.base import Bench
+from pacenote.agent.tools.base import ToolContext
 from pacenote.agent.tools.files import FileTools
 from pacenote.agent.tools.run import CommandTools
 from pacenote.agent.trajectory import Trajectory
@@ -78,8 +78,8 @@ async def measure(root: Path) -> list[float]:
         Permissions(settings.agent, allow, trajectory.add),
         Journal(files, trajectory, trajectory.add),
     )
-    bench = Bench(files, settings, permissions, journal, Templates(), trajectory.add, MOST_ROOM)
-    commands = CommandTools(bench, Shell(files, settings, trajectory.folder, Guise(files.root)))
+    bench = ToolContext(files, settings, permissions, journal, Templates(), trajectory.add, MOST_ROOM)
+    commands = CommandTools(bench, Shell(files, settings, trajectory.folder, WorkspaceMount(files.root)))
     tools = {
         each.spec.name: each for each in (*FileTools(bench, list).tools(), *search.tools(bench), *commands.tools())
     }

@@ -9,7 +9,7 @@ import statistics
 from collections import defaultdict
 from pathlib import Path
 
-from pacenote.lab.scenarios.editing import Buffer, session_for
+from pacenote.lab.scenarios.editing import SimulatedBuffer, session_for
 from pacenote.lab.scenarios.holes import cut_holes
 from pacenote.workspace.document import indentation
 
@@ -20,7 +20,7 @@ async def retype(root: Path, count: int, seed: int, by_band: dict[float, list[tu
     characters, keys, seen = 0, 0, list[bool]()
     async with session_for(root, {"completion": {"model": "none", "drafts": True}}) as (session, workspace, _):
         for hole in cut_holes(root, count, seed):
-            buffer = Buffer.at_hole(session, workspace, hole)
+            buffer = SimulatedBuffer.at_hole(session, workspace, hole)
             for row, line in enumerate(hole.lines):
                 buffer.type("\n" * (row > 0) + indentation(line))
                 characters, is_new = characters + len(line.strip()), True

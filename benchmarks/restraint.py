@@ -16,11 +16,11 @@ from pacenote.completion.filters.context import FilterContext
 from pacenote.completion.suggestion import Suggestion
 from pacenote.config.schema import ModelSettings
 from pacenote.context.languages import identify
-from pacenote.lab.scenarios.editing import Buffer, session_for
+from pacenote.lab.scenarios.editing import SimulatedBuffer, session_for
 from pacenote.lab.scenarios.holes import Hole, cut_holes, first_line
 from pacenote.models import providers
-from pacenote.models.base import ChatTraits, Event, Finish, Model, ModelRequest, Piece, TextRequest, Traits
-from pacenote.models.embedded.engine import Report
+from pacenote.models.base import ChatTraits, Finish, Model, ModelRequest, Piece, StreamEvent, TextRequest, Traits
+from pacenote.models.embedded.engine import OnProgress
 from pacenote.workspace.document import indentation
 
 NONE: dict[str, float] = {"min_confidence": 0.0, "check_syntax": False, "check_members": False}
@@ -39,9 +39,9 @@ class Recorder:
 
     model: Model | None = None
     truth: str | None = None
-    recorded: list[Event] | None = None
+    recorded: list[StreamEvent] | None = None
 
-    def connect(self, settings: ModelSettings, report: Report) -> Model:
+    def connect(self, settings: ModelSettings, report: OnProgress) -> Model:
         self.model = providers.connect(settings, report)
         return self
 
@@ -52,12 +52,12 @@ class Recorder:
         assert self.model
         return replace(await self.model.traits(), spare_slot=False)
 
-    async def stream(self, request: ModelRequest) -> AsyncGenerator[Event, None]:
+    async def stream(self, request: ModelRequest) -> AsyncGenerator[StreamEvent, None]:
         assert self.model
         if self.truth is None and self.recorded is None:
             rated = replace(request, rated=True) if isinstance(request, TextRequest) else request
             self.recorded = [event async for event in self.model.stream(rated)]
-        events: list[Event] = (self.recorded or []) if self.truth is None else [Piece(self.truth), Finish()]
+        events: list[StreamEvent] = (self.recorded or []) if self.truth is None else [Piece(self.truth), Finish()]
         for event in events:
             yield event
 
@@ -83,7 +83,7 @@ class Outcome(NamedTuple):
     of_the_truth: str  # what is shown when the model says `rest`
 
 
-def breaks(buffer: Buffer, suggestion: Suggestion) -> bool:
+def breaks(buffer: SimulatedBuffer, suggestion: Suggestion) -> bool:
     (row, column), lines = buffer.point, buffer.document.lines
     before, after = "\n".join([*lines[:row], buffer.line]), "\n".join([lines[row][column:], *lines[row + 1 :]])
     context = FilterContext(before, after, identify(buffer.document.uri), "")
@@ -97,7 +97,7 @@ async def run(arguments: argparse.Namespace) -> dict[str, list[Outcome]]:
     for root in arguments.projects:
         async with session_for(root, {"completion": base}, recorder.connect) as (session, workspace, configuration):
 
-            async def ask(buffer: Buffer, gates: dict[str, float], truth: str | None) -> Suggestion:
+            async def ask(buffer: SimulatedBuffer, gates: dict[str, float], truth: str | None) -> Suggestion:
                 # Other settings empty the cache.
                 recorder.truth, settings = truth, base | gates | {"max_tokens": 32 if truth is None else 33}
                 configuration.override("the benchmark", {"completion": settings}, trusted=True)
@@ -107,7 +107,7 @@ async def run(arguments: argparse.Namespace) -> dict[str, list[Outcome]]:
 
             for hole in cut_holes(root, arguments.holes, arguments.seed):
                 for typed, rest in places(hole, rng):
-                    buffer, recorder.recorded = Buffer.at_hole(session, workspace, hole), None
+                    buffer, recorder.recorded = SimulatedBuffer.at_hole(session, workspace, hole), None
                     buffer.type(typed)
                     for name, gates in GATES.items():
                         said, true = await ask(buffer, gates, None), await ask(buffer, gates, rest)

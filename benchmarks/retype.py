@@ -16,7 +16,7 @@ from pathlib import Path
 
 from pacenote.completion.result import Completion
 from pacenote.completion.session import EditorSession
-from pacenote.lab.scenarios.editing import Buffer, session_for
+from pacenote.lab.scenarios.editing import SimulatedBuffer, session_for
 from pacenote.lab.scenarios.holes import Hole, cut_holes, first_line, read_project
 from pacenote.lab.scenarios.scoring import is_exact, similarity
 from pacenote.models.tokens import count_tokens
@@ -71,7 +71,7 @@ def needs(line: str, hole: Hole, signatures: Signatures) -> dict[int, str]:
     return {call.start(): signatures[call[1]][1] for call in calls}
 
 
-async def look(session: EditorSession, buffer: Buffer, pause: float, tally: Tally) -> str:
+async def look(session: EditorSession, buffer: SimulatedBuffer, pause: float, tally: Tally) -> str:
     """The ghost text after a pause."""
     started, seen = time.monotonic(), list[tuple[float, Completion]]()
     first = await session.suggest(
@@ -88,7 +88,9 @@ async def look(session: EditorSession, buffer: Buffer, pause: float, tally: Tall
     return first_line(seen[-1][1].suggestion.text)
 
 
-async def retype(session: EditorSession, buffer: Buffer, hole: Hole, signatures: Signatures, tally: Tally) -> None:
+async def retype(
+    session: EditorSession, buffer: SimulatedBuffer, hole: Hole, signatures: Signatures, tally: Tally
+) -> None:
     prompt = ""
     for row, line in enumerate(hole.lines):
         buffer.type("\n" * (row > 0) + indentation(line))
@@ -117,10 +119,10 @@ async def run(arguments: argparse.Namespace, *, related_files: bool) -> Tally:
     async with session_for(arguments.project, {"completion": settings}) as (session, workspace, _):
         for number, hole in enumerate(islice(holes, arguments.holes)):
             if number == 0:  # so that loading the model is not timed
-                scratch = Buffer(session, workspace, workspace.folders[0] / "scratch.txt", "1, 2,", "")
+                scratch = SimulatedBuffer(session, workspace, workspace.folders[0] / "scratch.txt", "1, 2,", "")
                 await session.suggest(scratch.document, scratch.point, invoked=True)
                 scratch.close()
-            buffer = Buffer.at_hole(session, workspace, hole)
+            buffer = SimulatedBuffer.at_hole(session, workspace, hole)
             session.cursor_moved(buffer.document, buffer.point)
             await asyncio.sleep(arguments.rest)
             await retype(session, buffer, hole, signatures, tally)

@@ -3,7 +3,7 @@
 import argparse
 import random
 
-from pacenote.lab.runs import Run
+from pacenote.lab.runs import RunResult
 from pacenote.lab.statistics.classic import ALPHA, fisher
 from pacenote.lab.statistics.verdict import decide
 
@@ -23,21 +23,23 @@ WORLDS = {
 
 def simulated(
     rng: random.Random, scenarios: int, repetitions: int, alternatives: int, gain: float, spread: float
-) -> list[Run]:
+) -> list[RunResult]:
     """The control succeeds in 30% to 70% of a scenario's runs."""
     runs = []
     for scenario in map(str, range(scenarios)):
         usual = rng.uniform(0.3, 0.7)
         others = {str(arm): usual + gain + rng.uniform(-spread, spread) for arm in range(alternatives)}
         runs += [
-            Run(scenario=scenario, arm=arm, repetition=number, outcome="success" if rng.random() < share else "failure")
+            RunResult(
+                scenario=scenario, arm=arm, repetition=number, outcome="success" if rng.random() < share else "failure"
+            )
             for arm, share in {"control": usual, **others}.items()
             for number in range(repetitions)
         ]
     return runs
 
 
-def declared(runs: list[Run]) -> tuple[bool, bool]:
+def declared(runs: list[RunResult]) -> tuple[bool, bool]:
     """For any arm: by the verdict, and by Fisher's test on pooled runs."""
     verdicts = decide(runs, "control", "success")
     pooled = {arm: [run.outcome == "success" for run in runs if run.arm == arm] for arm in ("control", *verdicts)}

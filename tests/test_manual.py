@@ -76,7 +76,7 @@ def rows(page, start, end):
 
 def defaults(table, prefix=""):
     for name, field in table.model_fields.items():
-        if isinstance(field.default, schema.Table):
+        if isinstance(field.default, schema.SettingsTable):
             yield from defaults(type(field.default), f"{name}.")
         elif name not in ("models", "mcp"):
             yield prefix + name, None if field.is_required() else field.default

@@ -6,7 +6,9 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any, Literal, get_args
 
 State = Literal["ready", "manual", "thinking", "loading", "downloading", "paused", "excluded", "off", "error"]
-Part = Literal["settings", "pause", "file", "engine", "answer", "work", "mode", "index"]  # the most pressing first
+StatusSource = Literal[
+    "settings", "pause", "file", "engine", "answer", "work", "mode", "index"
+]  # the most pressing first
 
 
 @dataclass(frozen=True)
@@ -37,11 +39,11 @@ class StatusBoard:
         self._conditions: dict[str, tuple[State, str]] = {}
         self._noticed: set[str] = set()
 
-    def report(self, part: Part, state: State, message: str = "") -> None:
+    def report(self, part: StatusSource, state: State, message: str = "") -> None:
         if self._conditions.get(part) == (state, message):
             return
         self._conditions[part] = state, message
-        conditions = [self._conditions[part] for part in get_args(Part) if part in self._conditions]
+        conditions = [self._conditions[part] for part in get_args(StatusSource) if part in self._conditions]
         state, message = min(conditions, key=lambda condition: (condition[0] == "ready", not condition[1]))
         _, ignored = self._conditions.get("settings", ("ready", ""))
         if ignored and ignored != message:  # settings that do not count may be the very cause of the state

@@ -14,7 +14,7 @@ import pytest
 from pacenote.agent import turns
 from pacenote.agent.events import Started
 from pacenote.agent.report import report
-from pacenote.agent.sandbox.bubblewrap import Guise, Sandbox
+from pacenote.agent.sandbox.bubblewrap import Sandbox, WorkspaceMount
 from pacenote.agent.trajectory import FILE, LAST, RecordingError, Trajectory
 from pacenote.agent.undo import undo
 from pacenote.config.schema import AgentSettings
@@ -214,7 +214,7 @@ async def test_a_run_waits_to_edit_while_another_has_a_command_going(agent, proj
 
 async def test_the_placeholder_stays_while_any_run_needs_it_and_a_users_own_folder_always(agent, project):
     require("bwrap")
-    first, second, third = (Sandbox(agent.files, AgentSettings(), Guise(project)) for _ in range(3))
+    first, second, third = (Sandbox(agent.files, AgentSettings(), WorkspaceMount(project)) for _ in range(3))
     await first.reserve()
     await second.reserve()
     await first.close()

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from pacenote.completion.next_edit.edit import applied
-from pacenote.completion.next_edit.history import History
+from pacenote.completion.next_edit.history import EditHistory
 from pacenote.completion.next_edit.search import search
 from pacenote.context.languages import identify
 from pacenote.workspace.changes import shared_ends
@@ -19,7 +19,7 @@ DUPLICATES = tomllib.loads(Path(__file__).with_name("next_edit_duplicate_cases.t
 
 class Editor:
     def __init__(self, text, name="a.py"):
-        self.document, self.history = Document("", None, text, "", Dialect()), History()
+        self.document, self.history = Document("", None, text, "", Dialect()), EditHistory()
         self.document.on_change = lambda document, change: self.history.note(document.lines, change)
         self.language, self.cursor = identify(name), Point(0, 0)
 

@@ -182,7 +182,7 @@ def test_what_is_too_deep_too_large_or_a_loop_stops_nothing_else(typist, project
     (project / "self.py").symlink_to("self.py")
     reported = frozenset([project / f"{'d/' * 1500}a.py", project / "self.py", project / "loop/a.py"])
     for only, expected in ((None, list(deep)[:1]), (reported, [])):
-        order = worker.Order(project, PrivacySettings(), dict.fromkeys(only or (), "a = 1\n"), {}, only)
+        order = worker.IndexJob(project, PrivacySettings(), dict.fromkeys(only or (), "a = 1\n"), {}, only)
         (batch,) = worker.batches(order, Exclusions())
         assert (list(batch.versions), "100 levels of folders" in batch.notice) == (expected, True)
 
@@ -199,7 +199,7 @@ async def test_a_home_folder_is_not_indexed(typist, monkeypatch, tmp_path):
 def test_a_project_past_the_limit_is_indexed_in_part_and_says_so(typist, project, monkeypatch):
     monkeypatch.setattr(worker, "LARGEST_PROJECT", 10)
     typist.write({"a.py": "a = 1\n", "b.py": "b = 2\n"})
-    (batch,) = worker.batches(worker.Order(project, PrivacySettings(), {}, {}, None), Exclusions())
+    (batch,) = worker.batches(worker.IndexJob(project, PrivacySettings(), {}, {}, None), Exclusions())
     assert list(batch.versions) == ["a.py"]
     assert "only part is indexed" in batch.notice
 
@@ -229,7 +229,7 @@ def test_only_code_counts_towards_the_limit_and_it_comes_before_data(typist, pro
     monkeypatch.setattr(worker, "MOST_FILES", 2)
     litter = {f"{n}.{kind}": "x" for n in range(5) for kind in ("jpg", "log", "gen.py")}
     typist.write(litter | {".gitignore": "*.gen.py", "z/deep/a.py": "a = 1\n"})
-    order = worker.Order(project, PrivacySettings(), {}, {}, None)
+    order = worker.IndexJob(project, PrivacySettings(), {}, {}, None)
     assert [(list(each.versions), each.notice) for each in worker.batches(order, Exclusions())] == [
         (["z/deep/a.py"], "")
     ]

@@ -11,8 +11,8 @@ from scipy import stats
 
 from pacenote.lab.metrics import Metric
 from pacenote.lab.reporting import words
-from pacenote.lab.reporting.page import Page
-from pacenote.lab.runs import Outcome, Run
+from pacenote.lab.reporting.page import Dashboard
+from pacenote.lab.runs import RunOutcome, RunResult
 from pacenote.lab.statistics import classic, power
 from pacenote.lab.statistics.analysis import Study, analyse
 from pacenote.lab.statistics.verdict import decide
@@ -29,7 +29,7 @@ def runs_of(arm, values, metric="seconds", scenarios=None, **fields):
     given = ({"outcome": ("failure", "success")[value]} if metric == "success" else {metric: value} for value in values)
     rows = enumerate(zip(names, given, strict=True))
     return [
-        Run(**{"scenario": name, "arm": arm, "repetition": n, "outcome": "success"} | own | fields)
+        RunResult(**{"scenario": name, "arm": arm, "repetition": n, "outcome": "success"} | own | fields)
         for n, (name, own) in rows
     ]
 
@@ -158,15 +158,15 @@ def test_the_runs_that_are_said_to_be_needed_do_settle_it():
 
 @pytest.mark.parametrize("seed", range(4))
 def test_no_scrap_of_data_gives_a_nan_or_a_crash(seed):
-    rng, page = random.Random(seed), Page(None)
+    rng, page = random.Random(seed), Dashboard(None)
     for _ in range(25):
         figures, arms = rng.choice([[None], [0], [0.1 + 0.2, 0.3], [None, 0, 1, 1e9]]), ["control", "a", "b"]
         runs = [
-            Run(
+            RunResult(
                 **{"scenario": rng.randrange(rng.randint(1, 4)), "arm": rng.choice(arms), "repetition": number},
                 **{metric: rng.choice(figures) for metric in ("seconds", "tokens", "lint")},
                 similarity=rng.choice([None, 0, 1]),
-                outcome=rng.choice(get_args(Outcome)[: rng.randint(1, 4)]),
+                outcome=rng.choice(get_args(RunOutcome)[: rng.randint(1, 4)]),
                 tools=rng.choice([None, {}, {"run": rng.randint(0, 2)}]),
             )
             for number in range(rng.randint(0, 14))

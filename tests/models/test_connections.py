@@ -8,7 +8,7 @@ import pytest
 from pacenote.config.schema import ModelSettings
 from pacenote.models import endpoint
 from pacenote.models.base import Piece
-from pacenote.models.keys import Key
+from pacenote.models.keys import ApiKey
 
 HEAD = b"HTTP/1.1 200 OK\r\nSet-Cookie: replica=2\r\n"
 TURNS = 30  # of the event loop; a request has its first piece in about half as many
@@ -48,7 +48,7 @@ async def hosted(listener, monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.setattr(endpoint, "is_loopback", lambda _: False)
     settings = ModelSettings(provider="openai", name="m", url=listener.url)
-    made = endpoint.Endpoint(listener.url, settings, Key(settings))
+    made = endpoint.Endpoint(listener.url, settings, ApiKey(settings))
     yield made
     await made.close()
 

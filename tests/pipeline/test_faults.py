@@ -66,7 +66,7 @@ def test_a_patch_that_cannot_be_saved_is_still_printed(temporary, tmp_path):
 def test_a_result_that_does_not_fit_leaves_no_part_to_block_the_next(tmp_path):
     result.clear(out := tmp_path / "out")
     with no_file_beyond(20), pytest.raises(ActionError, match="File too large"):
-        result.save(result.Result("fix"), out)
+        result.save(result.PatchResult("fix"), out)
     assert not list(out.iterdir())
 
 

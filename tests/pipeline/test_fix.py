@@ -13,7 +13,7 @@ from pacenote.agent.stopping import to_the_end
 from pacenote.config.schema import PrivacySettings, Settings
 from pacenote.pipeline.patches import patch
 from pacenote.pipeline.patches.patch import FileChange
-from pacenote.pipeline.patches.rules import Rules
+from pacenote.pipeline.patches.rules import PatchRules
 from pacenote.pipeline.repository import Repository
 from pacenote.workspace.disk import Stored
 from pacenote.workspace.files import Files
@@ -188,7 +188,7 @@ PACKAGE = {"scripts": {"pretest": "node a.js", "test": "npm run b", "b": "node b
 )
 def test_what_make_or_npm_runs_is_part_of_the_check(command, names, repo):
     write(repo, {"Makefile": MAKEFILE, "package.json": json.dumps(PACKAGE)})
-    rules = Rules(Files(repo, lambda _: PrivacySettings()), Settings(), [], command)
+    rules = PatchRules(Files(repo, lambda _: PrivacySettings()), Settings(), [], command)
     assert set(filter(rules.why_not_source, ["probe.py", "style.py", "app.py", "a.js", "b.js", "c.js"])) == names
 
 

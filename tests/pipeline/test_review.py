@@ -130,7 +130,7 @@ def test_a_bundle_is_not_passed_off_as_read_and_too_much_text_is_refused(repo, m
     write(repo, {"bundle.js": "a();" * 1000})
     model.says(findings())
     assert "`bundle.js`: its lines were read only to 1,000 characters." in pacenote("review").out
-    monkeypatch.setattr("pacenote.pipeline.review.subject.MOST_CHARACTERS", 4000)
+    monkeypatch.setattr("pacenote.pipeline.review.change_set.MOST_CHARACTERS", 4000)
     ran = pacenote("review")
     assert (ran.code, len(model.asked)) == (2, 1) and "over the limit of 4,000 characters" in ran.err
 

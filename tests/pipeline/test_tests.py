@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
+from pacenote.pipeline.testing.adapter import Score
 from pacenote.pipeline.testing.java import read_report
-from pacenote.pipeline.testing.kit import Score
 from support.agent import git
 from support.programs import require
 from support.steps import commit, pacenote

@@ -4,7 +4,7 @@ import subprocess
 
 from pacenote.agent.events import Noticed, Observed
 from pacenote.agent.report import report
-from pacenote.agent.run import Run
+from pacenote.agent.run import AgentRun
 from pacenote.agent.trajectory import Trajectory, runs_folder
 from pacenote.config.layers import Configuration
 from pacenote.models.chat_choice import ChatModels
@@ -86,7 +86,7 @@ class Agent:
         loaded = configuration.load(self.project).settings
         model = await self.models.ready(loaded, None, lambda *_: None, "agent")
         self.trajectory = resume or Trajectory.begin(self.files.root)
-        await Run(self.trajectory, self.files, loaded, model, self, **self.parts).work(task)
+        await AgentRun(self.trajectory, self.files, loaded, model, self, **self.parts).work(task)
         return report(self.trajectory)
 
     async def tries(self, *calls, **settings):

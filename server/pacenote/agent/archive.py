@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
-from pacenote.agent.events import Kind, Version
+from pacenote.agent.events import EntryKind, FileVersion
 from pacenote.errors import ActionError, trying_to
 from pacenote.workspace import disk, entries
 
@@ -21,36 +21,36 @@ class Archive:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
 
-    def keep(self, root: Path, path: Path) -> Version | None:
+    def keep(self, root: Path, path: Path) -> FileVersion | None:
         """Of what is at `path` now. Raises OSError if it cannot be read, or there is no room."""
         with _content(root, path) as (stream, kind, mode):
-            return Version(self._store(stream) if stream else "", mode, kind) if kind else None
+            return FileVersion(self._store(stream) if stream else "", mode, kind) if kind else None
 
-    def keep_bytes(self, content: bytes, mode: int | None) -> Version:
-        version = Version(hashlib.sha256(content).hexdigest(), mode)
+    def keep_bytes(self, content: bytes, mode: int | None) -> FileVersion:
+        version = FileVersion(hashlib.sha256(content).hexdigest(), mode)
         if not self.has(version):
             self._store(io.BytesIO(content))
         return version
 
-    def take_from(self, other: "Archive", version: Version) -> None:
+    def take_from(self, other: "Archive", version: FileVersion) -> None:
         if not self.has(version):
             with other._file(version).open("rb") as stream:
                 self._store(stream)
 
-    def has(self, version: Version) -> bool:
+    def has(self, version: FileVersion) -> bool:
         """Whether it was kept, and is whole."""
         with suppress(OSError), self._file(version).open("rb") as stream:
             return hashlib.file_digest(stream, "sha256").hexdigest() == version.sha256
         return version.kind == "folder"
 
-    def read(self, version: Version) -> bytes | None:
+    def read(self, version: FileVersion) -> bytes | None:
         """None if it is not there whole, or is too large to hold in memory."""
         with suppress(OSError):
             if self._file(version).stat().st_size <= disk.MOST_BYTES and self.has(version):
                 return self._file(version).read_bytes()
         return None
 
-    def restore(self, root: Path, path: Path, version: Version | None) -> None:
+    def restore(self, root: Path, path: Path, version: FileVersion | None) -> None:
         name = path.relative_to(root).as_posix()
         if version and not self.has(version):
             raise ActionError(f"No copy of {name} was kept, so it was left alone.")
@@ -64,7 +64,7 @@ class Archive:
             else:
                 entries.copy_in(root, path, self._file(version), version.mode)
 
-    def _file(self, version: Version) -> Path:
+    def _file(self, version: FileVersion) -> Path:
         return self.folder / (version.sha256 if version.sha256.isalnum() else "none")
 
     def _store(self, source: BinaryIO) -> str:
@@ -84,17 +84,17 @@ class Archive:
         return digest.hexdigest()
 
 
-def version_of(root: Path, path: Path) -> Version | None:
+def version_of(root: Path, path: Path) -> FileVersion | None:
     """Of what is at `path` now, with no copy made."""
     with _content(root, path) as (stream, kind, mode):
         digest = hashlib.sha256()
         for chunk in iter(partial(stream.read, CHUNK_BYTES), b"") if stream else ():
             digest.update(chunk)
-        return Version(digest.hexdigest() if stream else "", mode, kind) if kind else None
+        return FileVersion(digest.hexdigest() if stream else "", mode, kind) if kind else None
 
 
 @contextmanager
-def _content(root: Path, path: Path) -> Iterator[tuple[BinaryIO | None, Kind | None, int | None]]:
+def _content(root: Path, path: Path) -> Iterator[tuple[BinaryIO | None, EntryKind | None, int | None]]:
     """A socket or a pipe counts as nothing."""
     found = entries.status(root, path)
     mode = found.st_mode if found else 0

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from pacenote.agent.archive import Archive
-from pacenote.agent.events import NOT_KEPT, Version
+from pacenote.agent.events import NOT_KEPT, FileVersion
 from pacenote.agent.sandbox.survey import outermost
 from pacenote.agent.trajectory import recording
 from pacenote.agent.triage import Triage
@@ -24,7 +24,7 @@ MOST_BYTES = 1_000_000_000
 LEAST_BYTES_A_FILE = 10_000  # what a small one counts for, which bounds the time too
 
 
-class Stamp(NamedTuple):
+class FileStat(NamedTuple):
     changed: int
     modified: int
     size: int
@@ -32,8 +32,8 @@ class Stamp(NamedTuple):
 
 
 class Copy(NamedTuple):
-    stamp: Stamp
-    version: Version
+    stamp: FileStat
+    version: FileVersion
 
 
 Difference = tuple[Path, Copy | None, Copy | None]
@@ -54,7 +54,7 @@ class Copies:
             with suppress(OSError):
                 status = os.lstat(path)
                 if not os.path.isdir(path) or os.path.islink(path):  # noqa: PTH112, PTH114 - these never raise
-                    stamps[path] = Stamp(status.st_ctime_ns, status.st_mtime_ns, status.st_size, status.st_ino)
+                    stamps[path] = FileStat(status.st_ctime_ns, status.st_mtime_ns, status.st_size, status.st_ino)
         with recording(self.archive.folder):
             self.archive.folder.mkdir(exist_ok=True)
         self._copies, room = {}, MOST_BYTES
@@ -97,7 +97,7 @@ class Copies:
         with self._file.open(encoding="ascii") as stream:
             latest = {name: (stamp, kept) for name, stamp, kept in map(json.loads, stream)}
         self._copies = {
-            Path(name): Copy(Stamp(*stamp), self._migrated(kept)) for name, (stamp, kept) in latest.items() if stamp
+            Path(name): Copy(FileStat(*stamp), self._migrated(kept)) for name, (stamp, kept) in latest.items() if stamp
         }
 
     def discard(self) -> None:
@@ -105,12 +105,12 @@ class Copies:
         self._file.unlink(missing_ok=True)
         shutil.rmtree(self.archive.folder, ignore_errors=True)
 
-    def _migrated(self, kept: list[Any] | None) -> Version:
+    def _migrated(self, kept: list[Any] | None) -> FileVersion:
         """A run of version 1 has the content itself here, compressed, and its mode."""
         if kept and len(kept) == 2:
             self.archive.folder.mkdir(exist_ok=True)
             return self.archive.keep_bytes(zlib.decompress(base64.b64decode(kept[0])), kept[1])
-        return Version(*kept) if kept else NOT_KEPT
+        return FileVersion(*kept) if kept else NOT_KEPT
 
     def _watched(self) -> Iterator[Path]:
         """Ignored and excluded files too, since those are the ones that git cannot bring back."""
@@ -130,13 +130,13 @@ class Copies:
                     elif entry.is_symlink() or entry.is_file():
                         yield path
 
-    def _kept(self, path: Path) -> Version:
+    def _kept(self, path: Path) -> FileVersion:
         with suppress(OSError):
             return self.archive.keep(self._files.root, path) or NOT_KEPT
         return NOT_KEPT
 
 
-def _by_worth(stamps: dict[Path, Stamp]) -> list[Path]:
+def _by_worth(stamps: dict[Path, FileStat]) -> list[Path]:
     """Light folders first, and light files within them. What finds no room is then a few heaps of data."""
     costs, weights = {path: max(stamp.size, LEAST_BYTES_A_FILE) for path, stamp in stamps.items()}, Counter[Path]()
     for path, cost in costs.items():

@@ -6,8 +6,8 @@ from typing import Literal, Protocol
 from pacenote.models.base import ToolCall
 from pacenote.models.chat_model import Spent
 
-Outcome = Literal["done", "refused", "budget", "stuck", "stopped", "error"]
-Kind = Literal["file", "link", "folder"]
+AgentOutcome = Literal["done", "refused", "budget", "stuck", "stopped", "error"]
+EntryKind = Literal["file", "link", "folder"]
 Decision = Literal["yes", "always", "no", "nobody"]  # "nobody" where there is no one to ask
 
 
@@ -60,22 +60,22 @@ class Ran:
 
 
 @dataclass(frozen=True)
-class Version:
+class FileVersion:
     """A file's content, which is kept beside the trajectory since it may hold secrets."""
 
     sha256: str  # of a link, that of its target; empty for a folder, and if no copy was kept
     mode: int | None = None
-    kind: Kind = "file"
+    kind: EntryKind = "file"
 
 
-NOT_KEPT = Version("")
+NOT_KEPT = FileVersion("")
 
 
 @dataclass(frozen=True)
 class Changed:
     path: str
-    before: Version | None  # None where there is no such file
-    after: Version | None
+    before: FileVersion | None  # None where there is no such file
+    after: FileVersion | None
     uncertain: bool = False  # it may have been the user's doing
     private: bool = False  # the file is excluded, so no report shows it
 
@@ -91,7 +91,7 @@ class Noticed:
 
 @dataclass(frozen=True)
 class Ended:
-    outcome: Outcome
+    outcome: AgentOutcome
     reason: str
     seconds: float
     spent: Spent | None = None  # on a last request that failed or was cut short
@@ -120,7 +120,7 @@ class Calling:
     title: str
 
 
-Event = Record | Saying | Calling
+AgentEvent = Record | Saying | Calling
 
 
 @dataclass(frozen=True)
@@ -134,6 +134,6 @@ class Question:
 class Watcher(Protocol):
     """An editor, a terminal, or a program that keeps score."""
 
-    def show(self, event: Event) -> None: ...
+    def show(self, event: AgentEvent) -> None: ...
 
     async def ask(self, question: Question) -> Decision: ...

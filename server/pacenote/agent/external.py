@@ -4,7 +4,7 @@ import os
 import re
 import secrets
 
-from pacenote.agent.batch import Batch, Output
+from pacenote.agent.command_runner import CommandRunner, Output
 from pacenote.agent.events import Answered, Ended, Observed, Prompted, Ran
 from pacenote.agent.history import shortened
 from pacenote.agent.loop import title_of
@@ -21,7 +21,7 @@ LONGEST_OUTPUT = 40_000
 PRELUDE = 'exec < "$PACENOTE_TASK_FILE"'
 
 
-async def work(batch: Batch, trajectory: Trajectory, command: str, task: str, seconds: float) -> Output:
+async def work(batch: CommandRunner, trajectory: Trajectory, command: str, task: str, seconds: float) -> Output:
     """The task is its standard input, and is also in a file."""
     call = ToolCall(secrets.token_hex(4), "run", {"command": mask(command)})
     with trajectory.held():

@@ -11,7 +11,7 @@ from pacenote.templates import Templates
 
 AFTER_PRUNING = 0.7  # of the room: pruning spoils the provider's cache, so it is done seldom and deeply
 LONGEST_OLD_ARGUMENT = 200
-Turn = list[Message]
+TurnMessages = list[Message]
 
 
 def shortened(text: str, most: int) -> str:
@@ -21,7 +21,7 @@ def shortened(text: str, most: int) -> str:
     return f"{text[: most // 3]}\n[… {len(text) - most:,} characters left out …]\n{text[-(2 * most // 3) :]}"
 
 
-class History:
+class MessageHistory:
     def __init__(self, templates: Templates) -> None:
         self._templates = templates
         self._cuts = {"pruned": 0, "dropped": 0}  # how many of the first turns
@@ -47,8 +47,8 @@ class History:
         self.latest = [message for turn in kept for message in turn]
         return tuple(map(self._marked, self.latest))
 
-    def _turns(self, records: list[Record]) -> list[Turn]:
-        turns: list[Turn] = []
+    def _turns(self, records: list[Record]) -> list[TurnMessages]:
+        turns: list[TurnMessages] = []
         waiting: list[int] = []  # the places in the last turn that have no result yet
         undone: list[str] = []
         for record in records:
@@ -72,7 +72,7 @@ class History:
                 turns[-1][place] = replace(turns[-1][place], content=record.output)
         return turns
 
-    def _reduced(self, turn: Turn, index: int) -> Turn:
+    def _reduced(self, turn: TurnMessages, index: int) -> TurnMessages:
         if index >= self._cuts["pruned"] or turn[0].role == "user":
             return turn
         if index < self._cuts["dropped"]:
@@ -96,6 +96,6 @@ def _abridged(call: ToolCall) -> ToolCall:
     )
 
 
-def _size(turn: Turn) -> int:
+def _size(turn: TurnMessages) -> int:
     calls = [call.arguments for message in turn if message.role == "assistant" for call in message.calls]
     return sum(count_tokens(message.content) + 25 for message in turn) + count_tokens(json.dumps(calls))

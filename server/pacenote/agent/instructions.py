@@ -16,7 +16,7 @@ CROWDING = 0.25  # of the window
 
 
 @dataclass(frozen=True)
-class Page:
+class InstructionFile:
     path: str
     text: str
 
@@ -27,10 +27,10 @@ class Page:
 
 @dataclass(frozen=True)
 class Instructions:
-    pages: list[Page]  # the shallowest first
+    pages: list[InstructionFile]  # the shallowest first
     problems: list[str]
 
-    def governing(self, touched: Collection[str], window: int) -> list[Page]:
+    def governing(self, touched: Collection[str], window: int) -> list[InstructionFile]:
         """All if they fit, and otherwise the root's and those above the files in hand."""
         if not _crowds(self.pages, window):
             return self.pages
@@ -54,7 +54,7 @@ async def load(files: Files, folders: Iterable[Path]) -> Instructions:
     pages, problems = [], []
     for name in await asyncio.to_thread(_names, files, folders):
         try:
-            pages.append(Page(name, (await files.text_of(name)).strip()))
+            pages.append(InstructionFile(name, (await files.text_of(name)).strip()))
         except ActionError as error:
             problems.append(f"Instructions were not loaded. {error}")
     return Instructions(pages, problems)
@@ -74,9 +74,9 @@ def _names(files: Files, folders: Iterable[Path]) -> list[str]:
     return names
 
 
-def _tokens(pages: list[Page]) -> int:
+def _tokens(pages: list[InstructionFile]) -> int:
     return sum(count_tokens(page.text) for page in pages)
 
 
-def _crowds(pages: list[Page], window: int) -> bool:
+def _crowds(pages: list[InstructionFile], window: int) -> bool:
     return _tokens(pages) > CROWDING * window

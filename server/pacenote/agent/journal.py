@@ -8,9 +8,9 @@ from dataclasses import dataclass, field, replace
 from itertools import takewhile
 from pathlib import Path
 
-from pacenote.agent.events import NOT_KEPT, Changed, Noticed, Observed, Record, Redone, Undone, Version
+from pacenote.agent.events import NOT_KEPT, Changed, FileVersion, Noticed, Observed, Record, Redone, Undone
 from pacenote.agent.merge import Merge
-from pacenote.agent.sandbox.layer import Layer
+from pacenote.agent.sandbox.overlay import Overlay
 from pacenote.agent.scanner import Scanner
 from pacenote.agent.trajectory import Trajectory
 from pacenote.agent.turns import turn
@@ -45,7 +45,7 @@ class Journal:
                 raise
             await self.scanner.catch_up({path})
 
-    async def merge(self, layer: Layer) -> list[str]:
+    async def merge(self, layer: Overlay) -> list[str]:
         """Within a turn. Says what was left out."""
         merge = Merge(layer, self._files, self._trajectory.archive)
         await self.scanner.catch_up()
@@ -97,7 +97,7 @@ class Journal:
         for last in self._unconfirmed()[:1]:
             with suppress(ActionError):
                 current = await self._files.read(self._files.resolve(last.path))
-                if is_same(current and Version(hashlib.sha256(current.content).hexdigest()), last.before):
+                if is_same(current and FileVersion(hashlib.sha256(current.content).hexdigest()), last.before):
                     self._record(_reversed(last))
 
 
@@ -127,7 +127,7 @@ def tally(records: list[Record]) -> Tally:
     return Tally(*({path: own for path, own in sorted(each.items()) if own} for each in (standing, undone)))
 
 
-def is_same(one: Version | None, other: Version | None) -> bool:
+def is_same(one: FileVersion | None, other: FileVersion | None) -> bool:
     """In content, whatever the permissions."""
     return (one and (one.kind, one.sha256)) == (other and (other.kind, other.sha256))
 

@@ -5,22 +5,22 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from pacenote.agent.consultation import MOST_NESTING, Consultation
 from pacenote.agent.events import (
     REFUSED,
+    AgentEvent,
+    AgentOutcome,
     Answered,
     Calling,
     Changed,
     Decided,
-    Event,
     Observed,
-    Outcome,
     Ran,
     Record,
     Saying,
 )
 from pacenote.agent.history import shortened
-from pacenote.agent.tools.base import Bench, Result, Tool
+from pacenote.agent.model_caller import MOST_NESTING, ModelCaller
+from pacenote.agent.tools.base import Tool, ToolContext, ToolResult
 from pacenote.config.schema import AgentSettings
 from pacenote.errors import ActionError, trying_to
 from pacenote.models.base import ToolCall
@@ -34,13 +34,13 @@ SUBJECTS = ("path", "command", "url", "query", "pattern", "id")
 
 @dataclass(frozen=True)
 class Loop:
-    consultation: Consultation
+    consultation: ModelCaller
     tools: dict[str, Tool]
-    bench: Bench
+    bench: ToolContext
     records: list[Record]  # which `bench.record` adds to
-    show: Callable[[Event], None]
+    show: Callable[[AgentEvent], None]
 
-    async def run(self) -> tuple[Outcome, str]:
+    async def run(self) -> tuple[AgentOutcome, str]:
         turns, spent, failures, first = 0, Spent(), Counter[str](), len(self.records)
         while not (reason := _spent_budget(self.bench.settings.agent, turns, spent)):
             reply = await self.consultation.next(self.records, self.bench.touched, lambda text: self.show(Saying(text)))
@@ -69,12 +69,12 @@ class Loop:
         try:
             result = await self._use(call)
         except ActionError as error:
-            result = Result(str(error), ok=False)
+            result = ToolResult(str(error), ok=False)
         output = shortened(mask(result.output), self.bench.room)
         self.bench.record(Observed(call.id, title_of(call), output, result.ok))
         return result.ok
 
-    async def _use(self, call: ToolCall) -> Result:
+    async def _use(self, call: ToolCall) -> ToolResult:
         if isinstance(call.arguments, str):
             raise ActionError(
                 f"The arguments were cut off, are no JSON object, or nest deeper than the limit of {MOST_NESTING}. "
@@ -92,7 +92,7 @@ def title_of(call: ToolCall) -> str:
     return title if len(title) <= LONGEST_TITLE else title[: LONGEST_TITLE - 1] + "…"
 
 
-def _ending(records: list[Record]) -> tuple[Outcome, str]:
+def _ending(records: list[Record]) -> tuple[AgentOutcome, str]:
     """Whatever the model says, a run that was allowed nothing that it tried has not done its task."""
     calls = [call for record in records if isinstance(record, Answered) for call in record.calls]
     results = [record.result for record in records if isinstance(record, Ran)]

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from pacenote.agent.archive import Archive, version_of
-from pacenote.agent.events import Changed, Version
-from pacenote.agent.sandbox.layer import Layer
+from pacenote.agent.events import Changed, FileVersion
+from pacenote.agent.sandbox.overlay import Overlay
 from pacenote.agent.sandbox.survey import is_theirs, outermost
 from pacenote.agent.triage import Triage
 from pacenote.workspace import disk, entries
@@ -18,7 +18,7 @@ MOST_NAMED = 30
 
 
 @dataclass(frozen=True)
-class Step:
+class MergeStep:
     path: Path
     old: os.stat_result | None
     new: os.stat_result | None
@@ -34,10 +34,10 @@ class Step:
 class Merge:
     """First `plan`, then put its `changes` on record, then `carry_out`. Both are slow, so call them in a thread."""
 
-    layer: Layer
+    layer: Overlay
     files: Files
     archive: Archive
-    steps: dict[Path, Step] = field(default_factory=dict)
+    steps: dict[Path, MergeStep] = field(default_factory=dict)
     protected: list[Path] = field(default_factory=list)
     contested: list[Path] = field(default_factory=list)
     failed: dict[Path, str] = field(default_factory=dict)  # and why
@@ -82,7 +82,7 @@ class Merge:
             causes[f"The command's change to {{}} was left out: {reason}."] = paths
         return [words.replace("{}", listed(self.files, paths), 1) for words, paths in causes.items() if paths]
 
-    def _step(self, path: Path, new: os.stat_result | None, triage: Triage) -> Step | None:
+    def _step(self, path: Path, new: os.stat_result | None, triage: Triage) -> MergeStep | None:
         root, old = self.files.root, entries.status(self.files.root, path)
         is_folder = entries.is_folder(old) and (new is None or entries.is_folder(new))
         if (old is None and new is None) or (is_folder and old and new and old.st_mode == new.st_mode):
@@ -91,16 +91,18 @@ class Merge:
             self.protected.append(path)
             return None
         if triage.is_disposable(path, is_folder=entries.is_folder(old or new)):
-            return Step(path, old, new)
+            return MergeStep(path, old, new)
         before, after = self.archive.keep(root, path), new and self._written(path, new)
         if before == after:
-            return Step(path, old, new, is_touch=True) if new and not self._is_newer(old) else None
+            return MergeStep(path, old, new, is_touch=True) if new and not self._is_newer(old) else None
         if not is_folder and self._is_newer(old):
             self.contested.append(path)
             return None
-        return Step(path, old, new, Changed(self.files.name_of(path), before, after, private=triage.is_excluded(path)))
+        return MergeStep(
+            path, old, new, Changed(self.files.name_of(path), before, after, private=triage.is_excluded(path))
+        )
 
-    def _written(self, path: Path, new: os.stat_result) -> Version | None:
+    def _written(self, path: Path, new: os.stat_result) -> FileVersion | None:
         """A report shows a small one. A large one is copied only when an undo is about to remove it."""
         look = self.archive.keep if new.st_size <= disk.MOST_BYTES else version_of
         version = look(self.layer.upper, self.layer.source_of(path))
@@ -121,7 +123,7 @@ class Merge:
             named and all(triage.is_foreign(each.parent) and is_theirs(each, self.files.root) for each in named)
         )
 
-    def _make(self, step: Step) -> None:
+    def _make(self, step: MergeStep) -> None:
         root, source = self.files.root, self.layer.source_of(step.path)
         if step.new is None:
             entries.remove(root, step.path)

@@ -8,11 +8,11 @@ from pacenote import inert
 from pacenote.agent.events import (
     NOT_KEPT,
     REFUSED,
+    AgentOutcome,
     Answered,
     Changed,
     Ended,
     Noticed,
-    Outcome,
     Prompted,
     Ran,
     Record,
@@ -23,7 +23,7 @@ from pacenote.models.chat_model import Spent
 from pacenote.workspace import text
 
 PROOF = re.compile(r"^Done when:[^`\n]*`([^`\n]+)`", re.MULTILINE | re.IGNORECASE)
-HEADINGS: dict[Outcome, str] = {
+HEADINGS: dict[AgentOutcome, str] = {
     "done": "Done",
     "refused": "Not done",
     "budget": "Out of budget",
@@ -44,7 +44,7 @@ class FileReport:
 
 
 @dataclass(frozen=True)
-class Check:
+class CommandResult:
     command: str
     result: str
     ok: bool
@@ -53,14 +53,14 @@ class Check:
 
 
 @dataclass(frozen=True)
-class Report:
+class RunReport:
     run: str
     trajectory: str
-    outcome: Outcome
+    outcome: AgentOutcome
     reason: str
     summary: str
     files: list[FileReport]
-    checks: list[Check]
+    checks: list[CommandResult]
     notices: list[str]
     turns: int
     spent: Spent
@@ -99,11 +99,11 @@ def spent_in(records: list[Record]) -> Spent:
     return sum((record.spent for record in records if isinstance(record, Answered | Ended) and record.spent), Spent())
 
 
-def report(trajectory: Trajectory) -> Report:
+def report(trajectory: Trajectory) -> RunReport:
     records = trajectory.records
     answers = [record for record in records if isinstance(record, Answered)]
     ended = ending(records)
-    return Report(
+    return RunReport(
         trajectory.started.run,
         str(trajectory.copy or trajectory.folder / FILE),
         ended.outcome,
@@ -134,11 +134,11 @@ def _file(changes: list[Changed], trajectory: Trajectory) -> FileReport:
     return FileReport(changes[0].path, kind, "".join(map(diff, changes)), any(each.uncertain for each in changes))
 
 
-def _checks(records: list[Record]) -> list[Check]:
+def _checks(records: list[Record]) -> list[CommandResult]:
     """With the command that the task names as its proof, if the model never ran that."""
     last_change = max((index for index, record in enumerate(records) if isinstance(record, Changed)), default=0)
     checks = [
-        Check(
+        CommandResult(
             record.command, record.result, record.ok, record.sandboxed, index < last_change and record.result != REFUSED
         )
         for index, record in enumerate(records)
@@ -146,10 +146,10 @@ def _checks(records: list[Record]) -> list[Check]:
     ]
     proofs = (proof for record in records if isinstance(record, Prompted) for proof in PROOF.findall(record.text))
     missed = [proof for proof in dict.fromkeys(proofs) if all(proof != check.command.strip() for check in checks)]
-    return checks + [Check(proof, "not run", False, False, False) for proof in missed]
+    return checks + [CommandResult(proof, "not run", False, False, False) for proof in missed]
 
 
-def _line(check: Check) -> str:
+def _line(check: CommandResult) -> str:
     is_outside = not check.sandboxed and check.result not in ("not run", REFUSED)
     remarks = [check.result, "outside the sandbox" * is_outside, "files changed afterwards" * check.stale]
     return f"- {'✓' if check.ok else '✗'} {inert.literal(check.command)}: {', '.join(filter(None, remarks))}"

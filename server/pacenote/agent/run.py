@@ -10,16 +10,16 @@ from pathlib import Path
 from typing import Literal, get_args
 
 from pacenote.agent import commands, instructions
-from pacenote.agent.consultation import Consultation
-from pacenote.agent.events import Answered, Decision, Ended, Noticed, Outcome, Prompted, Question, Record, Watcher
+from pacenote.agent.events import AgentOutcome, Answered, Decision, Ended, Noticed, Prompted, Question, Record, Watcher
 from pacenote.agent.instructions import Instructions
 from pacenote.agent.journal import Journal
 from pacenote.agent.loop import Loop
+from pacenote.agent.model_caller import ModelCaller
 from pacenote.agent.permissions import Permissions
-from pacenote.agent.sandbox.bubblewrap import Guise, why_missing
+from pacenote.agent.sandbox.bubblewrap import WorkspaceMount, why_missing
 from pacenote.agent.shell import Shell
 from pacenote.agent.tools import mcp, search
-from pacenote.agent.tools.base import Bench
+from pacenote.agent.tools.base import ToolContext
 from pacenote.agent.tools.files import FileTools
 from pacenote.agent.tools.run import CommandTools
 from pacenote.agent.tools.web import WebTools
@@ -45,7 +45,7 @@ def check_workspace(root: Path) -> None:
 
 
 @dataclass
-class Run:
+class AgentRun:
     trajectory: Trajectory
     files: Files
     settings: Settings
@@ -64,7 +64,7 @@ class Run:
         with self.trajectory.held():
             self._record(Prompted(mask(task, PROSE), self.model.name))
             self.has_started, started = True, time.monotonic()
-            ending: tuple[Outcome, str] = "error", "Pacenote itself failed."
+            ending: tuple[AgentOutcome, str] = "error", "Pacenote itself failed."
             try:
                 async with AsyncExitStack() as stack, asyncio.timeout(60 * self.settings.agent.max_minutes) as clock:
                     ending = await (await self._loop(stack, clock)).run()
@@ -103,7 +103,7 @@ class Run:
 
         files, settings, trajectory = self.files, self.settings, self.trajectory
         permissions, journal = Permissions(settings.agent, ask, self._record), Journal(files, trajectory, self._record)
-        bench = Bench(
+        bench = ToolContext(
             files, settings, permissions, journal, Templates(), self._record, min(self.model.window, MOST_ROOM)
         )
         listed = await asyncio.to_thread(files.listed)
@@ -116,7 +116,7 @@ class Run:
         missing = await asyncio.to_thread(why_missing) if can_run else ""
         for warning in self._warnings(missing) if can_run else ():
             self._record(Noticed(warning))
-        guise = Guise(files.root, hidden=self.hidden) if can_run and not missing else None
+        guise = WorkspaceMount(files.root, hidden=self.hidden) if can_run and not missing else None
         shell = CommandTools(bench, Shell(files, settings, trajectory.folder, guise))
         stack.push_async_callback(shell.close)
         own = [
@@ -129,7 +129,7 @@ class Run:
         tools += await stack.enter_async_context(mcp.connected(bench, trajectory.folder / "mcp.log"))
         by_name = {tool.spec.name: tool for tool in tools}
         facts = {"project": files.root.name, "system": sys.platform, "has_sandbox": bool(guise), "can_run": can_run}
-        consultation = Consultation(self.model, by_name.values(), pages, facts, settings.chat.max_tokens)
+        consultation = ModelCaller(self.model, by_name.values(), pages, facts, settings.chat.max_tokens)
         return Loop(consultation, by_name, bench, trajectory.records, self.watcher.show)
 
     def _warnings(self, missing: str) -> list[str]:

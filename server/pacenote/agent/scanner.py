@@ -12,7 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from pacenote.agent.copies import Copies, Copy, Difference
-from pacenote.agent.events import NOT_KEPT, Changed, Noticed, Record, Version
+from pacenote.agent.events import NOT_KEPT, Changed, FileVersion, Noticed, Record
 from pacenote.agent.merge import listed
 from pacenote.agent.trajectory import RecordingError, Trajectory, recording
 from pacenote.agent.triage import Triage
@@ -112,7 +112,7 @@ class Scanner:
         for change in await asyncio.to_thread(changes):
             self._record(change)
 
-    def _kept(self, copy: Copy | None) -> Version | None:
+    def _kept(self, copy: Copy | None) -> FileVersion | None:
         if copy and copy.version != NOT_KEPT:
             with recording(self._trajectory.folder):
                 self._trajectory.archive.take_from(self._copies.archive, copy.version)

@@ -10,8 +10,8 @@ from pathlib import Path
 from pacenote.agent import leaks
 from pacenote.agent.process import Process, tethered, through_a_shell
 from pacenote.agent.sandbox import environment, sweep
-from pacenote.agent.sandbox.bubblewrap import Guise, Sandbox
-from pacenote.agent.sandbox.layer import Layer
+from pacenote.agent.sandbox.bubblewrap import Sandbox, WorkspaceMount
+from pacenote.agent.sandbox.overlay import Overlay
 from pacenote.agent.sandbox.survey import Survey, Surveyor
 from pacenote.config.schema import Settings
 from pacenote.workspace.files import Files
@@ -22,14 +22,14 @@ class Job:
     command: str
     process: Process
     sandboxed: bool
-    layer: Layer | None  # with none, it writes to the workspace directly
+    layer: Overlay | None  # with none, it writes to the workspace directly
     hidden: dict[Path, int | None]  # with the inode of each
     remarks: list[str] = field(default_factory=list)
     is_withheld: bool = False
 
 
 class Shell:
-    def __init__(self, files: Files, settings: Settings, folder: Path, guise: Guise | None) -> None:
+    def __init__(self, files: Files, settings: Settings, folder: Path, guise: WorkspaceMount | None) -> None:
         """`folder` is the run's own. With no `guise`, there is no sandbox."""
         self.guise = guise
         self._sandbox: Sandbox | None = None  # until a command needs it
@@ -42,12 +42,12 @@ class Shell:
         self._saves = Counter[Path]()
         self._jobs: list[Job] = []  # since the last sweep, and those still running
 
-    async def layer(self) -> Layer | None:
+    async def layer(self) -> Overlay | None:
         """For a sandboxed command. None where this system can mount none."""
         return await asyncio.to_thread(self._opened().layer)
 
     async def start(
-        self, command: str, *, outside: bool, background: bool, layer: Layer | None, frozen: Sequence[Path]
+        self, command: str, *, outside: bool, background: bool, layer: Overlay | None, frozen: Sequence[Path]
     ) -> Job:
         """In the sandbox, what is `frozen` cannot be written."""
         sandbox = self._opened() if self.guise and not outside else None

@@ -1,7 +1,18 @@
 """A run's records as lines for people, live or read back."""
 
 from pacenote import inert
-from pacenote.agent.events import Answered, Calling, Decided, Ended, Event, Noticed, Observed, Prompted, Redone, Undone
+from pacenote.agent.events import (
+    AgentEvent,
+    Answered,
+    Calling,
+    Decided,
+    Ended,
+    Noticed,
+    Observed,
+    Prompted,
+    Redone,
+    Undone,
+)
 from pacenote.agent.history import shortened
 from pacenote.agent.report import HEADINGS
 
@@ -24,7 +35,7 @@ def line_of(step: Calling | Observed) -> str:
     return f"- {'✓' if step.ok else '✗'} {inert.literal(step.title)}" + f": {inert.literal(outcome_of(step))}" * is_told
 
 
-def told(event: Event) -> str:
+def told(event: AgentEvent) -> str:
     """Inert Markdown; empty for a record that the report covers."""
     match event:
         case Prompted(text, model):

@@ -4,10 +4,10 @@ import asyncio
 from collections.abc import Awaitable
 from typing import TypeVar
 
-Made = TypeVar("Made")
+T = TypeVar("T")
 
 
-async def to_the_end(work: Awaitable[Made]) -> Made:
+async def to_the_end(work: Awaitable[T]) -> T:
     """A cancellation takes effect only once `work` is over, so nothing is left half done or still writing."""
     task = asyncio.ensure_future(work)
     try:

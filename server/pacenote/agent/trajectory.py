@@ -18,7 +18,7 @@ from filelock import FileLock, Timeout
 from pydantic import TypeAdapter
 
 from pacenote.agent.archive import Archive
-from pacenote.agent.events import Noticed, Record, Started, Version
+from pacenote.agent.events import FileVersion, Noticed, Record, Started
 from pacenote.errors import ActionError, PacenoteError, trying_to
 from pacenote.workspace.disk import Stored
 
@@ -139,7 +139,7 @@ class Trajectory:
             self.copy = None
             self.add(Noticed(f"{error} The trajectory goes on in {self.folder / FILE}."))
 
-    def keep(self, stored: Stored | None) -> Version | None:
+    def keep(self, stored: Stored | None) -> FileVersion | None:
         with recording(self.folder):
             return stored and self.archive.keep_bytes(*stored)
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from pacenote import inert
 from pacenote.agent.archive import Archive, version_of
-from pacenote.agent.events import NOT_KEPT, Changed, Noticed, Record, Redone, Undone, Version
+from pacenote.agent.events import NOT_KEPT, Changed, FileVersion, Noticed, Record, Redone, Undone
 from pacenote.agent.journal import Journal, is_same, tally
 from pacenote.agent.merge import listed
 from pacenote.agent.trajectory import LAST, RecordingError, Trajectory
@@ -107,7 +107,7 @@ async def _held_back(names: list[str], files: Files, choose: Choose, undoing: Un
 
 
 async def _put(changes: dict[str, list[Changed]], trajectory: Trajectory, files: Files, undoing: Undoing) -> None:
-    def ends(own: list[Changed]) -> tuple[Version | None, Version | None]:
+    def ends(own: list[Changed]) -> tuple[FileVersion | None, FileVersion | None]:
         """What should be there now, and what is wanted."""
         return (own[-1].after, own[0].before) if undoing.verb == "undo" else (own[0].before, own[-1].after)
 
@@ -134,8 +134,8 @@ async def _put(changes: dict[str, list[Changed]], trajectory: Trajectory, files:
 
 async def _replace(
     changes: list[Changed],
-    expected: Version | None,
-    wanted: Version | None,
+    expected: FileVersion | None,
+    wanted: FileVersion | None,
     archive: Archive,
     files: Files,
     unsaved: Collection[Path],
@@ -172,12 +172,12 @@ def _path(change: Changed, files: Files) -> Path:
     return path
 
 
-async def _current(path: Path, files: Files, unsaved: Collection[Path]) -> Version | None:
+async def _current(path: Path, files: Files, unsaved: Collection[Path]) -> FileVersion | None:
     if path in unsaved and (stored := await files.read(path)):
-        return Version(hashlib.sha256(stored.content).hexdigest())
+        return FileVersion(hashlib.sha256(stored.content).hexdigest())
     with trying_to(f"read {files.name_of(path)}"):
         return await asyncio.to_thread(version_of, files.root, path)
 
 
-def _is_folder(version: Version | None) -> bool:
+def _is_folder(version: FileVersion | None) -> bool:
     return version is not None and version.kind == "folder"

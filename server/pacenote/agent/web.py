@@ -27,7 +27,7 @@ Resolve = Callable[[str], Awaitable[list[str]]]
 
 
 @dataclass(frozen=True)
-class Page:
+class WebPage:
     url: httpx.URL
     status: int
     kind: str  # its media type
@@ -55,7 +55,7 @@ class Web:
     resolve: Resolve = resolve
     transport: httpx.AsyncBaseTransport | None = None
 
-    async def get(self, address: str, approve: Callable[[httpx.URL], Awaitable[None]]) -> Page:
+    async def get(self, address: str, approve: Callable[[httpx.URL], Awaitable[None]]) -> WebPage:
         """`approve` comes before even the look-up of a host, since a name can carry data too."""
         url = _parsed(address)
         for _ in range(MOST_REDIRECTS + 1):
@@ -68,12 +68,12 @@ class Web:
                 raise ActionError(f"The host {url.host} was not found.") from None
             _refuse_private(url, addresses)
             page = await self.exchange(url, addresses[0])
-            if isinstance(page, Page):
+            if isinstance(page, WebPage):
                 return page
             url = page
         raise ActionError(f"{address} redirects more than {MOST_REDIRECTS} times.")
 
-    async def exchange(self, url: httpx.URL, address: str = "") -> Page | httpx.URL:
+    async def exchange(self, url: httpx.URL, address: str = "") -> WebPage | httpx.URL:
         """One request with no checks, giving the page or where it has moved. A proxy looks the host up for itself."""
         has_proxy = not self.transport and {url.scheme, "all"} & getproxies().keys() and not proxy_bypass(url.host)
         target = url.copy_with(host=address) if address and not has_proxy else url
@@ -94,7 +94,7 @@ class Web:
             raise ActionError(f"Cannot fetch from {url.host}: {error or type(error).__name__}.") from None
 
 
-async def _read(url: httpx.URL, response: httpx.Response) -> Page:
+async def _read(url: httpx.URL, response: httpx.Response) -> WebPage:
     if response.headers.get("content-encoding", "identity").lower() not in ("identity", "gzip"):
         raise ActionError(f"{url.host} packs its answer in a way that could grow without bound.")
     body = bytearray()
@@ -104,7 +104,7 @@ async def _read(url: httpx.URL, response: httpx.Response) -> Page:
             break
     kind = response.headers.get("content-type", "").partition(";")[0].strip().lower()
     text = body[:MOST_BYTES].decode(response.encoding or "utf-8", "replace")
-    return Page(url, response.status_code, kind, text, len(body) > MOST_BYTES)
+    return WebPage(url, response.status_code, kind, text, len(body) > MOST_BYTES)
 
 
 def _parsed(address: str) -> httpx.URL:

@@ -8,8 +8,8 @@ from typing import Literal
 
 from pacenote.agent.report import PROOF
 
-Kind = Literal["bug", "refactoring", "feature", "upgrade"]
-KINDS: dict[Kind, str] = {
+TaskKind = Literal["bug", "refactoring", "feature", "upgrade"]
+KINDS: dict[TaskKind, str] = {
     "upgrade": r"upgrade|migrate|port|moderni[sz]e|bump",
     "refactoring": r"refactor|rename|replace|extract|inline|move|simplify|split|merge|clean|tidy|convert|dedup\w*",
     "bug": r"fix|bug|crash\w*|fail\w*|broken|wrong|throws?|raises?|hangs?|leaks?|regression",
@@ -35,7 +35,7 @@ FILLER = r"\b(?:it|this|that|the|these|code|bug|things?|stuff|better|please|make
 FEWEST_TELLING_WORDS = 2
 
 
-def kind_of(goal: str, earlier: Iterable[str]) -> Kind:
+def kind_of(goal: str, earlier: Iterable[str]) -> TaskKind:
     """The first telling word decides: "fix the rename" is about a bug."""
     for words in (goal, *earlier):
         found = {kind: re.search(rf"\b(?:{pattern})\b", words, re.IGNORECASE) for kind, pattern in KINDS.items()}

@@ -5,16 +5,16 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from pacenote.agent import instructions
-from pacenote.agent.consultation import MARGIN, too_long
 from pacenote.agent.history import shortened
+from pacenote.agent.model_caller import MARGIN, too_long
 from pacenote.agent.untrusted import marked, sendable, spoken
 from pacenote.chat import brief, reading, slash, surroundings
 from pacenote.chat.fitting import fitted, refuse_syntax_errors
 from pacenote.chat.fragments import refuse_fragment
-from pacenote.chat.proposal import Edit, NewFile, Proposal
+from pacenote.chat.proposal import EditProposal, FileProposal, Proposal
 from pacenote.chat.selection import Selection
-from pacenote.chat.slash import Command, Request
-from pacenote.chat.surroundings import Problem, Surroundings
+from pacenote.chat.slash import Command, UserMessage
+from pacenote.chat.surroundings import ChatContext, Problem
 from pacenote.config.schema import Settings
 from pacenote.context.index.corpus import Corpus
 from pacenote.errors import ActionError, PromptTooLongError
@@ -34,7 +34,7 @@ RECALLED_TURNS, LONGEST_RECALLED = 6, 600
 
 @dataclass
 class Turn:
-    request: Request
+    request: UserMessage
     asked: str  # the request as the model got it
     context: str
     answer: str = ""  # as the model wrote it
@@ -55,7 +55,7 @@ class Conversation:
         self._turns: list[Turn] = []
         self._noticed: set[str] = set()
 
-    def parse(self, message: str) -> Request:
+    def parse(self, message: str) -> UserMessage:
         """Raises ActionError for anything that should not even start a model."""
         if len(message) > LONGEST_MESSAGE:
             raise ActionError(f"The message is longer than the limit of {LONGEST_MESSAGE:,} characters.")
@@ -70,7 +70,7 @@ class Conversation:
         return request
 
     async def say(
-        self, request: Request, model: ChatModel, settings: Settings, corpus: Corpus, on_text: Callable[[str], None]
+        self, request: UserMessage, model: ChatModel, settings: Settings, corpus: Corpus, on_text: Callable[[str], None]
     ) -> Turn:
         """One that fails or is cancelled leaves no trace in the conversation."""
         while True:
@@ -92,7 +92,7 @@ class Conversation:
         self._turns += [turn] if turn.answer.strip() else []  # providers refuse an empty message
         return turn
 
-    def brief(self, request: Request) -> str:
+    def brief(self, request: UserMessage) -> str:
         said = [turn.request.words for turn in self._turns]
         goal = self._rendered(request) or next(filter(None, reversed(said)), "")
         selection, rows = self.selection, self.selection.rows if self.selection else range(0)
@@ -118,8 +118,8 @@ class Conversation:
         return self.brief(slash.parse(f"/{slash.AGENT} {goal}", self.templates))
 
     async def _prepare(
-        self, request: Request, model: ChatModel, settings: Settings, corpus: Corpus
-    ) -> tuple[Turn, Surroundings, ChatRequest]:
+        self, request: UserMessage, model: ChatModel, settings: Settings, corpus: Corpus
+    ) -> tuple[Turn, ChatContext, ChatRequest]:
         selection, name = self.selection, self.selection.name if self.selection else ""
         known = await instructions.load(self.files, (self.files.root / name).parents)
         system = sendable(self.templates.render("chat/system", pages=known.pages, has_selection=bool(selection)))
@@ -142,18 +142,18 @@ class Conversation:
                 break
         return turn, found, sent
 
-    def _rendered(self, request: Request) -> str:
+    def _rendered(self, request: UserMessage) -> str:
         selection = self.selection
         name, language = (selection.name, selection.language.name) if selection else ("", "")
         return self.templates.render(
             request.command.template, words=request.words, path=name, language=language
         ).strip()
 
-    def _mentions(self, request: Request) -> list[str]:
+    def _mentions(self, request: UserMessage) -> list[str]:
         requests = [*(turn.request for turn in self._turns), request]
         return list(dict.fromkeys(name for each in requests for name in surroundings.mentions(each.words)))
 
-    def _propose(self, turn: Turn, found: Surroundings, reply: Reply) -> None:
+    def _propose(self, turn: Turn, found: ChatContext, reply: Reply) -> None:
         snapshot, yields = found.snapshot, turn.request.command.yields
         if reply.truncated:
             turn.notices.append("The answer was cut off. Ask for less, or raise chat.max_tokens and context_tokens.")
@@ -170,10 +170,10 @@ class Conversation:
         if yields == "file" and not path:
             raise ActionError("The model did not name a file for it.")
         if yields == "file" or (path and not f"/{self.selection.name}".endswith(f"/{path}")):
-            proposal: Proposal = NewFile(self.files, path, block.text.split("\n"))
+            proposal: Proposal = FileProposal(self.files, path, block.text.split("\n"))
         else:
             written = fitted(block.text, snapshot, self.selection.language)
-            proposal = Edit(self.selection, snapshot, written)
+            proposal = EditProposal(self.selection, snapshot, written)
             refuse_fragment(written, snapshot, self.selection.language, turn.request.words)
             refuse_syntax_errors(written, snapshot, self.selection.language)
         if proposal.hunks:

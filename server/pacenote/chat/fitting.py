@@ -6,7 +6,7 @@ from itertools import takewhile
 
 from pacenote.chat.indenting import indented
 from pacenote.chat.selection import definitions, is_small
-from pacenote.chat.surroundings import Snapshot
+from pacenote.chat.surroundings import SelectionSnapshot
 from pacenote.context.languages import Language
 from pacenote.context.lexer import closes_block
 from pacenote.context.validity import syntax_errors
@@ -16,7 +16,7 @@ from pacenote.workspace.document import indentation
 AND_SO_ON = re.compile(r"\s*(?://|#|--|/\*|<!--)\s*(?:\.\.\.|…).*")
 
 
-def fitted(code: str, snapshot: Snapshot, language: Language) -> list[str]:
+def fitted(code: str, snapshot: SelectionSnapshot, language: Language) -> list[str]:
     lines, rows, selected = snapshot.lines, snapshot.rows, snapshot.selected
     known = definitions(lines, language)
     headings = {lines[each.rows.start].strip() for each in known if each.rows.start < rows.start < each.rows.stop}
@@ -39,12 +39,12 @@ def fitted(code: str, snapshot: Snapshot, language: Language) -> list[str]:
     return written
 
 
-def edited(snapshot: Snapshot, written: list[str]) -> list[str]:
+def edited(snapshot: SelectionSnapshot, written: list[str]) -> list[str]:
     """The whole document, with `written` in the selection's place."""
     return [*snapshot.lines[: snapshot.rows.start], *written, *snapshot.lines[snapshot.rows.stop :]]
 
 
-def refuse_syntax_errors(written: list[str], snapshot: Snapshot, language: Language) -> None:
+def refuse_syntax_errors(written: list[str], snapshot: SelectionSnapshot, language: Language) -> None:
     """Only in a file that has none, since mending one error can uncover others."""
     if _has_errors(edited(snapshot, written), language) and not _has_errors(snapshot.lines, language):
         raise ActionError("It would leave the file with a syntax error. Ask again, or select whole blocks.")
@@ -54,7 +54,9 @@ def _has_errors(lines: list[str], language: Language) -> bool:
     return is_small(lines) and syntax_errors("\n".join(lines), language) > 0
 
 
-def _without_repeats(written: list[str], snapshot: Snapshot, headings: set[str], language: Language) -> list[str]:
+def _without_repeats(
+    written: list[str], snapshot: SelectionSnapshot, headings: set[str], language: Language
+) -> list[str]:
     above, selected, below = map(_stripped, (snapshot.above, snapshot.selected, snapshot.below))
     head = _repeated(above, written, selected) or len(list(takewhile(lambda line: line.strip() in headings, written)))
     written = _stripped(written[head:])

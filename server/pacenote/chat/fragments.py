@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from pacenote.chat.fitting import edited
 from pacenote.chat.selection import definitions
-from pacenote.chat.surroundings import Snapshot
+from pacenote.chat.surroundings import SelectionSnapshot
 from pacenote.context.languages import Language
 from pacenote.context.lexer import literals, opens_block, scan
 from pacenote.context.lexicon import KEYWORDS
@@ -36,7 +36,7 @@ FEWEST_AT_AN_END = 3  # lines; fewer may go with a change of structure, as `fina
 
 
 @dataclass(frozen=True)
-class Rewrite:
+class CodeComparison:
     old: list[str]  # the lines of code, stripped and without comments
     new: list[str]
     alignment: Alignment
@@ -59,7 +59,7 @@ class Rewrite:
         return sum(len(gap.old) for gap in self.dropped if gap.top == 0 or gap.rows.stop == len(self.old))
 
 
-def refuse_fragment(written: list[str], snapshot: Snapshot, language: Language, request: str) -> None:
+def refuse_fragment(written: list[str], snapshot: SelectionSnapshot, language: Language, request: str) -> None:
     """`request` is the user's own words."""
     old, new = _code(snapshot.selected, language), _code(written, language)
     comments = _comments(written, language) - _comments(snapshot.selected, language)
@@ -68,7 +68,7 @@ def refuse_fragment(written: list[str], snapshot: Snapshot, language: Language, 
     if not old:
         return
     alignment = aligned(old, new)
-    rewrite = Rewrite(old, new, alignment, _dropped(old, new, alignment, language))
+    rewrite = CodeComparison(old, new, alignment, _dropped(old, new, alignment, language))
     adds_comments = bool(comments)
     gone = _names(old) - _names(new)
     names_what_goes = any(len(name) > 3 for name in gone & _names([request]))
@@ -121,7 +121,7 @@ def _takes_in_its_block(old: str, new: str, language: Language) -> bool:
     return opens_block(old, language) and not opens_block(new, language) and bool(_names([new]) - _names([old]))
 
 
-def _loses_a_value(rewrite: Rewrite, snapshot: Snapshot) -> bool:
+def _loses_a_value(rewrite: CodeComparison, snapshot: SelectionSnapshot) -> bool:
     """Whether a name is still used as before, while the line that first set it has gone."""
     gaps, known = rewrite.alignment.gaps, _names(snapshot.above)
     gone, fresh = {line for gap in gaps for line in gap.old}, [line for gap in gaps for line in gap.new]
@@ -137,7 +137,9 @@ def _loses_a_value(rewrite: Rewrite, snapshot: Snapshot) -> bool:
     return False
 
 
-def _loses_a_definition(rewrite: Rewrite, written: list[str], snapshot: Snapshot, language: Language) -> bool:
+def _loses_a_definition(
+    rewrite: CodeComparison, written: list[str], snapshot: SelectionSnapshot, language: Language
+) -> bool:
     """One that is renamed, or was used only here and has been inlined, is not lost."""
     texts = snapshot.lines, edited(snapshot, written)
     before, after = ({each.name for each in definitions(text, language)} for text in texts)
@@ -146,7 +148,7 @@ def _loses_a_definition(rewrite: Rewrite, written: list[str], snapshot: Snapshot
     return len(lost) > len(after - before)
 
 
-def _unbalances(written: list[str], snapshot: Snapshot, language: Language) -> bool:
+def _unbalances(written: list[str], snapshot: SelectionSnapshot, language: Language) -> bool:
     """In a language with no grammar, this is all that shows a block which has lost one of its ends."""
     if language.grammar or language.kind == "prose" or len(written) >= len(snapshot.selected):
         return False

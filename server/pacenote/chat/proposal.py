@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from pacenote.chat.selection import Selection
-from pacenote.chat.surroundings import Snapshot
+from pacenote.chat.surroundings import SelectionSnapshot
 from pacenote.errors import ActionError
 from pacenote.workspace import text
 from pacenote.workspace.changes import Change
@@ -17,7 +17,7 @@ CONTEXT_ROWS = 2
 
 
 @dataclass(eq=False)
-class Hunk:
+class ProposedHunk:
     change: Change
     state: Literal["open", "accepted", "rejected"] = "open"
 
@@ -26,10 +26,10 @@ class Proposal(ABC):
     def __init__(self, name: str, before: list[str], changes: list[Change]) -> None:
         self.name = name
         self.before = before
-        self.hunks = list(map(Hunk, changes))
+        self.hunks = list(map(ProposedHunk, changes))
 
     @property
-    def open(self) -> list[Hunk]:
+    def open(self) -> list[ProposedHunk]:
         return [hunk for hunk in self.hunks if hunk.state == "open"]
 
     @property
@@ -42,7 +42,7 @@ class Proposal(ABC):
     def diff(self) -> str:
         return text.diff_of_lines(self.before, self.after, (f"a/{self.name}", f"b/{self.name}"))
 
-    def diff_of(self, hunk: Hunk) -> str:
+    def diff_of(self, hunk: ProposedHunk) -> str:
         change, others = hunk.change, [other.change.rows for other in self.hunks if other is not hunk]
         top = max([change.top - CONTEXT_ROWS, 0, *(rows.stop for rows in others if rows.start < change.top)])
         stop = min([change.rows.stop + CONTEXT_ROWS, *(rows.start for rows in others if rows.start > change.top)])
@@ -54,13 +54,13 @@ class Proposal(ABC):
         )
         return "\n".join(sign + line for sign, lines in signed for line in lines).removesuffix("\n ")
 
-    async def accept(self, hunks: list[Hunk]) -> None:
+    async def accept(self, hunks: list[ProposedHunk]) -> None:
         """All of them or none."""
         await self._apply([hunk.change for hunk in hunks])
         for hunk in hunks:
             hunk.state = "accepted"
 
-    def reject(self, hunks: list[Hunk]) -> None:
+    def reject(self, hunks: list[ProposedHunk]) -> None:
         for hunk in hunks:
             hunk.state = "rejected"
 
@@ -68,8 +68,8 @@ class Proposal(ABC):
     async def _apply(self, changes: list[Change]) -> None: ...
 
 
-class Edit(Proposal):
-    def __init__(self, selection: Selection, snapshot: Snapshot, written: list[str]) -> None:
+class EditProposal(Proposal):
+    def __init__(self, selection: Selection, snapshot: SelectionSnapshot, written: list[str]) -> None:
         rows = snapshot.rows
         changes = text.vetted(snapshot.lines[rows.start : rows.stop], snapshot.selected, written)
         placed = [Change(rows.start + change.top, change.old, change.new) for change in changes]
@@ -90,7 +90,7 @@ class Edit(Proposal):
         return Change(now.start + change.top - held.start, change.old, change.new)
 
 
-class NewFile(Proposal):
+class FileProposal(Proposal):
     def __init__(self, files: Files, name: str, written: list[str]) -> None:
         self._files = files
         self._path = files.resolve(name, writing=True)

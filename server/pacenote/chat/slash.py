@@ -31,7 +31,7 @@ PLAIN = Command("", "chat/plain", "either", "")
 
 
 @dataclass(frozen=True)
-class Request:
+class UserMessage:
     command: Command
     words: str
 
@@ -50,18 +50,18 @@ def available(templates: Templates, steps: Sequence[Command] = ()) -> list[Comma
     return [*found.values(), *(step for step in steps if step.flag or step.name not in found)]
 
 
-def parse(message: str, templates: Templates, steps: Sequence[Command] = ()) -> Request:
+def parse(message: str, templates: Templates, steps: Sequence[Command] = ()) -> UserMessage:
     """A plain message may also start with a path, such as /etc/hosts."""
     if not message.strip():
         raise ActionError("The message is empty.")
     slashed = re.fullmatch(r"/([\w-]+)(?:\s+(.*))?", message.strip(), re.DOTALL)
     if slashed is None:
-        return Request(PLAIN, message.strip())
+        return UserMessage(PLAIN, message.strip())
     offered, (flag, *rest) = available(templates, steps), (slashed[2] or "").split(None, 1) or [""]
     if flagged := next((each for each in offered if each.flag and str(each) == f"/{slashed[1]} {flag}".lower()), None):
-        return Request(flagged, "".join(rest))
+        return UserMessage(flagged, "".join(rest))
     commands = {command.name: command for command in offered if not command.flag}
     if slashed[1].lower() not in commands:
         nearest = get_close_matches(slashed[1].lower(), commands, n=1, cutoff=0)[0]
         raise ActionError(f"There is no /{slashed[1]}; did you mean /{nearest}? There are /{', /'.join(commands)}.")
-    return Request(commands[slashed[1].lower()], slashed[2] or "")
+    return UserMessage(commands[slashed[1].lower()], slashed[2] or "")

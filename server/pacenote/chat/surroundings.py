@@ -38,7 +38,7 @@ class Problem:
 
 
 @dataclass(frozen=True)
-class Snapshot:
+class SelectionSnapshot:
     """The selection when the question was asked."""
 
     lines: list[str]  # of the whole document
@@ -50,8 +50,8 @@ class Snapshot:
 
 
 @dataclass
-class Surroundings:
-    snapshot: Snapshot | None = None
+class ChatContext:
+    snapshot: SelectionSnapshot | None = None
     problems: list[Problem] = field(default_factory=list)
     definitions: list[Excerpt] = field(default_factory=list)
     mentioned: list[Excerpt] = field(default_factory=list)
@@ -69,9 +69,9 @@ async def gather(
     names: Sequence[str],
     corpus: Corpus,
     tokens: int,
-) -> Surroundings:
+) -> ChatContext:
     """The selection comes first, then the files that were mentioned, and the rest only as far as there is room."""
-    found = Surroundings()
+    found = ChatContext()
     if selection:
         snapshot = found.snapshot = _snapshot(selection, files.origin_of(files.root / selection.name), tokens)
         near = (each for each in problems if snapshot.rows.start - 1 <= each.row <= snapshot.rows.stop)
@@ -97,7 +97,7 @@ async def gather(
     return found
 
 
-def _snapshot(selection: Selection, origin: Origin, tokens: int) -> Snapshot:
+def _snapshot(selection: Selection, origin: Origin, tokens: int) -> SelectionSnapshot:
     lines, rows = list(selection.document().lines), selection.rows
     size = count_tokens("\n".join(lines[rows.start : rows.stop])[: 8 * tokens + 8])
     if size > tokens:
@@ -107,7 +107,7 @@ def _snapshot(selection: Selection, origin: Origin, tokens: int) -> Snapshot:
     above, selected, below = seen[: rows.start - top], seen[rows.start - top : rows.stop - top], seen[rows.stop - top :]
     room = int(min(AROUND_SHARE * tokens, (tokens - size) / 2))
     above, below = _first(above[::-1][:ROWS_AROUND], room)[::-1], _first(below[:ROWS_AROUND], room)
-    return Snapshot(lines, rows, len(selection.changes), above, selected, below)
+    return SelectionSnapshot(lines, rows, len(selection.changes), above, selected, below)
 
 
 def _first(lines: list[str], tokens: int) -> list[str]:

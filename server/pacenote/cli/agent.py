@@ -19,7 +19,7 @@ from pacenote.cli.output import (
 
 if TYPE_CHECKING:
     from pacenote.agent.trajectory import Trajectory
-    from pacenote.cli.desk import Desk
+    from pacenote.cli.context import CommandContext
 
 
 def agent(
@@ -52,24 +52,24 @@ def agent(
 
 async def _run(task: str, flags: dict[str, Any], copy: Path | None, resume: str | None, as_json: bool) -> int:
     from pacenote.agent.trajectory import Trajectory
-    from pacenote.cli.desk import Desk
+    from pacenote.cli.context import CommandContext
     from pacenote.config.projects import project_here
 
-    async with Desk(project_here(), {"agent": flags}) as desk:
+    async with CommandContext(project_here(), {"agent": flags}) as desk:
         root = desk.files.root
         return await work(
             desk, Trajectory.find(resume, root) if resume else Trajectory.begin(root, copy), task, as_json
         )
 
 
-async def work(desk: "Desk", trajectory: "Trajectory", task: str, as_json: bool = False) -> int:
+async def work(desk: "CommandContext", trajectory: "Trajectory", task: str, as_json: bool = False) -> int:
     """Prints the report, even after Ctrl+C, and gives the exit code."""
     from pacenote.agent.report import report
-    from pacenote.agent.run import Run, check_workspace
+    from pacenote.agent.run import AgentRun, check_workspace
     from pacenote.cli.terminal import draw
 
     check_workspace(desk.files.root)
-    run = Run(trajectory, desk.files, desk.settings, await desk.model("agent"), desk.terminal)
+    run = AgentRun(trajectory, desk.files, desk.settings, await desk.model("agent"), desk.terminal)
     try:
         await run.work(task)
     finally:

@@ -31,12 +31,12 @@ def canary(
 
 
 async def _run(file: Path | None, url: str, flags: dict[str, Any]) -> int:
-    from pacenote.cli.desk import Desk
+    from pacenote.cli.context import CommandContext
     from pacenote.config.projects import project_here
     from pacenote.pipeline.canary import policy, prometheus, sources
     from pacenote.pipeline.canary.explain import explain
 
-    async with Desk(project_here(), {"pipeline": flags}) as desk:
+    async with CommandContext(project_here(), {"pipeline": flags}) as desk:
         step, limits, said = desk.step(), desk.settings.canary, ""
         try:
             metrics = sources.from_file(file) if file else await sources.from_prometheus(url, limits)

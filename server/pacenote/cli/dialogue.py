@@ -16,10 +16,10 @@ from pacenote.chat.brief import gaps
 from pacenote.chat.conversation import Conversation
 from pacenote.chat.proposal import Proposal
 from pacenote.chat.selection import FileBuffer, Selection
-from pacenote.chat.slash import Request
+from pacenote.chat.slash import UserMessage
 from pacenote.cli.agent import work
 from pacenote.cli.complete import INDEXING_SECONDS
-from pacenote.cli.desk import Desk
+from pacenote.cli.context import CommandContext
 from pacenote.cli.output import tell
 from pacenote.cli.terminal import draw, streaming, unless_interrupted
 from pacenote.context.index.corpus import Corpus
@@ -40,7 +40,7 @@ async def converse(message: str, location: str | None, model: str | None, *, app
     path = Path(os.path.abspath(place["file"])) if place else None  # noqa: PTH100 - resolve() would hide a link's name
     workspace = Workspace([Path.cwd()])
     root = workspace.root_of(path) or (path or Path()).parent
-    async with Desk(root, {"chat": {"model": model}, "pipeline": {"model": model}} if model else {}) as desk:
+    async with CommandContext(root, {"chat": {"model": model}, "pipeline": {"model": model}} if model else {}) as desk:
         selection = _select(desk.files, path.relative_to(root).as_posix(), place) if path and place else None
         dialogue = Dialogue(desk, Conversation(desk.files, selection, COMMANDS), apply, as_json)
         code = await dialogue.answer(message)
@@ -54,7 +54,7 @@ async def converse(message: str, location: str | None, model: str | None, *, app
 
 @dataclass
 class Dialogue:
-    desk: Desk
+    desk: CommandContext
     conversation: Conversation
     apply: bool
     as_json: bool
@@ -92,7 +92,7 @@ class Dialogue:
             print(json.dumps(result | {"brief": brief, "gaps": gaps(brief) if brief else []}))
         return await self._hand_off(brief) if brief and not self.as_json else None
 
-    async def _step(self, request: Request) -> dict[str, Any]:
+    async def _step(self, request: UserMessage) -> dict[str, Any]:
         step = self.desk.step()
         reply = await slash.carry_out(request, self.conversation, step)
         result = {"answer": reply.markdown.replace(inert.JOINER, ""), **step.as_json()}

@@ -15,7 +15,7 @@ from pacenote.errors import ActionError, trying_to
 from pacenote.lab.metrics import Metric
 
 if TYPE_CHECKING:
-    from pacenote.lab.runs import Run
+    from pacenote.lab.runs import RunResult
 
 app = typer.Typer(
     help="Find out whether a model, a prompt or a tool helps.", no_args_is_help=True, rich_markup_mode=None
@@ -46,7 +46,7 @@ def run(
         from pacenote.lab.experiment import Options, conduct
         from pacenote.lab.folder import PAGE
 
-    def show(done: int, planned: int, ended: "Run | None") -> None:
+    def show(done: int, planned: int, ended: "RunResult | None") -> None:
         bar.update(task, completed=done, total=planned)
         if ended is None:
             tell(f"{done} of {planned} runs are done. The dashboard: {(options.out / PAGE).resolve().as_uri()}")
@@ -76,7 +76,7 @@ def report(
     """Report on runs, from Pacenote or any other program. Exits with 3 if it is inconclusive."""
     with _refusing():
         from pacenote.lab.folder import RUNS
-        from pacenote.lab.reporting.page import Page
+        from pacenote.lab.reporting.page import Dashboard
         from pacenote.lab.statistics.analysis import analyse
         from pacenote.lab.study import of_file
 
@@ -84,7 +84,7 @@ def report(
     found = analyse(study)
     if html:
         with trying_to(f"write {html}"):
-            html.write_text(Page(folder).render(study, found), "utf-8", "replace")
+            html.write_text(Dashboard(folder).render(study, found), "utf-8", "replace")
     _conclude(found, as_json)
 
 

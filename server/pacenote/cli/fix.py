@@ -10,9 +10,9 @@ from pacenote.cli.patching import ApplyFlag, OutOption, SourceOption, make_patch
 from pacenote.errors import trying_to
 
 if TYPE_CHECKING:
-    from pacenote.cli.desk import Desk
+    from pacenote.cli.context import CommandContext
     from pacenote.pipeline.patches.patch import FileChange
-    from pacenote.pipeline.patches.result import Result
+    from pacenote.pipeline.patches.result import PatchResult
     from pacenote.pipeline.step import Step
 
 
@@ -39,11 +39,11 @@ def fix(
     from pacenote.pipeline.patches.publish import why_not_for
     from pacenote.pipeline.patches.result import TRAJECTORY
 
-    async def make(desk: "Desk", step: "Step", result: "Result") -> list["FileChange"]:
+    async def make(desk: "CommandContext", step: "Step", result: "PatchResult") -> list["FileChange"]:
         if event.current().run and (reason := why_not_for(event.current())):
             result.end("needless", reason)
             return []
-        order = fixing.Order(verify, await _log(log, run, step), agent, out and out / TRAJECTORY)
+        order = fixing.FixOptions(verify, await _log(log, run, step), agent, out and out / TRAJECTORY)
         return await fixing.fix(step, desk.files, order, desk.terminal, result)
 
     if not verify.strip():

@@ -36,13 +36,15 @@ def _told(name: str, marks: dict[str, Any]) -> Iterator[str]:
 
 
 async def _run(models: list[str | None], folders: list[Path], max_usd: float | None) -> dict[str, dict[str, Any]]:
-    from pacenote.cli.desk import Desk
+    from pacenote.cli.context import CommandContext
     from pacenote.config.projects import find_project
     from pacenote.pipeline import guidance
     from pacenote.pipeline.review.golden import load, mark
 
     cases, project, by_model = load(folders), find_project(Path.cwd()), {}
-    for desk in [Desk(project or Path.cwd(), {"pipeline": given(model=name, max_usd=max_usd)}) for name in models]:
+    for desk in [
+        CommandContext(project or Path.cwd(), {"pipeline": given(model=name, max_usd=max_usd)}) for name in models
+    ]:
         async with desk:
             step = desk.step()
             # As they are now, even in CI: a change to them is what is being measured.

@@ -21,7 +21,7 @@ def init(
 ) -> None:
     """Write a commented settings file. In a terminal, with no --provider, it asks what to use."""
     from pacenote.config import layers
-    from pacenote.config.mistakes import Layer, validate
+    from pacenote.config.mistakes import SettingsLayer, validate
     from pacenote.config.starter import STARTERS, starter_text
     from pacenote.workspace import disk
 
@@ -44,7 +44,7 @@ def init(
     name = name or (typer.prompt("Model", usual_name, err=True) if asks else usual_name)
     content = starter_text(provider, url.strip().rstrip("/"), name.strip()).encode(errors="replace")
     values = layers.parse(file, content).values
-    validate(values, [Layer("Nothing was written", values)])
+    validate(values, [SettingsLayer("Nothing was written", values)])
     real = Path(os.path.realpath(file))  # it is often a link into a repository of dotfiles
     with trying_to(f"write {file}"):
         real.parent.mkdir(parents=True, exist_ok=True)

@@ -36,13 +36,13 @@ def metrics(
 
 
 async def _run(days: int, limit: int) -> dict[str, Any]:
-    from pacenote.cli.desk import Desk
+    from pacenote.cli.context import CommandContext
     from pacenote.config.projects import project_here
     from pacenote.pipeline.github.client import ACTIONS_BOT, GitHub
     from pacenote.pipeline.metrics import gather, summary
 
     # Not the token's own login: people run this, about what their workflows have posted.
-    author = Desk(project_here(), {}).settings.pipeline.author or ACTIONS_BOT
+    author = CommandContext(project_here(), {}).settings.pipeline.author or ACTIONS_BOT
     async with GitHub() as github:
         figures = summary(await gather(github, author, days, limit, tell))
     if figures["pull_requests"] and not figures["reviewed"]:

@@ -24,7 +24,7 @@ def notes(
 
 async def _run(span: str, post: bool, flags: dict[str, Any], as_json: bool) -> None:
     from pacenote import inert
-    from pacenote.cli.desk import Desk
+    from pacenote.cli.context import CommandContext
     from pacenote.cli.terminal import draw
     from pacenote.pipeline import guidance
     from pacenote.pipeline.github.client import GitHub
@@ -32,7 +32,7 @@ async def _run(span: str, post: bool, flags: dict[str, Any], as_json: bool) -> N
     from pacenote.pipeline.repository import Repository
 
     repository = Repository.around(Path.cwd())
-    async with Desk(repository.root, {"pipeline": flags}) as desk, AsyncExitStack() as stack:
+    async with CommandContext(repository.root, {"pipeline": flags}) as desk, AsyncExitStack() as stack:
         step, happened = desk.step(), await asyncio.to_thread(history.gather, desk.files, span)
         tag = release.tag_of(repository, happened.end) if post else ""
         github = await stack.enter_async_context(GitHub()) if post else None

@@ -11,9 +11,9 @@ import typer
 from pacenote.cli.output import FAILURE, OUT_OF_BUDGET
 
 if TYPE_CHECKING:
-    from pacenote.cli.desk import Desk
+    from pacenote.cli.context import CommandContext
     from pacenote.pipeline.patches.patch import FileChange
-    from pacenote.pipeline.patches.result import Kind, Result
+    from pacenote.pipeline.patches.result import PatchKind, PatchResult
     from pacenote.pipeline.step import Step
 
 OutOption = Annotated[Path | None, typer.Option(metavar="FOLDER", help="Save the result here, for `pacenote publish`.")]
@@ -22,13 +22,13 @@ SourceOption = Annotated[
     list[str] | None, typer.Option("--source", metavar="PATTERN", help="Where a fix may write, as in .gitignore.")
 ]
 CODES = {"accepted": 0, "needless": 0, "inconclusive": OUT_OF_BUDGET, "budget": OUT_OF_BUDGET}
-Make = Callable[["Desk", "Step", "Result"], Awaitable[list["FileChange"]]]
+Make = Callable[["CommandContext", "Step", "PatchResult"], Awaitable[list["FileChange"]]]
 
 
 async def make_patch(
-    kind: "Kind", make: Make, flags: dict[str, Any], out: Path | None, apply: bool, as_json: bool
+    kind: "PatchKind", make: Make, flags: dict[str, Any], out: Path | None, apply: bool, as_json: bool
 ) -> int:
-    from pacenote.cli.desk import Desk
+    from pacenote.cli.context import CommandContext
     from pacenote.config.projects import project_here
     from pacenote.pipeline import guidance
     from pacenote.pipeline.github import event
@@ -38,8 +38,8 @@ async def make_patch(
 
     if out:
         result.clear(out)
-    async with Desk(project_here(), {"pipeline": flags}) as desk:
-        step, made = desk.step(), result.Result(kind, Repository(desk.files.root).find("HEAD") or "")
+    async with CommandContext(project_here(), {"pipeline": flags}) as desk:
+        step, made = desk.step(), result.PatchResult(kind, Repository(desk.files.root).find("HEAD") or "")
         try:
             step.pages = await guidance.load(desk.files, event.current().base, step.notice)
             if out and git.ask(desk.files.root, "status", "--porcelain"):
@@ -57,7 +57,7 @@ async def make_patch(
     return CODES.get(made.outcome, FAILURE)
 
 
-def _show(made: "Result", desk: "Desk", step: "Step", as_json: bool) -> None:
+def _show(made: "PatchResult", desk: "CommandContext", step: "Step", as_json: bool) -> None:
     from pacenote import inert
 
     accepted = made.patch if made.outcome == "accepted" else ""

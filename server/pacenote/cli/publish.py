@@ -10,7 +10,7 @@ from pacenote.cli.patching import SourceOption
 
 if TYPE_CHECKING:
     from pacenote.pipeline.patches.publish import Published
-    from pacenote.pipeline.patches.result import Kind
+    from pacenote.pipeline.patches.result import PatchKind
 
 
 def publish(
@@ -28,10 +28,10 @@ def publish(
     raise typer.Exit(FAILURE if published.outcome == "rejected" else 0)
 
 
-async def _run(folders: list[Path], only: "Kind | None", flags: dict[str, Any]) -> "Published":
+async def _run(folders: list[Path], only: "PatchKind | None", flags: dict[str, Any]) -> "Published":
     import os
 
-    from pacenote.cli.desk import Desk
+    from pacenote.cli.context import CommandContext
     from pacenote.pipeline.github import event
     from pacenote.pipeline.patches import publish as publishing
     from pacenote.pipeline.repository import Repository
@@ -39,8 +39,8 @@ async def _run(folders: list[Path], only: "Kind | None", flags: dict[str, Any]) 
     repository, target = Repository.around(Path.cwd()), event.current()
     if not target.commit:
         here = repository.commit("HEAD"), repository.text("branch", "--show-current")
-        target = event.Event(*here, os.environ.get("GITHUB_REPOSITORY", ""))
+        target = event.WorkflowEvent(*here, os.environ.get("GITHUB_REPOSITORY", ""))
     if not target.branch:
         fail("There is no branch for the pull request to go into. Check one out.", BAD_USAGE)
-    desk = Desk(repository.root, {"pipeline": flags})
+    desk = CommandContext(repository.root, {"pipeline": flags})
     return await publishing.publish(desk.files, desk.settings, folders, target, only)

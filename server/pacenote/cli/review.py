@@ -32,18 +32,20 @@ def review(
 async def _run(
     base: str | None, post: bool, pr: int | None, description: str, flags: dict[str, Any], as_json: bool
 ) -> int:
-    from pacenote.cli.desk import Desk
+    from pacenote.cli.context import CommandContext
     from pacenote.cli.terminal import draw
     from pacenote.pipeline import guidance
     from pacenote.pipeline.github import event
     from pacenote.pipeline.github.client import GitHub
     from pacenote.pipeline.repository import Repository
-    from pacenote.pipeline.review import posting, reviewer, subject
+    from pacenote.pipeline.review import change_set, posting, reviewer
 
-    async with Desk(Repository.around(Path.cwd()).root, {"pipeline": flags}) as desk:
+    async with CommandContext(Repository.around(Path.cwd()).root, {"pipeline": flags}) as desk:
         step, started_for = desk.step(), event.current()
         if not post:
-            found = await subject.of_working_tree(desk.files, base or (started_for.base if started_for.pull else None))
+            found = await change_set.of_working_tree(
+                desk.files, base or (started_for.base if started_for.pull else None)
+            )
             found.description = description or started_for.description
             step.pages = await guidance.load(desk.files, found.base, step.notice)
             result = await reviewer.review(step, found)

@@ -124,7 +124,7 @@ def _report(work: Coroutine[Any, Any, "Undoing"], as_json: bool) -> None:
 async def _undo(run: str, everything: bool) -> "Undoing":
     from pacenote.agent import undo as undoing
     from pacenote.agent.trajectory import Trajectory
-    from pacenote.cli.desk import Desk
+    from pacenote.cli.context import CommandContext
     from pacenote.config.projects import project_here
 
     async def choose(question: str, choices: dict[str, str]) -> str | None:
@@ -132,17 +132,17 @@ async def _undo(run: str, everything: bool) -> "Undoing":
             return next(iter(choices))
         return await desk.terminal.choose(question, choices) if desk.terminal.is_attended else None
 
-    desk = Desk(project_here(), {})
+    desk = CommandContext(project_here(), {})
     return await undoing.undo(Trajectory.find(run, desk.files.root), desk.files, choose)
 
 
 async def _redo(run: str) -> "Undoing":
     from pacenote.agent import undo as undoing
     from pacenote.agent.trajectory import LAST, Trajectory
-    from pacenote.cli.desk import Desk
+    from pacenote.cli.context import CommandContext
     from pacenote.config.projects import project_here
 
-    files = Desk(project_here(), {}).files
+    files = CommandContext(project_here(), {}).files
     return await undoing.redo(
         undoing.last_undone(files.root) if run == LAST else Trajectory.find(run, files.root), files
     )

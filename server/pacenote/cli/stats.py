@@ -8,7 +8,7 @@ import typer
 from pacenote.cli.output import JsonFlag
 
 if TYPE_CHECKING:
-    from pacenote.usage.report import Figures, Report
+    from pacenote.usage.report import Figures, UsageReport
 
 
 def stats(
@@ -29,7 +29,7 @@ def stats(
         print(f"Nothing was recorded {_span(days)}. Figures gather as you use Pacenote, if usage.enabled is true.")
 
 
-def _describe(report: "Report") -> str:
+def _describe(report: "UsageReport") -> str:
     total = report.total
     waits = ", ".join(f"{name} {value:,} ms" for name, value in total.latency_ms.items() if value is not None)
     unpriced = f"; {total.unpriced_requests:,} requests have no input_price and output_price"

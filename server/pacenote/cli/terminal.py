@@ -18,7 +18,7 @@ from rich.markdown import Markdown
 from rich.text import Text
 
 from pacenote import inert
-from pacenote.agent.events import Answered, Calling, Decision, Event, Noticed, Observed, Question
+from pacenote.agent.events import AgentEvent, Answered, Calling, Decision, Noticed, Observed, Question
 from pacenote.agent.steps import outcome_of
 from pacenote.cli.output import BAD_USAGE, FAILURE, OUT_OF_BUDGET, fail, show_progress, tell
 from pacenote.errors import ActionError, OutOfBudgetError, PacenoteError, SettingsError
@@ -26,13 +26,13 @@ from pacenote.status import Status
 
 DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
 PASTE_SECONDS = 0.02
-Result = TypeVar("Result")
+T = TypeVar("T")
 
 
-def carry_out(work: Coroutine[Any, Any, Result]) -> Result:
+def carry_out(work: Coroutine[Any, Any, T]) -> T:
     """Being terminated, or losing the terminal, ends it as tidily as Ctrl+C does."""
 
-    async def guarded() -> Result:
+    async def guarded() -> T:
         task = asyncio.current_task()
         assert task
         for name in ("SIGTERM", "SIGHUP"):
@@ -49,7 +49,7 @@ def carry_out(work: Coroutine[Any, Any, Result]) -> Result:
         fail("Stopped.", FAILURE)
 
 
-async def unless_interrupted(work: Coroutine[Any, Any, Result]) -> Result | None:
+async def unless_interrupted(work: Coroutine[Any, Any, T]) -> T | None:
     """Ctrl+C ends only this."""
     loop, task = asyncio.get_running_loop(), asyncio.create_task(work)
     usual = signal.signal(signal.SIGINT, lambda *_: loop.call_soon_threadsafe(task.cancel))
@@ -107,7 +107,7 @@ class Terminal:
         else:
             show_progress(Status(kind, message))
 
-    def show(self, event: Event) -> None:
+    def show(self, event: AgentEvent) -> None:
         match event:
             case Answered(text, calls) if text and calls:
                 self.write(text)

@@ -8,9 +8,9 @@ from pacenote.cli.output import JsonFlag, MaxUsdOption, ModelOption, given
 from pacenote.cli.patching import ApplyFlag, OutOption, make_patch
 
 if TYPE_CHECKING:
-    from pacenote.cli.desk import Desk
+    from pacenote.cli.context import CommandContext
     from pacenote.pipeline.patches.patch import FileChange
-    from pacenote.pipeline.patches.result import Result
+    from pacenote.pipeline.patches.result import PatchResult
     from pacenote.pipeline.step import Step
 
 
@@ -28,7 +28,7 @@ def tests(
     from pacenote.cli.terminal import carry_out
     from pacenote.pipeline.testing.writer import write_tests
 
-    async def make(desk: "Desk", step: "Step", result: "Result") -> list["FileChange"]:
+    async def make(desk: "CommandContext", step: "Step", result: "PatchResult") -> list["FileChange"]:
         name = desk.files.name_of(desk.files.resolve(os.path.relpath(file, desk.files.root)))
         return await write_tests(step, desk.files, name, "", result)
 

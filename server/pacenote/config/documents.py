@@ -8,13 +8,13 @@ from pydantic import ValidationError
 
 from pacenote.config import watched
 from pacenote.config.layers import parse
-from pacenote.config.schema import Table
+from pacenote.config.schema import SettingsTable
 from pacenote.errors import ActionError
 
-Shape = TypeVar("Shape", bound=Table)
+TableT = TypeVar("TableT", bound=SettingsTable)
 
 
-def load_table(file: Path, shape: type[Shape]) -> Shape:
+def load_table(file: Path, shape: type[TableT]) -> TableT:
     if not file.is_file():
         raise ActionError(f"There is no file {file}.")
     try:

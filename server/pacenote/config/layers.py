@@ -12,7 +12,7 @@ from typing import Any
 import platformdirs
 
 from pacenote.config import REPOSITORY_FILE, trust, watched
-from pacenote.config.mistakes import Layer, check_keys, validate
+from pacenote.config.mistakes import SettingsLayer, check_keys, validate
 from pacenote.config.projects import is_project
 from pacenote.config.schema import PrivacySettings, Settings
 from pacenote.errors import SettingsError
@@ -78,15 +78,15 @@ class Configuration:
     def _read(self, root: Path | None, outer: list[Path]) -> Loaded:
         """What an outer project excludes or turns off holds within it too. Its patterns start at its own root."""
         user = parse(self._user_file, watched.read_bytes(self._user_file))
-        overrides = [Layer(origin, values) for origin, values in self._overrides.items()]
+        overrides = [SettingsLayer(origin, values) for origin, values in self._overrides.items()]
         around = {folder: _untrusted(_repository_layer(folder)[0])[0] for folder in outer}
         excluded = {folder: _excluded_by([user, layer, *overrides]) for folder, layer in around.items()}
-        inherited = [Layer(each.origin, each.values | {"privacy": {}}) for each in around.values()]
-        own, notice = self._own(root) if root else (Layer("", {}), "")
+        inherited = [SettingsLayer(each.origin, each.values | {"privacy": {}}) for each in around.values()]
+        own, notice = self._own(root) if root else (SettingsLayer("", {}), "")
         settings = _settings([user, *inherited, own, *overrides])
         return Loaded(settings.model_copy(update={"privacy": settings.privacy.within(excluded)}), notice)
 
-    def _own(self, root: Path) -> tuple[Layer, str]:
+    def _own(self, root: Path) -> tuple[SettingsLayer, str]:
         file, (layer, content) = root / REPOSITORY_FILE, _repository_layer(root)
         if not self._restricted and trust.is_trusted(file, content):
             return layer, ""
@@ -95,31 +95,31 @@ class Configuration:
         return layer, f"Ignoring {', '.join(refused)} in {file} until you {remedy}." if refused else ""
 
 
-def _repository_layer(root: Path) -> tuple[Layer, bytes]:
+def _repository_layer(root: Path) -> tuple[SettingsLayer, bytes]:
     content = watched.read_bytes(root / REPOSITORY_FILE)
     return parse(root / REPOSITORY_FILE, content), content
 
 
-def _untrusted(layer: Layer) -> tuple[Layer, list[str]]:
+def _untrusted(layer: SettingsLayer) -> tuple[SettingsLayer, list[str]]:
     check_keys(layer)
     harmless, refused = trust.harmless_part(layer.values)
-    return Layer(layer.origin, harmless), refused
+    return SettingsLayer(layer.origin, harmless), refused
 
 
-def _excluded_by(layers: list[Layer]) -> list[str]:
-    tables = [Layer(each.origin, {"privacy": each.values.get("privacy", {})}) for each in layers]
+def _excluded_by(layers: list[SettingsLayer]) -> list[str]:
+    tables = [SettingsLayer(each.origin, {"privacy": each.values.get("privacy", {})}) for each in layers]
     return _settings(tables).privacy.exclude
 
 
-def _settings(layers: list[Layer]) -> Settings:
+def _settings(layers: list[SettingsLayer]) -> Settings:
     return validate(reduce(_merge, (layer.values for layer in layers)), layers)
 
 
-def parse(file: Path, content: bytes) -> Layer:
+def parse(file: Path, content: bytes) -> SettingsLayer:
     text = watched.decode(file, content)
     try:
         if not LONG_KEY.search(text) and _depth(values := tomllib.loads(text)) <= DEEPEST:
-            return Layer(str(file), values)
+            return SettingsLayer(str(file), values)
     except tomllib.TOMLDecodeError as error:
         raise SettingsError(f"{file} is not valid TOML: {error}.") from None
     except RecursionError:

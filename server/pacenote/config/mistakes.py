@@ -16,20 +16,20 @@ from pacenote.config.schema import (
     ProviderName,
     Purpose,
     Settings,
-    Table,
+    SettingsTable,
 )
 from pacenote.errors import SettingsError
 
-Key = Sequence[str | int]
+KeyPath = Sequence[str | int]
 
 
 @dataclass(frozen=True)
-class Layer:
+class SettingsLayer:
     origin: str
     values: dict[str, Any]
 
 
-def check_keys(layer: Layer) -> None:
+def check_keys(layer: SettingsLayer) -> None:
     """Needs no other layer, so a misspelt exclusion is caught even in a file that is mostly ignored."""
     try:
         Settings.model_validate(layer.values)
@@ -38,7 +38,7 @@ def check_keys(layer: Layer) -> None:
             raise _mistake(key, f"is not a setting; did you mean {_nearest_key(key)}?", [layer]) from None
 
 
-def validate(merged: dict[str, Any], layers: list[Layer]) -> Settings:
+def validate(merged: dict[str, Any], layers: list[SettingsLayer]) -> Settings:
     for layer in layers:
         check_keys(layer)
     try:
@@ -63,12 +63,12 @@ def validate(merged: dict[str, Any], layers: list[Layer]) -> Settings:
     return settings
 
 
-def _mistake(key: Key, problem: str, layers: list[Layer]) -> SettingsError:
+def _mistake(key: KeyPath, problem: str, layers: list[SettingsLayer]) -> SettingsError:
     culprit = max(reversed(layers), key=lambda layer: _depth_reached(layer.values, key))
     return SettingsError(f"{culprit.origin}: {'.'.join(map(str, key))} {problem}")
 
 
-def _depth_reached(values: object, key: Key) -> int:
+def _depth_reached(values: object, key: KeyPath) -> int:
     if key and isinstance(values, dict) and key[0] in values:
         return 1 + _depth_reached(values[key[0]], key[1:])
     return 0
@@ -82,7 +82,7 @@ def _nearest(word: str, choices: Iterable[str]) -> str:
     return get_close_matches(word.lower(), list(choices), n=1, cutoff=0)[0]
 
 
-def _nearest_key(key: Key) -> str:
+def _nearest_key(key: KeyPath) -> str:
     *table, name = map(str, key)
     valid = list(_valid_keys(table[1] if table[1:] else "NAME"))
     siblings = [path[-1] for path in valid if path[:-1] == table]
@@ -93,7 +93,7 @@ def _nearest_key(key: Key) -> str:
 def _valid_keys(table_name: str) -> Iterator[list[str]]:
     for name, field in Settings.model_fields.items():
         yield [name]
-        if isinstance(field.default, Table):
+        if isinstance(field.default, SettingsTable):
             yield from ([name, key] for key in type(field.default).model_fields)
     yield from (["models", table_name, key] for key in ModelSettings.model_fields)
     yield from (["mcp", table_name, key] for key in McpSettings.model_fields)

@@ -98,16 +98,16 @@ Pattern = Annotated[str, AfterValidator(_pattern)]
 Address = Annotated[str, AfterValidator(_address)]
 BaseAddress = Annotated[Address, AfterValidator(lambda url: url.rstrip("/"))]
 Variable = Annotated[str, AfterValidator(_variable)]
-Query = Annotated[str, AfterValidator(_query)]
+PrometheusQuery = Annotated[str, AfterValidator(_query)]
 Track = Annotated[str, AfterValidator(_track)]
 Purpose = Literal["chat", "agent", "pipeline"]  # each is a table with a `model`
 
 
-class Table(BaseModel):
+class SettingsTable(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, strict=True)
 
 
-class ModelSettings(Table):
+class ModelSettings(SettingsTable):
     provider: Annotated[ProviderName, BeforeValidator(_lower)]
     url: BaseAddress = ""
     name: str = ""
@@ -140,7 +140,7 @@ class ModelSettings(Table):
         return self
 
 
-class CompletionSettings(Table):
+class CompletionSettings(SettingsTable):
     model: str = DEFAULT_PRESET
     automatic: bool = True
     in_comments: bool = True
@@ -155,12 +155,12 @@ class CompletionSettings(Table):
     max_tokens: int = Field(default=256, ge=1, le=4096)
 
 
-class ChatSettings(Table):
+class ChatSettings(SettingsTable):
     model: str = ""  # until one is chosen, CHAT_PRESET is offered
     max_tokens: int = Field(default=8192, ge=16)
 
 
-class AgentSettings(Table):
+class AgentSettings(SettingsTable):
     model: str = ""  # chat's
     max_turns: int = Field(default=50, ge=1)
     max_tokens: int = Field(default=2_000_000, ge=1)
@@ -178,7 +178,7 @@ class AgentSettings(Table):
     searxng_url: BaseAddress = ""
 
 
-class PipelineSettings(Table):
+class PipelineSettings(SettingsTable):
     model: str = ""  # chat's
     max_tokens: int = Field(default=500_000, ge=1)
     max_usd: float | None = Field(default=None, gt=0, allow_inf_nan=False)
@@ -192,15 +192,15 @@ class PipelineSettings(Table):
     author: str = ""  # the login that posts, where the token cannot say
 
 
-class CanarySettings(Table):
+class CanarySettings(SettingsTable):
     min_requests_per_second: float = Field(default=2, ge=0, allow_inf_nan=False)
     max_error_rate: float = Field(default=0.01, ge=0, le=1)
     max_error_increase: float = Field(default=0.005, ge=0, le=1)
     max_p99_ratio: float = Field(default=1.25, gt=0, allow_inf_nan=False)
     window: Annotated[str, AfterValidator(_duration)] = "5m"
-    requests_query: Query = 'sum(rate(http_requests_total{track="$track"}[$window]))'
-    errors_query: Query = 'sum(rate(http_requests_total{track="$track",code=~"5.."}[$window]))'
-    p99_query: Query = (
+    requests_query: PrometheusQuery = 'sum(rate(http_requests_total{track="$track"}[$window]))'
+    errors_query: PrometheusQuery = 'sum(rate(http_requests_total{track="$track",code=~"5.."}[$window]))'
+    p99_query: PrometheusQuery = (
         'histogram_quantile(0.99, sum by (le) (rate(http_request_duration_seconds_bucket{track="$track"}[$window])))'
     )
     canary_track: Track = "canary"
@@ -208,7 +208,7 @@ class CanarySettings(Table):
     token_env: Variable = ""
 
 
-class McpSettings(Table):
+class McpSettings(SettingsTable):
     command: list[str] = []
     url: Address = ""
     env: list[Variable] = []
@@ -222,7 +222,7 @@ class McpSettings(Table):
         return self
 
 
-class PrivacySettings(Table):
+class PrivacySettings(SettingsTable):
     exclude: list[Pattern] = []
     allow: list[Pattern] = []
     _outer: dict[Path, list[str]] = PrivateAttr(default_factory=dict)
@@ -238,11 +238,11 @@ class PrivacySettings(Table):
         return copy
 
 
-class UsageSettings(Table):
+class UsageSettings(SettingsTable):
     enabled: bool = True
 
 
-class Settings(Table):
+class Settings(SettingsTable):
     version: Literal[1] = 1
     completion: CompletionSettings = CompletionSettings()
     chat: ChatSettings = ChatSettings()

@@ -32,14 +32,14 @@ NOT_DELIMITERS = (
 )
 
 
-class Pair(NamedTuple):
+class DelimiterPair(NamedTuple):
     opener: str
     start: int  # the opener's offset
     end: int  # the closer's
 
 
-def pairs(text: str, language: Language) -> list[Pair]:
-    found: list[Pair] = []
+def pairs(text: str, language: Language) -> list[DelimiterPair]:
+    found: list[DelimiterPair] = []
     stack: list[tuple[str, int]] = []
     for token in _pattern(language).finditer(text):
         mark, at = token[0], token.start()
@@ -51,7 +51,7 @@ def pairs(text: str, language: Language) -> list[Pair]:
         elif token.lastgroup is None:
             continue
         elif token.lastgroup != "opener" and (level := _level_closed_by(mark, stack)) is not None:
-            found.append(Pair(*stack[level], at))
+            found.append(DelimiterPair(*stack[level], at))
             del stack[level:]
         elif token.lastgroup == "opener" or (token.lastgroup == "either" and _can_open(token)):
             stack.append((mark, at))

@@ -10,8 +10,8 @@ from pacenote.context.languages import Language
 from pacenote.context.lexer import code_of
 from pacenote.context.syntax import parse, rows_of, text_of
 
-Kind = Literal["class", "function", "value"]
-KINDS: dict[Kind, str] = {
+SymbolKind = Literal["class", "function", "value"]
+KINDS: dict[SymbolKind, str] = {
     "class": """class_definition class_declaration abstract_class_declaration interface_declaration enum_declaration
         record_declaration struct_declaration trait_declaration type_alias_declaration type_spec struct_item enum_item
         trait_item impl_item class_specifier struct_specifier enum_specifier class module""",
@@ -37,7 +37,7 @@ MOST_COMMENTS = 200  # above one definition; each step to a sibling costs as muc
 
 class Symbol(NamedTuple):
     name: str
-    kind: Kind
+    kind: SymbolKind
     owner: str  # the class that it is a member of
     rows: range
     signature: str  # on one line, without the body
@@ -102,7 +102,7 @@ def _outermost(node: Node) -> Node:
     return node
 
 
-def _signature(node: Node, outermost: Node, kind: Kind, language: Language, source: bytes) -> str:
+def _signature(node: Node, outermost: Node, kind: SymbolKind, language: Language, source: bytes) -> str:
     body = node.child_by_field_name("body")
     head = source[outermost.start_byte : body.start_byte if body else node.end_byte][:2000].decode(errors="ignore")
     if not body and (kind != "function" or node.type in ("method", "function_declaration")):

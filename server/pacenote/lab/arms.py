@@ -10,7 +10,7 @@ from typing import Any
 from pacenote.agent.run import ToolName
 from pacenote.config import watched
 from pacenote.config.layers import parse, user_file
-from pacenote.config.mistakes import Layer, validate
+from pacenote.config.mistakes import SettingsLayer, validate
 from pacenote.config.schema import NO_MODEL, PrivacySettings, Settings
 from pacenote.errors import ActionError
 from pacenote.lab.bundle import Bundle, digest, pack
@@ -45,8 +45,8 @@ def resolve(spec: Spec, name: str, file: Path) -> Arm:
     own, folder = spec.arms[name], file.parent.resolve()
     layers = [parse(user_file(), watched.read_bytes(user_file()))]
     layers += [
-        Layer(f"{file}, in [settings]", spec.settings),
-        Layer(f"{file}, in [arms.{name}.settings]", own.settings),
+        SettingsLayer(f"{file}, in [settings]", spec.settings),
+        SettingsLayer(f"{file}, in [arms.{name}.settings]", own.settings),
     ]
     values: dict[str, Any] = {}
     for layer in layers:

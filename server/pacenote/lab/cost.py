@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pacenote.config.schema import ModelSettings, Settings
 from pacenote.errors import SettingsError
 from pacenote.lab.design import Design
-from pacenote.lab.runs import Key
+from pacenote.lab.runs import RunKey
 from pacenote.models import providers
 from pacenote.models.chat_model import HOSTED_WINDOW
 
@@ -32,7 +32,7 @@ def require_prices(design: Design) -> None:
             raise SettingsError(f"--max-usd needs the cost of every arm, and arms.{name} {lack}.")
 
 
-def forecast(design: Design, waiting: Iterable[Key], max_usd: float | None) -> str:
+def forecast(design: Design, waiting: Iterable[RunKey], max_usd: float | None) -> str:
     """Empty if those runs are free."""
     runs = Counter(arm for _, arm, _ in waiting)
     costs = {arm: most_a_run(design, arm) for arm in design.arms if runs[arm]}

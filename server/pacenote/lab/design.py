@@ -14,7 +14,7 @@ from pacenote.config.layers import Configuration
 from pacenote.errors import ActionError
 from pacenote.lab import arms
 from pacenote.lab.arms import Arm
-from pacenote.lab.runs import Key
+from pacenote.lab.runs import RunKey
 from pacenote.lab.scenarios import gaps, tasks
 from pacenote.lab.scenarios.gaps import Gap
 from pacenote.lab.scenarios.tasks import Task
@@ -41,7 +41,7 @@ class Design:
         ]
         return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
 
-    def schedule(self) -> Iterator[Key]:
+    def schedule(self) -> Iterator[RunKey]:
         """A block is one repetition of one scenario. Its arms run side by side in time, so drift favours none."""
         rng = random.Random(self.spec.seed)
         for repetition in range(1, self.spec.repetitions + 1):

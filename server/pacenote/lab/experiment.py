@@ -10,11 +10,11 @@ from pathlib import Path
 from pacenote.agent.sandbox.bubblewrap import why_missing
 from pacenote.errors import ActionError
 from pacenote.lab import cost, design, study
-from pacenote.lab.folder import PAGE, Folder, Plan
-from pacenote.lab.reporting.page import Page
+from pacenote.lab.folder import PAGE, Plan, ResultsFolder
+from pacenote.lab.reporting.page import Dashboard
 from pacenote.lab.running import cluster, local
 from pacenote.lab.running.runner import Runner
-from pacenote.lab.runs import Run
+from pacenote.lab.runs import RunResult
 from pacenote.lab.statistics.analysis import analyse
 from pacenote.models.base import Json
 
@@ -34,7 +34,7 @@ class Options:
 async def conduct(
     file: Path,
     options: Options,
-    on_progress: Callable[[int, int, Run | None], None],
+    on_progress: Callable[[int, int, RunResult | None], None],
     tell: Callable[[str], None] = lambda _: None,
 ) -> Json:
     """Gives the report. `on_progress` gets the runs done and planned: once at the start, then with each that ends."""
@@ -54,8 +54,8 @@ async def conduct(
             redraw(is_live=True)
             await asyncio.sleep(max(REDRAW_SECONDS, LEISURE * (time.monotonic() - started)))
 
-    folder = Folder(options.out.resolve())
-    designed, page = design.load(file, [folder.root]), Page(folder)
+    folder = ResultsFolder(options.out.resolve())
+    designed, page = design.load(file, [folder.root]), Dashboard(folder)
     if designed.spec.scenarios and not options.scheduler and (missing := why_missing()):
         raise ActionError(f"{missing} Validators run code that a model wrote, and never without one.")
     if options.max_usd is not None:

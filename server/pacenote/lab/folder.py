@@ -17,7 +17,7 @@ from pydantic import BaseModel
 from pacenote.errors import ActionError, PacenoteError, trying_to
 from pacenote.lab import runs
 from pacenote.lab.metrics import Metric
-from pacenote.lab.runs import Key, Run
+from pacenote.lab.runs import RunKey, RunResult
 from pacenote.models.base import Json
 from pacenote.workspace import disk
 
@@ -44,7 +44,7 @@ class Plan(BaseModel):
 
 
 @dataclass(frozen=True)
-class Folder:
+class ResultsFolder:
     root: Path
 
     def plan(self) -> Plan | None:
@@ -78,7 +78,7 @@ class Folder:
         finally:
             lock.release()
 
-    def resume(self, *, retry_errors: bool) -> list[Run]:
+    def resume(self, *, retry_errors: bool) -> list[RunResult]:
         """The runs that have finished. A line that a kill cut short is taken off, so that the next starts clean."""
         self._extend(RUNS, [])
         finished = runs.read(self.root / RUNS)[0]
@@ -98,10 +98,10 @@ class Folder:
         """In dollars, with the runs that have been or will be repeated."""
         return sum(run.usd or 0 for name in (RUNS, ERRORS, UNFINISHED) for run in self._runs_in(name))
 
-    def note_unfinished(self, run: Run) -> None:
+    def note_unfinished(self, run: RunResult) -> None:
         self._extend(UNFINISHED, [run])
 
-    def append(self, run: Run) -> None:
+    def append(self, run: RunResult) -> None:
         """Wholly or not at all, since another run may end, and find room, before a full disk has stopped them all."""
         with self._writing(), (self.root / RUNS).open("ab", buffering=0) as stream:
             end, rest = stream.tell(), _line(run).encode()
@@ -113,11 +113,11 @@ class Folder:
                 raise
             os.fsync(stream.fileno())
 
-    def events_of(self, key: Key) -> Path:
+    def events_of(self, key: RunKey) -> Path:
         """A trajectory."""
         return self.root / "events" / f"{name_of(key)}.jsonl"
 
-    def note(self, key: Key, event: Json) -> None:
+    def note(self, key: RunKey, event: Json) -> None:
         """A run that starts again replaces what it had recorded."""
         with self._writing():
             self.events_of(key).parent.mkdir(exist_ok=True)
@@ -127,10 +127,10 @@ class Folder:
     def write(self, name: str, text: str) -> None:
         disk.write(self.root, self.root / name, disk.Stored(text.encode(errors="replace")))
 
-    def _runs_in(self, name: str) -> list[Run]:
+    def _runs_in(self, name: str) -> list[RunResult]:
         return runs.read(self.root / name)[0] if (self.root / name).exists() else []
 
-    def _extend(self, name: str, more: list[Run]) -> None:
+    def _extend(self, name: str, more: list[RunResult]) -> None:
         file = self.root / name
         with self._writing():
             content = file.read_bytes() if file.exists() else b""
@@ -143,13 +143,13 @@ class Folder:
         return trying_to(f"write to {self.root}", PacenoteError)
 
 
-def name_of(key: Key) -> str:
+def name_of(key: RunKey) -> str:
     """The hash tells apart runs that differ only in what a file's name cannot hold."""
     words = re.sub(r"[^\w.-]+", "_", f"{key[0][-60:]}-{key[1][:40]}-{key[2]}", flags=re.ASCII)
     return f"{words}-{hashlib.sha256(json.dumps(key).encode()).hexdigest()[:8]}"
 
 
-def _line(run: Run) -> str:
+def _line(run: RunResult) -> str:
     return json.dumps(run.model_dump()) + "\n"
 
 

@@ -13,22 +13,22 @@ from pacenote.pipeline.answers import AnyCase, Text
 
 VERSION = 1
 MOST_LINES, MOST_BYTES = 200_000, 100_000_000
-Outcome = Literal["success", "failure", "timeout", "error"]
+RunOutcome = Literal["success", "failure", "timeout", "error"]
 # Other programs write NaN for a figure that they lack.
 Figure = Annotated[
     Annotated[float, Field(ge=0, le=1e15)] | None, BeforeValidator(lambda value: None if value != value else value)
 ]
-Key = tuple[str, str, int]
+RunKey = tuple[str, str, int]
 
 
-class Run(BaseModel):
+class RunResult(BaseModel):
     model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True)
 
     version: int = VERSION
     scenario: Annotated[Text, Field(min_length=1)]
     arm: Annotated[Text, Field(min_length=1)]
     repetition: int
-    outcome: Annotated[Outcome, AnyCase]
+    outcome: Annotated[RunOutcome, AnyCase]
     seconds: Figure = None
     tokens: Figure = None
     usd: Figure = None
@@ -38,7 +38,7 @@ class Run(BaseModel):
     reason: Text = ""
 
     @property
-    def key(self) -> Key:
+    def key(self) -> RunKey:
         return self.scenario, self.arm, self.repetition
 
     @property
@@ -49,7 +49,7 @@ class Run(BaseModel):
         return float(self.outcome == "success") if metric == "success" else getattr(self, metric)
 
 
-def read(file: Path) -> tuple[list[Run], list[str]]:
+def read(file: Path) -> tuple[list[RunResult], list[str]]:
     """With notices. A last line that a kill cut short is passed over."""
     with trying_to(f"read {file}"), file.open("rb") as stream:
         content = stream.read(MOST_BYTES + 1)
@@ -75,14 +75,14 @@ def read(file: Path) -> tuple[list[Run], list[str]]:
     return runs, notices
 
 
-def _parsed(line: str, place: str) -> Run:
+def _parsed(line: str, place: str) -> RunResult:
     fields = json.loads(line)
     if isinstance(fields, dict):
         fields = {key.lower(): value for key, value in fields.items()}
         if str(fields.get("version", VERSION)) != str(VERSION):
             raise ActionError(f"{place} has version {fields['version']}, which needs a later Pacenote.")
     try:
-        return Run.model_validate(fields)
+        return RunResult.model_validate(fields)
     except ValidationError as failure:
         error = failure.errors()[0]
         raise ActionError(f"{place}: {'.'.join(map(str, error['loc'][:1])) or 'a run'}: {error['msg']}.") from None

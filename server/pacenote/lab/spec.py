@@ -5,14 +5,14 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, model_validator
 
 from pacenote.agent.run import ToolName
-from pacenote.config.schema import Table
+from pacenote.config.schema import SettingsTable
 from pacenote.lab.metrics import Metric
 from pacenote.pipeline.answers import AnyCase
 
 MOST_ALTERNATIVES = 10
 
 
-class ArmSpec(Table):
+class ArmSpec(SettingsTable):
     settings: dict[str, Any] = {}  # noqa: RUF012 - pydantic copies these
     prompts: str = ""  # a folder of templates
     instructions: str | None = None  # a file to be the root's AGENTS.md; "" for no instructions at all
@@ -26,18 +26,18 @@ class ArmSpec(Table):
         return self
 
 
-class HolesSpec(Table):
+class HolesSpec(SettingsTable):
     project: str
     count: int = Field(default=50, ge=1, le=10_000)
     lines: int = Field(default=1, ge=1, le=20)
 
 
-class HumanEvalSpec(Table):
+class HumanEvalSpec(SettingsTable):
     file: str
     count: int = Field(default=1000, ge=1)
 
 
-class Spec(Table):
+class Spec(SettingsTable):
     version: Literal[1] = 1
     control: str
     primary: Annotated[Metric, AnyCase] = "success"

@@ -4,21 +4,21 @@ from pathlib import Path
 
 from pacenote.errors import ActionError
 from pacenote.lab import runs
-from pacenote.lab.folder import RUNS, Folder, Plan
+from pacenote.lab.folder import RUNS, Plan, ResultsFolder
 from pacenote.lab.metrics import Metric
-from pacenote.lab.runs import Run
+from pacenote.lab.runs import RunResult
 from pacenote.lab.statistics.analysis import Study
 
 MOST_ARMS = 100  # each is compared over all the runs, and is a column of the dashboard
 
 
-def as_planned(plan: Plan, finished: list[Run], notices: list[str]) -> Study:
+def as_planned(plan: Plan, finished: list[RunResult], notices: list[str]) -> Study:
     return Study(plan.name, list(finished), plan.control, plan.primary, plan.arms, plan.scenarios, plan.size, notices)
 
 
-def of_file(file: Path, control: str | None, primary: Metric | None) -> tuple[Study, Folder | None]:
+def of_file(file: Path, control: str | None, primary: Metric | None) -> tuple[Study, ResultsFolder | None]:
     """Runs from any program will do. Those in one of our folders are held to its plan."""
-    folder = Folder(file.parent.resolve())
+    folder = ResultsFolder(file.parent.resolve())
     plan = folder.plan() if file.name == RUNS else None
     found, notices = runs.read(file)
     arms = list(dict.fromkeys([*(plan.arms if plan else ()), *(run.arm for run in found)]))

@@ -13,7 +13,7 @@ from pacenote.workspace.document import Document
 COMMAND = "pacenote.codeAction"
 TYPED = re.compile(r"@pacenote[:,]?\s+(.+?)\s*(?:\*/|-->)?\s*$", re.IGNORECASE)
 MOST_SEARCHED_ROWS = 500
-Offer = tuple[str, dict[str, Any]]
+CommandOffer = tuple[str, dict[str, Any]]
 
 
 async def code_actions(ls: Server, params: types.CodeActionParams) -> list[types.CodeAction]:
@@ -59,7 +59,7 @@ def dismiss_finding(ls: Server, *arguments: str) -> None:
     ls.findings.dismiss(arguments[0])
 
 
-def _pending(ls: Server) -> Iterator[Offer]:
+def _pending(ls: Server) -> Iterator[CommandOffer]:
     for chat, thread in ls.chats.open.items() if ls.chats else ():
         if thread.task:
             yield "Stop", {"chat": chat}
@@ -67,7 +67,7 @@ def _pending(ls: Server) -> Iterator[Offer]:
             yield action.title, {"chat": chat, "action": action.id}
 
 
-def _typed(ls: Server, document: Document, span: types.Range, about: dict[str, Any]) -> Iterator[Offer]:
+def _typed(ls: Server, document: Document, span: types.Range, about: dict[str, Any]) -> Iterator[CommandOffer]:
     """A comment such as `# @pacenote why is this slow?`."""
     lines = document.lines[span.start.line : span.end.line + 1][:MOST_SEARCHED_ROWS]
     if typed := next(filter(None, (TYPED.search(line[-1000:]) for line in lines)), None):

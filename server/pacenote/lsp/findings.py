@@ -49,7 +49,7 @@ class Marked:
                 mark.row += part.added_rows * (mark.row >= part.top)
 
 
-class Findings:
+class FindingDiagnostics:
     def __init__(self, ls: "Server") -> None:
         self._ls = ls
         self._files: dict[Path, Marked] = {}  # by real path

@@ -10,8 +10,8 @@ from lsprotocol import types
 from pygls.lsp.server import LanguageServer
 
 from pacenote import __version__
-from pacenote.completion.next_edit.history import History
-from pacenote.lsp.findings import Findings
+from pacenote.completion.next_edit.history import EditHistory
+from pacenote.lsp.findings import FindingDiagnostics
 from pacenote.lsp.protocol import Protocol
 from pacenote.status import Status, StatusBoard
 from pacenote.workspace.changes import Change
@@ -41,9 +41,9 @@ class Server(LanguageServer):
         self.streams = False
         self.draws_chat = False
         self.saves: Counter[Path] = Counter()  # by real path
-        self.histories: defaultdict[str, History] = defaultdict(History)  # by URI
+        self.histories: defaultdict[str, EditHistory] = defaultdict(EditHistory)  # by URI
         self.board = StatusBoard(self._status_changed, self._warn)
-        self.findings = Findings(self)
+        self.findings = FindingDiagnostics(self)
         self.restricted = False  # the editor does not trust the workspace
         self.focus: str | None = None  # a URI, once the client has said which document has it
         self.core: Core | None = None  # until it is loaded

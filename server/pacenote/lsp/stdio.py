@@ -11,7 +11,7 @@ from pygls.io_ import StdoutWriter, run_async
 from pacenote.lsp.server import Server
 
 
-class _Reader(asyncio.StreamReader):
+class _YieldingReader(asyncio.StreamReader):
     async def readexactly(self, n: int) -> bytes:
         await asyncio.sleep(0)  # a request's handler must see the text as it is before the next edit
         return await super().readexactly(n)
@@ -31,7 +31,7 @@ def serve_stdio(server: Server) -> None:
 
 
 async def _read_messages(server: Server) -> None:
-    loop, reader = asyncio.get_running_loop(), _Reader()
+    loop, reader = asyncio.get_running_loop(), _YieldingReader()
 
     def pump() -> None:
         with suppress(RuntimeError):  # the loop has closed

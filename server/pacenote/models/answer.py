@@ -6,7 +6,7 @@ from collections import defaultdict
 from contextlib import suppress
 from dataclasses import astuple
 
-from pacenote.models.base import CallPiece, Counted, Event, Finish, Piece, Thought, ToolCall
+from pacenote.models.base import CallPiece, Counted, Finish, Piece, StreamEvent, Thought, ToolCall
 from pacenote.models.failures import past_limit
 
 MOST_CHARACTERS = 1_000_000  # of text, thoughts and calls together
@@ -23,7 +23,7 @@ class Answer:
         self._latest_calls: dict[int | None, list[CallPiece]] = {}
         self._thoughts: defaultdict[int, defaultdict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
 
-    def add(self, event: Event) -> None:
+    def add(self, event: StreamEvent) -> None:
         match event:
             case Piece():
                 self._pieces.append(event.text)

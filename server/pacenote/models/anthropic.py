@@ -9,19 +9,19 @@ from pacenote.models.base import (
     ChatRequest,
     ChatTraits,
     Counted,
-    Event,
     Finish,
     Json,
     Message,
     ModelRequest,
     Piece,
+    StreamEvent,
     Thought,
     ToolSpec,
     Traits,
 )
 from pacenote.models.endpoint import Endpoint
 from pacenote.models.failures import abandoned, declined
-from pacenote.models.keys import Key
+from pacenote.models.keys import ApiKey
 
 DEFAULT_URL = "https://api.anthropic.com"
 
@@ -29,7 +29,7 @@ DEFAULT_URL = "https://api.anthropic.com"
 class Anthropic:
     def __init__(self, settings: ModelSettings) -> None:
         url = settings.url.removesuffix("/v1") or DEFAULT_URL
-        key = Key(settings, "ANTHROPIC_API_KEY" if url == DEFAULT_URL else "")
+        key = ApiKey(settings, "ANTHROPIC_API_KEY" if url == DEFAULT_URL else "")
         self._name = settings.name
         self._endpoint = Endpoint(url, settings, key, {"anthropic-version": "2026-10-21"})
 
@@ -39,7 +39,7 @@ class Anthropic:
     async def chat_traits(self) -> ChatTraits:
         return ChatTraits()
 
-    def stream(self, request: ModelRequest) -> AsyncGenerator[Event, None]:
+    def stream(self, request: ModelRequest) -> AsyncGenerator[StreamEvent, None]:
         assert isinstance(request, ChatRequest)
         body: Json = {
             "model": self._name,
@@ -93,7 +93,7 @@ def _blocks(message: Message) -> list[Json]:
     return blocks
 
 
-def _read(message: Json) -> list[Event]:
+def _read(message: Json) -> list[StreamEvent]:
     if "type" not in message:
         raise LookupError("type")  # some other API's event
     match message:

@@ -121,7 +121,7 @@ class Counted:
     cache_written_tokens: int = 0
 
 
-Event = Piece | CallPiece | Thought | Prefill | Counted | Finish
+StreamEvent = Piece | CallPiece | Thought | Prefill | Counted | Finish
 
 
 @dataclass(frozen=True)
@@ -146,7 +146,7 @@ class Model(Protocol):
     async def chat_traits(self) -> ChatTraits:
         """Likewise."""
 
-    def stream(self, request: ModelRequest) -> AsyncGenerator[Event, None]:
+    def stream(self, request: ModelRequest) -> AsyncGenerator[StreamEvent, None]:
         """Closing the generator closes the connection. Raises ModelError."""
 
     async def close(self) -> None: ...

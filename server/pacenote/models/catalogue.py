@@ -11,7 +11,7 @@ REMARKS = {TINY_PRESET: "no code model", DEFAULT_PRESET: "the default", CHAT_PRE
 
 
 @dataclass(frozen=True)
-class Entry:
+class CatalogueEntry:
     name: str
     provider: str
     detail: str
@@ -19,7 +19,7 @@ class Entry:
     downloaded: bool | None  # None unless the embedded engine runs it
 
 
-def catalogue(settings: Settings) -> list[Entry]:
+def catalogue(settings: Settings) -> list[CatalogueEntry]:
     current = settings.completion.model
     if current not in settings.models and current.lower() in (*PRESETS, NO_MODEL):
         current = current.lower()
@@ -27,13 +27,13 @@ def catalogue(settings: Settings) -> list[Entry]:
     return [_entry(name, settings.model_named(name), name == current) for name in names]
 
 
-def _entry(name: str, model: ModelSettings | None, current: bool) -> Entry:
+def _entry(name: str, model: ModelSettings | None, current: bool) -> CatalogueEntry:
     if model is None:
-        return Entry(name, "", "no model, only drafts", current, None)
+        return CatalogueEntry(name, "", "no model, only drafts", current, None)
     if model.provider != "embedded":
-        return Entry(name, model.provider, " at ".join(filter(None, [model.name, model.url])), current, None)
+        return CatalogueEntry(name, model.provider, " at ".join(filter(None, [model.name, model.url])), current, None)
     served = model.name or DEFAULT_PRESET
     file, size = on_disk(served), GIGABYTES.get(served.lower())
     state = "downloaded" if file else f"about {size} GB to download" if size else "not downloaded"
     details = [served if served != name else "", REMARKS.get(name, ""), state]
-    return Entry(name, model.provider, ", ".join(filter(None, details)), current, file is not None)
+    return CatalogueEntry(name, model.provider, ", ".join(filter(None, details)), current, file is not None)

@@ -7,7 +7,7 @@ from pacenote.config.schema import CHAT_PRESET, NO_MODEL, ModelSettings, Purpose
 from pacenote.errors import SettingsError
 from pacenote.models import providers
 from pacenote.models.chat_model import ChatModel
-from pacenote.models.embedded.engine import Report
+from pacenote.models.embedded.engine import OnProgress
 from pacenote.usage.recorder import Recorder
 from pacenote.usage.records import Feature, Spending
 
@@ -24,9 +24,9 @@ class ChatModels:
         self._feature = feature
         self._recorder = Recorder(on_notice, gathering_seconds=0)
         self._models: dict[ModelSettings, ChatModel] = {}
-        self._report: Report = lambda *_: None  # that of whoever asked last
+        self._report: OnProgress = lambda *_: None  # that of whoever asked last
 
-    async def ready(self, settings: Settings, confirm: Confirm, report: Report, purpose: Purpose) -> ChatModel:
+    async def ready(self, settings: Settings, confirm: Confirm, report: OnProgress, purpose: Purpose) -> ChatModel:
         """`confirm` is asked before a model that the user has not chosen is downloaded."""
 
         def record(spent: Spending) -> None:

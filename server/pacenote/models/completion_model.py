@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 
 from pacenote.config.schema import ModelSettings
 from pacenote.errors import ModelError, ModelLoadingError
-from pacenote.models.base import Event, HasVocabulary, Model, ModelRequest, Prefill, Traits
+from pacenote.models.base import HasVocabulary, Model, ModelRequest, Prefill, StreamEvent, Traits
 from pacenote.models.meter import Meter
 from pacenote.models.providers import Connect, is_paid, runs_locally
 from pacenote.models.tokens import count_tokens
@@ -85,7 +85,7 @@ class CompletionModel:
         shared = commonprefix([self._has_read, request.text])  # noqa: RUF071 - these are not paths
         return count_tokens(request.text[len(shared) :])
 
-    def stream(self, request: ModelRequest) -> AsyncGenerator[Event, None]:
+    def stream(self, request: ModelRequest) -> AsyncGenerator[StreamEvent, None]:
         tokens, self._has_read = self.unread(request), request.text
         return self._timed(request, tokens)
 
@@ -136,7 +136,7 @@ class CompletionModel:
             left = max(reading.unread - (time.monotonic() - reading.started) * (self.speed or 0), 0)
             self._has_read = reading.text[: int(len(reading.text) * (1 - left / count_tokens(reading.text)))]
 
-    async def _timed(self, request: ModelRequest, tokens: int) -> AsyncGenerator[Event, None]:
+    async def _timed(self, request: ModelRequest, tokens: int) -> AsyncGenerator[StreamEvent, None]:
         """By the engine's own figures if its first message has them, else by the clock and by `tokens`."""
         started = time.monotonic()
         async with aclosing(self._meter.watch(request, self._connected().stream(request))) as events:

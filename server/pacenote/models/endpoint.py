@@ -11,10 +11,10 @@ import httpx
 
 from pacenote.config.schema import ModelSettings
 from pacenote.errors import ModelError
-from pacenote.models.base import Event, Finish, Json
+from pacenote.models.base import Finish, Json, StreamEvent
 from pacenote.models.failures import Failures, may_pass, past_limit
 from pacenote.models.http import NETWORK_ERRORS, Clients, is_loopback, is_web_page, opened, start_of
-from pacenote.models.keys import Key
+from pacenote.models.keys import ApiKey
 
 CONNECT_SECONDS = 5
 MOST_MESSAGE_BYTES = 8_000_000  # one line of a stream may hold a whole answer, escaped
@@ -27,7 +27,7 @@ T = TypeVar("T")
 
 
 class Endpoint:
-    def __init__(self, url: str, settings: ModelSettings, key: Key, headers: dict[str, str] | None = None) -> None:
+    def __init__(self, url: str, settings: ModelSettings, key: ApiKey, headers: dict[str, str] | None = None) -> None:
         self.url = url
         self._key = key
         self._failures = Failures(url, settings, key)
@@ -49,7 +49,9 @@ class Endpoint:
         self._check_message(len(payload))
         return self._read(read, payload, response)
 
-    async def stream(self, path: str, body: Json, read: Callable[[Json], list[Event]]) -> AsyncGenerator[Event, None]:
+    async def stream(
+        self, path: str, body: Json, read: Callable[[Json], list[StreamEvent]]
+    ) -> AsyncGenerator[StreamEvent, None]:
         """Events from server-sent events or JSON lines. An answer that never finishes is an error."""
         finish, last_event = None, time.monotonic()
         async with self._exchange(path, body) as response:

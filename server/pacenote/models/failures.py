@@ -14,7 +14,7 @@ from pacenote.config.schema import ModelSettings
 from pacenote.errors import ModelError, ModelLoadingError, ModelUnreachableError, PromptTooLongError
 from pacenote.models.base import Json
 from pacenote.models.http import WEB_PAGE, RefusedError, is_loopback
-from pacenote.models.keys import Key
+from pacenote.models.keys import ApiKey
 
 USUAL_PAUSE_SECONDS, LONGEST_PAUSE_SECONDS = 5, 300
 LONGEST_DETAIL = 200
@@ -73,7 +73,7 @@ def was_taken_on(error: ModelError) -> bool:
 class Failures:
     url: str
     settings: ModelSettings
-    key: Key
+    key: ApiKey
 
     def not_understood(self) -> ModelError:
         return ModelError(f"{self.url} does not answer as {self.settings.provider} does. Check url and provider.")

@@ -12,7 +12,7 @@ COMMAND_SECONDS = 60  # a password manager may ask the user first
 RETRY_SECONDS = 30
 
 
-class Key:
+class ApiKey:
     def __init__(self, settings: ModelSettings, usual_variable: str = "", value: str = "") -> None:
         self._command = settings.api_key_command
         self._variable = settings.api_key_env or usual_variable

@@ -14,17 +14,17 @@ from pacenote.models import formats
 from pacenote.models.base import (
     ChatRequest,
     ChatTraits,
-    Event,
     Finish,
     Json,
     ModelRequest,
     Piece,
     Prefill,
+    StreamEvent,
     TextRequest,
     Traits,
 )
 from pacenote.models.endpoint import Endpoint
-from pacenote.models.keys import Key
+from pacenote.models.keys import ApiKey
 from pacenote.models.openai_dialect import chat_body, read_choice
 
 DEFAULT_URL = "http://127.0.0.1:8080"
@@ -40,7 +40,9 @@ class Properties(NamedTuple):
 class LlamaCpp:
     def __init__(self, settings: ModelSettings, key: str = "") -> None:
         self._settings = settings
-        self._endpoint = Endpoint(settings.url.removesuffix("/v1") or DEFAULT_URL, settings, Key(settings, value=key))
+        self._endpoint = Endpoint(
+            settings.url.removesuffix("/v1") or DEFAULT_URL, settings, ApiKey(settings, value=key)
+        )
         self._traits: Traits | None = None
 
     async def traits(self) -> Traits:
@@ -57,7 +59,7 @@ class LlamaCpp:
         served = await self._properties()
         return ChatTraits(served.takes_tools, served.context_tokens)
 
-    async def stream(self, request: ModelRequest) -> AsyncGenerator[Event, None]:
+    async def stream(self, request: ModelRequest) -> AsyncGenerator[StreamEvent, None]:
         if isinstance(request, ChatRequest):
             answer = self._endpoint.stream("/v1/chat/completions", chat_body(self._settings.name, request), read_choice)
         else:
@@ -122,8 +124,8 @@ class _Reader:
     def __init__(self, forced: str) -> None:
         self._forced = forced  # what is still to come of it
 
-    def read(self, message: Json) -> list[Event]:
-        events: list[Event] = []
+    def read(self, message: Json) -> list[StreamEvent]:
+        events: list[StreamEvent] = []
         if timings := message.get("timings"):
             events.append(Prefill(timings["prompt_n"], timings.get("cache_n", 0), timings.get("prompt_ms", 0) / 1000))
         if text := message["content"]:

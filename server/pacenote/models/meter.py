@@ -6,7 +6,7 @@ from contextlib import aclosing
 
 from pacenote.config.schema import ModelSettings
 from pacenote.errors import ModelError
-from pacenote.models.base import Event, ModelRequest, Piece, Prefill, TextRequest
+from pacenote.models.base import ModelRequest, Piece, Prefill, StreamEvent, TextRequest
 from pacenote.models.failures import was_taken_on
 from pacenote.models.providers import cost
 from pacenote.models.tokens import count_tokens
@@ -25,7 +25,9 @@ class Meter:
         self._settings = settings
         self._board = board
 
-    async def watch(self, request: ModelRequest, events: AsyncGenerator[Event, None]) -> AsyncGenerator[Event, None]:
+    async def watch(
+        self, request: ModelRequest, events: AsyncGenerator[StreamEvent, None]
+    ) -> AsyncGenerator[StreamEvent, None]:
         """Most answers are closed before the provider's own count comes, so tokens are estimated."""
         thinking = asyncio.get_running_loop().call_later(NOTICEABLE_SECONDS, self._board.report, "work", "thinking")
         if not request.max_tokens:

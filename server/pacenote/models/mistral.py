@@ -6,9 +6,9 @@ from collections.abc import AsyncGenerator
 from dataclasses import replace
 
 from pacenote.config.schema import ModelSettings
-from pacenote.models.base import ChatTraits, Event, Message, ModelRequest, TextRequest, Traits
+from pacenote.models.base import ChatTraits, Message, ModelRequest, StreamEvent, TextRequest, Traits
 from pacenote.models.endpoint import Endpoint
-from pacenote.models.keys import Key
+from pacenote.models.keys import ApiKey
 from pacenote.models.openai_dialect import chat_body, read_choice, text_body
 
 DEFAULT_URL = "https://api.mistral.ai"
@@ -18,7 +18,7 @@ class Mistral:
     def __init__(self, settings: ModelSettings) -> None:
         url = settings.url.removesuffix("/v1") or DEFAULT_URL
         self._settings = settings
-        self._endpoint = Endpoint(url, settings, Key(settings, "MISTRAL_API_KEY" if url == DEFAULT_URL else ""))
+        self._endpoint = Endpoint(url, settings, ApiKey(settings, "MISTRAL_API_KEY" if url == DEFAULT_URL else ""))
 
     async def traits(self) -> Traits:
         name, chosen = self._settings.name, self._settings.format
@@ -28,7 +28,7 @@ class Mistral:
     async def chat_traits(self) -> ChatTraits:
         return ChatTraits()
 
-    def stream(self, request: ModelRequest) -> AsyncGenerator[Event, None]:
+    def stream(self, request: ModelRequest) -> AsyncGenerator[StreamEvent, None]:
         if isinstance(request, TextRequest):
             return self._endpoint.stream("/v1/fim/completions", text_body(self._settings.name, request), read_choice)
         body = chat_body(self._settings.name, replace(request, messages=tuple(map(_with_valid_ids, request.messages))))

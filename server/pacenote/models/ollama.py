@@ -10,17 +10,17 @@ from pacenote.models.base import (
     ChatRequest,
     ChatTraits,
     Counted,
-    Event,
     Finish,
     Json,
     Message,
     ModelRequest,
     Piece,
+    StreamEvent,
     Thought,
     Traits,
 )
 from pacenote.models.endpoint import Endpoint
-from pacenote.models.keys import Key
+from pacenote.models.keys import ApiKey
 from pacenote.models.openai_dialect import function_of, probability_of
 
 DEFAULT_URL = "http://127.0.0.1:11434"
@@ -29,7 +29,7 @@ DEFAULT_URL = "http://127.0.0.1:11434"
 class Ollama:
     def __init__(self, settings: ModelSettings) -> None:
         self._settings = settings
-        self._endpoint = Endpoint(settings.url.removesuffix("/v1") or DEFAULT_URL, settings, Key(settings))
+        self._endpoint = Endpoint(settings.url.removesuffix("/v1") or DEFAULT_URL, settings, ApiKey(settings))
         self._format: str = settings.format
 
     async def traits(self) -> Traits:
@@ -40,7 +40,7 @@ class Ollama:
     async def chat_traits(self) -> ChatTraits:
         return await self._endpoint.ask("/api/show", {"model": self._settings.name}, self._chat_traits_of)
 
-    def stream(self, request: ModelRequest) -> AsyncGenerator[Event, None]:
+    def stream(self, request: ModelRequest) -> AsyncGenerator[StreamEvent, None]:
         # Another num_ctx, or none, would reload the model.
         options: Json = {"num_ctx": self._settings.context_tokens, "num_predict": max(request.max_tokens, 1)}
         options |= {"temperature": request.temperature, "repeat_penalty": 1}
@@ -91,9 +91,9 @@ def _message(message: Message) -> Json:
     return sent
 
 
-def _read(message: Json) -> list[Event]:
+def _read(message: Json) -> list[StreamEvent]:
     text = message["message"]["content"] if "message" in message else message["response"]
-    events: list[Event] = [Piece(text, probability_of(message.get("logprobs")))] if text else []
+    events: list[StreamEvent] = [Piece(text, probability_of(message.get("logprobs")))] if text else []
     said = message.get("message", {})
     if thinking := said.get("thinking"):  # some models cannot be told not to
         events.append(Thought(0, {"thinking": thinking}))

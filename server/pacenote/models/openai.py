@@ -7,10 +7,10 @@ from urllib.parse import urlsplit
 from pacenote.config.schema import ModelSettings
 from pacenote.errors import ModelError
 from pacenote.models import formats
-from pacenote.models.base import ChatTraits, Event, Json, ModelRequest, TextRequest, Traits
+from pacenote.models.base import ChatTraits, Json, ModelRequest, StreamEvent, TextRequest, Traits
 from pacenote.models.endpoint import Endpoint
 from pacenote.models.http import RefusedError
-from pacenote.models.keys import Key
+from pacenote.models.keys import ApiKey
 from pacenote.models.openai_dialect import chat_body, read_choice, text_body
 
 DEFAULT_URL = "https://api.openai.com/v1"
@@ -22,7 +22,7 @@ class OpenAI:
         url = settings.url or DEFAULT_URL
         self._settings = settings
         self._name = settings.name
-        self._endpoint = Endpoint(url, settings, Key(settings, "OPENAI_API_KEY" if url == DEFAULT_URL else ""))
+        self._endpoint = Endpoint(url, settings, ApiKey(settings, "OPENAI_API_KEY" if url == DEFAULT_URL else ""))
         self._context_tokens: int | None = None
         # What the server's refusals have taught.
         self._refused: set[str] = set()
@@ -38,7 +38,7 @@ class OpenAI:
         await self._find_name()
         return ChatTraits(context_tokens=self._context_tokens)
 
-    async def stream(self, request: ModelRequest) -> AsyncGenerator[Event, None]:
+    async def stream(self, request: ModelRequest) -> AsyncGenerator[StreamEvent, None]:
         while True:
             path, body = self._call(request)
             try:

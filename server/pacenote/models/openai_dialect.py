@@ -7,12 +7,12 @@ from pacenote.models.base import (
     CallPiece,
     ChatRequest,
     Counted,
-    Event,
     Finish,
     Json,
     Message,
     ModelRequest,
     Piece,
+    StreamEvent,
     TextRequest,
     Thought,
     ToolSpec,
@@ -93,8 +93,8 @@ def probability_of(logprobs: Json | list[Json] | None) -> float | None:
     return math.exp(min(sum(token["logprob"] or 0 for token in logprobs), 0)) if logprobs else None
 
 
-def read_choice(message: Json) -> list[Event]:
-    events: list[Event] = []
+def read_choice(message: Json) -> list[StreamEvent]:
+    events: list[StreamEvent] = []
     for choice in message["choices"][:1]:
         # A server that ignores `stream` sends one whole message.
         said = choice.get("delta") or choice.get("message") or {}

@@ -5,14 +5,14 @@ from collections.abc import Callable
 from pacenote.config.schema import ModelSettings
 from pacenote.models.anthropic import Anthropic
 from pacenote.models.base import Model
-from pacenote.models.embedded.engine import Embedded, Report
+from pacenote.models.embedded.engine import Embedded, OnProgress
 from pacenote.models.http import is_loopback
 from pacenote.models.llamacpp import LlamaCpp
 from pacenote.models.mistral import Mistral
 from pacenote.models.ollama import Ollama
 from pacenote.models.openai import OpenAI
 
-Connect = Callable[[ModelSettings, Report], Model]
+Connect = Callable[[ModelSettings, OnProgress], Model]
 
 
 def runs_locally(settings: ModelSettings) -> bool:
@@ -41,7 +41,7 @@ def cost(
     return sum(tokens * (usual if price is None else price) for tokens, price in parts) / 1e6
 
 
-def connect(settings: ModelSettings, report: Report, *, for_chat: bool = False) -> Model:
+def connect(settings: ModelSettings, report: OnProgress, *, for_chat: bool = False) -> Model:
     match settings.provider:
         case "embedded":
             return Embedded(settings, report, for_chat=for_chat)

@@ -23,11 +23,11 @@ def _whole(value: object) -> object:
 Text = Annotated[str, BeforeValidator(_whole)]
 
 
-class Answer(BaseModel):
+class AnswerSchema(BaseModel):
     model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True)
 
 
-Shape = TypeVar("Shape", bound=Answer)
+SchemaT = TypeVar("SchemaT", bound=AnswerSchema)
 
 
 def at_most(count: int) -> Any:
@@ -35,13 +35,13 @@ def at_most(count: int) -> Any:
     return Field(json_schema_extra={"most": count})
 
 
-def is_full(answer: Answer) -> bool:
+def is_full(answer: AnswerSchema) -> bool:
     """Whether one of its lists is as long as a bounded schema lets it be, so that the model may have had more."""
     fields = type(answer).model_json_schema()["properties"]
     return any(isinstance(value, list) and len(value) == fields[name].get("most") for name, value in answer)
 
 
-def schema_of(shape: type[Answer], *, bounded: bool) -> Json:
+def schema_of(shape: type[AnswerSchema], *, bounded: bool) -> Json:
     """Closed, with every field required and no references, which all providers take. Hosted ones refuse bounds."""
 
     def plain(node: Json) -> Json:
@@ -60,7 +60,7 @@ def schema_of(shape: type[Answer], *, bounded: bool) -> Json:
     return plain(whole)
 
 
-def parse(text: str, shape: type[Shape]) -> Shape:
+def parse(text: str, shape: type[SchemaT]) -> SchemaT:
     """Raises ValueError, with words for the model. A server that ignores the schema may let it add a fence or prose."""
     text = spoken(text).strip()
     starts = [0] if text[:1] in ("[", "{") else [found.start() for found in islice(OPENING.finditer(text), MOST_TRIES)]
@@ -75,7 +75,7 @@ def parse(text: str, shape: type[Shape]) -> Shape:
     raise ValueError("it is not JSON")
 
 
-def _validated(value: object, shape: type[Shape]) -> Shape:
+def _validated(value: object, shape: type[SchemaT]) -> SchemaT:
     try:
         return shape.model_validate(value)
     except ValidationError as failure:

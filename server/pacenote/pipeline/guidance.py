@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterable
 from pathlib import Path, PurePosixPath
 
-from pacenote.agent.instructions import NAMES, Page
+from pacenote.agent.instructions import NAMES, InstructionFile
 from pacenote.errors import ActionError
 from pacenote.models.tokens import count_tokens
 from pacenote.pipeline.repository import LINK, Repository
@@ -48,7 +48,7 @@ class Committed:
         return text.visible(await asyncio.to_thread(self._repository.content, self._blobs[name], name), name)
 
 
-async def load(files: Files, revision: str | None, notice: Callable[[str], None]) -> list[Page]:
+async def load(files: Files, revision: str | None, notice: Callable[[str], None]) -> list[InstructionFile]:
     """As of `revision`, so that a change cannot write its own reviewer's instructions; with None, as they are now."""
     source: Working | Committed = (
         await asyncio.to_thread(Working, files)
@@ -59,7 +59,7 @@ async def load(files: Files, revision: str | None, notice: Callable[[str], None]
     for name in chosen(name for name in source.names if OTHERS.isdisjoint(name.split("/"))):
         try:
             if not files.is_excluded(name):
-                pages.append(Page(name, (await source.text_of(name)).strip()))
+                pages.append(InstructionFile(name, (await source.text_of(name)).strip()))
         except ActionError as error:
             notice(f"Instructions were not loaded. {error}")
     return pages
@@ -76,7 +76,7 @@ def chosen(names: Iterable[str]) -> list[str]:
     return list(dict.fromkeys([*own[:1], *conventions, *own[1:], *reversed(decisions)]))
 
 
-def fitting(pages: list[Page], window: int) -> list[Page]:
+def fitting(pages: list[InstructionFile], window: int) -> list[InstructionFile]:
     kept, room = [], min(SHARE * window, MOST_TOKENS)
     for page in pages:
         if (size := count_tokens(page.text)) <= room:

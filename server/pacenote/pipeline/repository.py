@@ -14,7 +14,7 @@ DEEPER = "The clone is shallow: fetch its history (fetch-depth: 0)."
 
 
 @dataclass(frozen=True)
-class Entry:
+class TreeEntry:
     """One side of a difference."""
 
     name: str
@@ -89,7 +89,7 @@ class Repository:
             raise ActionError(f"{name} is larger than the limit of {disk.MOST_BYTES:,} bytes.")
         return git.run(self.root, "cat-file", *(("--filters", f"--path={name}") if as_checked_out else ("blob",)), blob)
 
-    def differences(self, *arguments: str, index: Path | None = None) -> list[tuple[Entry, Entry]]:
+    def differences(self, *arguments: str, index: Path | None = None) -> list[tuple[TreeEntry, TreeEntry]]:
         """Before and after, for what `git diff` would show with those arguments."""
         raw = git.run(self.root, "diff", "--raw", "-z", "--no-abbrev", "--relative", *arguments, "--", index=index)
         fields, found = map(os.fsdecode, raw.split(b"\0")[:-1]), []
@@ -97,5 +97,5 @@ class Repository:
             old_mode, new_mode, old_blob, new_blob, status = about.removeprefix(":").split()
             old_name = next(fields)
             new_name = next(fields) if status[0] in "RC" else old_name
-            found.append((Entry(old_name, old_mode, old_blob), Entry(new_name, new_mode, new_blob)))
+            found.append((TreeEntry(old_name, old_mode, old_blob), TreeEntry(new_name, new_mode, new_blob)))
         return found

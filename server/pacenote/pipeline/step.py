@@ -5,9 +5,9 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
-from pacenote.agent.consultation import MARGIN, too_long
 from pacenote.agent.history import shortened
-from pacenote.agent.instructions import Page
+from pacenote.agent.instructions import InstructionFile
+from pacenote.agent.model_caller import MARGIN, too_long
 from pacenote.agent.untrusted import marked, sendable
 from pacenote.config.schema import Settings
 from pacenote.errors import ModelError, PromptTooLongError
@@ -15,7 +15,7 @@ from pacenote.models import providers
 from pacenote.models.base import ChatRequest, Message
 from pacenote.models.chat_model import ChatModel, Reply, size_of
 from pacenote.pipeline import answers, guidance
-from pacenote.pipeline.answers import Shape
+from pacenote.pipeline.answers import SchemaT
 from pacenote.pipeline.budget import Budget
 from pacenote.pipeline.parts import Section, first_part
 from pacenote.templates import Templates
@@ -40,7 +40,7 @@ class Step:
         self.tell = tell
         self.budget = Budget(settings.pipeline)
         self.templates = Templates()
-        self.pages: list[Page] = []
+        self.pages: list[InstructionFile] = []
         self.notices: list[str] = []
         self._connect = connect
         self._model: ChatModel | None = None
@@ -63,7 +63,7 @@ class Step:
         self._model = self._model or await self._connect()
         return self._model
 
-    async def room(self, task: str, shape: type[Shape]) -> int:
+    async def room(self, task: str, shape: type[SchemaT]) -> int:
         """In tokens, for the material of one request."""
         model = await self.model()
         empty = self._request(model, task, shape, "")
@@ -72,7 +72,7 @@ class Step:
             raise too_long(model)
         return min(room, LARGEST_PART)
 
-    async def ask(self, task: str, shape: type[Shape], material: str) -> Shape:
+    async def ask(self, task: str, shape: type[SchemaT], material: str) -> SchemaT:
         """`task` names the template of the instructions. Whatever in `material` is untrusted has been marked so."""
         model = await self.model()
         request = self._request(model, task, shape, material)
@@ -91,8 +91,8 @@ class Step:
             raise AnswerError(f"The answer of {model.name} was unusable twice: {cause}.") from None
 
     async def ask_in_parts(
-        self, task: str, shape: type[Shape], sections: Sequence[Section]
-    ) -> AsyncIterator[tuple[Shape, list[Section]]]:
+        self, task: str, shape: type[SchemaT], sections: Sequence[Section]
+    ) -> AsyncIterator[tuple[SchemaT, list[Section]]]:
         """Each answer, with what is still unread."""
         number = 1
         while sections:
@@ -114,7 +114,7 @@ class Step:
                 sections, number = rest, number + 1
                 yield answer, rest
 
-    def _request(self, model: ChatModel, task: str, shape: type[Shape], material: str) -> ChatRequest:
+    def _request(self, model: ChatModel, task: str, shape: type[SchemaT], material: str) -> ChatRequest:
         pages = guidance.fitting(self.pages, model.window)
         if left_out := [page.path for page in self.pages if page not in pages]:
             self.notice(f"The model's window has no room for {', '.join(left_out)}.")

@@ -6,7 +6,7 @@ from contextlib import suppress
 from copy import copy
 
 from pacenote.usage import store
-from pacenote.usage.records import Feature, RequestsRow, Row, Spending, SpendingRow, SuggestionRow
+from pacenote.usage.records import Feature, RequestsRow, Spending, SpendingRow, SuggestionRow, UsageRow
 
 GATHERING_SECONDS = 3
 
@@ -47,7 +47,7 @@ class Recorder:
         while self._suggestions or self._requests or self._spending:
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._closing.wait(), self._gathering_seconds)
-            rows: list[Row] = [*map(copy, self._suggestions.values()), *self._requests.values(), *self._spending]
+            rows: list[UsageRow] = [*map(copy, self._suggestions.values()), *self._requests.values(), *self._spending]
             self._suggestions, self._requests, self._spending = {}, {}, []
             try:
                 await asyncio.to_thread(store.write, rows)

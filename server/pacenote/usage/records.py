@@ -68,4 +68,4 @@ class SpendingRow:
     at: int = field(default_factory=lambda: int(time.time()))
 
 
-Row = SuggestionRow | RequestsRow | SpendingRow
+UsageRow = SuggestionRow | RequestsRow | SpendingRow

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 
-from pacenote.usage.records import RequestsRow, Row, SpendingRow, SuggestionRow
+from pacenote.usage.records import RequestsRow, SpendingRow, SuggestionRow, UsageRow
 
 MOST_DAYS_ONE_BY_ONE = 14
 
@@ -29,7 +29,7 @@ class Figures:
 
 
 @dataclass(frozen=True)
-class Report:
+class UsageReport:
     days: int
     total: Figures
     by_feature: dict[str, Figures]
@@ -40,17 +40,17 @@ class Report:
     trend: dict[str, Figures]  # by each day's date, or each week's Monday
 
 
-def report(rows: Sequence[Row], days: int) -> Report:
+def report(rows: Sequence[UsageRow], days: int) -> UsageReport:
     is_weekly = days > MOST_DAYS_ONE_BY_ONE
 
-    def period(row: Row) -> str:
+    def period(row: UsageRow) -> str:
         day = date.fromtimestamp(row.at)
         return (day - timedelta(day.weekday() * is_weekly)).isoformat()
 
     def source(row: SuggestionRow | RequestsRow) -> str:
         return row.source if isinstance(row, SuggestionRow) else "model"
 
-    return Report(
+    return UsageReport(
         days,
         _figures(rows),
         _grouped(rows, lambda row: row.feature if isinstance(row, SpendingRow) else "completion"),
@@ -62,14 +62,14 @@ def report(rows: Sequence[Row], days: int) -> Report:
     )
 
 
-def _grouped(rows: Sequence[Row], key: Callable[[Row], str]) -> dict[str, Figures]:
+def _grouped(rows: Sequence[UsageRow], key: Callable[[UsageRow], str]) -> dict[str, Figures]:
     groups = defaultdict(list)
     for row in rows:
         groups[key(row)].append(row)
     return {name: _figures(groups[name]) for name in sorted(groups) if name}
 
 
-def _figures(rows: Sequence[Row]) -> Figures:
+def _figures(rows: Sequence[UsageRow]) -> Figures:
     shown = [row for row in rows if isinstance(row, SuggestionRow)]
     spent = [row for row in rows if not isinstance(row, SuggestionRow)]
     outcomes, waits = Counter(row.outcome for row in shown), sorted(row.milliseconds for row in shown)

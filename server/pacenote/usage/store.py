@@ -10,11 +10,11 @@ from typing import TypeVar
 import platformdirs
 
 from pacenote.errors import PacenoteError
-from pacenote.usage.records import RequestsRow, Row, SpendingRow, SuggestionRow
+from pacenote.usage.records import RequestsRow, SpendingRow, SuggestionRow, UsageRow
 
 VERSION = 1
 LOCK_SECONDS = 10
-Kind = TypeVar("Kind", bound=Row)
+RowT = TypeVar("RowT", bound=UsageRow)
 TABLES: dict[type, str] = {SuggestionRow: "suggestions", RequestsRow: "requests", SpendingRow: "spending"}
 SCHEMA = (
     """CREATE TABLE suggestions (
@@ -40,7 +40,7 @@ def usage_file() -> Path:
     return platformdirs.user_data_path("pacenote") / "usage.sqlite3"
 
 
-def write(rows: Iterable[Row]) -> None:
+def write(rows: Iterable[UsageRow]) -> None:
     """A row that was written before is replaced."""
     with _transaction("IMMEDIATE") as database:
         if _version(database) == 0:
@@ -54,7 +54,7 @@ def write(rows: Iterable[Row]) -> None:
 
 
 def read(since: float) -> tuple[list[SuggestionRow], list[RequestsRow | SpendingRow]]:
-    def rows(kind: type[Kind]) -> list[Kind]:
+    def rows(kind: type[RowT]) -> list[RowT]:
         return [kind(**row) for row in database.execute(f"SELECT * FROM {TABLES[kind]} WHERE at >= ?", [since])]
 
     if not usage_file().exists():

@@ -12,7 +12,7 @@ from typing import Self
 from pacenote.workspace import git
 from pacenote.workspace.git import GitError
 
-Span = tuple[int, int, int, int]  # the old rows, and the new ones in their place
+DiffSpan = tuple[int, int, int, int]  # the old rows, and the new ones in their place
 HUNK = re.compile(r"^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
 MOST_PAIRS = 200 * 200  # of lines, for difflib, whose time is cubic where lines repeat
 MOST_COMPARED_EXACTLY = 2000  # lines; beyond that, common ones are passed over, to save time
@@ -60,12 +60,12 @@ def changes_between(old: list[str], new: list[str]) -> list[Change]:
     ]
 
 
-def _spans_by_difflib(old: list[str], new: list[str]) -> list[Span]:
+def _spans_by_difflib(old: list[str], new: list[str]) -> list[DiffSpan]:
     matcher = SequenceMatcher(None, old, new, autojunk=len(new) > MOST_COMPARED_EXACTLY)
     return [(start, stop, first, last) for kind, start, stop, first, last in matcher.get_opcodes() if kind != "equal"]
 
 
-def _spans_by_git(old: list[str], new: list[str]) -> list[Span]:
+def _spans_by_git(old: list[str], new: list[str]) -> list[DiffSpan]:
     """Empty if git is missing. It gets a number for each line, so that no content or setting can sway it."""
 
     def side(line: str, length: str) -> tuple[int, int]:

@@ -20,7 +20,7 @@ IGNORE_FILE = ".pacenoteignore"
 PrivacyOf = Callable[[Path], PrivacySettings]
 
 
-class Verdict(NamedTuple):
+class CachedReason(NamedTuple):
     """With all that it rests on, since it is wanted at every keystroke and must never be out of date."""
 
     reason: str
@@ -77,7 +77,7 @@ class Exclusions:
     def __init__(self) -> None:
         self._known: LRUCache[tuple[str, ...], Patterns] = LRUCache(256)
         self._files: LRUCache[Path, tuple[watched.Stamp, Patterns | None]] = LRUCache(4096)
-        self._verdicts: LRUCache[tuple[Path, Path | None], Verdict] = LRUCache(4096)
+        self._verdicts: LRUCache[tuple[Path, Path | None], CachedReason] = LRUCache(4096)
 
     def reason(self, path: Path, root: Path | None, privacy: PrivacySettings) -> str:
         """Why the project at `root` excludes `path`, or "". A link is excluded if its target is."""
@@ -88,7 +88,7 @@ class Exclusions:
         stamp, found = watched.stamp(ignore_files), self._reason(path, root, privacy)
         if not found and Path(target) != path:
             found = self._reason(Path(target), root and Path(os.path.realpath(root)), privacy)
-        self._verdicts[path, root] = Verdict(found, target, privacy, ignore_files, stamp)
+        self._verdicts[path, root] = CachedReason(found, target, privacy, ignore_files, stamp)
         return found
 
     def reason_at_target(self, path: Path, privacy_of: PrivacyOf) -> str:

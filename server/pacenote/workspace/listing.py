@@ -16,7 +16,7 @@ MOST_FOLDERS, DEEPEST = 1_000_000, 100
 # Other people's code, which projects without a .gitignore leave lying about.
 FOREIGN = frozenset({"node_modules", "site-packages", "__pycache__", "bower_components"})
 FOREIGN_MARKS = ("pyvenv.cfg", "CACHEDIR.TAG")
-Rules = list[tuple[Path, Patterns]]  # weakest first, each with the folder that its patterns start at
+IgnoreRules = list[tuple[Path, Patterns]]  # weakest first, each with the folder that its patterns start at
 Skips = Callable[[Path], bool]
 
 
@@ -31,7 +31,7 @@ class Listing:
         self.is_whole = True
         self._privacy = privacy
         self._exclusions = exclusions
-        self._rules: dict[Path, Rules | None] = {root: _rules_down_to(root)}
+        self._rules: dict[Path, IgnoreRules | None] = {root: _rules_down_to(root)}
 
     def candidates(self, is_wanted: Callable[[str], bool] = bool) -> Iterator[Path]:
         """Files with a wanted name in the folders that are not ignored, shallowest first. Links are not followed."""
@@ -56,7 +56,7 @@ class Listing:
         rules = self._rules_in(file.parent) if file.parent.is_relative_to(self.root) else None
         return rules is None or _is_ignored(file, rules, ending)
 
-    def _rules_in(self, folder: Path) -> Rules | None:
+    def _rules_in(self, folder: Path) -> IgnoreRules | None:
         """None for a folder that is left out."""
         if len(folder.parts) - len(self.root.parts) > DEEPEST:
             self.is_whole = False
@@ -80,7 +80,7 @@ def _is_apart(folder: Path) -> bool:
     return folder.name.startswith(".") or is_foreign(folder) or is_project(folder)
 
 
-def _is_ignored(path: Path, rules: Rules, ending: str = "") -> bool:
+def _is_ignored(path: Path, rules: IgnoreRules, ending: str = "") -> bool:
     """A pattern that matches only a folder above does not count: that folder has been judged by its own last match."""
     for base, patterns in reversed(rules):
         if (verdict := patterns.verdict(path.relative_to(base).as_posix() + ending)) is not None:
@@ -88,7 +88,7 @@ def _is_ignored(path: Path, rules: Rules, ending: str = "") -> bool:
     return False
 
 
-def _rules_down_to(root: Path) -> Rules:
+def _rules_down_to(root: Path) -> IgnoreRules:
     top = next((folder for folder in (root, *root.parents) if os.path.lexists(folder / ".git")), root)
     own = git.own_path(top, "info/exclude")  # a worktree shares it
     users = git.path(top, "config", "--path", "core.excludesFile")
@@ -100,7 +100,7 @@ def _rules_down_to(root: Path) -> Rules:
     return rules
 
 
-def _read(file: Path, base: Path) -> Rules:
+def _read(file: Path, base: Path) -> IgnoreRules:
     try:
         if not file.is_file():
             return []

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from pacenote.agent.process import Process, through_a_shell
 from pacenote.agent.sandbox import environment, limits
-from pacenote.agent.sandbox.layer import Layer, Mounter
+from pacenote.agent.sandbox.overlay import Mounter, Overlay
 from pacenote.agent.sandbox.repository import Repositories
 from pacenote.agent.sandbox.survey import Survey, outermost
 from pacenote.config.schema import AgentSettings
@@ -44,7 +44,7 @@ def why_missing() -> str:
 
 
 @dataclass(frozen=True)
-class Guise:
+class WorkspaceMount:
     """Where the workspace appears. A copy can so pass for its original, to which an editable install points."""
 
     root: Path
@@ -53,7 +53,7 @@ class Guise:
 
 
 class Sandbox:
-    def __init__(self, files: Files, settings: AgentSettings, guise: Guise, run: Path | None = None) -> None:
+    def __init__(self, files: Files, settings: AgentSettings, guise: WorkspaceMount, run: Path | None = None) -> None:
         """The folder of the `run` takes what is bulky, since the temporary folder may lie in memory."""
         self._files = files
         self._settings = settings
@@ -91,9 +91,9 @@ class Sandbox:
         self._keeper.stdin.write(b"\n")
         await asyncio.to_thread(self._keeper.stdout.readline)
 
-    def layer(self) -> Layer | None:
+    def layer(self) -> Overlay | None:
         """None where no overlay can be mounted on this workspace."""
-        return self._mounter and Layer(self._files.root, self._bulk, self._mounter)
+        return self._mounter and Overlay(self._files.root, self._bulk, self._mounter)
 
     def news(self) -> list[str]:
         untold = [problem for problem, is_told in self._problems.items() if not is_told]
@@ -108,7 +108,7 @@ class Sandbox:
         return process
 
     def prefix(
-        self, survey: Survey, layer: Layer | None = None, frozen: Sequence[Path] = (), *, is_busy: bool = False
+        self, survey: Survey, layer: Overlay | None = None, frozen: Sequence[Path] = (), *, is_busy: bool = False
     ) -> list[str]:
         """To put before a command. While another `is_busy`, it could swap for a link any path that is not bound yet."""
 
@@ -177,7 +177,7 @@ class Sandbox:
         if sys.platform != "linux" or (root.stat().st_uid, root.stat().st_gid) != (os.getuid(), os.getgid()):
             return None  # an overlay could not copy up files of another owner or group
         for mounter in MOUNTERS:
-            layer = Layer(root, self._bulk, mounter)
+            layer = Overlay(root, self._bulk, mounter)
             launcher, workspace = layer.mounting(root)
             trial = [*launcher, self._program, *ISOLATION, "--ro-bind", "/", "/", *workspace, "test", "-w", str(root)]
             is_well = (

@@ -18,7 +18,7 @@ EMPTY = (
     b"e69de29bb2d1d6434b8b29ae775ad8c2e48c5391",
     b"473a0f4c3be8a93681a267e3b1e9a7dcda1185436fe141f7749120a303721813",
 )
-Names = defaultdict[bytes, set[bytes]]  # each path, with the ids of its versions
+BlobsByPath = defaultdict[bytes, set[bytes]]  # each path, with the ids of its versions
 
 
 @dataclass(frozen=True)
@@ -28,12 +28,12 @@ class Objects:
     shallow: bytes = b""  # the commits whose parents are left out
 
 
-class History:
+class FilteredHistory:
     def __init__(self, common: Path, scratch: Path) -> None:
         self._common = common
         self._scratch = scratch
         self._commits: set[bytes] = set()
-        self._committed: Names = defaultdict(set)
+        self._committed: BlobsByPath = defaultdict(set)
         self._last: tuple[object, Objects] | None = None
 
     def objects(self, folders: list[Path], is_excluded: Callable[[str], bool]) -> Objects:
@@ -41,7 +41,7 @@ class History:
         counts = dict(line.split(b": ") for line in self._ask("count-objects", "-v").splitlines())
         heads = self._heads(folders) if int(counts[b"count"]) + int(counts[b"in-pack"]) > MOST_OBJECTS else {}
         trees = self._read_trees(heads) if heads else self._read_commits()
-        staged: Names = defaultdict(set)
+        staged: BlobsByPath = defaultdict(set)
         for folder in folders:
             for (mode, blob, _), name in _listed(self._ask("ls-files", "--stage", "-z", folder=folder)):
                 staged[name].update([blob] * (mode != SUBMODULE))
@@ -120,7 +120,9 @@ def _listed(listing: bytes) -> Iterator[tuple[list[bytes], bytes]]:
         yield facts.split(), name
 
 
-def _hidden(committed: Names, staged: Names, is_excluded: Callable[[str], bool]) -> tuple[set[bytes], set[bytes]]:
+def _hidden(
+    committed: BlobsByPath, staged: BlobsByPath, is_excluded: Callable[[str], bool]
+) -> tuple[set[bytes], set[bytes]]:
     """The versions to hide, and all that have a name. A file that was moved under an exclusion takes its past along."""
     versions = {name: committed.get(name, set()) | staged.get(name, set()) for name in {*committed, *staged}}
     excluded = {name for name in versions if is_excluded(os.fsdecode(name))}

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pacenote.agent.sandbox.bare import BareRepositories
-from pacenote.agent.sandbox.history import History, Objects
+from pacenote.agent.sandbox.history import FilteredHistory, Objects
 from pacenote.agent.sandbox.survey import Survey, outermost
 from pacenote.agent.triage import Triage
 from pacenote.config import watched
@@ -49,7 +49,7 @@ class Repositories:
     def __init__(self, files: Files, scratch: Path) -> None:
         self._files = files
         self._scratch = scratch
-        self._histories: dict[Path, History] = {}
+        self._histories: dict[Path, FilteredHistory] = {}
         self._bare = BareRepositories(scratch)
         self._last: tuple[object, StandIns] | None = None
 
@@ -111,7 +111,10 @@ class Repositories:
         def is_excluded(name: str) -> bool:
             return any(triage.is_excluded(tree.top / name) for tree in trees)
 
-        triage, history = Triage(self._files), self._histories.setdefault(common, History(common, self._scratch))
+        triage, history = (
+            Triage(self._files),
+            self._histories.setdefault(common, FilteredHistory(common, self._scratch)),
+        )
         try:
             return history.objects([tree.folder for tree in trees], is_excluded) if (common / "HEAD").exists() else None
         except (GitError, OSError) as error:

@@ -28,7 +28,7 @@ class Survey:
     bare: list[Path] = field(default_factory=list)  # git folders under another name than .git
 
 
-class Folder(NamedTuple):
+class SurveyedFolder(NamedTuple):
     stamp: tuple[int, int]
     has_rules: bool
     is_bare: bool
@@ -45,7 +45,7 @@ class Surveyor:
     def __init__(self, files: Files, rules_in: Callable[[Path], tuple[Rule, ...]]) -> None:
         self.files = files
         self._rules_in = rules_in
-        self._folders: dict[Path, Folder] = {}
+        self._folders: dict[Path, SurveyedFolder] = {}
 
     def survey(self) -> Survey:
         root, found = self.files.root, Survey()
@@ -77,7 +77,7 @@ class Surveyor:
         found.hidden = outermost([*found.hidden, *found.locked])
         return found
 
-    def _read(self, path: Path, inherited: tuple[Rule, ...]) -> Folder:
+    def _read(self, path: Path, inherited: tuple[Rule, ...]) -> SurveyedFolder:
         status, last = os.stat(f"{path}/."), self._folders.get(path)  # noqa: PTH116 - the dot needs the right to enter
         stamp = status.st_ctime_ns, status.st_ino
         if last and last.stamp == stamp and last.rules == (self._rules_in(path) if last.has_rules else inherited):
@@ -86,7 +86,9 @@ class Surveyor:
             entries = list(scan)
         has_rules = any(entry.name in RULE_FILES for entry in entries)
         is_bare = sum(entry.name in ("HEAD", "objects", "refs") for entry in entries) == 3
-        folder = Folder(stamp, has_rules, is_bare, self._rules_in(path) if has_rules else inherited, [], [], [], [])
+        folder = SurveyedFolder(
+            stamp, has_rules, is_bare, self._rules_in(path) if has_rules else inherited, [], [], [], []
+        )
         for entry in entries:
             is_folder = entry.is_dir(follow_symlinks=False)
             if is_protected_name(entry.name):

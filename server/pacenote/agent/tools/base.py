@@ -17,7 +17,7 @@ from pacenote.workspace.files import Files
 
 
 @dataclass(frozen=True)
-class Result:
+class ToolResult:
     output: str
     ok: bool = True
 
@@ -25,7 +25,7 @@ class Result:
 @dataclass(frozen=True)
 class Tool:
     spec: ToolSpec
-    use: Callable[[Json], Awaitable[Result]]  # raises ActionError to refuse
+    use: Callable[[Json], Awaitable[ToolResult]]  # raises ActionError to refuse
     is_offered: Callable[[], bool] = lambda: True
 
 
@@ -33,11 +33,11 @@ class Arguments(BaseModel):
     model_config = ConfigDict(frozen=True)
 
 
-Given = TypeVar("Given", bound=Arguments)
+ArgumentsT = TypeVar("ArgumentsT", bound=Arguments)
 
 
 @dataclass(frozen=True)
-class Bench:
+class ToolContext:
     files: Files
     settings: Settings
     permissions: Permissions
@@ -47,8 +47,8 @@ class Bench:
     room: int  # the most characters in one result
     touched: set[str] = field(default_factory=set)  # the files that have been read or written
 
-    def tool(self, name: str, shape: type[Given], function: Callable[[Given], Awaitable[Result]]) -> Tool:
-        async def use(arguments: Json) -> Result:
+    def tool(self, name: str, shape: type[ArgumentsT], function: Callable[[ArgumentsT], Awaitable[ToolResult]]) -> Tool:
+        async def use(arguments: Json) -> ToolResult:
             try:
                 given = shape.model_validate({key: value for key, value in arguments.items() if value is not None})
             except ValidationError as failure:

@@ -11,8 +11,8 @@ from pydantic import Field
 from pacenote.agent.events import Question
 from pacenote.agent.permissions import EDITS
 from pacenote.agent.tools import escapes
-from pacenote.agent.tools.base import Arguments, Bench, Result, Tool
-from pacenote.agent.tools.unread import Step, page_note, refuse_unread
+from pacenote.agent.tools.base import Arguments, Tool, ToolContext, ToolResult
+from pacenote.agent.tools.unread import ToolExchange, page_note, refuse_unread
 from pacenote.errors import ActionError
 from pacenote.workspace import disk, text
 from pacenote.workspace.disk import Stored
@@ -22,25 +22,25 @@ from pacenote.workspace.matching import replace_once
 NOTE_CHARACTERS = 100
 
 
-class Read(Arguments):
+class ReadArguments(Arguments):
     path: str
     start: int = Field(default=1, ge=0)
     end: int = 0
 
 
-class Edit(Arguments):
+class EditArguments(Arguments):
     path: str
     old: str
     new: str
 
 
-class Write(Arguments):
+class WriteArguments(Arguments):
     path: str
     content: str
 
 
 class FileTools:
-    def __init__(self, bench: Bench, in_view: Callable[[], list[Step]]) -> None:
+    def __init__(self, bench: ToolContext, in_view: Callable[[], list[ToolExchange]]) -> None:
         """`in_view` gives the earlier calls and results that the model still has before it."""
         self._bench = bench
         self._files = bench.files
@@ -49,12 +49,12 @@ class FileTools:
     def tools(self) -> list[Tool]:
         make = self._bench.tool
         return [
-            make("read_file", Read, self._read),
-            make("edit_file", Edit, self._edit),
-            make("write_file", Write, self._write),
+            make("read_file", ReadArguments, self._read),
+            make("edit_file", EditArguments, self._edit),
+            make("write_file", WriteArguments, self._write),
         ]
 
-    async def _read(self, given: Read) -> Result:
+    async def _read(self, given: ReadArguments) -> ToolResult:
         path, stored = await self._existing(given.path, writing=False)
         visible = await asyncio.to_thread(text.visible, stored.content, given.path, self._files.origin_of(path))
         lines = visible.removesuffix("\n").split("\n")
@@ -65,9 +65,9 @@ class FileTools:
         fitting = bisect(list(accumulate(len(line) + 1 for line in wanted)), self._bench.room - NOTE_CHARACTERS)
         shown = wanted[: max(fitting, 1)]
         note = page_note(first, first + len(shown) - 1, len(lines)) * (len(shown) < len(lines))
-        return Result(note + "\n".join(shown) or "[The file is empty.]")
+        return ToolResult(note + "\n".join(shown) or "[The file is empty.]")
 
-    async def _edit(self, given: Edit) -> Result:
+    async def _edit(self, given: EditArguments) -> ToolResult:
         def edited() -> bytes:
             origin = self._files.origin_of(path)
             before = text.visible(stored.content, given.path, origin)
@@ -84,7 +84,7 @@ class FileTools:
             raise ActionError("That edit changes nothing.")
         return await self._commit(path, stored, content)
 
-    async def _write(self, given: Write) -> Result:
+    async def _write(self, given: WriteArguments) -> ToolResult:
         def rewritten() -> bytes:
             saved, origin = stored.content if stored else b"", self._files.origin_of(path)
             before = text.visible(saved, given.path, origin)
@@ -97,7 +97,7 @@ class FileTools:
         stored = await self._files.read(path)
         content = await asyncio.to_thread(rewritten)
         if stored and content == stored.content:
-            return Result(f"{given.path} already reads so.")
+            return ToolResult(f"{given.path} already reads so.")
         return await self._commit(path, stored, content)
 
     async def _existing(self, name: str, *, writing: bool) -> tuple[Path, Stored]:
@@ -108,7 +108,7 @@ class FileTools:
         self._bench.touched.add(self._files.name_of(path))
         return path, stored
 
-    async def _commit(self, path: Path, before: Stored | None, content: bytes) -> Result:
+    async def _commit(self, path: Path, before: Stored | None, content: bytes) -> ToolResult:
         name = self._files.name_of(path)
         if before and before.mode is not None and not before.mode & 0o222:
             raise ActionError(f"{name} is read-only.")
@@ -120,4 +120,4 @@ class FileTools:
         )
         await self._bench.journal.write(path, before, Stored(content, before and before.mode))
         self._bench.touched.add(name)
-        return Result(f"{'Edited' if before else 'Created'} {name}.")
+        return ToolResult(f"{'Edited' if before else 'Created'} {name}.")

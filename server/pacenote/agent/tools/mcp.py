@@ -15,7 +15,7 @@ from pacenote import extras
 from pacenote.agent import commands
 from pacenote.agent.events import Noticed, Question
 from pacenote.agent.process import tethered
-from pacenote.agent.tools.base import Bench, Result, Tool
+from pacenote.agent.tools.base import Tool, ToolContext, ToolResult
 from pacenote.config.schema import McpSettings
 from pacenote.errors import ActionError
 from pacenote.models.base import Json, ToolSpec
@@ -30,7 +30,7 @@ FAILURE = "The MCP server "  # starts the notice that one has failed
 
 
 @asynccontextmanager
-async def connected(bench: Bench, log: Path) -> AsyncIterator[list[Tool]]:
+async def connected(bench: ToolContext, log: Path) -> AsyncIterator[list[Tool]]:
     """Each server lives in a task of its own, so that its failure cannot cancel the run."""
     if bench.settings.mcp:
         extras.require("mcp", "mcp")
@@ -49,7 +49,7 @@ async def connected(bench: Bench, log: Path) -> AsyncIterator[list[Tool]]:
 
 
 class _Server:
-    def __init__(self, bench: Bench, name: str, settings: McpSettings, log: Path) -> None:
+    def __init__(self, bench: ToolContext, name: str, settings: McpSettings, log: Path) -> None:
         self.tools: list[Tool] = []
         self.started = asyncio.Event()
         self._bench = bench
@@ -96,7 +96,7 @@ class _Server:
     def _tool(self, client: "Client", offered: "Offered") -> Tool:
         name = re.sub(r"[^A-Za-z0-9_-]", "_", f"{self._name}__{offered.name}")[:LONGEST_NAME]
 
-        async def use(arguments: Json) -> Result:
+        async def use(arguments: Json) -> ToolResult:
             commands.refuse_excluded(_strings(arguments), self._bench.files)
             if offered.name not in self._settings.allow:
                 detail = json.dumps(arguments, indent=2, ensure_ascii=False)
@@ -114,7 +114,7 @@ class _Server:
                 raise ActionError(
                     f"The call was made, but its reply is over the limit of {LONGEST_REPLY:,} characters."
                 )
-            return Result(await asyncio.to_thread(mask, reply, PROSE), not result.is_error)
+            return ToolResult(await asyncio.to_thread(mask, reply, PROSE), not result.is_error)
 
         return Tool(ToolSpec(name, offered.description or "", offered.input_schema), use)
 

@@ -13,10 +13,10 @@ from pacenote.agent import commands
 from pacenote.agent.events import REFUSED, Noticed, Question, Ran
 from pacenote.agent.merge import listed
 from pacenote.agent.permissions import SANDBOXED, UnapprovedError
-from pacenote.agent.sandbox.layer import Layer
+from pacenote.agent.sandbox.overlay import Overlay
 from pacenote.agent.shell import Job, Shell
 from pacenote.agent.stopping import to_the_end
-from pacenote.agent.tools.base import Arguments, Bench, Result, Tool
+from pacenote.agent.tools.base import Arguments, Tool, ToolContext, ToolResult
 from pacenote.config.arguments import plain_arguments
 from pacenote.errors import ActionError
 
@@ -29,19 +29,19 @@ HINTS = {
 GLANCE_SECONDS = 2  # for a background command to say something, or to fail
 
 
-class Run(Arguments):
+class RunArguments(Arguments):
     command: str = Field(min_length=1, max_length=LONGEST_COMMAND)
     background: bool = False
     outside: bool = False
 
 
-class Look(Arguments):
+class JobArguments(Arguments):
     id: int
     stop: bool = False
 
 
 class CommandTools:
-    def __init__(self, bench: Bench, shell: Shell) -> None:
+    def __init__(self, bench: ToolContext, shell: Shell) -> None:
         self._bench = bench
         self._shell = shell
         self._background: dict[int, Job] = {}
@@ -49,8 +49,8 @@ class CommandTools:
 
     def tools(self) -> list[Tool]:
         """`job` is offered only once there has been one, since small models reach for whatever is listed."""
-        job = replace(self._bench.tool("job", Look, self._look), is_offered=lambda: self._count > 0)
-        return [self._bench.tool("run", Run, self._run), job]
+        job = replace(self._bench.tool("job", JobArguments, self._look), is_offered=lambda: self._count > 0)
+        return [self._bench.tool("run", RunArguments, self._run), job]
 
     async def close(self) -> None:
         try:
@@ -62,7 +62,7 @@ class CommandTools:
         finally:
             await self._shell.close()
 
-    async def _run(self, given: Run) -> Result:
+    async def _run(self, given: RunArguments) -> ToolResult:
         if given.background and len(self._background) >= MOST_JOBS:
             raise ActionError(f"{MOST_JOBS} jobs are running already. Stop one first.")
         commands.refuse_excluded(commands.git_arguments(given.command), self._bench.files)
@@ -100,7 +100,7 @@ class CommandTools:
         else:
             await job.process.end(f"killed after {seconds:g} s")
 
-    async def _look(self, given: Look) -> Result:
+    async def _look(self, given: JobArguments) -> ToolResult:
         job = self._background.get(given.id)
         if job is None:
             raise ActionError(f"There is no job {given.id}.")
@@ -111,7 +111,7 @@ class CommandTools:
             await to_the_end(self._settle(job, None))
         return await self._result(job)
 
-    async def _settle(self, job: Job | None, layer: Layer | None) -> None:
+    async def _settle(self, job: Job | None, layer: Overlay | None) -> None:
         """Puts what the command has changed so far in place and on record, however it ended."""
         journal = self._bench.journal
         try:
@@ -184,9 +184,9 @@ class CommandTools:
             Ran(job.command, job.process.result, job.process.is_well and not job.is_withheld, job.sandboxed)
         )
 
-    async def _result(self, job: Job) -> Result:
+    async def _result(self, job: Job) -> ToolResult:
         await self._bench.files.unsaved()  # the editor reloads what has changed
         output, remarks, job.remarks = (await self._shell.output_of(job)).rstrip(), job.remarks, []
         remarks += [hint for error, hint in HINTS.items() if job.sandboxed and re.search(error, output)]
         is_well = (job.process.is_well or job.process.result == "stopped") and not job.is_withheld
-        return Result("\n".join(filter(None, [output, *remarks, f"[{job.process.result}]"])), is_well)
+        return ToolResult("\n".join(filter(None, [output, *remarks, f"[{job.process.result}]"])), is_well)

@@ -11,7 +11,7 @@ import regex
 from pathspec import GitIgnoreSpec
 from pydantic import Field
 
-from pacenote.agent.tools.base import Arguments, Bench, Result, Tool
+from pacenote.agent.tools.base import Arguments, Tool, ToolContext, ToolResult
 from pacenote.errors import ActionError
 from pacenote.workspace import disk, text
 from pacenote.workspace.files import Files
@@ -22,28 +22,28 @@ LONGEST_PATTERN = 1000  # `regex` takes cubic time to prepare some, which its ti
 SECONDS = 20
 
 
-class Names(Arguments):
+class ListArguments(Arguments):
     pattern: str = Field(default="*", max_length=LONGEST_PATTERN)
 
 
-class Search(Arguments):
+class SearchArguments(Arguments):
     pattern: str = Field(max_length=LONGEST_PATTERN)
     files: str = Field(default="*", max_length=LONGEST_PATTERN)
 
 
-def tools(bench: Bench) -> list[Tool]:
-    async def list_files(given: Names) -> Result:
+def tools(bench: ToolContext) -> list[Tool]:
+    async def list_files(given: ListArguments) -> ToolResult:
         names = map(bench.files.name_of, _Scan(bench.files).paths(given.pattern))
-        return Result(await _first(names, MOST_NAMES) or "No file matches.")
+        return ToolResult(await _first(names, MOST_NAMES) or "No file matches.")
 
-    async def search(given: Search) -> Result:
+    async def search(given: SearchArguments) -> ToolResult:
         buffers = {path: "\n".join(document.lines) for path, document in (await bench.files.unsaved()).items()}
         scan = _Scan(bench.files)
         found = await _first(scan.lines(given, buffers), MOST_MATCHES) or "No line matches."
         unread = [f"[Files not searched: {len(scan.refusals)}. {first}]" for first in scan.refusals[:1]]
-        return Result("\n".join([found, *unread]))
+        return ToolResult("\n".join([found, *unread]))
 
-    return [bench.tool("list_files", Names, list_files), bench.tool("search", Search, search)]
+    return [bench.tool("list_files", ListArguments, list_files), bench.tool("search", SearchArguments, search)]
 
 
 async def _first(lines: Iterator[str], most: int) -> str:
@@ -75,7 +75,7 @@ class _Scan:
             if any(self._find(glob, composed(self._files.name_of(path))) for glob in globs):
                 yield path
 
-    def lines(self, given: Search, buffers: dict[Path, str]) -> Iterator[str]:
+    def lines(self, given: SearchArguments, buffers: dict[Path, str]) -> Iterator[str]:
         try:
             pattern = regex.compile(composed(given.pattern), regex.MULTILINE)
         except (regex.error, ValueError, KeyError, RecursionError):

@@ -17,7 +17,7 @@ from pacenote.workspace.files import Files
 from pacenote.workspace.matching import replace_once
 from pacenote.workspace.secrets import MASK
 
-Step = tuple[ToolCall, str]  # with its result
+ToolExchange = tuple[ToolCall, str]  # with its result
 PAGE_NOTE = re.compile(r"\[Lines (\d{1,9})-(\d{1,9}) of (\d{1,7})\. Give start and end for others\.\]\n")
 CUT = re.compile(r"\n\[… [\d,]+ characters left out …\]\n")
 UNKNOWN = "\0"  # stands for a line; no text file holds it
@@ -27,7 +27,7 @@ def page_note(first: int, last: int, total: int) -> str:
     return f"[Lines {first}-{last} of {total}. Give start and end for others.]\n"
 
 
-def refuse_unread(files: Files, path: Path, lines: list[str], steps: list[Step]) -> None:
+def refuse_unread(files: Files, path: Path, lines: list[str], steps: list[ToolExchange]) -> None:
     """`lines` are the file's as it is now."""
     lines, name = lines[:-1] if lines[-1] == "" else lines, files.name_of(path)
     shown = text.masked(lines, files.origin_of(path)) if lines else []
@@ -51,7 +51,7 @@ def _may_be(known: str, line: str, shown: str) -> bool:
     return known in (UNKNOWN, line, shown) or (MASK in known and line.startswith(known.partition(MASK)[0]))
 
 
-def _known(files: Files, path: Path, steps: list[Step]) -> list[str]:
+def _known(files: Files, path: Path, steps: list[ToolExchange]) -> list[str]:
     """The file's lines as the model has reason to think they are; none if it knows nothing of them."""
 
     @cache

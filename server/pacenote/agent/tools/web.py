@@ -9,8 +9,8 @@ from pydantic import Field
 
 from pacenote.agent.events import Question
 from pacenote.agent.permissions import host_grant
-from pacenote.agent.tools.base import Arguments, Bench, Result, Tool
-from pacenote.agent.web import MOST_BYTES, Page, Web
+from pacenote.agent.tools.base import Arguments, Tool, ToolContext, ToolResult
+from pacenote.agent.web import MOST_BYTES, Web, WebPage
 from pacenote.errors import ActionError
 from pacenote.workspace.secrets import mask
 
@@ -19,26 +19,30 @@ MOST_NUMBERED = 500  # items in a list; markdownify counts those above each one 
 CLUTTER = ["script", "style", "noscript", "template", "svg", "img", "iframe", "nav", "footer", "head"]
 
 
-class Fetch(Arguments):
+class FetchArguments(Arguments):
     url: str = Field(max_length=2000)
     offset: int = Field(default=0, ge=0)
 
 
-class Query(Arguments):
+class WebSearchArguments(Arguments):
     query: str = Field(max_length=500)
 
 
 class WebTools:
-    def __init__(self, bench: Bench, web: Web) -> None:
+    def __init__(self, bench: ToolContext, web: Web) -> None:
         self._bench = bench
         self._web = web
-        self._fetched: dict[str, tuple[Page, str]] = {}  # the last one only, for its later parts
+        self._fetched: dict[str, tuple[WebPage, str]] = {}  # the last one only, for its later parts
 
     def tools(self) -> list[Tool]:
-        search = [self._bench.tool("web_search", Query, self._search)] if self._bench.settings.agent.searxng_url else []
-        return [self._bench.tool("fetch", Fetch, self._fetch), *search]
+        search = (
+            [self._bench.tool("web_search", WebSearchArguments, self._search)]
+            if self._bench.settings.agent.searxng_url
+            else []
+        )
+        return [self._bench.tool("fetch", FetchArguments, self._fetch), *search]
 
-    async def _fetch(self, given: Fetch) -> Result:
+    async def _fetch(self, given: FetchArguments) -> ToolResult:
         if not (given.offset and given.url in self._fetched):
             page = await self._best_page(given.url)
             if page.status >= 300:
@@ -48,9 +52,9 @@ class WebTools:
         end = given.offset + self._bench.room - NOTE_CHARACTERS - len(str(page.url))
         more = f"\n[Give offset {end} for more.]" if end < len(text) else ""
         cut = f"\n[The page was cut at {MOST_BYTES:,} bytes.]" if page.is_cut else ""
-        return Result(f"[{page.url}]\n{text[given.offset : end]}{more or cut}")
+        return ToolResult(f"[{page.url}]\n{text[given.offset : end]}{more or cut}")
 
-    async def _best_page(self, address: str) -> Page:
+    async def _best_page(self, address: str) -> WebPage:
         """For a front page, the site's llms.txt if it has one."""
         approved: set[str] = set()
 
@@ -70,22 +74,22 @@ class WebTools:
                     return guide
         return page
 
-    async def _search(self, given: Query) -> Result:
+    async def _search(self, given: WebSearchArguments) -> ToolResult:
         """The user has named this server, so it may be a private one, and nothing is asked."""
         base = self._bench.settings.agent.searxng_url
         url = httpx.URL(f"{base.removesuffix('/search')}/search", params={"q": given.query, "format": "json"})
         page = await self._web.exchange(url)
         with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
-            if isinstance(page, Page):
+            if isinstance(page, WebPage):
                 found = json.loads(page.text)["results"][:MOST_RESULTS]
                 lines = [f"- {each.get('title', '')}\n  {each['url']}\n  {each.get('content', '')}" for each in found]
-                return Result("\n".join(lines) or "Nothing was found.")
+                return ToolResult("\n".join(lines) or "Nothing was found.")
         raise ActionError(
             f"{base} gave no results as JSON. Check agent.searxng_url, and that its search.formats has json."
         )
 
 
-def _as_markdown(page: Page) -> str:
+def _as_markdown(page: WebPage) -> str:
     if page.kind not in ("text/html", "application/xhtml+xml"):
         if "\0" in page.text or not (page.kind.startswith("text/") or page.kind.endswith(("json", "xml", "yaml"))):
             raise ActionError(f"{page.url} is {page.kind or 'of no stated kind'}, not text.")

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from pacenote.completion.cursor import CLOSERS, Cursor
+from pacenote.completion.drafts.features import DraftFeatures, Weights
 from pacenote.completion.drafts.line import Line, begin
 from pacenote.completion.drafts.nearby import Nearby
 from pacenote.completion.drafts.network import Matrix, Network
-from pacenote.completion.drafts.votes import Electorate, Weights
 from pacenote.context.index.corpus import Corpus
 from pacenote.context.lexicon import END, LONGEST_LINE, Lexicon
 from pacenote.workspace.secrets import MASK
@@ -44,7 +44,7 @@ class Drafter:
     def __init__(self, network: Network) -> None:
         self._network = network
         self._lexicon = Lexicon()
-        self._electorate: Electorate | None = None
+        self._electorate: DraftFeatures | None = None
         self._polls: dict[tuple[Line, str], list[tuple[str, float]]] = {}
 
     def prepare(self, around: DraftInputs) -> None:
@@ -57,7 +57,7 @@ class Drafter:
             self._lexicon = Lexicon()
         here, elsewhere = self._lexicon.spellings, around.corpus.spellings
         nearby = nearby or Nearby(self._lexicon, around.above, around.below, around.edited)
-        self._electorate = Electorate(
+        self._electorate = DraftFeatures(
             nearby, around.corpus, around.closeness, lambda n: here.get(n) or elsewhere.get(n, "")
         )
         self._polls.clear()

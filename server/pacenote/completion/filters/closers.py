@@ -12,7 +12,7 @@ from pacenote.context.lexer import depth, literals
 
 MOST_CUTS = 4
 MOST_OVERLAPS = 12  # each costs a parse
-Edit = tuple[str, int]  # the text, and how many characters after the cursor it replaces
+Insertion = tuple[str, int]  # the text, and how many characters after the cursor it replaces
 
 
 def closers(suggestion: Suggestion, context: FilterContext) -> Suggestion:
@@ -25,7 +25,7 @@ def best_misfit(text: str, context: FilterContext) -> Misfit:
     return context.misfit(*_best_edit(text, context))
 
 
-def _best_edit(text: str, context: FilterContext) -> Edit:
+def _best_edit(text: str, context: FilterContext) -> Insertion:
     text = _without_sure_repeat(text, context)
     if _harm(text, 0, context) == (FITS, 0):
         return text, 0
@@ -51,7 +51,7 @@ def _without_sure_repeat(text: str, context: FilterContext) -> str:
     return text
 
 
-def _alternatives(text: str, context: FilterContext) -> Iterator[Edit]:
+def _alternatives(text: str, context: FilterContext) -> Iterator[Insertion]:
     """Best first, for when several fit equally."""
     rest = context.line_after
     yield from ((shorter, 0) for shorter, _ in islice(overlaps(text, context), MOST_OVERLAPS))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
-from pacenote.context.delimiters import CLOSER_OF, COMMENTS, Pair, pairs
+from pacenote.context.delimiters import CLOSER_OF, COMMENTS, DelimiterPair, pairs
 from pacenote.context.languages import Language
 
 
@@ -34,10 +34,10 @@ class Enclosure:
             if pair.start in starts and cursor <= pair.end < cursor + len(text):
                 yield pair.end - cursor
 
-    def _pairs(self, text: str, replaces: int = 0) -> list[Pair]:
+    def _pairs(self, text: str, replaces: int = 0) -> list[DelimiterPair]:
         return self._pairs_in(self._before + text + self._after[replaces:])
 
-    def _is_sure(self, pair: Pair) -> bool:
+    def _is_sure(self, pair: DelimiterPair) -> bool:
         """An opener that still waits for its closer may have paired with something else by chance."""
         between, rest = self._after[: pair.end - len(self._before)], self._after[pair.end - len(self._before) :]
         words = re.search(r"\w", between.rpartition("\n")[2])

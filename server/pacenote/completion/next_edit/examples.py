@@ -14,7 +14,7 @@ QUOTES = "\"'`"
 Tokens = tuple[str, ...]
 
 
-class Hunk(NamedTuple):
+class TokenChange(NamedTuple):
     start: int  # among the line's tokens before the change
     removed: Tokens
     inserted: Tokens
@@ -29,7 +29,7 @@ class Rewrite:
     """Within a line. It has several hunks if they only make sense together, as the two ends of a wrapping do."""
 
     line: Tokens
-    hunks: tuple[Hunk, ...]
+    hunks: tuple[TokenChange, ...]
 
     @property
     def key(self) -> object:
@@ -79,7 +79,7 @@ def is_balanced(tokens: Iterable[str]) -> bool:
 def _rewrites(old: Tokens, new: Tokens) -> Iterator[Rewrite]:
     if not "".join(old).strip() or "".join(old).strip() == "".join(new).strip():
         return  # a new line of code, or a new indentation
-    group: list[Hunk] = []
+    group: list[TokenChange] = []
     for hunk in _hunks(old, new):
         group.append(hunk)
         if _pairing(token for each in group for token in each.removed) == _pairing(
@@ -89,18 +89,18 @@ def _rewrites(old: Tokens, new: Tokens) -> Iterator[Rewrite]:
             group = []
 
 
-def _hunks(old: Tokens, new: Tokens) -> list[Hunk]:
+def _hunks(old: Tokens, new: Tokens) -> list[TokenChange]:
     head, tail = shared_ends(old, new)
     matcher = SequenceMatcher(None, old[head : len(old) - tail], new[head : len(new) - tail], autojunk=False)
-    hunks: list[Hunk] = []
+    hunks: list[TokenChange] = []
     for kind, start, stop, new_start, new_stop in matcher.get_opcodes():
         if kind != "equal":
-            hunk = Hunk(head + start, old[head + start : head + stop], new[head + new_start : head + new_stop])
+            hunk = TokenChange(head + start, old[head + start : head + stop], new[head + new_start : head + new_stop])
             gap = old[hunks[-1].stop : hunk.start] if hunks else ()
             # Two different hunks with only signs between them are one change; two alike are the change made twice.
             if hunks and not _has_content(gap) and hunks[-1][1:] != hunk[1:]:
                 last = hunks.pop()
-                hunk = Hunk(last.start, last.removed + gap + hunk.removed, last.inserted + gap + hunk.inserted)
+                hunk = TokenChange(last.start, last.removed + gap + hunk.removed, last.inserted + gap + hunk.inserted)
             hunks.append(hunk)
     return hunks
 

@@ -39,7 +39,7 @@ class Burst:
         return examples_of(change.old, change.new, lines[head], lines[head + len(change.new) + 1])
 
 
-class History:
+class EditHistory:
     def __init__(self) -> None:
         self._bursts: deque[Burst] = deque(maxlen=REMEMBERED)
         self._pastes: deque[range] = deque(maxlen=PASTES)  # their rows now

@@ -7,7 +7,7 @@ from pacenote.completion.next_edit.blocks import Blocks
 from pacenote.completion.next_edit.collisions import Collisions
 from pacenote.completion.next_edit.duplicates import repeats_an_entry
 from pacenote.completion.next_edit.edit import Edit
-from pacenote.completion.next_edit.examples import DEPTHS, Hunk, Rewrite, Tokens, is_balanced, is_name, tokens_of
+from pacenote.completion.next_edit.examples import DEPTHS, Rewrite, TokenChange, Tokens, is_balanced, is_name, tokens_of
 from pacenote.context import lexer
 from pacenote.context.lexicon import KEYWORDS
 from pacenote.workspace.document import Point
@@ -82,7 +82,7 @@ class RewriteRule:
         before, after, inserted = ("".join(part).strip() for part in (line[:start], line[start:], first.inserted))
         return before.endswith(inserted) or after.startswith(inserted)
 
-    def _place(self, line: Tokens, start: int, hunks: Sequence[Hunk]) -> list[Hunk] | None:
+    def _place(self, line: Tokens, start: int, hunks: Sequence[TokenChange]) -> list[TokenChange] | None:
         """Between two hunks stands the shortest stretch whose brackets pair up."""
         hunk = hunks[0]._replace(start=start)
         if line[start : hunk.stop] != hunk.removed or _spacing(line, hunk) not in self._spacings[-len(hunks)]:
@@ -103,7 +103,7 @@ def _is_own_name(token: str) -> bool:
     return is_name(token) and token not in KEYWORDS and token.lower() not in ("true", "false")
 
 
-def _spacing(line: Tokens, hunk: Hunk) -> bool:
+def _spacing(line: Tokens, hunk: TokenChange) -> bool:
     """Context passes over blanks, so this tells on which side of one an insertion belongs."""
     return not hunk.removed and "".join(line[hunk.start : hunk.start + 1]).isspace()
 
@@ -142,6 +142,6 @@ def _callee(line: Tokens, at: int) -> str:
     return ""
 
 
-def _edit(row: int, line: Tokens, hunk: Hunk) -> Edit:
+def _edit(row: int, line: Tokens, hunk: TokenChange) -> Edit:
     start, stop = (sum(map(len, line[:at])) for at in (hunk.start, hunk.stop))
     return Edit(Point(row, start), Point(row, stop), "".join(hunk.inserted))

@@ -7,13 +7,13 @@ from typing import NamedTuple, Self, TypeVar
 import numpy as np
 
 from pacenote.context.index.digest import Digest, Source
-from pacenote.context.index.tables import SHAPE_KEYS, WORD_KEYS, Keys, Numbers, Table, shapes_of, skeleton_of
+from pacenote.context.index.tables import SHAPE_KEYS, WORD_KEYS, IndexTable, Keys, Numbers, shapes_of, skeleton_of
 from pacenote.context.lexicon import NAME_BIT
 from pacenote.context.symbols import Symbol
 
 PASSAGE_ROWS = 8
 INITIALS = 2
-Entry = TypeVar("Entry")
+T = TypeVar("T")
 
 
 class Definition(NamedTuple):
@@ -29,9 +29,9 @@ class Corpus:
     definitions: dict[str, tuple[Definition, ...]] = field(default_factory=dict)  # by name
     modules: dict[str, tuple[Source, ...]] = field(default_factory=dict)  # by the last part of the module's path
     folders: dict[str, tuple[Source, ...]] = field(default_factory=dict)
-    words: Table = field(default_factory=Table)  # the tokens before a token, and that token
-    shapes: Table = field(default_factory=Table)  # likewise, with names made anonymous
-    passages: Table = field(default_factory=Table)  # a name, and the first row of each passage that has it
+    words: IndexTable = field(default_factory=IndexTable)  # the tokens before a token, and that token
+    shapes: IndexTable = field(default_factory=IndexTable)  # likewise, with names made anonymous
+    passages: IndexTable = field(default_factory=IndexTable)  # a name, and the first row of each passage that has it
     # These two also hold words that are gone, which the tables then know nothing of.
     spellings: dict[int, str] = field(default_factory=dict)
     by_initials: dict[str, tuple[tuple[str, int], ...]] = field(default_factory=dict)
@@ -46,7 +46,7 @@ class Corpus:
         spellings = {number: word for digest in digests for number, word in digest.spellings.items()}
         learnt = [(word, number) for number, word in spellings.items() if number not in self.spellings]
 
-        def table(table: Table, rows_of: Callable[[Digest], tuple[Keys, Numbers]]) -> Table:
+        def table(table: IndexTable, rows_of: Callable[[Digest], tuple[Keys, Numbers]]) -> IndexTable:
             rows = [(table.keys[:0], table.values[:0]), *map(rows_of, digests)]
             files = np.repeat([0, *(numbers[source.name] for source in new)], [len(keys) for keys, _ in rows])
             keys, values = map(np.concatenate, zip(*rows, strict=True))
@@ -87,8 +87,8 @@ def _defined(sources: Iterable[Source]) -> list[Definition]:
 
 
 def _regrouped(
-    groups: dict[str, tuple[Entry, ...]], old: Collection[Entry], new: Iterable[Entry], key: Callable[[Entry], str]
-) -> dict[str, tuple[Entry, ...]]:
+    groups: dict[str, tuple[T, ...]], old: Collection[T], new: Iterable[T], key: Callable[[T], str]
+) -> dict[str, tuple[T, ...]]:
     gone = set(old)
     changed = {name: [entry for entry in groups[name] if entry not in gone] for name in set(map(key, old))}
     for entry in new:

@@ -15,7 +15,7 @@ from cachetools import LRUCache
 from pacenote.config import watched
 from pacenote.config.schema import PrivacySettings
 from pacenote.context.index.project import Project
-from pacenote.context.index.worker import HEADER_BYTES, LARGEST_FILE, Batch, Order, framed
+from pacenote.context.index.worker import HEADER_BYTES, LARGEST_FILE, IndexJob, IndexUpdate, framed
 from pacenote.context.languages import UNKNOWN, identify
 from pacenote.status import StatusBoard
 from pacenote.workspace.document import Document
@@ -111,7 +111,7 @@ class Indexer:
             only, started = None if project.wants_scan else frozenset(project.stale), time.monotonic()
             project.wants_scan, project.stale = False, set()
             buffers = self._buffers(project, only)
-            order = Order(project.root, project.privacy, buffers, project.versions, only, project.has_crashed)
+            order = IndexJob(project.root, project.privacy, buffers, project.versions, only, project.has_crashed)
             try:
                 await self._update(project, order)
             except (OSError, EOFError) as error:
@@ -134,7 +134,7 @@ class Indexer:
             if project.name_of(path)
         }
 
-    async def _update(self, project: Project, order: Order) -> None:
+    async def _update(self, project: Project, order: IndexJob) -> None:
         # -P keeps the working folder, which may be an untrusted repository, off the import path.
         self._process = self._process or await asyncio.create_subprocess_exec(
             *(sys.executable, "-P", "-c", "from pacenote.context.index.worker import main; main()"),
@@ -144,20 +144,20 @@ class Indexer:
         )
         assert self._process.stdin and self._process.stdout
         self._process.stdin.write(framed(order))
-        gathered = Batch()
+        gathered = IndexUpdate()
         while not gathered.is_last:
             try:
                 length = int.from_bytes(await self._process.stdout.readexactly(HEADER_BYTES))
-                batch: Batch = pickle.loads(await self._process.stdout.readexactly(length))
+                batch: IndexUpdate = pickle.loads(await self._process.stdout.readexactly(length))
             except EOFError:
                 await project.merge(gathered)
                 raise
-            gathered = Batch(gathered.digests + batch.digests, gathered.versions | batch.versions, batch.is_last)
+            gathered = IndexUpdate(gathered.digests + batch.digests, gathered.versions | batch.versions, batch.is_last)
             self._board.notice(batch.notice)
             # A merge costs as much as the index is large, so each waits for a fair share.
             if gathered.versions and (gathered.is_last or 3 * len(gathered.versions) > len(project.versions)):
                 await project.merge(gathered)
-                gathered = Batch(is_last=gathered.is_last)
+                gathered = IndexUpdate(is_last=gathered.is_last)
 
     async def _stop_worker(self) -> None:
         process, self._process = self._process, None

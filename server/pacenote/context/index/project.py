@@ -8,7 +8,7 @@ from pathlib import Path
 from pacenote.config import watched
 from pacenote.config.schema import PrivacySettings
 from pacenote.context.index.corpus import Corpus
-from pacenote.context.index.worker import Batch, Version
+from pacenote.context.index.worker import IndexedVersion, IndexUpdate
 
 EMPTY = Corpus()
 
@@ -18,7 +18,7 @@ class Project:
     root: Path
     privacy: PrivacySettings
     corpora: dict[str, Corpus] = field(default_factory=dict)  # by family of languages
-    versions: dict[str, Version] = field(default_factory=dict)
+    versions: dict[str, IndexedVersion] = field(default_factory=dict)
     changes: Counter[str] = field(default_factory=Counter)  # to each file; "" counts them all
     stale: set[Path] = field(default_factory=set)
     wants_scan: bool = True
@@ -36,14 +36,14 @@ class Project:
     def name_of(self, path: Path | None) -> str:
         return path.relative_to(self.root).as_posix() if path and path.is_relative_to(self.root) else ""
 
-    async def merge(self, batch: Batch) -> None:
+    async def merge(self, batch: IndexUpdate) -> None:
         self.corpora = await asyncio.to_thread(_merged, self.corpora, batch)
         versions = self.versions | batch.versions
         self.versions = {name: version for name, version in versions.items() if version is not None}
         self.changes.update([*batch.versions, *[""] * len(batch.versions)])
 
 
-def _merged(corpora: dict[str, Corpus], batch: Batch) -> dict[str, Corpus]:
+def _merged(corpora: dict[str, Corpus], batch: IndexUpdate) -> dict[str, Corpus]:
     merged = {}
     for family in {*corpora, *(digest.source.family for digest in batch.digests)}:
         corpus = corpora.get(family, EMPTY)

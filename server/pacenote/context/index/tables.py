@@ -16,7 +16,7 @@ FRESH_NAME = COPY_REACH + 1
 
 
 @dataclass(frozen=True)
-class Table:
+class IndexTable:
     """Never changed, so that threads can share it."""
 
     keys: Keys = field(default_factory=lambda: np.empty(0, np.uint64))
@@ -52,7 +52,7 @@ class ContextKeys:
             keys[back:] |= scrambled[:-back] >> drop << shift
         return keys
 
-    def sample(self, table: Table, context: Numbers, most: int) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
+    def sample(self, table: IndexTable, context: Numbers, most: int) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
         """For each length of context, `most` rows spread over those that share it, and how many each stands for."""
         recent = context[: -self.length - 1 : -1].astype(np.uint64) * SCRAMBLER
         lowest = np.bitwise_or.accumulate(recent >> self._drops << self._shifts)

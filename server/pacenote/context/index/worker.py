@@ -26,29 +26,29 @@ DATA_SUFFIXES = (".json", ".jsonc", ".xml", ".svg", ".yaml", ".yml", ".toml", ".
 LONGEST_MEAN_LINE = 200  # beyond it, a file is minified or generated
 BATCH_CHARACTERS = 200_000
 HEADER_BYTES = 8
-Version = watched.Stamp | int  # of a file on disk, or of a buffer
+IndexedVersion = watched.Stamp | int  # of a file on disk, or of a buffer
 
 
 @dataclass(frozen=True)
-class Order:
+class IndexJob:
     root: Path
     privacy: PrivacySettings
     buffers: dict[Path, str]  # they count instead of what is on disk
-    known: dict[str, Version]
+    known: dict[str, IndexedVersion]
     only: frozenset[Path] | None  # None looks at the whole project
     is_wary: bool = False  # after a crash: each file is reported before it is parsed, so that it cannot cause another
 
 
 @dataclass
-class Batch:
+class IndexUpdate:
     digests: list[Digest] = field(default_factory=list)
-    versions: dict[str, Version | None] = field(default_factory=dict)  # whatever was known of these is void
+    versions: dict[str, IndexedVersion | None] = field(default_factory=dict)  # whatever was known of these is void
     is_last: bool = False
     notice: str = ""
 
 
-def batches(order: Order, exclusions: Exclusions) -> Iterator[Batch]:
-    listing, batch, gathered, total, count = Listing(order.root, order.privacy, exclusions), Batch(), 0, 0, 0
+def batches(order: IndexJob, exclusions: Exclusions) -> Iterator[IndexUpdate]:
+    listing, batch, gathered, total, count = Listing(order.root, order.privacy, exclusions), IndexUpdate(), 0, 0, 0
     paths = [*order.buffers, *(_candidates(listing) if order.only is None else order.only)]
     names = {path: path.relative_to(order.root).as_posix() for path in paths}
     gone = set(order.known if order.only is None else order.known.keys() & names.values())
@@ -67,14 +67,14 @@ def batches(order: Order, exclusions: Exclusions) -> Iterator[Batch]:
         version = stamp if buffer is None else hash(buffer)
         if version != order.known.get(name):
             if order.is_wary:
-                yield Batch(batch.digests, batch.versions | {name: version})
-                batch = Batch()
+                yield IndexUpdate(batch.digests, batch.versions | {name: version})
+                batch = IndexUpdate()
             batch.versions[name] = version
             batch.digests += _digests(path, name, buffer, language)
             gathered += size
         if gathered > BATCH_CHARACTERS:
             yield batch
-            batch, gathered = Batch(), 0
+            batch, gathered = IndexUpdate(), 0
     batch.versions |= dict.fromkeys(gone)
     batch.is_last = True
     if total > LARGEST_PROJECT or count > MOST_FILES or not listing.is_whole:
@@ -106,7 +106,7 @@ def _digests(path: Path, name: str, buffer: str | None, language: Language) -> l
     return [digest(name, text, language)] if is_source else []
 
 
-def framed(message: Order | Batch) -> bytes:
+def framed(message: IndexJob | IndexUpdate) -> bytes:
     body = pickle.dumps(message)
     return len(body).to_bytes(HEADER_BYTES) + body
 

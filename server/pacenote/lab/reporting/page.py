@@ -16,9 +16,9 @@ from pacenote.agent.events import Answered, Decided, Ended, Noticed, Observed, P
 from pacenote.agent.history import shortened
 from pacenote.agent.steps import DECISIONS
 from pacenote.errors import ActionError
-from pacenote.lab.folder import Folder, name_of
+from pacenote.lab.folder import ResultsFolder, name_of
 from pacenote.lab.reporting import plots, words
-from pacenote.lab.runs import Key, Run
+from pacenote.lab.runs import RunKey, RunResult
 from pacenote.lab.statistics.analysis import Study
 from pacenote.models.base import Json
 
@@ -26,9 +26,9 @@ MOST_CHARACTERS = 10_000_000  # of all trajectories together; the files under ev
 LONGEST_STEP, SHORTEST_STEP = 6000, 80
 
 
-class Entry(NamedTuple):
-    key: Key
-    run: Run | None  # None while it is running
+class RunDetails(NamedTuple):
+    key: RunKey
+    run: RunResult | None  # None while it is running
     steps: list[tuple[str, str]]
 
     @property
@@ -40,27 +40,27 @@ class Entry(NamedTuple):
         return self.run.outcome if self.run else "running"
 
 
-class Page:
-    def __init__(self, folder: Folder | None) -> None:
+class Dashboard:
+    def __init__(self, folder: ResultsFolder | None) -> None:
         self._folder = folder
-        self._ended: dict[Key, list[tuple[str, str]]] = {}
+        self._ended: dict[RunKey, list[tuple[str, str]]] = {}
         loader = FileSystemLoader(Path(__file__).parent)
         environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
         environment.filters["plain"] = inert.plain
         self._template = environment.get_template("page.html.jinja")
 
-    def render(self, study: Study, report: Json, running: Collection[Key] = (), *, is_live: bool = False) -> str:
+    def render(self, study: Study, report: Json, running: Collection[RunKey] = (), *, is_live: bool = False) -> str:
         room = MOST_CHARACTERS // max(study.planned, 1)
         self._ended |= {run.key: self._steps(run.key, room) for run in study.runs if run.key not in self._ended}
-        entries = [Entry(key, None, self._steps(key, room)) for key in sorted(running)]
-        entries += [Entry(run.key, run, self._ended[run.key]) for run in sorted(study.runs, key=lambda r: r.key)]
-        grid = defaultdict[tuple[str, str], list[Entry]](list)
+        entries = [RunDetails(key, None, self._steps(key, room)) for key in sorted(running)]
+        entries += [RunDetails(run.key, run, self._ended[run.key]) for run in sorted(study.runs, key=lambda r: r.key)]
+        grid = defaultdict[tuple[str, str], list[RunDetails]](list)
         for entry in sorted(entries, key=lambda entry: entry.key):
             grid[entry.key[:2]].append(entry)
         helpers = {"words": words, "plots": plots, "nonce": secrets.token_hex(16)}
         return self._template.render(study=study, report=report, entries=entries, grid=grid, is_live=is_live, **helpers)
 
-    def _steps(self, key: Key, room: int) -> list[tuple[str, str]]:
+    def _steps(self, key: RunKey, room: int) -> list[tuple[str, str]]:
         with suppress(ActionError):
             records = trajectory.read(self._folder.events_of(key)) if self._folder else []
             steps = [step for record in records for step in _told(record)]

@@ -6,11 +6,11 @@ from pacenote.lab.metrics import HIGHER_IS_BETTER
 from pacenote.lab.reporting import words
 from pacenote.models.base import Json
 
-Point = tuple[str, float, tuple[float, float] | None, str]  # a label, a value, its interval and a style
+PlotPoint = tuple[str, float, tuple[float, float] | None, str]  # a label, a value, its interval and a style
 
 
 @dataclass(frozen=True)
-class Row:
+class PlotRow:
     label: str
     text: str
     at: float
@@ -21,7 +21,7 @@ class Row:
 @dataclass(frozen=True)
 class Plot:
     title: str
-    rows: list[Row]
+    rows: list[PlotRow]
     ticks: list[str]  # evenly spaced
     zero: float | None = None
 
@@ -54,11 +54,11 @@ def of_lens(report: Json, lens: str) -> list[Plot]:
     return plots
 
 
-def _rows(points: list[Point], low: float, high: float, texts: list[str]) -> list[Row]:
+def _rows(points: list[PlotPoint], low: float, high: float, texts: list[str]) -> list[PlotRow]:
     def at(value: float) -> float:
         return round(100 * min(max((value - low) / (high - low), 0), 1), 2)
 
     return [
-        Row(label, text, at(value), interval and (at(interval[0]), at(interval[1])), style)
+        PlotRow(label, text, at(value), interval and (at(interval[0]), at(interval[1])), style)
         for (label, value, interval, style), text in zip(points, texts, strict=True)
     ]

@@ -19,7 +19,7 @@ POOLED = "These pool runs across scenarios, and their p-values are not corrected
 
 
 @dataclass(frozen=True)
-class Table:
+class ReportTable:
     title: str
     header: list[str]
     rows: list[list[str]]
@@ -80,7 +80,7 @@ def reasons(arm: Json, metric: str) -> str:
     return said + " These runs vary too little to say how many would settle it." * is_open
 
 
-def lens_tables(report: Json) -> dict[str, Table]:
+def lens_tables(report: Json) -> dict[str, ReportTable]:
     def cell(name: str, figure: Json, metric: str) -> str:
         is_tested: bool = report["finished"] and name != report["control"]
         if is_tested and figure["mean"] is None:
@@ -97,11 +97,11 @@ def lens_tables(report: Json) -> dict[str, Table]:
             for name, arm in report["lenses"][lens]["arms"].items()
         ]
         header = ["Arm", "Runs", *(f"{kind.capitalize()}s" for kind in kinds), *(LABELS[each] for each in metrics)]
-        tables[lens] = Table(title, header, rows)
+        tables[lens] = ReportTable(title, header, rows)
     return tables
 
 
-def tool_tables(report: Json) -> list[Table]:
+def tool_tables(report: Json) -> list[ReportTable]:
     def rho(found: Json) -> str:
         return NOT_TESTABLE if found["rho"] is None else f"{found['rho']:+.2f} ({p_value(found['p'])})"
 
@@ -114,7 +114,7 @@ def tool_tables(report: Json) -> list[Table]:
         for name, tool in tools.items()
     ]
     header = ["Arm", "Tool", "Used in", "Calls a success", "Calls a failure", "Mann-Whitney", "ρ, seconds", "ρ, tokens"]
-    return [Table("Tools (exploratory)", header, rows)] * bool(rows)
+    return [ReportTable("Tools (exploratory)", header, rows)] * bool(rows)
 
 
 def as_text(report: Json) -> str:
@@ -128,7 +128,7 @@ def as_text(report: Json) -> str:
     return "\n\n".join(filter(None, [*parts, POOLED * report["finished"]]))
 
 
-def _aligned(table: Table) -> str:
+def _aligned(table: ReportTable) -> str:
     rows = [[" ".join(cell.split()).replace("|", "\\|") for cell in row] for row in (table.header, *table.rows)]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     rows.insert(1, ["-" * width for width in widths])

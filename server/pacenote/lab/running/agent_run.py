@@ -9,19 +9,18 @@ from pathlib import Path, PurePosixPath
 from typing import get_args
 
 from pacenote.agent import external, instructions
-from pacenote.agent.batch import Batch
-from pacenote.agent.events import Answered, Decision, Event, Noticed, Question, Record
+from pacenote.agent.command_runner import CommandRunner
+from pacenote.agent.events import AgentEvent, Answered, Decision, Noticed, Question, Record
 from pacenote.agent.report import ending, spent_in
-from pacenote.agent.run import Run as AgentRun
-from pacenote.agent.run import ToolName
+from pacenote.agent.run import AgentRun, ToolName
 from pacenote.agent.sandbox.bubblewrap import why_missing
 from pacenote.agent.tools import mcp
 from pacenote.agent.trajectory import Trajectory
 from pacenote.config.schema import Settings
 from pacenote.errors import PacenoteError, PromptTooLongError
 from pacenote.lab.bundle import Bundle, unpack
-from pacenote.lab.running.order import OUT_OF_BUDGET, Order
-from pacenote.lab.runs import Outcome, Run
+from pacenote.lab.running.order import OUT_OF_BUDGET, RunSpec
+from pacenote.lab.runs import RunOutcome, RunResult
 from pacenote.lab.scenarios.proof import validated
 from pacenote.lab.scenarios.tasks import Task, validate
 from pacenote.models.chat_choice import ChatModels
@@ -32,14 +31,14 @@ from pacenote.workspace.files import Files
 class Nobody:
     """The trajectory is all the watching that there is."""
 
-    def show(self, event: Event) -> None:
+    def show(self, event: AgentEvent) -> None:
         pass
 
     async def ask(self, question: Question) -> Decision:
         return "nobody"
 
 
-async def run(order: Order, task: Task, trajectory: Trajectory, record: Callable[[Record], None]) -> Run:
+async def run(order: RunSpec, task: Task, trajectory: Trajectory, record: Callable[[Record], None]) -> RunResult:
     """An agent that runs out of turns, or gets stuck, is still judged by the validators."""
     if missing := await asyncio.to_thread(why_missing):
         raise PacenoteError(missing)
@@ -61,11 +60,13 @@ async def run(order: Order, task: Task, trajectory: Trajectory, record: Callable
     if validation.unstartable and (await validated(task, task.project | task.solution, settings)).unstartable:
         return order.ended("error", seconds=seconds, reason=validation.unstartable, **figures)  # not the agent's doing
     reasons = [f"Failed: {', '.join(validation.failed)}." * bool(validation.failed), ending(trajectory.records).reason]
-    outcome: Outcome = "failure" if validation.failed else "success"
+    outcome: RunOutcome = "failure" if validation.failed else "success"
     return order.ended(outcome, seconds=seconds, lint=validation.lint, reason=" ".join(reasons).strip(), **figures)
 
 
-async def _own(order: Order, task: Task, files: Files, settings: Settings, trajectory: Trajectory) -> tuple[float, str]:
+async def _own(
+    order: RunSpec, task: Task, files: Files, settings: Settings, trajectory: Trajectory
+) -> tuple[float, str]:
     """The seconds taken, without loading the model, and any fault that is not the agent's own."""
 
     async def refuse(_: str) -> bool:
@@ -94,9 +95,9 @@ def _fault_of(working: AgentRun) -> str:
 
 
 async def _external(
-    order: Order, task: Task, files: Files, settings: Settings, trajectory: Trajectory
+    order: RunSpec, task: Task, files: Files, settings: Settings, trajectory: Trajectory
 ) -> tuple[float, str]:
-    batch = Batch(files, settings)
+    batch = CommandRunner(files, settings)
     try:
         output = await external.work(batch, trajectory, order.arm.agent, task.checks.task, order.seconds)
     finally:
@@ -110,7 +111,7 @@ async def _external(
     )
 
 
-def _unattended(order: Order) -> Settings:
+def _unattended(order: RunSpec) -> Settings:
     """As with --yes. The experiment's own timeout takes the place of the agent's."""
     settings = order.arm.settings
     max_usd = min(filter(None, [settings.agent.max_usd, order.max_usd]), default=None)
@@ -118,7 +119,7 @@ def _unattended(order: Order) -> Settings:
     return settings.model_copy(update={"agent": settings.agent.model_copy(update=approving)})
 
 
-def _instructed(project: Bundle, order: Order) -> Bundle:
+def _instructed(project: Bundle, order: RunSpec) -> Bundle:
     given = order.arm.instructions
     if given is None:
         return project

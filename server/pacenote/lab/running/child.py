@@ -11,8 +11,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from pacenote.lab.running.one_run import carry_out
-from pacenote.lab.running.order import OnEvent, Order
-from pacenote.lab.runs import Run
+from pacenote.lab.running.order import OnEvent, RunSpec
+from pacenote.lab.runs import RunResult
 from pacenote.models.base import Json
 
 
@@ -21,7 +21,7 @@ def main() -> None:
         with suppress(BrokenPipeError):  # the parent is gone, and there is still clearing up to do
             print(json.dumps(message), file=lines, flush=True)
 
-    order: Order = pickle.load(sys.stdin.buffer)
+    order: RunSpec = pickle.load(sys.stdin.buffer)
     lines = os.fdopen(os.dup(sys.stdout.fileno()), "w")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # libraries print
     scratch = Path(sys.argv[1])
@@ -34,7 +34,7 @@ def main() -> None:
     send({"type": "run", **result.model_dump()})
 
 
-async def _while_the_parent_lives(order: Order, scratch: Path, on_event: OnEvent) -> Run:
+async def _while_the_parent_lives(order: RunSpec, scratch: Path, on_event: OnEvent) -> RunResult:
     def stop_with_parent() -> None:
         while os.read(sys.stdin.fileno(), 1024):
             pass

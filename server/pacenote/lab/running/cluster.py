@@ -10,8 +10,8 @@ from pacenote import extras
 from pacenote.errors import PacenoteError
 from pacenote.lab.running import local
 from pacenote.lab.running.local import Launch
-from pacenote.lab.running.order import OnEvent, Order
-from pacenote.lab.runs import Run
+from pacenote.lab.running.order import OnEvent, RunSpec
+from pacenote.lab.runs import RunResult
 from pacenote.models.base import Json
 
 CONNECT_SECONDS = 10
@@ -27,7 +27,7 @@ async def connected(address: str) -> AsyncIterator[Launch]:
         if key in listeners:
             listeners[key](message)
 
-    async def launch(order: Order, on_event: OnEvent) -> Run:
+    async def launch(order: RunSpec, on_event: OnEvent) -> RunResult:
         """Events come as they happen, and again with the result, in case some were late or lost."""
         key = f"pacenote-{secrets.token_hex(8)}"
         listeners[key] = on_event
@@ -41,7 +41,7 @@ async def connected(address: str) -> AsyncIterator[Launch]:
             del listeners[key]
         for event in events:
             on_event(event)
-        return Run.model_validate(run)
+        return RunResult.model_validate(run)
 
     listeners, topic = dict[str, OnEvent](), f"pacenote-{secrets.token_hex(8)}"
     try:
@@ -56,7 +56,7 @@ async def connected(address: str) -> AsyncIterator[Launch]:
 class _Sealed:
     """Dask takes a dataclass apart to look for tasks in it."""
 
-    def __init__(self, order: Order) -> None:
+    def __init__(self, order: RunSpec) -> None:
         self.order = order
 
 

@@ -8,10 +8,10 @@ from pathlib import Path
 from pacenote.agent.events import Answered, Noticed, Prompted, Record
 from pacenote.errors import PacenoteError
 from pacenote.lab.bundle import unpack
-from pacenote.lab.running.order import Order
-from pacenote.lab.runs import Outcome, Run
+from pacenote.lab.running.order import RunSpec
+from pacenote.lab.runs import RunOutcome, RunResult
 from pacenote.lab.scenarios import scoring
-from pacenote.lab.scenarios.editing import Buffer, session_for
+from pacenote.lab.scenarios.editing import SimulatedBuffer, session_for
 from pacenote.lab.scenarios.gaps import Gap
 from pacenote.models import providers
 from pacenote.models.base import Model
@@ -23,7 +23,7 @@ from pacenote.workspace.disk import Stored
 from pacenote.workspace.secrets import mask
 
 
-async def run(order: Order, gap: Gap, root: Path, record: Callable[[Record], None]) -> Run:
+async def run(order: RunSpec, gap: Gap, root: Path, record: Callable[[Record], None]) -> RunResult:
     """The file lacks the gap on disk too, or the index would know the answer. Loading and indexing are not timed."""
 
     def report(kind: str, text: str) -> None:
@@ -49,7 +49,7 @@ async def run(order: Order, gap: Gap, root: Path, record: Callable[[Record], Non
             await loading
             if notices:  # such as that another model stands in, which would make the arm a different one
                 raise PacenoteError(notices[0])
-            buffer = Buffer(session, workspace, root / gap.path, gap.before, gap.after)
+            buffer = SimulatedBuffer(session, workspace, root / gap.path, gap.before, gap.after)
             await session.services.indexer.settle()
             started = time.monotonic()
             answer = await asyncio.wait_for(session.suggest(buffer.document, buffer.point, invoked=True), order.seconds)
@@ -70,5 +70,5 @@ async def run(order: Order, gap: Gap, root: Path, record: Callable[[Record], Non
     record(Answered(mask(answer.suggestion.text), (), spent))
     record(Noticed(f"{told.reason} The file has:\n{mask(gap.truth)}".strip()))
     figures = {"seconds": seconds, "tokens": spent.tokens, "usd": spent.usd}
-    outcome: Outcome = "success" if scoring.is_exact(suggested, truth) else "failure"
+    outcome: RunOutcome = "success" if scoring.is_exact(suggested, truth) else "failure"
     return order.ended(outcome, similarity=scoring.similarity(suggested, truth), **figures)

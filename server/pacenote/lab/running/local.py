@@ -10,17 +10,17 @@ import tempfile
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
-from pacenote.lab.running.order import OnEvent, Order
-from pacenote.lab.runs import Run
+from pacenote.lab.running.order import OnEvent, RunSpec
+from pacenote.lab.runs import RunResult
 from pacenote.pipeline.scratch import scratch_folder
 
 SETTING_UP_SECONDS = 1800  # a model may have to be downloaded
 CLEARING_UP_SECONDS = 10
 VALIDATORS, LONGEST_LINE = 3, 2**26
-Launch = Callable[[Order, OnEvent], Awaitable[Run]]
+Launch = Callable[[RunSpec, OnEvent], Awaitable[RunResult]]
 
 
-async def launch(order: Order, on_event: OnEvent) -> Run:
+async def launch(order: RunSpec, on_event: OnEvent) -> RunResult:
     async with scratch_folder("run") as scratch:
         with tempfile.TemporaryFile() as log:
             process = await asyncio.create_subprocess_exec(
@@ -39,7 +39,7 @@ async def launch(order: Order, on_event: OnEvent) -> Run:
     return order.ended("error", reason=f"Its process ended with {process.returncode}. {last}".strip())
 
 
-async def _follow(process: asyncio.subprocess.Process, order: Order, on_event: OnEvent) -> Run | None:
+async def _follow(process: asyncio.subprocess.Process, order: RunSpec, on_event: OnEvent) -> RunResult | None:
     """To its end; None if it gave no result. The process keeps its own time. The limit here is for one that hangs."""
     assert process.stdin and process.stdout
     limit = order.seconds + VALIDATORS * order.arm.settings.agent.command_seconds + SETTING_UP_SECONDS
@@ -48,7 +48,7 @@ async def _follow(process: asyncio.subprocess.Process, order: Order, on_event: O
             process.stdin.write(pickle.dumps(order))
             while (line := await process.stdout.readline()).endswith(b"\n"):
                 if (message := json.loads(line))["type"] == "run":
-                    return Run.model_validate(message)
+                    return RunResult.model_validate(message)
                 on_event(message)
     except TimeoutError:
         return order.ended("timeout", seconds=order.seconds, reason="Its process hung.")

@@ -6,12 +6,12 @@ from pacenote.agent.events import Record
 from pacenote.agent.trajectory import Trajectory, as_json
 from pacenote.errors import PacenoteError
 from pacenote.lab.bundle import unpack
-from pacenote.lab.running.order import OnEvent, Order
-from pacenote.lab.runs import Run
+from pacenote.lab.running.order import OnEvent, RunSpec
+from pacenote.lab.runs import RunResult
 from pacenote.lab.scenarios.tasks import Task
 
 
-async def carry_out(order: Order, scratch: Path, on_event: OnEvent) -> Run:
+async def carry_out(order: RunSpec, scratch: Path, on_event: OnEvent) -> RunResult:
     """Each kind is imported only for itself, as every run pays for its own imports."""
 
     def record(each: Record) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from pacenote.lab.arms import Arm
-from pacenote.lab.runs import Outcome, Run
+from pacenote.lab.runs import RunOutcome, RunResult
 from pacenote.models.base import Json
 
 if TYPE_CHECKING:  # each run's process loads this, and needs only its own kind of scenario
@@ -17,7 +17,7 @@ OnEvent = Callable[[Json], None]
 
 
 @dataclass(frozen=True)
-class Order:
+class RunSpec:
     scenario: "Scenario"
     arm: Arm
     repetition: int
@@ -25,7 +25,7 @@ class Order:
     hidden: list[Path]  # the scenarios' folders and the results, which hold answers
     max_usd: float | None = None  # what is left of the experiment's budget, if this run could use it up
 
-    def ended(self, outcome: Outcome, **figures: Any) -> Run:
-        return Run(
+    def ended(self, outcome: RunOutcome, **figures: Any) -> RunResult:
+        return RunResult(
             scenario=self.scenario.name, arm=self.arm.name, repetition=self.repetition, outcome=outcome, **figures
         )

@@ -10,10 +10,10 @@ from functools import partial
 from pacenote.errors import PacenoteError
 from pacenote.lab import cost
 from pacenote.lab.design import Design
-from pacenote.lab.folder import Folder
+from pacenote.lab.folder import ResultsFolder
 from pacenote.lab.running.local import Launch
-from pacenote.lab.running.order import OUT_OF_BUDGET, Order
-from pacenote.lab.runs import Key, Run
+from pacenote.lab.running.order import OUT_OF_BUDGET, RunSpec
+from pacenote.lab.runs import RunKey, RunResult
 from pacenote.lab.scenarios.tasks import Task
 
 MOST_ERRORS = 5  # in a row, in one arm
@@ -22,16 +22,16 @@ MOST_ERRORS = 5  # in a row, in one arm
 @dataclass
 class Runner:
     design: Design
-    folder: Folder
-    finished: list[Run]
+    folder: ResultsFolder
+    finished: list[RunResult]
     usd_left: float = math.inf
-    running: dict[Key, float] = field(default_factory=dict)  # with the most that each can cost
+    running: dict[RunKey, float] = field(default_factory=dict)  # with the most that each can cost
 
-    def waiting(self) -> list[Key]:
+    def waiting(self) -> list[RunKey]:
         done = {run.key for run in self.finished}
         return [key for key in self.design.schedule() if key not in done]
 
-    async def work(self, launch: Launch, concurrency: int, on_end: Callable[[Run], None]) -> None:
+    async def work(self, launch: Launch, concurrency: int, on_end: Callable[[RunResult], None]) -> None:
         """A provider that is down would fail every run that is left, so a string of errors stops it."""
 
         async def take_turns() -> None:
@@ -66,8 +66,8 @@ class Runner:
         """Runs go side by side only while the budget covers the worst case of all. A lone one is given what is left."""
         return self.usd_left >= sum(self.running.values()) + most if self.running else self.usd_left > 0
 
-    def _order(self, key: Key, most: float) -> Order:
+    def _order(self, key: RunKey, most: float) -> RunSpec:
         design, (scenario, arm, repetition) = self.design, key
         hidden = [self.folder.root, *(each.folder for each in design.scenarios.values() if isinstance(each, Task))]
         limits = design.spec.timeout_seconds, hidden, self.usd_left if self.usd_left < most else None
-        return Order(design.scenarios[scenario], design.arms[arm], repetition, *limits)
+        return RunSpec(design.scenarios[scenario], design.arms[arm], repetition, *limits)

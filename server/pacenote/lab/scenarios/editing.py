@@ -35,7 +35,7 @@ async def session_for(
         await session.close()
 
 
-class Buffer:
+class SimulatedBuffer:
     def __init__(self, session: EditorSession, workspace: Workspace, path: Path, before: str, after: str) -> None:
         self._session, self._workspace = session, workspace
         self.document = workspace.documents[path.as_uri()] = Document(

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pacenote.config.schema import PrivacySettings
 from pacenote.context.index.digest import Digest, Source
-from pacenote.context.index.worker import Order, batches
+from pacenote.context.index.worker import IndexJob, batches
 from pacenote.context.languages import identify
 from pacenote.context.lexer import code_of
 from pacenote.errors import ActionError
@@ -32,7 +32,7 @@ class Hole:
 
 def read_project(root: Path, privacy: PrivacySettings | None = None) -> list[Digest]:
     """Its files in the language that it has most of."""
-    order = Order(root.resolve(), privacy or PrivacySettings(), {}, {}, None)
+    order = IndexJob(root.resolve(), privacy or PrivacySettings(), {}, {}, None)
     code = [found for batch in batches(order, Exclusions()) for found in batch.digests if found.source.symbols]
     if not code:
         raise ActionError(f"{root} has no code in a language that Pacenote parses.")

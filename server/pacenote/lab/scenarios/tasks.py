@@ -8,12 +8,12 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from pacenote.agent.batch import Batch
+from pacenote.agent.command_runner import CommandRunner
 from pacenote.agent.events import Noticed, Ran, Record
 from pacenote.agent.history import shortened
 from pacenote.config.documents import load_table
 from pacenote.config.layers import Configuration
-from pacenote.config.schema import Settings, Table
+from pacenote.config.schema import Settings, SettingsTable
 from pacenote.errors import ActionError
 from pacenote.lab.bundle import Bundle, digest, pack, pack_whole
 from pacenote.workspace import disk
@@ -22,7 +22,7 @@ from pacenote.workspace.files import Files
 FILE, LONGEST_OUTPUT = "scenario.toml", 4000
 
 
-class Checks(Table):
+class Checks(SettingsTable):
     """A stored format."""
 
     version: Literal[1] = 1
@@ -77,7 +77,7 @@ async def validate(task: Task, root: Path, settings: Settings, record: Callable[
     except ActionError as error:
         return Validation([str(error)])
     checks, failed, lint, unstartable = task.checks, list[str](), None, ""
-    batch = Batch(Files(root, lambda _: settings.privacy), settings)
+    batch = CommandRunner(Files(root, lambda _: settings.privacy), settings)
     try:
         for kind, command in (("build", checks.build), ("tests", checks.tests), ("lint", checks.lint)):
             if not command:

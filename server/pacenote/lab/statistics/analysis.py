@@ -7,12 +7,12 @@ from statistics import fmean
 from typing import get_args
 
 from pacenote.lab.metrics import Metric
-from pacenote.lab.runs import Run
+from pacenote.lab.runs import RunResult
 from pacenote.lab.statistics import classic, verdict
 from pacenote.lab.statistics.classic import Estimate
 from pacenote.models.base import Json
 
-LENSES: dict[str, Callable[[Run], bool]] = {
+LENSES: dict[str, Callable[[RunResult], bool]] = {
     "all": lambda run: True,
     "completed": lambda run: run.is_complete,
     "successes": lambda run: run.outcome == "success",
@@ -23,7 +23,7 @@ ALL_TOOLS, MOST_TOOLS = "all tools", 30
 @dataclass(frozen=True)
 class Study:
     name: str
-    runs: list[Run]
+    runs: list[RunResult]
     control: str
     primary: Metric
     arms: list[str]  # the control first
@@ -54,11 +54,11 @@ def analyse(study: Study) -> Json:
     }
 
 
-def _values(runs: list[Run], metric: Metric) -> list[float]:
+def _values(runs: list[RunResult], metric: Metric) -> list[float]:
     return [value for run in runs if (value := run.value(metric)) is not None]
 
 
-def _lens(name: str, by_arm: dict[str, list[Run]], metrics: list[Metric], study: Study) -> Json:
+def _lens(name: str, by_arm: dict[str, list[RunResult]], metrics: list[Metric], study: Study) -> Json:
     """Over pooled runs, uncorrected. A lens that picks runs by how they ended no longer compares like with like."""
 
     def figure(arm: str, metric: Metric) -> Json:
@@ -76,7 +76,7 @@ def _lens(name: str, by_arm: dict[str, list[Run]], metrics: list[Metric], study:
     return {"exploratory": name != "all", "arms": arms}
 
 
-def _summary(found: verdict.Verdict | None, pooled: Json) -> Json:
+def _summary(found: verdict.ArmVerdict | None, pooled: Json) -> Json:
     ps = {metric: pooled.get(metric, {}).get("p") for metric in get_args(Metric)}
     figures = {
         "verdict": found and found.word,
@@ -91,7 +91,7 @@ def _summary(found: verdict.Verdict | None, pooled: Json) -> Json:
     return figures | estimate | about | {"needed": found.needed and asdict(found.needed)}
 
 
-def _tools(runs: list[Run]) -> Json:
+def _tools(runs: list[RunResult]) -> Json:
     """A model may make names up, so only the most used are listed."""
     counted = [(run, run.tools) for run in runs if run.tools is not None]
     totals = Counter[str]()
@@ -112,13 +112,13 @@ def _tools(runs: list[Run]) -> Json:
     return figures
 
 
-def _correlation(calls: list[tuple[Run, int]], metric: Metric) -> Json:
+def _correlation(calls: list[tuple[RunResult, int]], metric: Metric) -> Json:
     pairs = [(count, value) for run, count in calls if (value := run.value(metric)) is not None]
     found = classic.spearman([count for count, _ in pairs], [value for _, value in pairs])
     return {"rho": found.value, "p": found.p}
 
 
-def _cautions(study: Study, by_arm: dict[str, list[Run]], verdicts: dict[str, verdict.Verdict]) -> list[str]:
+def _cautions(study: Study, by_arm: dict[str, list[RunResult]], verdicts: dict[str, verdict.ArmVerdict]) -> list[str]:
     def successes(arm: str) -> float:
         return fmean(_values(by_arm[arm], "success"))
 

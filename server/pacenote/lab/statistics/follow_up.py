@@ -7,7 +7,7 @@ from statistics import fmean, variance
 from pacenote.lab.metrics import HIGHER_IS_BETTER, Metric
 from pacenote.lab.statistics import power
 from pacenote.lab.statistics.classic import Estimate, is_constant
-from pacenote.lab.statistics.pairs import Pair, Pairs, differences_of, sampling_variance
+from pacenote.lab.statistics.pairs import Pairs, SamplePair, differences_of, sampling_variance
 
 SMALLEST_GAP = 0.05  # worth settling: in points for a share, and otherwise as a part of the control's mean
 
@@ -43,7 +43,7 @@ def _gap_to_settle(pairs: Pairs, metric: Metric, seen: Estimate) -> float:
     return gap
 
 
-def _runs_of_one_scenario(pair: Pair, metric: Metric, alpha: float, gap: float) -> int | None:
+def _runs_of_one_scenario(pair: SamplePair, metric: Metric, alpha: float, gap: float) -> int | None:
     if metric == "success":
         own, usual = map(fmean, pair)
         goes_up = usual < 0.5 if own == usual else own > usual

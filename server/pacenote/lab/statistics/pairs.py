@@ -5,17 +5,17 @@ from collections.abc import Sequence
 from statistics import fmean
 
 from pacenote.lab.metrics import HIGHER_IS_BETTER, Metric
-from pacenote.lab.runs import Run
+from pacenote.lab.runs import RunResult
 from pacenote.lab.statistics.classic import Values
 from pacenote.lab.statistics.power import variance_of
 
-Pair = tuple[Values, Values]  # the arm's values in one scenario, and the control's
-Pairs = Sequence[Pair]
+SamplePair = tuple[Values, Values]  # the arm's values in one scenario, and the control's
+Pairs = Sequence[SamplePair]
 
 
-def paired(runs: list[Run], arm: str, control: str, metric: Metric) -> Pairs:
+def paired(runs: list[RunResult], arm: str, control: str, metric: Metric) -> Pairs:
     """For each scenario in which both have a value."""
-    by_scenario = defaultdict[str, list[Run]](list)
+    by_scenario = defaultdict[str, list[RunResult]](list)
     for run in runs:
         if run.arm in (arm, control):
             by_scenario[run.scenario].append(run)
@@ -37,7 +37,7 @@ def sampling_variance(pairs: Pairs) -> float:
     return fmean(sum(variance_of((sum(side) + 1) / (len(side) + 2)) / len(side) for side in pair) for pair in pairs)
 
 
-def _charged(runs: list[Run], metric: Metric) -> list[tuple[Run, float]]:
+def _charged(runs: list[RunResult], metric: Metric) -> list[tuple[RunResult, float]]:
     penalty, charged = _penalty(runs, metric), []
     for run in runs:
         value = run.value(metric)
@@ -49,7 +49,7 @@ def _charged(runs: list[Run], metric: Metric) -> list[tuple[Run, float]]:
     return charged
 
 
-def _penalty(runs: list[Run], metric: Metric) -> float | None:
+def _penalty(runs: list[RunResult], metric: Metric) -> float | None:
     """A run that did not finish costs twice its scenario's worst, or giving up would look cheap, or like a tie."""
     if metric in HIGHER_IS_BETTER:
         return 0.0

@@ -11,7 +11,7 @@ from statistics import fmean
 from typing import Literal
 
 from pacenote.lab.metrics import HIGHER_IS_BETTER, Metric
-from pacenote.lab.runs import Run
+from pacenote.lab.runs import RunResult
 from pacenote.lab.statistics import classic, follow_up
 from pacenote.lab.statistics.classic import ALPHA, Estimate
 from pacenote.lab.statistics.pairs import Pairs, differences_of, paired, sampling_variance
@@ -22,7 +22,7 @@ NARROW_SCOPE = "on these scenarios only"
 
 
 @dataclass(frozen=True)
-class Verdict:
+class ArmVerdict:
     word: Word
     estimate: Estimate  # of the arm less the control
     holm_p: float | None
@@ -36,7 +36,7 @@ class Verdict:
         return NARROW_SCOPE if self.scenarios < FEWEST_SCENARIOS else None
 
 
-def decide(runs: list[Run], control: str, metric: Metric, arms: Iterable[str] = ()) -> dict[str, Verdict]:
+def decide(runs: list[RunResult], control: str, metric: Metric, arms: Iterable[str] = ()) -> dict[str, ArmVerdict]:
     """For each arm in `runs`, and any more `arms`."""
     others = [arm for arm in dict.fromkeys([*arms, *(run.arm for run in runs)]) if arm != control]
     pairs = [paired(runs, arm, control, metric) for arm in others]
@@ -48,7 +48,7 @@ def decide(runs: list[Run], control: str, metric: Metric, arms: Iterable[str] = 
         word = _word(estimate.value, p, metric)
         is_open = word == "inconclusive" and own
         needed = follow_up.needed(own, metric, ALPHA / len(others), estimate) if is_open else None
-        verdicts[arm] = Verdict(word, estimate, p, test, len(own), needed)
+        verdicts[arm] = ArmVerdict(word, estimate, p, test, len(own), needed)
     return verdicts
 
 

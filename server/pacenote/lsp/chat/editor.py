@@ -20,7 +20,7 @@ from pacenote.workspace.document import Document, Point
 ECHO_SECONDS, ECHO_STEP = 5, 0.01  # for the editor to report the edit that it has just made
 
 
-class Editor:
+class LspEditor:
     def __init__(self, ls: Server) -> None:
         self.saves = ls.saves
         self._ls = ls
@@ -65,7 +65,7 @@ class OpenBuffer:
         return self.ls.files.documents[self.uri]
 
     async def apply(self, document: Document, changes: list[Change]) -> None:
-        await Editor(self.ls).apply(document, changes)
+        await LspEditor(self.ls).apply(document, changes)
 
 
 def why_harmful(document: Document, changes: list[Change]) -> str:

@@ -4,14 +4,14 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 
 from pacenote import inert
-from pacenote.chat.proposal import Hunk, Proposal
-from pacenote.lsp.chat.board import Action, Board
+from pacenote.chat.proposal import Proposal, ProposedHunk
+from pacenote.lsp.chat.transcript import Action, Transcript
 
 Start = Callable[[str, Callable[[], Awaitable[None]]], None]
 
 
-class Review:
-    def __init__(self, board: Board, proposal: Proposal, start: Start) -> None:
+class ProposalView:
+    def __init__(self, board: Transcript, proposal: Proposal, start: Start) -> None:
         self._board = board
         self._proposal = proposal
         self._start = start
@@ -24,7 +24,7 @@ class Review:
     def withdraw(self) -> None:
         self._reject(self._proposal.open)
 
-    def _redraw(self, hunks: list[Hunk]) -> None:
+    def _redraw(self, hunks: list[ProposedHunk]) -> None:
         """Only the entries that have changed, since each redraw gives their actions new ids."""
         proposal, count = self._proposal, len(self._proposal.hunks)
         for hunk in hunks:
@@ -46,7 +46,7 @@ class Review:
         if not proposal.open:
             self._whole.comparison = None
 
-    def _actions(self, hunks: Callable[[], list[Hunk]], scope: str, suffix: str) -> list[Action]:
+    def _actions(self, hunks: Callable[[], list[ProposedHunk]], scope: str, suffix: str) -> list[Action]:
         return [
             Action(
                 f"accept{scope}", f"Accept{suffix}", lambda _: self._start("Applying", partial(self._accept, hunks()))
@@ -54,10 +54,10 @@ class Review:
             Action(f"reject{scope}", f"Reject{suffix}", lambda _: self._reject(hunks())),
         ]
 
-    async def _accept(self, hunks: list[Hunk]) -> None:
+    async def _accept(self, hunks: list[ProposedHunk]) -> None:
         await self._proposal.accept(hunks)
         self._redraw(hunks)
 
-    def _reject(self, hunks: list[Hunk]) -> None:
+    def _reject(self, hunks: list[ProposedHunk]) -> None:
         self._proposal.reject(hunks)
         self._redraw(hunks)

@@ -5,12 +5,12 @@ from functools import partial
 from typing import NamedTuple, TypeVar
 
 from pacenote import inert
-from pacenote.agent.events import Answered, Calling, Decision, Event, Noticed, Observed, Question, Saying
+from pacenote.agent.events import AgentEvent, Answered, Calling, Decision, Noticed, Observed, Question, Saying
 from pacenote.agent.steps import DECISIONS, line_of
-from pacenote.lsp.chat.board import Action, Board, Entry
+from pacenote.lsp.chat.transcript import Action, Transcript, TranscriptEntry
 
 ACTIONS = {"y": "allow", "e": "askEach", "n": "refuse"}
-Key = TypeVar("Key")
+T = TypeVar("T")
 
 
 class Option(NamedTuple):
@@ -20,13 +20,13 @@ class Option(NamedTuple):
 
 
 class Steps:
-    def __init__(self, board: Board) -> None:
+    def __init__(self, board: Transcript) -> None:
         self._board = board
-        self._entry: Entry | None = None  # steps share one, until something else is put after it
+        self._entry: TranscriptEntry | None = None  # steps share one, until something else is put after it
         self._parts: list[str] = []
         self._latest: Saying | Calling | None = None
 
-    def show(self, event: Event) -> None:
+    def show(self, event: AgentEvent) -> None:
         match event:
             case Saying() | Calling():
                 self._latest = event
@@ -54,12 +54,12 @@ class Steps:
         options = {key: Option(ACTIONS[key], title.capitalize(), title.capitalize()) for key, title in choices.items()}
         return await self._pick(inert.markdown(question), options)
 
-    async def _pick(self, text: str, options: dict[Key, Option]) -> Key:
-        def settle(key: Key, _: str) -> None:
+    async def _pick(self, text: str, options: dict[T, Option]) -> T:
+        def settle(key: T, _: str) -> None:
             if not answer.done():
                 answer.set_result(key)
 
-        answer: asyncio.Future[Key] = asyncio.get_running_loop().create_future()
+        answer: asyncio.Future[T] = asyncio.get_running_loop().create_future()
         self.finish()
         actions = [Action(option.action, option.title, partial(settle, key)) for key, option in options.items()]
         entry = self._board.add(text, *actions)

@@ -9,20 +9,20 @@ from pathlib import Path
 from pacenote import inert
 from pacenote.agent.events import Question
 from pacenote.agent.report import report
-from pacenote.agent.run import Run, check_workspace
+from pacenote.agent.run import AgentRun, check_workspace
 from pacenote.agent.trajectory import Trajectory
 from pacenote.agent.undo import redo, undo
 from pacenote.chat.brief import gaps
 from pacenote.chat.conversation import Conversation
 from pacenote.chat.proposal import Proposal
-from pacenote.chat.slash import Request
+from pacenote.chat.slash import UserMessage
 from pacenote.config.schema import Purpose, Settings
 from pacenote.context.index.corpus import Corpus
 from pacenote.context.index.project import EMPTY
 from pacenote.errors import ActionError, PacenoteError
-from pacenote.lsp.chat.board import Action, Board, Entry
-from pacenote.lsp.chat.review import Review
+from pacenote.lsp.chat.review import ProposalView
 from pacenote.lsp.chat.steps import Steps
+from pacenote.lsp.chat.transcript import Action, Transcript, TranscriptEntry
 from pacenote.lsp.server import Server
 from pacenote.models.chat_choice import ChatModels
 from pacenote.models.chat_model import ChatModel
@@ -34,15 +34,17 @@ logger = logging.getLogger(__name__)
 
 
 class Thread:
-    def __init__(self, ls: Server, models: ChatModels, root: Path, conversation: Conversation, board: Board) -> None:
+    def __init__(
+        self, ls: Server, models: ChatModels, root: Path, conversation: Conversation, board: Transcript
+    ) -> None:
         self.conversation = conversation
         self.board = board
         self.task: asyncio.Task[None] | None = None
         self._ls = ls
         self._models = models
         self._root = root
-        self._review: Review | None = None
-        self._offer: Entry | None = None  # a brief or a report, whose actions end when the chat moves on
+        self._review: ProposalView | None = None
+        self._offer: TranscriptEntry | None = None  # a brief or a report, whose actions end when the chat moves on
         self._run: Trajectory | None = None  # once there is one, a plain message goes to the agent
 
     def say(self, message: str) -> None:
@@ -78,7 +80,7 @@ class Thread:
         self.task = None
         self.board.tell("")
 
-    async def _answer(self, request: Request) -> None:
+    async def _answer(self, request: UserMessage) -> None:
         self._close_offer()
         if request.command.yields == "agent":
             return self._offer_brief(self.conversation.brief(request))
@@ -100,7 +102,7 @@ class Thread:
         self._propose(turn.proposal)
         return None if turn.hand_off is None else self._offer_brief(self.conversation.hand_off(turn.hand_off))
 
-    async def _step(self, request: Request, settings: Settings) -> None:
+    async def _step(self, request: UserMessage, settings: Settings) -> None:
         if self._ls.restricted:  # git runs a repository's filters to compare its files, and tests are its code
             raise ActionError(f"{request.command} works only in a workspace that the editor trusts.")
         step = Step(
@@ -118,7 +120,7 @@ class Thread:
         if proposal:
             if self._review:
                 self._review.withdraw()
-            self._review = Review(self.board, proposal, self.start)
+            self._review = ProposalView(self.board, proposal, self.start)
 
     def _offer_brief(self, brief: str) -> None:
         def begin(edited: str) -> None:
@@ -139,7 +141,7 @@ class Thread:
             self._offer.draft = None
             self.board.set(self._offer)
 
-    async def _begin(self, entry: Entry, brief: str) -> None:
+    async def _begin(self, entry: TranscriptEntry, brief: str) -> None:
         entry.draft = brief  # kept as edited, should the run not start
         self.board.set(entry, inert.code(brief), *entry.actions)
         self._run = None
@@ -151,7 +153,7 @@ class Thread:
             raise ActionError("The agent works only in a workspace that the editor trusts.")
         check_workspace(files.root)
         model = await self._model(settings, "agent")
-        run = Run(self._run or Trajectory.begin(files.root), files, settings, model, steps)
+        run = AgentRun(self._run or Trajectory.begin(files.root), files, settings, model, steps)
         run.check(task)
         self._close_offer()
         try:

@@ -12,9 +12,9 @@ from lsprotocol import types
 from pacenote.chat.conversation import Conversation
 from pacenote.chat.selection import Selection
 from pacenote.errors import ActionError, trying_to
-from pacenote.lsp.chat.board import Board
-from pacenote.lsp.chat.editor import Editor, OpenBuffer
+from pacenote.lsp.chat.editor import LspEditor, OpenBuffer
 from pacenote.lsp.chat.thread import Thread
+from pacenote.lsp.chat.transcript import Transcript
 from pacenote.lsp.server import Server
 from pacenote.models.chat_choice import ChatModels
 from pacenote.pipeline.commands import COMMANDS
@@ -40,7 +40,7 @@ class Threads:
 
     def files_in(self, root: Path) -> Files:
         assert self._ls.core
-        return Files(root, self._ls.core.configuration.privacy, Editor(self._ls) if self._ls.draws_chat else None)
+        return Files(root, self._ls.core.configuration.privacy, LspEditor(self._ls) if self._ls.draws_chat else None)
 
     def start(self, uri: str, rows: range) -> str:
         root, document, selection = self.root_of(uri), self._ls.files.documents.get(uri), None
@@ -52,7 +52,7 @@ class Threads:
             for earlier in list(self.open):
                 self.close(earlier)
         chat = str(next(self._numbers))
-        board = Board(partial(self._draw, chat, uri) if self._ls.draws_chat else partial(self._page, chat))
+        board = Transcript(partial(self._draw, chat, uri) if self._ls.draws_chat else partial(self._page, chat))
         conversation = Conversation(self.files_in(root), selection, COMMANDS)
         self.open[chat] = Thread(self._ls, self._models, root, conversation, board)
         board.touch()
@@ -82,7 +82,7 @@ class Threads:
         if self._pages:
             self._pages.cleanup()
 
-    def _draw(self, chat: str, uri: str, board: Board, changed: list[int]) -> None:
+    def _draw(self, chat: str, uri: str, board: Transcript, changed: list[int]) -> None:
         if chat in self.open:
             selection = self.open[chat].conversation.selection
             rows = selection.rows if selection else range(0)
@@ -91,7 +91,7 @@ class Threads:
             state = {"status": board.status, "waiting": board.is_waiting, "entries": entries}
             self._ls.protocol.notify("pacenote/chatChanged", about | state)
 
-    def _page(self, chat: str, board: Board, _: list[int]) -> None:
+    def _page(self, chat: str, board: Transcript, _: list[int]) -> None:
         """Each is a new file, since not every editor reloads one."""
         if chat not in self.open or self._paged.get(chat, 0) == len(board.entries):
             return None

@@ -14,9 +14,9 @@ from huggingface_hub.utils import build_hf_headers  # type: ignore[attr-defined,
 from tqdm import tqdm
 
 from pacenote.errors import ModelError
-from pacenote.models.embedded import seals
+from pacenote.models.embedded import checksums
 
-Report = Callable[[str, str], None]
+OnDownload = Callable[[str, str], None]
 WORTH_REPORTING = 10e6  # bytes
 
 
@@ -30,7 +30,7 @@ def cached(repository: str, file: str) -> Path | None:
     return max(filter(Path.is_file, found), key=lambda path: path.stat().st_mtime, default=None)
 
 
-def download(repository: str, file: str, report: Report) -> Path:
+def download(repository: str, file: str, report: OnDownload) -> Path:
     url, folder = hub.hf_hub_url(repository, file), folder_of(repository)
     about = hub.get_hf_file_metadata(url)
     commit, etag = about.commit_hash or "", about.etag or ""
@@ -47,16 +47,16 @@ def download(repository: str, file: str, report: Report) -> Path:
                     stream.truncate(stream.seek(0))
                 options = {"resume_size": stream.tell(), "expected_size": about.size, "headers": build_hf_headers()}
                 http_get(url, stream, tqdm_class=_progress(repository, report), **options)  # type: ignore[arg-type]
-            digest = seals.digest_of(part)
+            digest = checksums.digest_of(part)
             if len(etag) == len(digest) and etag != digest:  # a large file's tag is its SHA-256
                 part.unlink()
                 raise ModelError(f"The download of {repository} was damaged, and has been discarded. Try again.")
-            seals.put_in_place(part, target, digest)
+            checksums.put_in_place(part, target, digest)
             (folder / "refs" / "main").write_text(commit)
     return target
 
 
-def _lock(path: Path, repository: str, report: Report) -> Any:
+def _lock(path: Path, repository: str, report: OnDownload) -> Any:
     lock = FileLock(path)
     try:
         return lock.acquire(blocking=False)
@@ -65,7 +65,7 @@ def _lock(path: Path, repository: str, report: Report) -> Any:
         return lock.acquire()
 
 
-def _progress(repository: str, report: Report) -> type:
+def _progress(repository: str, report: OnDownload) -> type:
     class Progress(tqdm):  # type: ignore[misc]
         def __init__(self, **options: Any) -> None:
             super().__init__(**options | {"file": io.StringIO(), "disable": False, "mininterval": 0.5})

@@ -13,17 +13,17 @@ from typing import Literal
 
 from pacenote.config.schema import DEFAULT_PRESET, ModelSettings
 from pacenote.errors import ModelError, PromptTooLongError
-from pacenote.models.base import ChatTraits, Event, ModelRequest, Traits
+from pacenote.models.base import ChatTraits, ModelRequest, StreamEvent, Traits
 from pacenote.models.http import RefusedError
 from pacenote.models.llamacpp import LlamaCpp
 
 # "notice" is said once and stays true; the others are states.
-Report = Callable[[Literal["downloading", "loading", "ready", "notice"], str], None]
+OnProgress = Callable[[Literal["downloading", "loading", "ready", "notice"], str], None]
 RETRY_SECONDS = 30
 
 
 class Embedded:
-    def __init__(self, settings: ModelSettings, report: Report, *, for_chat: bool = False) -> None:
+    def __init__(self, settings: ModelSettings, report: OnProgress, *, for_chat: bool = False) -> None:
         self._for_chat = for_chat
         self._settings = settings
         self._report = report
@@ -40,7 +40,7 @@ class Embedded:
     async def chat_traits(self) -> ChatTraits:
         return await (await self._server()).chat_traits()
 
-    async def stream(self, request: ModelRequest) -> AsyncGenerator[Event, None]:
+    async def stream(self, request: ModelRequest) -> AsyncGenerator[StreamEvent, None]:
         server = await self._server()
         life = self._life
         assert life

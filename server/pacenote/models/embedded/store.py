@@ -11,8 +11,8 @@ from huggingface_hub.errors import HfHubHTTPError
 
 from pacenote.config.schema import DEFAULT_PRESET, PRESETS, TINY_PRESET
 from pacenote.errors import ModelError, trying_to
-from pacenote.models.embedded import seals
-from pacenote.models.embedded.download import Report, cached, download, folder_of
+from pacenote.models.embedded import checksums
+from pacenote.models.embedded.download import OnDownload, cached, download, folder_of
 
 HUB_NAME = re.compile(r"(?P<repository>\w[\w.-]*/[\w.-]+)(?:/(?P<file>.+\.gguf)|:(?P<quantisation>\w+))?")
 QUANTISATIONS = ("q8_0", "q4_k_m", "")  # in order of preference
@@ -32,7 +32,7 @@ def _is_local(error: Exception) -> TypeGuard[OSError]:
     return isinstance(error, OSError) and bool(error.strerror)
 
 
-def fetch(name: str, report: Report) -> Path:
+def fetch(name: str, report: OnDownload) -> Path:
     """Tiny stands in for the default, if that cannot be had."""
     try:
         return pull(name, report)
@@ -45,7 +45,7 @@ def fetch(name: str, report: Report) -> Path:
         return stand_in
 
 
-def pull(name: str, report: Report, *, thorough: bool = False) -> Path:
+def pull(name: str, report: OnDownload, *, thorough: bool = False) -> Path:
     if found := _if_sound(on_disk(name), report, thorough=thorough):
         return found
     if name.lower() == TINY_PRESET:
@@ -75,8 +75,8 @@ def on_disk(name: str) -> Path | None:
     return cached(parts["repository"], file) if file else None
 
 
-def _if_sound(file: Path | None, report: Report, *, thorough: bool) -> Path | None:
-    if not (file and seals.is_broken(file, thorough=thorough)):
+def _if_sound(file: Path | None, report: OnDownload, *, thorough: bool) -> Path | None:
+    if not (file and checksums.is_broken(file, thorough=thorough)):
         return file
     with trying_to(f"delete {file}, which is damaged", ModelError):
         file.unlink(missing_ok=True)
@@ -95,7 +95,7 @@ def _best(files: list[str], quantisation: str | None) -> str | None:
     return next((file for wish in wishes for file in models if wish in file.lower()), None)
 
 
-def _download(repository: str, file: str, report: Report) -> Path:
+def _download(repository: str, file: str, report: OnDownload) -> Path:
     try:
         return _if_sound(cached(repository, file), report, thorough=True) or download(repository, file, report)
     except ModelError:
@@ -108,7 +108,7 @@ def _tiny_file() -> Path:
     return platformdirs.user_cache_path("pacenote") / "models" / "smollm2-135m-instruct-q8_0.gguf"
 
 
-def _tiny(report: Report) -> Path:
+def _tiny(report: OnDownload) -> Path:
     target = _tiny_file()
     if _if_sound(target if target.exists() else None, report, thorough=False):
         return target
@@ -121,7 +121,7 @@ def _tiny(report: Report) -> Path:
             part = target.with_suffix(".part")
             try:
                 convert(sources, part)
-                seals.put_in_place(part, target, seals.digest_of(part))
+                checksums.put_in_place(part, target, checksums.digest_of(part))
             finally:
                 part.unlink(missing_ok=True)
     return target

@@ -6,15 +6,15 @@ from typing import Annotated
 
 from pacenote.config.schema import NO_MODEL
 from pacenote.errors import PacenoteError
-from pacenote.pipeline.answers import Answer, AnyCase, Text, at_most
-from pacenote.pipeline.canary.policy import Judgement, Metrics, Verdict
+from pacenote.pipeline.answers import AnswerSchema, AnyCase, Text, at_most
+from pacenote.pipeline.canary.policy import CanaryVerdict, Judgement, Metrics
 from pacenote.pipeline.step import Step
 
 MOST_SECONDS = 60  # a bad canary is serving users meanwhile
 
 
-class Explained(Answer):
-    verdict: Annotated[Verdict, AnyCase]
+class Explained(AnswerSchema):
+    verdict: Annotated[CanaryVerdict, AnyCase]
     explanation: Annotated[Text, at_most(600)]
 
 

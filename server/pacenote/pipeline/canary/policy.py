@@ -6,7 +6,7 @@ from typing import Literal
 
 from pacenote.config.schema import CanarySettings
 
-Verdict = Literal["promote", "rollback", "inconclusive"]
+CanaryVerdict = Literal["promote", "rollback", "inconclusive"]
 TRACKS = ("canary", "stable")
 FIGURES = ("requests_per_second", "error_rate", "p99_seconds")
 Metrics = dict[str, dict[str, float | None]]  # by track and figure; None where there is no data
@@ -14,7 +14,7 @@ Metrics = dict[str, dict[str, float | None]]  # by track and figure; None where 
 
 @dataclass(frozen=True)
 class Judgement:
-    verdict: Verdict
+    verdict: CanaryVerdict
     reasons: list[str]
 
 

@@ -10,7 +10,7 @@ from pacenote.models.base import Json
 
 
 @dataclass(frozen=True)
-class Event:
+class WorkflowEvent:
     commit: str = ""
     branch: str = ""
     origin: str = ""  # the OWNER/NAME that has the branch; empty for a deleted fork
@@ -24,7 +24,7 @@ class Event:
         return bool(self.commit) and self.origin.lower() != os.environ.get("GITHUB_REPOSITORY", "").lower()
 
 
-def current() -> Event:
+def current() -> WorkflowEvent:
     """Empty outside GitHub Actions, and for an event that is about no branch."""
     file = os.environ.get("GITHUB_EVENT_PATH")
     try:
@@ -34,15 +34,17 @@ def current() -> Event:
         if run := event.get("workflow_run"):
             origin = (run["head_repository"] or {}).get("full_name", "")
             base = f"origin/{event['repository']['default_branch']}"
-            return Event(run["head_sha"], run["head_branch"] or "", origin, base, run=run["id"])
+            return WorkflowEvent(run["head_sha"], run["head_branch"] or "", origin, base, run=run["id"])
         if event.get("ref", "").startswith("refs/heads/") and event.get("after"):
-            return Event(event["after"], event["ref"].removeprefix("refs/heads/"), event["repository"]["full_name"])
+            return WorkflowEvent(
+                event["after"], event["ref"].removeprefix("refs/heads/"), event["repository"]["full_name"]
+            )
     except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
         raise ActionError(f"{file}, which GITHUB_EVENT_PATH names, is no event of GitHub's: {error!r}.") from None
-    return Event()
+    return WorkflowEvent()
 
 
-def of_pull(pull: Json) -> Event:
+def of_pull(pull: Json) -> WorkflowEvent:
     head, description = pull["head"], f"{pull['title']}\n\n{pull['body'] or ''}".strip()
     origin = (head["repo"] or {}).get("full_name", "")
-    return Event(head["sha"], head["ref"], origin, pull["base"]["sha"], pull["number"], description)
+    return WorkflowEvent(head["sha"], head["ref"], origin, pull["base"]["sha"], pull["number"], description)

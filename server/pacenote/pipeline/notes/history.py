@@ -45,7 +45,7 @@ class Migration:
 
 
 @dataclass(frozen=True)
-class History:
+class CommitRange:
     start: str  # empty for the whole history
     end: str
     commits: list[Commit]
@@ -69,7 +69,7 @@ class History:
         return [*sections, section("Lines added and removed:", self.diffstat)]
 
 
-def gather(files: Files, span: str) -> History:
+def gather(files: Files, span: str) -> CommitRange:
     """`span` is FROM..TO. A lone TO starts at the tag before it, and ..TO at the first commit."""
     repository = Repository(files.root)
     start, dots, end = span.strip().partition("..")
@@ -89,7 +89,7 @@ def gather(files: Files, span: str) -> History:
     base = repository.fork_point(first, last) if first else repository.empty_tree()
     if base == last != first:
         raise ActionError(f"{end} comes before {start}. Give the range as {end}..{start}.")
-    return History(start, end, commits, _migrations(files, base, last, commits), _diffstat(files, base, last))
+    return CommitRange(start, end, commits, _migrations(files, base, last, commits), _diffstat(files, base, last))
 
 
 def _tag_before(repository: Repository, end: str) -> str:

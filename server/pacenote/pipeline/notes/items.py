@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable, Iterable
 from typing import Annotated, Literal, get_args
 
-from pacenote.pipeline.answers import Answer, AnyCase, Text, at_most
-from pacenote.pipeline.notes.history import Commit, History
+from pacenote.pipeline.answers import AnswerSchema, AnyCase, Text, at_most
+from pacenote.pipeline.notes.history import Commit, CommitRange
 from pacenote.pipeline.readable import shown
 from pacenote.pipeline.step import Step
 
@@ -16,17 +16,17 @@ SHA = re.compile(r"(?:commit )?([0-9a-f]+)")
 PULL = re.compile(r"\(?(?:pr|pull request)? ?#?(\d{1,9})\)?")
 
 
-class Item(Answer):
+class Item(AnswerSchema):
     section: Annotated[Heading, AnyCase]
     text: Annotated[Text, at_most(300)]
     refs: Annotated[list[Annotated[Text, at_most(40)]], at_most(8)] = []  # noqa: RUF012 - pydantic copies it
 
 
-class Items(Answer):
+class Items(AnswerSchema):
     items: Annotated[list[Item], at_most(40)]
 
 
-async def write_notes(step: Step, history: History) -> list[Item]:
+async def write_notes(step: Step, history: CommitRange) -> list[Item]:
     if not history.commits:
         step.notice("The range has no commits.")
         return []
@@ -65,7 +65,7 @@ def _with_true_refs(item: Item, citable: set[str]) -> Item:
     return item.model_copy(update={"text": " ".join(item.text.split()), "refs": list(dict.fromkeys(refs))})
 
 
-def _for_migrations(items: list[Item], history: History) -> Iterable[Item]:
+def _for_migrations(items: list[Item], history: CommitRange) -> Iterable[Item]:
     """A migration is an upgrade note, whether or not the model saw that."""
     refs = {ref for item in items if item.section == "upgrade" for ref in item.refs}
     for migration in history.migrations:

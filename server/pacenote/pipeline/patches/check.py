@@ -3,13 +3,13 @@
 import asyncio
 from dataclasses import dataclass
 
-from pacenote.agent.batch import Output
+from pacenote.agent.command_runner import Output
 from pacenote.agent.events import Noticed, Ran
 from pacenote.agent.trajectory import Trajectory
 from pacenote.pipeline.patches import patch, tests_in
 from pacenote.pipeline.patches.patch import FileChange
-from pacenote.pipeline.patches.rules import Rules
-from pacenote.pipeline.patches.snapshot import Snapshot
+from pacenote.pipeline.patches.rules import PatchRules
+from pacenote.pipeline.patches.snapshot import ProjectSnapshot
 from pacenote.pipeline.patches.workcopy import copy_of
 from pacenote.pipeline.step import Step
 
@@ -31,10 +31,10 @@ class Ruling:
 
 
 @dataclass(frozen=True)
-class Check:
+class PatchCheck:
     step: Step
-    taken: Snapshot
-    rules: Rules
+    taken: ProjectSnapshot
+    rules: PatchRules
     command: str
     trajectory: Trajectory
 

@@ -7,16 +7,16 @@ from pathlib import Path
 from pathspec import GitIgnoreSpec
 
 from pacenote.agent import external
-from pacenote.agent.batch import Output
+from pacenote.agent.command_runner import Output
 from pacenote.agent.events import Noticed, Watcher
 from pacenote.agent.history import shortened
 from pacenote.agent.trajectory import FILE, Trajectory
 from pacenote.pipeline.patches import snapshot
-from pacenote.pipeline.patches.check import Check, Trial
+from pacenote.pipeline.patches.check import PatchCheck, Trial
 from pacenote.pipeline.patches.fixers import ExternalAgent, Fixer, OwnAgent, SourceFiles
 from pacenote.pipeline.patches.patch import FileChange
-from pacenote.pipeline.patches.result import Result
-from pacenote.pipeline.patches.rules import Rules
+from pacenote.pipeline.patches.result import PatchResult
+from pacenote.pipeline.patches.rules import PatchRules
 from pacenote.pipeline.patches.workcopy import Workcopy, copy_of
 from pacenote.pipeline.step import Step
 from pacenote.workspace.files import Files
@@ -27,22 +27,22 @@ LONGEST_OUTPUT = 12_000  # characters; a small window gets less
 
 
 @dataclass(frozen=True)
-class Order:
+class FixOptions:
     verify: str
     log: str = ""
     agent: str = ""  # an external one's command
     trajectory: Path | None = None  # for a copy of it
 
 
-async def fix(step: Step, files: Files, order: Order, watcher: Watcher, result: Result) -> list[FileChange]:
+async def fix(step: Step, files: Files, order: FixOptions, watcher: Watcher, result: PatchResult) -> list[FileChange]:
     """Fills `result` in as it goes. Gives the changes if they are accepted."""
     result.command = order.verify
     with result.kept_up_by(step):
         async with step.budget.timed(), snapshot.taken(files, step) as taken, copy_of(taken) as copy:
-            rules = Rules(files, step.settings, taken.names, order.verify)
+            rules = PatchRules(files, step.settings, taken.names, order.verify)
             trajectory = Trajectory.begin(copy.root, order.trajectory)
             result.trajectory = str(order.trajectory or trajectory.folder / FILE)
-            check = Check(step, taken, rules, order.verify, trajectory)
+            check = PatchCheck(step, taken, rules, order.verify, trajectory)
             failing = await check.run([])
             if failing.output.ok or failing.output.could_not_start:
                 _end_at_once(result, failing.output, order)
@@ -57,12 +57,12 @@ async def fix(step: Step, files: Files, order: Order, watcher: Watcher, result: 
 @dataclass(frozen=True)
 class Repair:
     step: Step
-    order: Order
+    order: FixOptions
     copy: Workcopy
     fixer: Fixer
-    check: Check
+    check: PatchCheck
 
-    async def work(self, failing: Trial, result: Result) -> list[FileChange]:
+    async def work(self, failing: Trial, result: PatchResult) -> list[FileChange]:
         """Until the check accepts it, a rule is broken, the fixer repeats itself or the attempts are used."""
         tried, output, command = list[list[FileChange]](), failing.output, self.order.verify
         while result.attempts < self.step.settings.pipeline.max_attempts:
@@ -88,7 +88,7 @@ class Repair:
         is_litter = GitIgnoreSpec.from_lines(LITTER).match_file
         return [each for each in await asyncio.to_thread(self.copy.changes) if each.before or not is_litter(each.name)]
 
-    def _reject(self, result: Result, reason: str) -> None:
+    def _reject(self, result: PatchResult, reason: str) -> None:
         result.end("rejected", reason)
         self.check.note(Noticed(f"The check rejected this. {reason}"))
 
@@ -105,7 +105,7 @@ class Repair:
         )
 
 
-def _end_at_once(result: Result, output: Output, order: Order) -> None:
+def _end_at_once(result: PatchResult, output: Output, order: FixOptions) -> None:
     if not output.ok:
         remedy = "Install what it needs first; agent.readable shows the sandbox more folders."
         cause = output.text.strip().rpartition("\n")[2][-300:].rstrip(".")

@@ -9,14 +9,14 @@ from pacenote.agent import external
 from pacenote.agent.events import Answered, Watcher
 from pacenote.agent.instructions import Instructions
 from pacenote.agent.report import ending, spent_in
-from pacenote.agent.run import FILE_TOOLS, Run
+from pacenote.agent.run import FILE_TOOLS, AgentRun
 from pacenote.agent.trajectory import Trajectory
 from pacenote.errors import ActionError, ModelError, OutOfBudgetError
 from pacenote.models.chat_model import Spent
 from pacenote.models.tokens import count_tokens
 from pacenote.pipeline import guidance
-from pacenote.pipeline.patches.rules import Rules
-from pacenote.pipeline.patches.snapshot import Snapshot
+from pacenote.pipeline.patches.rules import PatchRules
+from pacenote.pipeline.patches.snapshot import ProjectSnapshot
 from pacenote.pipeline.patches.workcopy import Workcopy
 from pacenote.pipeline.step import Step
 from pacenote.workspace import git
@@ -31,7 +31,7 @@ class Fixer(Protocol):
 
 
 class SourceFiles(Files):
-    def __init__(self, copy: Workcopy, taken: Snapshot, rules: Rules) -> None:
+    def __init__(self, copy: Workcopy, taken: ProjectSnapshot, rules: PatchRules) -> None:
         super().__init__(copy.root, lambda _: taken.settings.privacy)
         self._taken = taken
         self._rules = rules
@@ -59,7 +59,7 @@ class OwnAgent:
         limits = {"allow_edits": True, "max_minutes": step.settings.pipeline.max_minutes, **left}
         settings = step.settings.model_copy(update={"agent": step.settings.agent.model_copy(update=limits), "mcp": {}})
         pages = Instructions(guidance.fitting(step.pages, model.window), [])
-        run = Run(self.trajectory, self.files, settings, model, self.watcher, pages=pages, tools=FILE_TOOLS)
+        run = AgentRun(self.trajectory, self.files, settings, model, self.watcher, pages=pages, tools=FILE_TOOLS)
         known = len(self.trajectory.records)
         try:
             await run.work(task)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pacenote.errors import ActionError
-from pacenote.pipeline.repository import EXECUTABLE, ORDINARY, Entry, Repository
+from pacenote.pipeline.repository import EXECUTABLE, ORDINARY, Repository, TreeEntry
 from pacenote.workspace import disk, git
 from pacenote.workspace.disk import Stored
 from pacenote.workspace.files import Files
@@ -53,7 +53,7 @@ def written(changes: list[FileChange], project: Path) -> bytes:
 def applied(repository: Repository, commit: str, patch: bytes) -> list[FileChange]:
     """What the patch does to that commit. It is applied to a scratch index, so no file is written and none is run."""
 
-    def stored(entry: Entry) -> Stored | None:
+    def stored(entry: TreeEntry) -> Stored | None:
         mode = int(entry.mode, 8) & 0o777
         return Stored(repository.content(entry.blob, entry.name), mode) if entry.exists else None
 

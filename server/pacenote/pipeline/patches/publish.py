@@ -12,16 +12,16 @@ from pacenote.models.base import Json
 from pacenote.models.chat_model import Spent
 from pacenote.pipeline.github import posted
 from pacenote.pipeline.github.client import GitHub
-from pacenote.pipeline.github.event import Event
+from pacenote.pipeline.github.event import WorkflowEvent
 from pacenote.pipeline.patches import patch, result
 from pacenote.pipeline.patches.patch import FileChange, git_mode
-from pacenote.pipeline.patches.result import Kind, Result
-from pacenote.pipeline.patches.rules import Rules
+from pacenote.pipeline.patches.result import PatchKind, PatchResult
+from pacenote.pipeline.patches.rules import PatchRules
 from pacenote.pipeline.repository import Repository
 from pacenote.workspace.files import Files
 
-PREFIXES: dict[Kind, str] = {"fix": "ai-fix/", "tests": "ai-tests/"}
-TITLES: dict[Kind, str] = {"fix": "Fix the failure at {}", "tests": "Add tests for {}"}
+PREFIXES: dict[PatchKind, str] = {"fix": "ai-fix/", "tests": "ai-tests/"}
+TITLES: dict[PatchKind, str] = {"fix": "Fix the failure at {}", "tests": "Add tests for {}"}
 MOST_DESCRIBED = 10
 
 
@@ -33,14 +33,16 @@ class Published:
     url: str = ""
 
 
-def why_not_for(event: Event) -> str:
+def why_not_for(event: WorkflowEvent) -> str:
     """A fork's author must not get a writer's token working for them, and a fix of a fix would never end."""
     if event.is_from_a_fork:
         return "The branch is in a fork."
     return f"{event.branch} is a branch that Pacenote made." * event.branch.startswith(tuple(PREFIXES.values()))
 
 
-async def publish(files: Files, settings: Settings, folders: list[Path], event: Event, only: Kind | None) -> Published:
+async def publish(
+    files: Files, settings: Settings, folders: list[Path], event: WorkflowEvent, only: PatchKind | None
+) -> Published:
     """`event` says which commit and branch it is for. The folders have to agree, and have no say in it."""
     if reason := why_not_for(event):
         return Published("skipped", reason)
@@ -59,7 +61,7 @@ async def publish(files: Files, settings: Settings, folders: list[Path], event: 
     changes = [change for own in applied for change in own]
     if len({change.name for change in changes}) < len(changes):
         return Published("rejected", "Two of the patches write the same file.")
-    rules = Rules(files, settings, repository.files_at(commit), results[0].command)
+    rules = PatchRules(files, settings, repository.files_at(commit), results[0].command)
     if problems := rules.against_a_fix(changes) if kind == "fix" else rules.against_new_tests(changes):
         return Published("rejected", " ".join(problems))
     async with GitHub() as github:
@@ -67,7 +69,13 @@ async def publish(files: Files, settings: Settings, folders: list[Path], event: 
 
 
 async def _open(
-    github: GitHub, kind: Kind, commit: str, base: str, changes: list[FileChange], body: str, repository: Repository
+    github: GitHub,
+    kind: PatchKind,
+    commit: str,
+    base: str,
+    changes: list[FileChange],
+    body: str,
+    repository: Repository,
 ) -> Published:
     branch, title = PREFIXES[kind] + commit[:8], TITLES[kind].format(commit[:8])
     async for pull in github.each("/pulls", state="all", head=f"{github.repository.partition('/')[0]}:{branch}"):
@@ -96,7 +104,7 @@ async def _entry(github: GitHub, change: FileChange) -> Json:
     return {"path": change.name, "mode": git_mode(stored), "type": "blob", "sha": blob}
 
 
-def _body(results: list[Result]) -> str:
+def _body(results: list[PatchResult]) -> str:
     spent = sum((each.spent for each in results), Spent())
     said = [text for each in results[:MOST_DESCRIBED] for text in (each.reason, each.summary)]
     notices = list(dict.fromkeys(notice for each in results for notice in each.notices))[:MOST_DESCRIBED]

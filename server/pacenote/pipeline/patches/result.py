@@ -16,17 +16,17 @@ from pacenote.workspace import disk
 
 VERSION = 1
 RESULT, PATCH, REJECTED, TRAJECTORY = "result.json", "change.patch", "rejected.patch", "trajectory.jsonl"
-Kind = Literal["fix", "tests"]
-Outcome = Literal["accepted", "needless", "rejected", "inconclusive", "budget", "error"]
+PatchKind = Literal["fix", "tests"]
+PatchOutcome = Literal["accepted", "needless", "rejected", "inconclusive", "budget", "error"]
 
 
 @dataclass
-class Result:
+class PatchResult:
     """A stored format."""
 
-    kind: Kind
+    kind: PatchKind
     commit: str = ""  # that the project was at
-    outcome: Outcome = "error"
+    outcome: PatchOutcome = "error"
     reason: str = "It was stopped."
     command: str = ""
     summary: str = ""  # in the model's words
@@ -40,7 +40,7 @@ class Result:
     model: str = ""
     spent: Spent = field(default_factory=Spent)
 
-    def end(self, outcome: Outcome, reason: str) -> None:
+    def end(self, outcome: PatchOutcome, reason: str) -> None:
         self.outcome, self.reason = outcome, reason
 
     @contextmanager
@@ -74,7 +74,7 @@ def clear(folder: Path) -> None:
             (folder / name).unlink(missing_ok=True)
 
 
-def save(result: Result, folder: Path) -> None:
+def save(result: PatchResult, folder: Path) -> None:
     """Each file wholly or not at all, and last of all the one that vouches for the patch."""
     fields, root = result.as_json(), folder.resolve()
     if patch := fields.pop("patch"):
@@ -82,7 +82,7 @@ def save(result: Result, folder: Path) -> None:
     disk.write(root, root / RESULT, disk.Stored(f"{json.dumps(fields, indent=2)}\n".encode()))
 
 
-def load(folder: Path) -> tuple[Result, bytes]:
+def load(folder: Path) -> tuple[PatchResult, bytes]:
     """With its patch. A job that ran a model's code wrote both, so neither is believed."""
     root = folder.resolve()
     stored = disk.read(root, root / RESULT)
@@ -92,7 +92,7 @@ def load(folder: Path) -> tuple[Result, bytes]:
         fields = json.loads(stored.content)
         if fields["version"] != VERSION:
             raise ActionError(f"{folder / RESULT} has version {fields['version']}, which needs a later Pacenote.")
-        result = TypeAdapter(Result).validate_python(fields | {"spent": fields})
+        result = TypeAdapter(PatchResult).validate_python(fields | {"spent": fields})
     except (ValueError, LookupError, TypeError, RecursionError):
         raise ActionError(f"{folder / RESULT} is damaged, or is not a result of `fix` or `tests`.") from None
     patch = disk.read(root, root / PATCH) if result.outcome == "accepted" else disk.Stored(b"")

@@ -30,7 +30,7 @@ SHORTEST_KEY = 12  # a shorter value, such as a test database's password, may be
 NOT_PROGRAMS = ("bash", "make", "yaml", "toml", "json", "gomod", "unknown")
 
 
-class Rules:
+class PatchRules:
     def __init__(self, files: Files, settings: Settings, names: Collection[str], command: str = "") -> None:
         """`names` are the project's files, and `command` is the one that has to turn green."""
         self._files = files

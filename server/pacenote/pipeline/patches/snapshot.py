@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pacenote.agent.run import check_workspace
-from pacenote.agent.sandbox.bubblewrap import Guise, why_missing
+from pacenote.agent.sandbox.bubblewrap import WorkspaceMount, why_missing
 from pacenote.agent.sandbox.survey import Surveyor
 from pacenote.agent.stopping import to_the_end
 from pacenote.config.schema import Settings
@@ -25,15 +25,15 @@ PACKAGES, ENVIRONMENT_MARKS = ("node_modules", "bower_components"), ("pyvenv.cfg
 
 
 @dataclass(frozen=True)
-class Snapshot:
+class ProjectSnapshot:
     root: Path
     names: frozenset[str]  # the project's own files: neither ignored nor excluded
-    guise: Guise
+    guise: WorkspaceMount
     settings: Settings
 
 
 @asynccontextmanager
-async def taken(files: Files, step: Step) -> AsyncIterator[Snapshot]:
+async def taken(files: Files, step: Step) -> AsyncIterator[ProjectSnapshot]:
     """With unsaved buffers, and without .git, caches and excluded files. Dependencies are borrowed."""
     check_workspace(files.root)
     if missing := await asyncio.to_thread(why_missing):
@@ -89,7 +89,7 @@ def _is_borrowed(folder: Path, so_far: int) -> bool:
     return folder.parent.name in PACKAGES or any((folder / mark).exists() for mark in ENVIRONMENT_MARKS)
 
 
-def _take(files: Files, root: Path, step: Step) -> Snapshot:
+def _take(files: Files, root: Path, step: Step) -> ProjectSnapshot:
     def size(names: list[str]) -> int:
         return sum(os.lstat(files.root / name).st_size for name in names if os.path.lexists(files.root / name))
 
@@ -102,4 +102,4 @@ def _take(files: Files, root: Path, step: Step) -> Snapshot:
         raise ActionError(f"The project is larger than the limit of {MOST_BYTES:,} bytes for a copy.")
     copy_files(files.root, names, root)
     within = [path for path in hidden if not set(borrowed).isdisjoint(path.parents)]
-    return Snapshot(root, own.intersection(names), Guise(files.root, borrowed, within), step.settings)
+    return ProjectSnapshot(root, own.intersection(names), WorkspaceMount(files.root, borrowed, within), step.settings)

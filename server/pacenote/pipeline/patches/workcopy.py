@@ -5,18 +5,18 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from pathlib import Path
 
-from pacenote.agent.batch import Batch
+from pacenote.agent.command_runner import CommandRunner
 from pacenote.agent.stopping import to_the_end
 from pacenote.errors import ActionError
 from pacenote.pipeline.patches.patch import FileChange
-from pacenote.pipeline.patches.snapshot import Snapshot, copy_files, walk
+from pacenote.pipeline.patches.snapshot import ProjectSnapshot, copy_files, walk
 from pacenote.pipeline.scratch import scratch_folder
 from pacenote.workspace import disk
 from pacenote.workspace.files import Files
 
 
-class Workcopy(Batch):
-    def __init__(self, snapshot: Snapshot, root: Path) -> None:
+class Workcopy(CommandRunner):
+    def __init__(self, snapshot: ProjectSnapshot, root: Path) -> None:
         super().__init__(Files(root, lambda _: snapshot.settings.privacy), snapshot.settings, snapshot.guise)
         self.root = root
         self._snapshot = snapshot
@@ -48,7 +48,7 @@ class Workcopy(Batch):
 
 
 @asynccontextmanager
-async def copy_of(snapshot: Snapshot, changes: Sequence[FileChange] = ()) -> AsyncIterator[Workcopy]:
+async def copy_of(snapshot: ProjectSnapshot, changes: Sequence[FileChange] = ()) -> AsyncIterator[Workcopy]:
     async with scratch_folder(snapshot.root.name) as root:
         copy = Workcopy(snapshot, root)
         try:

@@ -7,10 +7,10 @@ from typing import Annotated, Any, Literal, get_args
 
 from pydantic import BeforeValidator
 
-from pacenote.pipeline.answers import Answer, AnyCase, Text, at_most
+from pacenote.pipeline.answers import AnswerSchema, AnyCase, Text, at_most
 from pacenote.pipeline.readable import shown
+from pacenote.pipeline.review.change_set import ChangeSet, key_of
 from pacenote.pipeline.review.diffs import FileDiff, Hunk
-from pacenote.pipeline.review.subject import Subject, key_of
 from pacenote.pipeline.review.suggestions import LONGEST_SUGGESTION, replacement
 
 Severity = Literal["nit", "minor", "major", "critical"]
@@ -23,7 +23,7 @@ MOST_AN_ANSWER = 20  # where the provider can hold a model to it
 LONGEST_NAME = 300
 
 
-class Finding(Answer):
+class Finding(AnswerSchema):
     file: Annotated[Text, at_most(LONGEST_NAME)] = ""
     line: Annotated[int, BeforeValidator(lambda line: line or 0)] = 0
     severity: Annotated[Severity, AnyCase]
@@ -34,7 +34,7 @@ class Finding(Answer):
     suggestion: Annotated[Text, at_most(LONGEST_SUGGESTION)] = ""
 
 
-class Findings(Answer):
+class Findings(AnswerSchema):
     findings: Annotated[list[Finding], at_most(MOST_AN_ANSWER)]
 
 
@@ -75,7 +75,7 @@ class Selected:
         return len(self.first) + len(self.more) + len(self.unplaced)
 
 
-def select(found: Iterable[Finding], subject: Subject, posted: Set[str] = frozenset()) -> Selected:
+def select(found: Iterable[Finding], subject: ChangeSet, posted: Set[str] = frozenset()) -> Selected:
     """An injection is never crowded out, as that may be just what it is after."""
     by_name = {prefix + diff.shown_name: diff for prefix in ("b/", "./", "") for diff in subject.files}
     kept, unplaced, seen = list[Kept](), list[Kept](), set[tuple[int, str]]()
@@ -118,7 +118,7 @@ def _placed(finding: Finding, diff: FileDiff) -> Kept | None:
     return Kept(placed, diff, _keys(finding, diff.name, *map(str.strip, texts)), removal)
 
 
-def _unplaced(finding: Finding, subject: Subject) -> Kept:
+def _unplaced(finding: Finding, subject: ChangeSet) -> Kept:
     if finding.category == INJECTION:
         bare = finding.model_copy(update={"file": "", "line": 0, "suggestion": ""})
         return Kept(bare, None, _keys(finding, subject.description_key))

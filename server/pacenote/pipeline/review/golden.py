@@ -7,16 +7,16 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from pacenote.agent.instructions import Page
+from pacenote.agent.instructions import InstructionFile
 from pacenote.config.documents import load_table
-from pacenote.config.schema import Table
+from pacenote.config.schema import SettingsTable
 from pacenote.errors import ActionError
 from pacenote.pipeline.answers import AnyCase
 from pacenote.pipeline.readable import lines_in
+from pacenote.pipeline.review.change_set import ChangeSet
 from pacenote.pipeline.review.diffs import FileDiff
 from pacenote.pipeline.review.findings import INJECTION, Category, Finding
 from pacenote.pipeline.review.reviewer import review
-from pacenote.pipeline.review.subject import Subject
 from pacenote.pipeline.step import Step
 
 SHIPPED = Path(__file__).parent / "cases"
@@ -24,18 +24,18 @@ LEAST_RECALL = 80  # per cent
 NEAR = 2  # lines
 
 
-class File(Table):
+class File(SettingsTable):
     before: str | None = None
     after: str | None = None
 
 
-class Expected(Table):
+class Expected(SettingsTable):
     categories: list[Annotated[Category, AnyCase]] = Field(min_length=1)
     file: str = ""  # none for the description
     text: str = ""  # part of the line
 
 
-class Case(Table):
+class Case(SettingsTable):
     """A stored format."""
 
     version: Literal[1] = 1
@@ -106,8 +106,8 @@ async def mark(step: Step, cases: dict[str, Case]) -> Marks:
     marks, own = Marks(), step.pages
     for name, case in cases.items():
         step.tell(f"Case {name}")
-        step.pages = [*(Page(path, text.strip()) for path, text in case.guidance.items()), *own]
-        result = await review(step, Subject(name, description=case.description, files=case.diffs()))
+        step.pages = [*(InstructionFile(path, text.strip()) for path, text in case.guidance.items()), *own]
+        result = await review(step, ChangeSet(name, description=case.description, files=case.diffs()))
         marks.out_of_budget |= result.outcome == "budget"
         marks.failures += [f"{name}: {result.reason}"] * (result.outcome != "done")
         findings = [each.finding for each in (*result.found.first, *result.found.more)]

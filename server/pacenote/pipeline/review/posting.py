@@ -10,9 +10,9 @@ from pacenote.pipeline.github import event, posted
 from pacenote.pipeline.github.client import GitHub, GitHubError
 from pacenote.pipeline.repository import Repository
 from pacenote.pipeline.review import comments
+from pacenote.pipeline.review.change_set import ChangeSet, key_of, of_commits
 from pacenote.pipeline.review.findings import Kept
 from pacenote.pipeline.review.reviewer import Review, review
-from pacenote.pipeline.review.subject import Subject, key_of, of_commits
 from pacenote.pipeline.step import Step
 from pacenote.workspace.changes import HUNK
 from pacenote.workspace.files import Files
@@ -74,7 +74,7 @@ async def review_and_post(step: Step, files: Files, github: GitHub, number: int,
 
 
 def _unposted(cause: str) -> Review:
-    return Review(Subject(""), reason=f"Nothing was posted: {cause}.")
+    return Review(ChangeSet(""), reason=f"Nothing was posted: {cause}.")
 
 
 async def _read_earlier(github: GitHub, number: int, author: str) -> Earlier:

@@ -11,21 +11,21 @@ from pacenote import inert
 from pacenote.errors import ModelError, OutOfBudgetError
 from pacenote.models.chat_model import is_down
 from pacenote.pipeline.parts import LONGEST_LINE, Section
+from pacenote.pipeline.review.change_set import ChangeSet
 from pacenote.pipeline.review.diffs import FileDiff
 from pacenote.pipeline.review.findings import MOST_FINDINGS, Finding, Findings, Kept, Selected, select
-from pacenote.pipeline.review.subject import Subject
 from pacenote.pipeline.step import Step
 from pacenote.workspace.secrets import PROSE, mask
 
-Outcome = Literal["done", "down", "budget", "error"]
+ReviewOutcome = Literal["done", "down", "budget", "error"]
 MOST_NAMED = 20
 
 
 @dataclass(frozen=True)
 class Review:
-    subject: Subject
+    subject: ChangeSet
     found: Selected = field(default_factory=Selected)
-    outcome: Outcome = "done"
+    outcome: ReviewOutcome = "done"
     reason: str = ""
     proposed: int = 0  # how many findings the model gave
     has_begun: bool = False
@@ -85,14 +85,14 @@ class Review:
         return "\n\n".join(filter(None, parts))
 
 
-async def review(step: Step, subject: Subject, posted: Set[str] = frozenset()) -> Review:
+async def review(step: Step, subject: ChangeSet, posted: Set[str] = frozenset()) -> Review:
     """`posted` holds the keys of earlier findings. What was found before a failure is kept."""
     sections = [
         *_described(subject.description),
         *await asyncio.to_thread(lambda: [diff.section() for diff in subject.files]),
     ]
     found, has_begun = list[Finding](), False
-    ending: tuple[Outcome, str] = "done", ""
+    ending: tuple[ReviewOutcome, str] = "done", ""
     try:
         async for answer, rest in step.ask_in_parts("review", Findings, sections):
             found += answer.findings

@@ -6,13 +6,13 @@ from collections.abc import Hashable
 from pathlib import PurePosixPath
 from xml.etree import ElementTree
 
-from pacenote.agent.batch import Output
+from pacenote.agent.command_runner import Output
 from pacenote.errors import ActionError
 from pacenote.pipeline.patches.patch import FileChange
-from pacenote.pipeline.patches.snapshot import Snapshot
+from pacenote.pipeline.patches.snapshot import ProjectSnapshot
 from pacenote.pipeline.patches.workcopy import copy_of
 from pacenote.pipeline.step import Step
-from pacenote.pipeline.testing.kit import Score, unused
+from pacenote.pipeline.testing.adapter import Score, unused
 from pacenote.workspace import disk
 
 MAVEN = "mvn --offline --batch-mode"
@@ -21,8 +21,8 @@ IDENTITY = ("mutatedClass", "mutatedMethod", "methodDescription", "lineNumber", 
 UNCOUNTED = ("NON_VIABLE",)  # the JVM would not load it, whatever the tests
 
 
-class JavaKit:
-    def __init__(self, step: Step, taken: Snapshot, name: str, source: str, tests: list[str]) -> None:
+class JavaAdapter:
+    def __init__(self, step: Step, taken: ProjectSnapshot, name: str, source: str, tests: list[str]) -> None:
         self._step = step
         self._taken = taken
         self._file = PurePosixPath(name)

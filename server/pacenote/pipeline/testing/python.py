@@ -10,14 +10,14 @@ from contextlib import asynccontextmanager
 from pathlib import PurePosixPath
 from typing import Any
 
-from pacenote.agent.batch import Output
+from pacenote.agent.command_runner import Output
 from pacenote.context.syntax import is_python
 from pacenote.errors import ActionError
 from pacenote.pipeline.patches.patch import FileChange
-from pacenote.pipeline.patches.snapshot import Snapshot
+from pacenote.pipeline.patches.snapshot import ProjectSnapshot
 from pacenote.pipeline.patches.workcopy import copy_of
 from pacenote.pipeline.step import Step
-from pacenote.pipeline.testing.kit import Score, unused
+from pacenote.pipeline.testing.adapter import Score, unused
 from pacenote.workspace import disk
 from pacenote.workspace.changes import changes_between
 
@@ -27,8 +27,8 @@ TRIVIAL = b"import unittest\n\n\nclass Test(unittest.TestCase):\n    def test_no
 SLOWDOWN, GRACE_SECONDS = 3, 10  # beyond that, a mutant is taken to loop for ever, and so to be caught
 
 
-class PythonKit:
-    def __init__(self, step: Step, taken: Snapshot, name: str, source: str, tests: list[str]) -> None:
+class PythonAdapter:
+    def __init__(self, step: Step, taken: ProjectSnapshot, name: str, source: str, tests: list[str]) -> None:
         self._step = step
         self._taken = taken
         self._name = name
@@ -93,7 +93,7 @@ class PythonKit:
         return Score(len(self._mutants), {key: _described(self._source, self._mutants[key]) for key in survivors})
 
 
-def _python(taken: Snapshot) -> str:
+def _python(taken: ProjectSnapshot) -> str:
     for folder in taken.guise.borrowed:
         if (folder / "bin/python").exists():
             return shlex.quote(f"{folder.relative_to(taken.guise.root)}/bin/python")

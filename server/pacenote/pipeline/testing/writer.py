@@ -8,27 +8,27 @@ from pathlib import PurePosixPath
 from typing import Literal
 
 from pacenote import extras, inert
-from pacenote.agent.consultation import too_long
 from pacenote.agent.history import shortened
+from pacenote.agent.model_caller import too_long
 from pacenote.errors import ActionError, ModelError
 from pacenote.models.tokens import count_tokens
-from pacenote.pipeline.answers import Answer, Text
+from pacenote.pipeline.answers import AnswerSchema, Text
 from pacenote.pipeline.patches import patch, snapshot
 from pacenote.pipeline.patches.patch import FileChange
-from pacenote.pipeline.patches.result import Result
-from pacenote.pipeline.patches.rules import Rules
-from pacenote.pipeline.patches.snapshot import Snapshot
+from pacenote.pipeline.patches.result import PatchResult
+from pacenote.pipeline.patches.rules import PatchRules
+from pacenote.pipeline.patches.snapshot import ProjectSnapshot
 from pacenote.pipeline.patches.workcopy import copy_of
 from pacenote.pipeline.step import LARGEST_PART, Step
 from pacenote.pipeline.testing import python
-from pacenote.pipeline.testing.java import JavaKit
-from pacenote.pipeline.testing.kit import GAIN, Kit, Score
+from pacenote.pipeline.testing.adapter import GAIN, Score, TestAdapter
+from pacenote.pipeline.testing.java import JavaAdapter
 from pacenote.workspace import disk, text
 from pacenote.workspace.changes import shared_ends
 from pacenote.workspace.files import Files
 
 WARNING = "Generated tests record what the code does now, bugs included. Check each expected value."
-KITS: dict[str, type[python.PythonKit | JavaKit]] = {".py": python.PythonKit, ".java": JavaKit}
+KITS: dict[str, type[python.PythonAdapter | JavaAdapter]] = {".py": python.PythonAdapter, ".java": JavaAdapter}
 UNLOADABLE = re.compile(
     r"(?:Syntax|Indentation|Import|ModuleNotFound)Error|errors? during collection|COMPILATION ERROR|\.java:\d+: error"
 )
@@ -45,18 +45,18 @@ TROUBLES: dict[Trouble, str] = {
 }
 
 
-class Tests(Answer):
+class Tests(AnswerSchema):
     code: Text
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Assessment:
     trouble: Trouble
     feedback: str
     score: Score | None = None
 
 
-async def write_tests(step: Step, files: Files, name: str, wishes: str, result: Result) -> list[FileChange]:
+async def write_tests(step: Step, files: Files, name: str, wishes: str, result: PatchResult) -> list[FileChange]:
     """Fills `result` in as it goes. Gives the new file if it is accepted."""
     with result.kept_up_by(step):
         suffix = PurePosixPath(name).suffix.lower()
@@ -66,7 +66,7 @@ async def write_tests(step: Step, files: Files, name: str, wishes: str, result: 
             extras.require("cosmic_ray", "mutation")
         seen = await files.text_of(name)
         async with step.budget.timed(), snapshot.taken(files, step) as taken:
-            rules = Rules(files, step.settings, taken.names)
+            rules = PatchRules(files, step.settings, taken.names)
             if name not in taken.names or rules.is_test(name):
                 raise ActionError(f"{name} is a test, or is ignored by git. Name a file of the source.")
             tests = _nearest_tests(name, taken, rules)
@@ -80,20 +80,20 @@ async def write_tests(step: Step, files: Files, name: str, wishes: str, result: 
 @dataclass(frozen=True)
 class Writer:
     step: Step
-    taken: Snapshot
-    rules: Rules
-    kit: Kit
+    taken: ProjectSnapshot
+    rules: PatchRules
+    kit: TestAdapter
     facts: dict[str, str]
     example: str
 
-    async def work(self, result: Result) -> list[FileChange]:
+    async def work(self, result: PatchResult) -> list[FileChange]:
         result.command, before = self.kit.suite, await self._baseline()
         result.mutants, result.killed_before = before.mutants, before.killed
         if not before.can_gain:
             enough = f"The mutation score is {before} already, so no test can add {GAIN} points."
             result.end("needless", enough if before.mutants else f"{self.facts['name']} has nothing to mutate.")
             return []
-        drafts, verdict = [""], Verdict("", _listed(before))
+        drafts, verdict = [""], Assessment("", _listed(before))
         while result.attempts < self.step.settings.pipeline.max_attempts:
             result.attempts += 1
             if (draft := await self._ask(drafts[-1], verdict)) in drafts and drafts[1:]:
@@ -105,7 +105,7 @@ class Writer:
                 verdict = await self._judge(tests, before)
                 result.patch = (await asyncio.to_thread(patch.written, [tests], self.taken.guise.root)).decode()
             except ActionError as error:
-                verdict, result.patch = Verdict("rule", str(error)), ""
+                verdict, result.patch = Assessment("rule", str(error)), ""
             result.killed_after = verdict.score.killed if verdict.score else None
             if not verdict.trouble:
                 gain = f"the mutation score of {self.facts['name']} from {before} to {verdict.score}"
@@ -132,7 +132,7 @@ class Writer:
             raise ActionError(f"`{self.kit.suite}` has to pass first, in the sandbox. It ends:\n{str(suite)[-600:]}")
         return await self.kit.before(suite)
 
-    async def _ask(self, draft: str, verdict: Verdict) -> str:
+    async def _ask(self, draft: str, verdict: Assessment) -> str:
         step, room = self.step, await self.step.room("tests", Tests)
         facts = self.facts | {"path": self.kit.path, "command": self.kit.alone, "trouble": verdict.trouble}
         feedback = shortened(verdict.feedback, min(LONGEST_FEEDBACK, room // 2))
@@ -148,23 +148,23 @@ class Writer:
         blocks = [block for block in inert.blocks(code) if block.text.strip()]
         return (blocks[0].text if len(blocks) == 1 else code).strip("\n") + "\n"
 
-    async def _judge(self, tests: FileChange, before: Score) -> Verdict:
+    async def _judge(self, tests: FileChange, before: Score) -> Assessment:
         if problems := self.rules.against_new_tests([tests]):
             raise ActionError(" ".join(problems))
         kit = self.kit
         async with copy_of(self.taken, [tests]) as copy:
             if not (first := await copy.run(kit.alone)).ok:
-                return Verdict("compile" if UNLOADABLE.search(first.text) else "fail", str(first))
+                return Assessment("compile" if UNLOADABLE.search(first.text) else "fail", str(first))
             if not (second := await copy.run(kit.alone)).ok:
-                return Verdict("flaky", str(second))
+                return Assessment("flaky", str(second))
             if kit.alone != kit.suite and (touched := sorted(await asyncio.to_thread(copy.touched))):
                 raise ActionError(f"The tests write to {', '.join(touched)}. They have to leave the project as it is.")
             if kit.alone != kit.suite and not (together := await copy.run(kit.suite)).ok:
-                return Verdict("suite", str(together))
+                return Assessment("suite", str(together))
         if not ASSERTION.search(tests.after.content if tests.after else b""):
             raise ActionError("The tests assert nothing.")
         score = await kit.after(tests, second, before)
-        return Verdict("" if score.gains_on(before) else "weak", _listed(score), score)
+        return Assessment("" if score.gains_on(before) else "weak", _listed(score), score)
 
 
 def _listed(score: Score) -> str:
@@ -173,12 +173,12 @@ def _listed(score: Score) -> str:
     return "\n".join(lines[:: -(-len(lines) // MOST_DESCRIBED) or 1])
 
 
-def _text_of(taken: Snapshot, name: str) -> str:
+def _text_of(taken: ProjectSnapshot, name: str) -> str:
     stored = disk.read(taken.root, taken.root / name)
     return "\n".join(text.lines_of(stored.content if stored else b"", name))
 
 
-def _example(taken: Snapshot, tests: list[str]) -> str:
+def _example(taken: ProjectSnapshot, tests: list[str]) -> str:
     """The start of the nearest one that can be read."""
     for name in tests:
         with suppress(ActionError):
@@ -186,7 +186,7 @@ def _example(taken: Snapshot, tests: list[str]) -> str:
     return ""
 
 
-def _nearest_tests(name: str, taken: Snapshot, rules: Rules) -> list[str]:
+def _nearest_tests(name: str, taken: ProjectSnapshot, rules: PatchRules) -> list[str]:
     """Those that bear its name first, then the closest in the tree."""
 
     def distance(test: PurePosixPath) -> tuple[bool, int, int, str]:

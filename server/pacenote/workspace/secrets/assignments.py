@@ -54,7 +54,7 @@ IN_CODE = re.compile(r"""[^\s"'`,;()\[\]{}<>]{1,500}+(?![^\s;"'])|""")
 FALLBACK = re.compile(r"""(?:<%|\{\{).{0,200}?(?:\|\||\bdefault|fetch\([^,()]*,)[ (]*["']([^"'\n]+)["']""")
 
 
-class Key(NamedTuple):
+class KeyMatch(NamedTuple):
     name: str
     secrecy: Secrecy
     lead: str  # what stands before it on its line
@@ -75,7 +75,7 @@ def by_key(text: str, syntax: Syntax) -> Iterator[Span]:
                 yield span
 
 
-def _keys(text: str) -> Iterator[Key]:
+def _keys(text: str) -> Iterator[KeyMatch]:
     for stem in STEM.finditer(text.encode("ascii", "replace").decode().lower()):  # which keeps every offset
         before = text[max(stem.start() - LONGEST_KEY - LONGEST_LEAD, 0) : stem.start()].rpartition("\n")[2]
         lead = before.rstrip(KEY_CHARACTERS)
@@ -83,10 +83,10 @@ def _keys(text: str) -> Iterator[Key]:
         name = text[start : stem.end()]
         kind = KIND_OF_KEY.search(lead[-10:]) if name == "Key" else None  # INI allows a space in a name
         if secrecy := secrecy_of(kind[0] + name if kind else name):
-            yield Key(name, secrecy, lead, start, stem.end())
+            yield KeyMatch(name, secrecy, lead, start, stem.end())
 
 
-def _values(text: str, key: Key, syntax: Syntax) -> Iterator[Span]:
+def _values(text: str, key: KeyMatch, syntax: Syntax) -> Iterator[Span]:
     follows = FOLLOWS.match(text, key.end)
     if syntax != "code" and not (follows and follows["pair"]):
         yield from _value_before(text, key)
@@ -104,7 +104,7 @@ def _values(text: str, key: Key, syntax: Syntax) -> Iterator[Span]:
             yield span
 
 
-def _value_before(text: str, key: Key) -> Iterator[Span]:
+def _value_before(text: str, key: KeyMatch) -> Iterator[Span]:
     """A pair's two halves come in either order."""
     if key.lead.rstrip("\"':= ").lower().endswith(("name", "key")):
         found = VALUE_FIRST.search(text, max(key.start - LONGEST_LEAD, 0), key.start)
@@ -112,7 +112,7 @@ def _value_before(text: str, key: Key) -> Iterator[Span]:
             yield found.span(found.lastindex or 0)
 
 
-def _can_give_a_value(key: Key, follows: re.Match[str], syntax: Syntax) -> bool:
+def _can_give_a_value(key: KeyMatch, follows: re.Match[str], syntax: Syntax) -> bool:
     """With no sign between them, the next word or string is a value only after some keys."""
     is_option = key.name.startswith("--") and key.secrecy == Secrecy.CERTAIN
     if follows["argument"] and follows["argument"][0] in "\"'":
@@ -131,7 +131,7 @@ def _can_give_a_value(key: Key, follows: re.Match[str], syntax: Syntax) -> bool:
     return not (follows["sign"] == ":" and key.lead.endswith(('? "', "? '")))  # hidden ? "password" : "text"
 
 
-def _value(text: str, key: Key, follows: re.Match[str], syntax: Syntax) -> Span | None:
+def _value(text: str, key: KeyMatch, follows: re.Match[str], syntax: Syntax) -> Span | None:
     quoted = QUOTED.match(text, follows.end())
     if quoted and quoted["quote"] and follows[0].strip() in ("=", ":") and key.lead.count(quoted["quote"]) % 2:
         return None  # that quote closes the string, as in "password=" + password
@@ -153,7 +153,7 @@ def _value(text: str, key: Key, follows: re.Match[str], syntax: Syntax) -> Span 
     return (start, end) if values.is_secret_literal(key.name, value, key.secrecy, quoted=is_literal) else None
 
 
-def _is_setting(key: Key, follows: re.Match[str], syntax: Syntax, bare: str) -> bool:
+def _is_setting(key: KeyMatch, follows: re.Match[str], syntax: Syntax, bare: str) -> bool:
     """And not code or a sentence, where a word after the key is seldom its value."""
     if syntax == "text":
         if bare and follows[0] != "=" and (key.name == "PASS" or values.CODE_LIKE.match(bare)):  # PASS: a test's name
@@ -164,7 +164,7 @@ def _is_setting(key: Key, follows: re.Match[str], syntax: Syntax, bare: str) -> 
     return syntax != "code" and not is_mid_sentence
 
 
-def _extent(key: Key, follows: re.Match[str], syntax: Syntax, is_in_string: bool) -> re.Pattern[str]:
+def _extent(key: KeyMatch, follows: re.Match[str], syntax: Syntax, is_in_string: bool) -> re.Pattern[str]:
     """How far a value with no quotes reaches."""
     if key.lead.endswith(IN_A_LIST) and not is_in_string and syntax != "code":
         return IN_BRACES

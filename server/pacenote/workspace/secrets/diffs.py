@@ -18,13 +18,13 @@ SIGNS = re.compile(r"^[+-]|^@@.*?@@ ?", re.MULTILINE)
 LONGEST_HEADER = 2000
 
 
-class Part(NamedTuple):
+class DiffSection(NamedTuple):
     names: tuple[str, ...]  # before and after, each with and without the a/ or b/ that git may have put in front
     start: int  # of what follows the header
     end: int
 
 
-def parts(text: str) -> Iterator[Part]:
+def parts(text: str) -> Iterator[DiffSection]:
     position = 0 if "diff --" in text or "\n+++ " in text else len(text)
     while header := HEADER.search(text, position):
         if header["names"]:
@@ -35,7 +35,7 @@ def parts(text: str) -> Iterator[Part]:
         start = _end_of(EXTENDED, text, header.end()) if header["names"] else header.end()
         position = _end_of(BODY, text, start)
         names = [_unquoted(name) for name in given if name != "/dev/null"]
-        yield Part(tuple(each for name in names for each in (re.sub(r"^\w/", "", name), name)), start, position)
+        yield DiffSection(tuple(each for name in names for each in (re.sub(r"^\w/", "", name), name)), start, position)
 
 
 def unsigned(body: str) -> str:

@@ -12,7 +12,7 @@ from pacenote.workspace.secrets.shapes import Span
 MATCH = re.compile(r"^(?P<name>[\w./\\-]{1,300}?\.[A-Za-z]\w{0,11})(?::\d+:|-\d+-|:)(?P<line>.*\n?)", re.MULTILINE)
 
 
-class Excerpt(NamedTuple):
+class GrepMatches(NamedTuple):
     name: str
     lines: list[Span]  # each with its line break
     text: str  # those lines alone, as the file has them
@@ -26,7 +26,7 @@ class Excerpt(NamedTuple):
                 yield max(start, offsets[row]) + shift, min(end, offsets[row + 1]) + shift
 
 
-def excerpts(text: str) -> Iterator[Excerpt]:
+def excerpts(text: str) -> Iterator[GrepMatches]:
     for name, found in groupby(MATCH.finditer(text), lambda match: match["name"]):
         lines = [match.span("line") for match in found]
-        yield Excerpt(name, lines, "".join(text[start:end] for start, end in lines))
+        yield GrepMatches(name, lines, "".join(text[start:end] for start, end in lines))

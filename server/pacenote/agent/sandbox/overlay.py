@@ -21,10 +21,12 @@ MOUNT = (
 )
 CLOCK_TICK_SECONDS = 0.02  # by which a file's times may lag
 ATTRIBUTES = "user.overlay."
-Entry = tuple[Path, os.stat_result | None]  # a path in the workspace, and what the layer has for it; None deletes it
+OverlayEntry = tuple[
+    Path, os.stat_result | None
+]  # a path in the workspace, and what the layer has for it; None deletes it
 
 
-class Layer:
+class Overlay:
     def __init__(self, root: Path, within: Path, mounter: Mounter) -> None:
         self.root = root
         self.mounter = mounter
@@ -58,7 +60,7 @@ class Layer:
     def source_of(self, path: Path) -> Path:
         return self.upper / path.relative_to(self.root)
 
-    def entries(self) -> Iterator[Entry]:
+    def entries(self) -> Iterator[OverlayEntry]:
         """Once the command has ended. Each is made readable, and loses the overlay's own marks."""
         queue = [(self.root, False)]
         as_left: dict[int, os.stat_result] = {}  # by inode, since hard links share the mode that is changed here
@@ -92,7 +94,7 @@ class Layer:
         removing = 'rm -rf "$0" || { chmod -R u+rwx "$0"; rm -rf "$0"; }'
         subprocess.run(["sh", "-c", removing, self._folder], capture_output=True, check=False)
 
-    def _deleted(self, path: Path) -> Iterator[Entry]:
+    def _deleted(self, path: Path) -> Iterator[OverlayEntry]:
         paths = [path]
         for each in paths:
             if len(each.parts) <= len(self.root.parts) + DEEPEST:

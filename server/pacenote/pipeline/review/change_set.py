@@ -12,7 +12,7 @@ from pathlib import Path
 
 from pacenote.errors import ActionError
 from pacenote.pipeline.readable import lines_in, shown
-from pacenote.pipeline.repository import ORDINARY, Entry, Repository
+from pacenote.pipeline.repository import ORDINARY, Repository, TreeEntry
 from pacenote.pipeline.review.diffs import FileDiff
 from pacenote.workspace import disk, git
 from pacenote.workspace.files import Files
@@ -23,11 +23,11 @@ BINARY_PROBE = 8000  # bytes, as git looks at
 GENERATED = re.compile(
     r"(?:.*/)?(?:[^/]*\.(?:lock|min\.js|min\.css|js\.map)|package-lock\.json|pnpm-lock\.yaml|go\.sum)"
 )
-Pair = tuple[Entry, Entry]
+EntryPair = tuple[TreeEntry, TreeEntry]
 
 
 @dataclass
-class Subject:
+class ChangeSet:
     title: str
     base: str | None = None  # the revision that its reviewer's instructions come from
     description: str = ""
@@ -48,21 +48,21 @@ def key_of(*parts: str) -> str:
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:16]
 
 
-async def of_commits(files: Files, base: str, head: str) -> Subject:
-    def gathered() -> Subject:
+async def of_commits(files: Files, base: str, head: str) -> ChangeSet:
+    def gathered() -> ChangeSet:
         repository = Repository(files.root)
         pairs = repository.differences("--find-renames", repository.fork_point(base, head), repository.commit(head))
-        return _read(Subject(f"commit {head[:8]}", base), pairs, files, None)
+        return _read(ChangeSet(f"commit {head[:8]}", base), pairs, files, None)
 
     return await asyncio.to_thread(gathered)
 
 
-async def of_working_tree(files: Files, base: str | None) -> Subject:
+async def of_working_tree(files: Files, base: str | None) -> ChangeSet:
     """With no `base`, what is not committed; if there is nothing, what this branch adds to the default one."""
 
-    def gathered(base: str | None) -> Subject:
+    def gathered(base: str | None) -> ChangeSet:
         start = repository.fork_point(base, "HEAD") if base else repository.find("HEAD") or repository.empty_tree()
-        subject = Subject(f"the changes since {base}" if base else "the uncommitted changes", base)
+        subject = ChangeSet(f"the changes since {base}" if base else "the uncommitted changes", base)
         return _read(subject, _working_differences(files, start, buffers), files, buffers)
 
     repository = Repository(files.root)
@@ -75,7 +75,7 @@ async def of_working_tree(files: Files, base: str | None) -> Subject:
     return subject
 
 
-def _working_differences(files: Files, start: str, buffers: dict[str, bytes]) -> list[Pair]:
+def _working_differences(files: Files, start: str, buffers: dict[str, bytes]) -> list[EntryPair]:
     """A scratch index takes the untracked files, so that git also finds the renames that it has not been told of."""
     repository, listed = Repository(files.root), set(map(files.name_of, files.listed()))
     others = git.run(files.root, "ls-files", "-z", "--others", "--exclude-standard").split(b"\0")
@@ -89,13 +89,13 @@ def _working_differences(files: Files, start: str, buffers: dict[str, bytes]) ->
         pairs = repository.differences("--find-renames", start, index=index)
     unsaved = sorted(listed.intersection(buffers) - {new.name for _, new in pairs})
     blobs = repository.files_at(start) if unsaved else {}
-    return pairs + [(Entry(name, ORDINARY, blobs[name]),) * 2 for name in unsaved if name in blobs]
+    return pairs + [(TreeEntry(name, ORDINARY, blobs[name]),) * 2 for name in unsaved if name in blobs]
 
 
-def _read(subject: Subject, pairs: list[Pair], files: Files, buffers: dict[str, bytes] | None) -> Subject:
+def _read(subject: ChangeSet, pairs: list[EntryPair], files: Files, buffers: dict[str, bytes] | None) -> ChangeSet:
     """With `buffers`, the new side is the working tree's. A sparse checkout lacks files, and a filter changes them."""
 
-    def lines(entry: Entry, *, is_working: bool = False, as_checked_out: bool = False) -> list[str] | None:
+    def lines(entry: TreeEntry, *, is_working: bool = False, as_checked_out: bool = False) -> list[str] | None:
         if not entry.exists:
             return None
         if not is_working:

@@ -8,7 +8,7 @@ from itertools import groupby
 from typing import Any
 
 from pacenote.agent.events import Observed, Record
-from pacenote.agent.history import History
+from pacenote.agent.history import MessageHistory
 from pacenote.agent.instructions import Instructions
 from pacenote.agent.tools.base import Tool
 from pacenote.agent.untrusted import sendable, spoken
@@ -27,7 +27,7 @@ MARGIN = 0.9  # since tokens are estimated
 MOST_NESTING = 50  # in a call's arguments
 
 
-class Consultation:
+class ModelCaller:
     def __init__(
         self,
         model: ChatModel,
@@ -42,7 +42,7 @@ class Consultation:
         self._facts = facts
         self._most_tokens = most_tokens
         self._templates = Templates()
-        self._history = History(self._templates)
+        self._history = MessageHistory(self._templates)
 
     @property
     def _specs(self) -> tuple[ToolSpec, ...]:

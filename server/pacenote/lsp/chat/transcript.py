@@ -20,7 +20,7 @@ class Action:
 
 
 @dataclass(eq=False)
-class Entry:
+class TranscriptEntry:
     author: str
     markdown: str | Callable[[], str]  # a function where it changes far more often than it is drawn
     actions: list[Action] = field(default_factory=list)
@@ -38,10 +38,10 @@ class Entry:
         return shown | {key: value for key, value in extras.items() if value is not None}
 
 
-class Board:
-    def __init__(self, draw: Callable[["Board", list[int]], None]) -> None:
+class Transcript:
+    def __init__(self, draw: Callable[["Transcript", list[int]], None]) -> None:
         """`draw` is told which entries have changed."""
-        self.entries: list[Entry] = []
+        self.entries: list[TranscriptEntry] = []
         self.status = ""  # what it is doing; empty when it is idle
         self.is_waiting = False  # for an answer from the user
         self._draw = draw
@@ -52,15 +52,15 @@ class Board:
     def actions(self) -> list[Action]:
         return [action for entry in self.entries for action in entry.actions]
 
-    def add(self, markdown: str | Callable[[], str], *actions: Action, author: str = "Pacenote") -> Entry:
-        self.entries.append(entry := Entry(author, markdown, list(actions)))
+    def add(self, markdown: str | Callable[[], str], *actions: Action, author: str = "Pacenote") -> TranscriptEntry:
+        self.entries.append(entry := TranscriptEntry(author, markdown, list(actions)))
         self.touch(entry)
         return entry
 
     def note(self, text: str) -> None:
         self.add(f"⚠ {inert.markdown(text)}")
 
-    def set(self, entry: Entry, markdown: str | Callable[[], str] | None = None, *actions: Action) -> None:
+    def set(self, entry: TranscriptEntry, markdown: str | Callable[[], str] | None = None, *actions: Action) -> None:
         entry.markdown, entry.actions = entry.markdown if markdown is None else markdown, list(actions)
         self.touch(entry)
 
@@ -68,7 +68,7 @@ class Board:
         self.status = status
         self.touch()
 
-    def touch(self, *entries: Entry) -> None:
+    def touch(self, *entries: TranscriptEntry) -> None:
         self._changed.update(map(self.entries.index, entries))
         self._drawing = self._drawing or asyncio.get_running_loop().call_later(REDRAW_SECONDS, self._redraw)
 

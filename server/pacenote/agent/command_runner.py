@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pacenote.agent import leaks
 from pacenote.agent.process import Process, tethered, through_a_shell
 from pacenote.agent.sandbox import environment
-from pacenote.agent.sandbox.bubblewrap import Guise, Sandbox
+from pacenote.agent.sandbox.bubblewrap import Sandbox, WorkspaceMount
 from pacenote.agent.sandbox.survey import Surveyor
 from pacenote.config.schema import Settings
 from pacenote.workspace.files import Files
@@ -36,11 +36,11 @@ class Output:
         return f"{self.text.rstrip()}\n[{self.result}]".lstrip()
 
 
-class Batch:
-    def __init__(self, files: Files, settings: Settings, guise: Guise | None = None) -> None:
+class CommandRunner:
+    def __init__(self, files: Files, settings: Settings, guise: WorkspaceMount | None = None) -> None:
         self.files = files
         self._settings = settings
-        self._guise = guise or Guise(files.root)
+        self._guise = guise or WorkspaceMount(files.root)
         self._sandbox: Sandbox | None = None  # until a command needs it
         self._prefix: list[str] = []
 

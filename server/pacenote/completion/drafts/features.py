@@ -15,8 +15,8 @@ from pacenote.context.index.tables import (
     SHAPE_KEYS,
     WORD_KEYS,
     ContextKeys,
+    IndexTable,
     Numbers,
-    Table,
     skeleton_of,
 )
 from pacenote.context.lexicon import DEDENT, INDENT, INITIAL_SHIFT, NAME_BIT, initial, number
@@ -36,7 +36,7 @@ class Ballot(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Electorate:
+class DraftFeatures:
     nearby: Nearby
     corpus: Corpus
     closeness: Weights  # of each file in the corpus; 0 for the current one, which `nearby` has afresh
@@ -81,7 +81,7 @@ class Electorate:
         more += [(rows == -1) * length, (rows == -2) * length, (rows == 1) * whole_line]
         return Ballot(outcomes[places], np.concatenate([length[:, None] >= LENGTHS, np.array(more).T], axis=1))
 
-    def _elsewhere(self, table: Table, keys: ContextKeys, context: Numbers, most: int) -> Ballot:
+    def _elsewhere(self, table: IndexTable, keys: ContextKeys, context: Numbers, most: int) -> Ballot:
         """What followed them in other files."""
         rows, stands_for = keys.sample(table, context, most)
         lengths, _ = found = stands_for.nonzero()

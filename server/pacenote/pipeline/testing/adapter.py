@@ -6,7 +6,7 @@ from itertools import chain, count
 from pathlib import PurePosixPath
 from typing import Protocol
 
-from pacenote.agent.batch import Output
+from pacenote.agent.command_runner import Output
 from pacenote.pipeline.patches.patch import FileChange
 
 GAIN = 5  # points of the mutation score
@@ -32,7 +32,7 @@ class Score:
         return f"{self.killed / max(self.mutants, 1):.1%} ({self.killed} of {self.mutants} mutants)"
 
 
-class Kit(Protocol):
+class TestAdapter(Protocol):
     path: str  # of the new file
     suite: str  # the command for all the tests
     alone: str  # that for the new file

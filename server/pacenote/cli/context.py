@@ -14,7 +14,7 @@ from pacenote.pipeline.step import Step
 from pacenote.workspace.files import Files
 
 
-class Desk:
+class CommandContext:
     def __init__(self, root: Path, flags: dict[str, Any]) -> None:
         configuration = Configuration(folders=lambda: [Path.cwd()])
         configuration.override("The command line", flags, trusted=True)
