@@ -87,7 +87,7 @@ def breaks(buffer: SimulatedBuffer, suggestion: Suggestion) -> bool:
     (row, column), lines = buffer.point, buffer.document.lines
     before, after = "\n".join([*lines[:row], buffer.line]), "\n".join([lines[row][column:], *lines[row + 1 :]])
     context = FilterContext(before, after, identify(buffer.document.uri), "")
-    return context.misfit(suggestion.text, suggestion.replaces) > context.misfit("")
+    return context.errors(suggestion.text, suggestion.replaces) > context.errors("")
 
 
 async def run(arguments: argparse.Namespace) -> dict[str, list[Outcome]]:

@@ -74,7 +74,7 @@ class Cursor:
 
 
 def _head(after: str) -> str:
-    """The same however many closers pushed the window's last rows out."""
+    """The start of the text after a cursor, which stays the same when closers push its last rows out."""
     return "\n".join(after[:COMPARED].split("\n", ROWS_AFTER // 2)[: ROWS_AFTER // 2])
 
 

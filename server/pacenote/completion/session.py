@@ -162,15 +162,12 @@ class EditorSession:
             yield Completion.empty(str(error), None if isinstance(error, NotAdmittedError) else error)
             return
         request = replace(request, invoked=invoked, streams=bool(subscriber.on_change), temperature=temperature)
-        rest = None if invoked or not self._picked else self._picked.continued(request)
-        if rest and rest.suggestion.text.strip():
+        rest = self._picked.continued(request) if self._picked and not invoked else None
+        if not (rest and rest.suggestion.text.strip()):
+            rest = self._picked = None
+        if rest or (reason := "" if invoked else why_manual(request)):
             self.services.scheduler.stop()
-            yield rest
-            return
-        self._picked = None
-        if not invoked and (reason := why_manual(request)):
-            self.services.scheduler.stop()
-            yield Completion.empty(reason)
+            yield rest or Completion.empty(reason)
             return
         async for completion in self._completer.suggest(request, self._shown, self._dismissals):
             yield completion

@@ -14,9 +14,10 @@ class Suggestion:
     truncated: bool = False  # the model was stopped in mid-thought
 
     def cut(self, length: int) -> Self:
+        """Its first `length` characters, as final. A filter that cuts thereby stops the model."""
         return replace(self, text=self.text[:length], final=True, truncated=False)
 
-    def saying(self, text: str) -> Self:
+    def with_text(self, text: str) -> Self:
         return replace(self, text=text)
 
     def simplified(self, after: str) -> Self:

@@ -1,4 +1,4 @@
-"""Suggestions from the project's own code, with no model.
+"""Drafts: suggestions from the project's own code, with no model.
 
-Many simple rules vote on the next token, and a small network turns their votes into probabilities.
+Simple rules give features for each token that might come next, and a small network turns those into probabilities.
 """

@@ -18,7 +18,7 @@ from pacenote.workspace.secrets import MASK
 LEAST_CONFIDENCE = 0.8
 MISS_COST = 1.0  # how many saved keystrokes make up for reading one wrong draft
 MOST_TOKENS = 12
-MOST_REMEMBERED = 50_000  # spellings, or polls
+MOST_REMEMBERED = 50_000  # spellings, or rankings
 
 
 class Draft(NamedTuple):
@@ -44,12 +44,12 @@ class Drafter:
     def __init__(self, network: Network) -> None:
         self._network = network
         self._lexicon = Lexicon()
-        self._electorate: DraftFeatures | None = None
-        self._polls: dict[tuple[Line, str], list[tuple[str, float]]] = {}
+        self._features: DraftFeatures | None = None
+        self._rankings: dict[tuple[Line, str], list[tuple[str, float]]] = {}
 
     def prepare(self, around: DraftInputs) -> None:
         """Quick, unless something beyond the cursor's line has changed."""
-        old = self._electorate
+        old = self._features
         nearby = old.nearby if old and old.nearby.lines == (around.above, around.below) else None
         if old and nearby and old.corpus is around.corpus and old.closeness is around.closeness:
             return
@@ -57,10 +57,10 @@ class Drafter:
             self._lexicon = Lexicon()
         here, elsewhere = self._lexicon.spellings, around.corpus.spellings
         nearby = nearby or Nearby(self._lexicon, around.above, around.below, around.edited)
-        self._electorate = DraftFeatures(
+        self._features = DraftFeatures(
             nearby, around.corpus, around.closeness, lambda n: here.get(n) or elsewhere.get(n, "")
         )
-        self._polls.clear()
+        self._rankings.clear()
 
     def draft(self, cursor: Cursor, least_confidence: float = LEAST_CONFIDENCE) -> Draft | None:
         if cursor.column > LONGEST_LINE or cursor.line_after.strip(CLOSERS + ", \t:"):
@@ -70,17 +70,17 @@ class Drafter:
         return best if best and best.worth > 0 else None
 
     def start(self, cursor: Cursor) -> tuple[Line, str]:
-        assert self._electorate
+        assert self._features
         above = cursor.before[: len(cursor.before) - cursor.column]
-        return begin(above, self._electorate.nearby.indent, cursor.line_before, cursor.language)
+        return begin(above, self._features.nearby.indent, cursor.line_before, cursor.language)
 
     def evidence(self, line: Line, fragment: str) -> tuple[list[str], Matrix]:
-        assert self._electorate
+        assert self._features
         known = self._lexicon.numbers([*line.tokens, fragment or END])[:-1]
-        tokens, votes = self._electorate.poll(known, fragment)
-        candidates = [self._electorate.spell(token) for token in tokens]
+        tokens, values = self._features.extract(known, fragment)
+        candidates = [self._features.spell(token) for token in tokens]
         traits = line.traits(candidates, fragment) or np.empty((0, 0))
-        return candidates, np.concatenate([votes, traits], axis=1, dtype=np.float32)
+        return candidates, np.concatenate([values, traits], axis=1, dtype=np.float32)
 
     def _options(self, cursor: Cursor, least_confidence: float) -> Iterator[Draft]:
         (line, fragment), text, confidence = self.start(cursor), "", 1.0
@@ -104,10 +104,10 @@ class Drafter:
                 return
 
     def _ranked(self, line: Line, fragment: str) -> list[tuple[str, float]]:
-        if (line, fragment) not in self._polls:
-            if len(self._polls) > MOST_REMEMBERED:
-                self._polls.clear()
+        if (line, fragment) not in self._rankings:
+            if len(self._rankings) > MOST_REMEMBERED:
+                self._rankings.clear()
             candidates, evidence = self.evidence(line, fragment)
             chances = self._network.probabilities(evidence) if candidates else []
-            self._polls[line, fragment] = sorted(zip(candidates, chances, strict=True), key=lambda pair: -pair[1])
-        return self._polls[line, fragment]
+            self._rankings[line, fragment] = sorted(zip(candidates, chances, strict=True), key=lambda pair: -pair[1])
+        return self._rankings[line, fragment]

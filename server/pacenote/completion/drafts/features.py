@@ -1,4 +1,4 @@
-"""The evidence for each token that might come next. Every column of a ballot is one rule's votes."""
+"""Finds the tokens that might come next, and the features of each. A rule fills a few columns."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -22,17 +22,17 @@ from pacenote.context.index.tables import (
 from pacenote.context.lexicon import DEDENT, INDENT, INITIAL_SHIFT, NAME_BIT, initial, number
 
 Weights: TypeAlias = NDArray[np.float64]
-UNSEEN_NAME = NAME_BIT  # takes the votes for "some name that the context lacks", and is never proposed
+UNSEEN_NAME = NAME_BIT  # stands for "some name that the context lacks", and is never proposed
 COMPARED = 14  # tokens
-MOST_MATCHES, MOST_NOMINEES, MOST_CANDIDATES = 200, 24, 20
+MOST_MATCHES, MOST_WORDS, MOST_CANDIDATES = 200, 24, 20
 SAMPLE, SAMPLE_FOR_A_FRAGMENT = 32, 300
 LENGTHS = np.array([1, 2, 3, 4, 6, 9, COMPARED])
 LAYOUT = np.array([number(INDENT), number(DEDENT)], np.uint32)
 
 
-class Ballot(NamedTuple):
+class FeatureRows(NamedTuple):
     tokens: Numbers
-    votes: Weights  # a row for each token
+    values: Weights  # a row for each token
 
 
 @dataclass(frozen=True)
@@ -42,30 +42,30 @@ class DraftFeatures:
     closeness: Weights  # of each file in the corpus; 0 for the current one, which `nearby` has afresh
     spell: Callable[[int], str]
 
-    def poll(self, line: list[int], fragment: str) -> tuple[list[int], Weights]:
+    def extract(self, line: list[int], fragment: str) -> tuple[list[int], Weights]:
         """The likeliest tokens that follow `line` and start with `fragment`, each with a row of evidence."""
         near = self.nearby
         context = np.concatenate([near.tokens[near.gap - MARGIN : near.gap], np.array(line, np.uint32)])[-2 * MARGIN :]
         skeleton = skeleton_of(context)
         copies = np.concatenate([np.array([UNSEEN_NAME], np.uint32), context[: -COPY_REACH - 1 : -1]])
 
-        def named(ballot: Ballot) -> Ballot:
-            back = np.where(ballot.tokens < FRESH_NAME, ballot.tokens, 0)
-            tokens = np.where(ballot.tokens <= FRESH_NAME, copies[back], ballot.tokens)
-            return Ballot(tokens, ballot.votes * ((ballot.tokens > FRESH_NAME) | (tokens >= NAME_BIT))[:, None])
+        def named(group: FeatureRows) -> FeatureRows:
+            back = np.where(group.tokens < FRESH_NAME, group.tokens, 0)
+            tokens = np.where(group.tokens <= FRESH_NAME, copies[back], group.tokens)
+            return FeatureRows(tokens, group.values * ((group.tokens > FRESH_NAME) | (tokens >= NAME_BIT))[:, None])
 
-        ballots = [
+        groups = [
             self._repeats(near.tokens, near.tokens, context, len(line), 1),
             named(self._repeats(near.skeleton, near.shapes, skeleton, len(line), 2)),
             self._elsewhere(self.corpus.words, WORD_KEYS, context, SAMPLE_FOR_A_FRAGMENT if fragment else SAMPLE),
             named(self._elsewhere(self.corpus.shapes, SHAPE_KEYS, skeleton, SAMPLE // 2)),
             self._companions(context),
             _own_line(context[len(context) - len(line[-MARGIN:]) :]),
-            self._nominees(fragment),
+            self._vocabulary(fragment),
         ]
-        return self._count([_starting_with(ballot, fragment) for ballot in ballots], fragment)
+        return self._merge([_starting_with(group, fragment) for group in groups], fragment)
 
-    def _repeats(self, text: Numbers, outcomes: Numbers, context: Numbers, typed: int, shortest: int) -> Ballot:
+    def _repeats(self, text: Numbers, outcomes: Numbers, context: Numbers, typed: int, shortest: int) -> FeatureRows:
         """What followed the same tokens in this file, by the length of the match and by its distance."""
         follows = text[MARGIN - 1 : -1] == context[-1]
         if shortest > 1:
@@ -79,18 +79,18 @@ class DraftFeatures:
         alike = same.sum(axis=1)  # with gaps, as where one name differs
         more = [near, near * (length > 2), near * length**2 / 9, near * np.exp2(alike - 4.0), whole_line * near]
         more += [(rows == -1) * length, (rows == -2) * length, (rows == 1) * whole_line]
-        return Ballot(outcomes[places], np.concatenate([length[:, None] >= LENGTHS, np.array(more).T], axis=1))
+        return FeatureRows(outcomes[places], np.concatenate([length[:, None] >= LENGTHS, np.array(more).T], axis=1))
 
-    def _elsewhere(self, table: IndexTable, keys: ContextKeys, context: Numbers, most: int) -> Ballot:
+    def _elsewhere(self, table: IndexTable, keys: ContextKeys, context: Numbers, most: int) -> FeatureRows:
         """What followed them in other files."""
         rows, stands_for = keys.sample(table, context, most)
         lengths, _ = found = stands_for.nonzero()
         rows = rows[found]
-        votes = np.zeros((len(rows), keys.length))
-        votes[np.arange(len(rows)), lengths] = stands_for[found] * self.closeness[table.files[rows]]
-        return Ballot(table.values[rows], votes)
+        values = np.zeros((len(rows), keys.length))
+        values[np.arange(len(rows)), lengths] = stands_for[found] * self.closeness[table.files[rows]]
+        return FeatureRows(table.values[rows], values)
 
-    def _companions(self, context: Numbers) -> Ballot:
+    def _companions(self, context: Numbers) -> FeatureRows:
         """The names that came soon after each of the latest names before, such as the next parameter."""
         names, places = self.nearby.names, self.nearby.name_places
         latest = list(dict.fromkeys(context[context >= NAME_BIT][::-1].tolist()))[:3]
@@ -98,68 +98,68 @@ class DraftFeatures:
         near = 20 / (20 + np.abs(self.nearby.rows[places[at]]))
         nearest = np.argsort(-near)[: MOST_MATCHES // 5]
         which, at, near = which[nearest], at[nearest], near[nearest]
-        votes = np.zeros((3, len(at), 6))
-        votes[0, np.arange(len(at)), which] = votes[1:, np.arange(len(at)), which + 3] = near
-        return Ballot(names[at + np.arange(1, 4)[:, None]].ravel(), votes.reshape(-1, 6))
+        values = np.zeros((3, len(at), 6))
+        values[0, np.arange(len(at)), which] = values[1:, np.arange(len(at)), which + 3] = near
+        return FeatureRows(names[at + np.arange(1, 4)[:, None]].ravel(), values.reshape(-1, 6))
 
-    def _nominees(self, fragment: str) -> Ballot:
-        """Words that no context speaks for: those used near the cursor, and the project's that fit the fragment."""
+    def _vocabulary(self, fragment: str) -> FeatureRows:
+        """Whatever came before: the words used near the cursor, and the project's that fit the fragment."""
         words = self.nearby.words[self.nearby.prominent]
         if fragment:
             fitting = words[words >> INITIAL_SHIFT & 127 == initial(fragment)].tolist()
-            near = [word for word in fitting if self.spell(word).startswith(fragment)][:MOST_NOMINEES]
+            near = [word for word in fitting if self.spell(word).startswith(fragment)][:MOST_WORDS]
         else:
-            near = words[words >= NAME_BIT][:MOST_NOMINEES].tolist()
+            near = words[words >= NAME_BIT][:MOST_WORDS].tolist()
         far = [word for text, word in self.corpus.by_initials.get(fragment[:INITIALS], ()) if text.startswith(fragment)]
-        far = far[: 20 * MOST_NOMINEES]
+        far = far[: 20 * MOST_WORDS]
         tokens = np.array([*near, *far, *([number(fragment)] if fragment else [])], np.uint32)
-        votes, keys = np.zeros((len(tokens), 3)), np.array(far, np.uint64)
-        votes[: len(near), 0] = 1 / np.arange(1, len(near) + 1)
+        values, keys = np.zeros((len(tokens), 3)), np.array(far, np.uint64)
+        values[: len(near), 0] = 1 / np.arange(1, len(near) + 1)
         passages = self.corpus.passages
         first, last = passages.keys.searchsorted(keys), passages.keys.searchsorted(keys, "right")
         if far and len(passages.keys):  # a word that only this file has may be one that was deleted since
             elsewhere = self.closeness[passages.files[np.stack([first, last - 1]) % len(passages.keys)]].mean(axis=0)
-            votes[len(near) : len(near) + len(far), 1] = (last - first) * elsewhere
-        votes[len(near) + len(far) :, 2] = 1
-        return Ballot(tokens, votes)
+            values[len(near) : len(near) + len(far), 1] = (last - first) * elsewhere
+        values[len(near) + len(far) :, 2] = 1
+        return FeatureRows(tokens, values)
 
-    def _count(self, ballots: list[Ballot], fragment: str) -> tuple[list[int], Weights]:
-        tokens, which = np.unique(np.concatenate([ballot.tokens for ballot in ballots]), return_inverse=True)
+    def _merge(self, groups: list[FeatureRows], fragment: str) -> tuple[list[int], Weights]:
+        tokens, which = np.unique(np.concatenate([group.tokens for group in groups]), return_inverse=True)
         columns, start = [], 0
-        for ballot in ballots:
-            count, width = ballot.votes.shape
+        for group in groups:
+            count, width = group.values.shape
             cells = which[start : start + count, None] * width + np.arange(width)
-            columns.append(np.bincount(cells.ravel(), ballot.votes.ravel(), len(tokens) * width).reshape(-1, width))
+            columns.append(np.bincount(cells.ravel(), group.values.ravel(), len(tokens) * width).reshape(-1, width))
             start += count
-        votes = np.concatenate(columns, axis=1)
+        values = np.concatenate(columns, axis=1)
         if len(fragment) > 1 or not fragment.isascii():
             fits = [token == UNSEEN_NAME or self.spell(token).startswith(fragment) for token in tokens.tolist()]
-            tokens, votes = tokens[fits], votes[fits]
-        totals = votes.sum(axis=0)
-        shares = votes / (totals + 1e-9)
+            tokens, values = tokens[fits], values[fits]
+        totals = values.sum(axis=0)
+        shares = values / (totals + 1e-9)
         support = shares.sum(axis=1) * ((tokens != UNSEEN_NAME) & (tokens != LAYOUT[0]) & (tokens != LAYOUT[1]))
         best = np.argsort(-support)[:MOST_CANDIDATES]
         best = best[support[best] > 0]
         place = np.minimum(self.nearby.words.searchsorted(tokens[best]), len(self.nearby.words) - 1)
         uses = self.nearby.uses[place] * (self.nearby.words[place] == tokens[best])[:, None]
-        counts = np.concatenate([votes[best], uses, np.broadcast_to(totals, (len(best), len(totals)))], axis=1)
+        counts = np.concatenate([values[best], uses, np.broadcast_to(totals, (len(best), len(totals)))], axis=1)
         return tokens[best].tolist(), np.concatenate([shares[best], np.log1p(counts) / 2], axis=1)
 
 
-def _own_line(line: Numbers) -> Ballot:
+def _own_line(line: Numbers) -> FeatureRows:
     """Each token of the line so far, and whether it followed the same one or two as the next will."""
-    votes = np.zeros((len(line), 3))
-    votes[:, 0] = line >= NAME_BIT
-    votes[1:, 1] = line[:-1] == line[-1:]
-    votes[2:, 2] = votes[2:, 1] * (line[:-2] == line[-2:-1])
-    return Ballot(line, votes)
+    values = np.zeros((len(line), 3))
+    values[:, 0] = line >= NAME_BIT
+    values[1:, 1] = line[:-1] == line[-1:]
+    values[2:, 2] = values[2:, 1] * (line[:-2] == line[-2:-1])
+    return FeatureRows(line, values)
 
 
-def _starting_with(ballot: Ballot, fragment: str) -> Ballot:
+def _starting_with(group: FeatureRows, fragment: str) -> FeatureRows:
     """By the first character alone, which a token's number holds."""
     if not fragment:
-        return ballot
-    fits = ballot.tokens >> INITIAL_SHIFT & 127 == initial(fragment)
+        return group
+    fits = group.tokens >> INITIAL_SHIFT & 127 == initial(fragment)
     if fragment.isidentifier():
-        fits |= ballot.tokens == UNSEEN_NAME
-    return Ballot(ballot.tokens[fits], ballot.votes[fits])
+        fits |= group.tokens == UNSEEN_NAME
+    return FeatureRows(group.tokens[fits], group.values[fits])

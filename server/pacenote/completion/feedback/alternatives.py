@@ -1,4 +1,4 @@
-"""The different suggestions for one place. Another is asked for only when the user steps past the last."""
+"""The different suggestions for one cursor. The model is asked for another only when the user steps past the last."""
 
 from collections.abc import Awaitable, Callable
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""How much of an accepted text is still in the file."""
+"""Measures how much of an accepted suggestion is still in the file."""
 
 import re
 from dataclasses import dataclass

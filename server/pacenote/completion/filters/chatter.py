@@ -1,4 +1,4 @@
-"""Sentences that a model says about its answer."""
+"""Drops the sentences that a model says about its answer."""
 
 import re
 from itertools import islice
@@ -34,7 +34,7 @@ def chatter(suggestion: Suggestion, context: FilterContext) -> Suggestion:
 
 def _without_chatter(suggestion: Suggestion, context: FilterContext, introductions: int) -> Suggestion:
     if context.chat and (introduction := INTRODUCTION.match(suggestion.text)):
-        suggestion = suggestion.saying(suggestion.text[introduction.end() :])
+        suggestion = suggestion.with_text(suggestion.text[introduction.end() :])
     if context.language.kind == "prose":
         return suggestion
     text = suggestion.text
@@ -42,7 +42,9 @@ def _without_chatter(suggestion: Suggestion, context: FilterContext, introductio
         if _is_remark(line, context):
             leads = not text[: line.start()].strip() and text[line.end() :].strip()
             if context.chat and leads and line[0].rstrip("* ").endswith((":", "：")) and introductions:
-                return _without_chatter(suggestion.saying(text[line.end() :].lstrip("\n")), context, introductions - 1)
+                return _without_chatter(
+                    suggestion.with_text(text[line.end() :].lstrip("\n")), context, introductions - 1
+                )
             return suggestion.cut(line.start())
     return suggestion
 
@@ -61,11 +63,7 @@ def _is_remark(line: re.Match[str], context: FilterContext) -> bool:
     if not earlier and not context.chat:
         return False
     # Ruby and Bash parse most sentences, but no one writes them there. JSX does hold sentences, and parses with them.
-    return (
-        stands_apart
-        or (
-            context.language.name in ("ruby", "bash")
-            and not (not earlier and re.search(r"\becho\b", context.line_before))
-        )
-        or context.misfit(earlier + line[0]) > context.misfit(earlier + "x")
-    )
+    is_echoed = not earlier and re.search(r"\becho\b", context.line_before)
+    if stands_apart or (context.language.name in ("ruby", "bash") and not is_echoed):
+        return True
+    return context.errors(earlier + line[0]) > context.errors(earlier + "x")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from itertools import islice
 
-from pacenote.completion.filters.context import FITS, FilterContext
+from pacenote.completion.filters.context import NO_ERRORS, FilterContext
 from pacenote.completion.probabilities import TokenProbabilities
 from pacenote.completion.suggestion import Suggestion
 from pacenote.context import lexer
@@ -72,8 +72,8 @@ def _up_to_a_faulty_line(suggestion: Suggestion, context: FilterContext) -> Sugg
 
 def _cannot_be_judged(text: str, context: FilterContext) -> bool:
     """It starts a long comment or string. Or the file is broken already, so that counting errors tells little."""
-    scan, before = context.scan(text + "\n"), context.misfit("")
-    return scan.region != "code" or (before != FITS and context.misfit(text)[0] <= before[0])
+    scan, before = context.scan(text + "\n"), context.errors("")
+    return scan.region != "code" or (before != NO_ERRORS and context.errors(text)[0] <= before[0])
 
 
 def _accesses(typed: str, text: str) -> Iterator[tuple[str, str, int]]:
@@ -87,12 +87,12 @@ def _accesses(typed: str, text: str) -> Iterator[tuple[str, str, int]]:
 
 def _is_harmless(text: str, replaces: int, context: FilterContext) -> bool:
     """No worse than the file is now. A line may leave a bracket open at its end, for the lines that will follow."""
-    before = context.misfit("")
-    if context.misfit(text, replaces) <= before:
+    before = context.errors("")
+    if context.errors(text, replaces) <= before:
         return True
     still_open = [
         name for name, offset in context.scan(text).unclosed if offset >= len(context.before) - len(context.line_before)
     ]
     goes_on = context.opens(text) or "\n" in text.strip()
     closed = text + "\n" + "".join(CLOSER_OF[name] for name in reversed(still_open))
-    return bool(goes_on and still_open and not context.line_after) and context.misfit(closed)[0] <= before[0]
+    return bool(goes_on and still_open and not context.line_after) and context.errors(closed)[0] <= before[0]

@@ -1,11 +1,11 @@
-"""A model that writes again what already closes the line or the block: brackets, quotes, `end`, a tag."""
+"""Keeps a bracket, quote, `end` or tag from being closed twice."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 
-from pacenote.completion.filters.context import FITS, FilterContext, Misfit
+from pacenote.completion.filters.context import NO_ERRORS, ErrorCounts, FilterContext
 from pacenote.completion.filters.overlaps import is_a_repeat, overlaps
 from pacenote.completion.suggestion import Suggestion, is_subsequence
 from pacenote.context.lexer import depth, literals
@@ -20,21 +20,21 @@ def closers(suggestion: Suggestion, context: FilterContext) -> Suggestion:
     return replace(suggestion, text=text, replaces=replaces).simplified(context.after)
 
 
-def best_misfit(text: str, context: FilterContext) -> Misfit:
-    """How well `text` would fit once this filter has had its say."""
-    return context.misfit(*_best_edit(text, context))
+def fewest_errors(text: str, context: FilterContext) -> ErrorCounts:
+    """The errors that `text` would leave after this filter."""
+    return context.errors(*_best_edit(text, context))
 
 
 def _best_edit(text: str, context: FilterContext) -> Insertion:
     text = _without_sure_repeat(text, context)
-    if _harm(text, 0, context) == (FITS, 0):
+    if _harm(text, 0, context) == (NO_ERRORS, 0):
         return text, 0
     return min([(text, 0), *_alternatives(text, context)], key=lambda edit: _harm(edit[0], edit[1], context))
 
 
-def _harm(text: str, replaces: int, context: FilterContext) -> tuple[Misfit, int]:
+def _harm(text: str, replaces: int, context: FilterContext) -> tuple[ErrorCounts, int]:
     """A parser is content with a closer that is doubled inside a string or comment."""
-    return context.misfit(text, replaces), context.enclosure.unpaired(text, replaces)
+    return context.errors(text, replaces), context.enclosure.unpaired(text, replaces)
 
 
 def _without_sure_repeat(text: str, context: FilterContext) -> str:
@@ -75,11 +75,8 @@ def _outer_closers(text: str, context: FilterContext) -> Iterator[int]:
         if kind == "string" and start < cursor < end:
             yield len(text[: end - cursor].rstrip(text[end - cursor - 1]))
     for line in reversed(list(re.finditer(r"^[ \t]*(\S.*)", text, re.MULTILINE))):
-        if (
-            not context.closes(line[0])
-            or not line[1][0].isalpha()
-            or (not line.start() and context.line_before.strip())
-        ):
+        is_mid_line = not line.start() and context.line_before.strip()
+        if is_mid_line or not context.closes(line[0]) or not line[1][0].isalpha():
             break
         yield line.start(1)
 
@@ -87,5 +84,5 @@ def _outer_closers(text: str, context: FilterContext) -> Iterator[int]:
 def _is_an_error(text: str, stray: int, context: FilterContext) -> bool:
     """A bracket that closes nothing may be text, as in JSX, or syntax, as in a shell's `case`."""
     if context.language.grammar:
-        return context.misfit(text[:stray] + " " + text[stray + 1 :])[1] < context.misfit(text)[1]
+        return context.errors(text[:stray] + " " + text[stray + 1 :])[1] < context.errors(text)[1]
     return not context.language.bare_text or text[stray] == "<"

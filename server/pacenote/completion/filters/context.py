@@ -7,8 +7,8 @@ from pacenote.completion.filters.enclosure import Enclosure
 from pacenote.context import lexer, syntax
 from pacenote.context.languages import Language
 
-Misfit = tuple[int, int]
-FITS: Misfit = (0, 0)
+ErrorCounts = tuple[int, int]  # unpaired brackets and syntax errors, the more reliable count first
+NO_ERRORS: ErrorCounts = (0, 0)
 
 
 @dataclass(frozen=True)
@@ -17,8 +17,8 @@ class FilterContext:
     after: str
     language: Language
     format: str
-    _misfits: dict[tuple[str, int], Misfit] = field(default_factory=dict, compare=False)
-    _unparsed: list[str] = field(default_factory=list, compare=False)  # once the parser has given up, it is spared
+    _errors: dict[tuple[str, int], ErrorCounts] = field(default_factory=dict, compare=False)
+    _unparsed: list[str] = field(default_factory=list, compare=False)  # not empty once the parser has given up
 
     @property
     def chat(self) -> bool:
@@ -34,12 +34,12 @@ class FilterContext:
 
     @cached_property
     def line_above(self) -> str:
-        """The nearest that holds code."""
+        """The nearest line above that holds code."""
         return next((line for line in reversed(self.before.split("\n")[:-1]) if self.code_of(line)), "")
 
     @cached_property
     def lines_below(self) -> list[str]:
-        """Those that are not blank."""
+        """The lines below that are not blank."""
         return [line.rstrip() for line in self.after.split("\n")[1:] if line.strip()]
 
     @cached_property
@@ -48,7 +48,7 @@ class FilterContext:
 
     @cached_property
     def enclosure(self) -> Enclosure:
-        """In code the lexer sees to brackets, so this needs only the line, or the comment."""
+        """The delimiters around the cursor. In code the lexer pairs brackets, so the line or comment is enough."""
         before, after = self.line_before, self.line_after
         if self.language.kind == "prose":
             before, after = self.before, self.after.partition("\n\n")[0]
@@ -59,7 +59,7 @@ class FilterContext:
         return Enclosure(before, after, self.language)
 
     def scan(self, text: str) -> lexer.Scan:
-        """The file up to the end of `text`, were it inserted."""
+        """Scans the file up to the end of `text`, as if that were inserted."""
         return lexer.scan(self.before + text, self.language)
 
     def code_of(self, line: str) -> str:
@@ -74,19 +74,18 @@ class FilterContext:
     def mentions(self, text: str) -> bool:
         return text in self.before or text in self.after
 
-    def misfit(self, text: str, replaces: int = 0) -> Misfit:
+    def errors(self, text: str, replaces: int = 0) -> ErrorCounts:
         """How broken the file would be with `text`. Lower is better."""
-        if (text, replaces) not in self._misfits:
-            self._misfits[text, replaces] = self._measure(text, replaces)
-        return self._misfits[text, replaces]
+        if (text, replaces) not in self._errors:
+            self._errors[text, replaces] = self._measure(text, replaces)
+        return self._errors[text, replaces]
 
-    def _measure(self, text: str, replaces: int) -> Misfit:
-        """Unpaired brackets, then syntax errors. A check grammar's verdict comes first, but it misses some faults."""
+    def _measure(self, text: str, replaces: int) -> ErrorCounts:
         document = self.before + text + self.after[replaces:]
         errors = None if self._unparsed else syntax.errors_in(document, self.language)
         self._unparsed.extend([text] if errors is None else [])
         if errors == 0 and self.language.grammar:
-            return FITS  # the parser outranks the lexer, which a heredoc or a regex can fool
+            return NO_ERRORS  # the parser outranks the lexer, which a heredoc or a regex can fool
         imbalance = lexer.scan(document + "\n", self.language).imbalance
         imbalance += self.enclosure.unpaired(text, replaces) if self.language.bare_text else 0
         return (errors or 0, imbalance) if self.language.check_grammar else (imbalance, errors or 0)

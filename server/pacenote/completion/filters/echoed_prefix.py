@@ -1,8 +1,8 @@
-"""A model that starts again from further back, as chat models do."""
+"""Drops a repeat of the text before the cursor, with which chat models often start."""
 
 import re
 
-from pacenote.completion.filters.closers import best_misfit
+from pacenote.completion.filters.closers import fewest_errors
 from pacenote.completion.filters.context import FilterContext
 from pacenote.completion.filters.words import UNSPACED, WORD_CHARACTER
 from pacenote.completion.suggestion import Suggestion
@@ -19,7 +19,7 @@ def echoed_prefix(suggestion: Suggestion, context: FilterContext) -> Suggestion:
     rest = text[echo:]
     if context.line_before[-1:].isspace() and context.line_before.strip():
         rest = rest.lstrip(" ")
-    return suggestion.saying(rest)
+    return suggestion.with_text(rest)
 
 
 def _echoed_lines(text: str, context: FilterContext) -> int:
@@ -55,7 +55,7 @@ def _echoed_words(text: str, context: FilterContext) -> int:
         length = len(text) - len(spoken) + len(tail)
         if line != context.line_before and re.match(WORD_CHARACTER * 2, text[length - 1 : length + 1]):
             continue  # a finished word only starts the same as this one
-        kept, dropped = best_misfit(text, context), best_misfit(text[length:], context)
+        kept, dropped = fewest_errors(text, context), fewest_errors(text[length:], context)
         if (dropped <= kept and _is_likely_an_echo(tail, context)) or (
             dropped < kept and (context.chat or tail == line.strip()) and not context.closes(tail)
         ):

@@ -1,10 +1,10 @@
-"""One statement, or a whole block when the cursor stands where one opens."""
+"""Keeps one statement, or a whole block when the cursor stands where one opens."""
 
 import re
 from itertools import accumulate
 
-from pacenote.completion.filters.closers import best_misfit
-from pacenote.completion.filters.context import FITS, FilterContext
+from pacenote.completion.filters.closers import fewest_errors
+from pacenote.completion.filters.context import NO_ERRORS, FilterContext
 from pacenote.completion.suggestion import Suggestion
 from pacenote.context.lexer import depth
 
@@ -22,21 +22,22 @@ def extent(suggestion: Suggestion, context: FilterContext) -> Suggestion:
     first = text[: len(text) - len(text.lstrip())].count("\n")
     if first >= len(rows) - 1:
         return suggestion if first <= MOST_LINES else suggestion.cut(0)
-    last = (
-        _last_prose_row(rows, first, context)
-        if context.language.kind == "prose"
-        else _last_row(rows, ends, first, context)
-    )
+    is_prose = context.language.kind == "prose"
+    last = _last_prose_row(rows, first, context) if is_prose else _last_row(rows, ends, first, context)
     if last is None and (len(rows) > MOST_LINES or suggestion.truncated):
         last = min(len(rows) - 2, MOST_LINES - 1)
     if last is None:
         return suggestion
     statement = text[: ends[last]]
-    if context.line_after and not _leaves_brackets(statement, context) and best_misfit(statement, context) != FITS:
+    if (
+        context.line_after
+        and not _leaves_brackets(statement, context)
+        and fewest_errors(statement, context) != NO_ERRORS
+    ):
         # The rest of the line may belong at the end of a later one.
         if not suggestion.final and len(rows) <= MOST_LINES:
-            return suggestion.saying(statement)
-        if best_misfit(text, context) == FITS:
+            return suggestion.with_text(statement)
+        if fewest_errors(text, context) == NO_ERRORS:
             return suggestion
     return suggestion.cut(ends[last])
 

@@ -1,4 +1,4 @@
-"""Markdown fences around an answer go; fences that are part of the text stay."""
+"""Unwraps a Markdown fence around the answer. A fence that is part of the text stays."""
 
 import re
 
@@ -12,24 +12,19 @@ INLINE = re.compile(r"\s*(`+)([^`\n]+)\1\s*")
 
 
 def fences(suggestion: Suggestion, context: FilterContext) -> Suggestion:
-    if (
-        context.chat
-        and context.language.grammar
-        and context.region == "code"
-        and (lead := RUN_IN.match(suggestion.text))
-    ):
-        suggestion = suggestion.saying(suggestion.text[lead.end() :])
+    lead = RUN_IN.match(suggestion.text)
+    if lead and context.chat and context.language.grammar and context.region == "code":
+        suggestion = suggestion.with_text(suggestion.text[lead.end() :])
     text = suggestion.text
     inline = INLINE.fullmatch(text)
     if inline and context.chat and _cannot_be_content(inline[1], context):
-        return suggestion.saying(inline[2])
+        return suggestion.with_text(inline[2])
     quoted = lines_in_literals(context.before, text, context.language)
     for fence in FENCE.finditer(text):
         leads = not text[: fence.start()].strip()
         if context.language.kind == "prose":
-            return (
-                _unwrap(suggestion, fence, last=True) if context.chat and _wraps_prose(fence, context) else suggestion
-            )
+            is_wrapped = context.chat and _wraps_prose(fence, context)
+            return _unwrap(suggestion, fence, last=True) if is_wrapped else suggestion
         in_literal = fence.start() in quoted if fence.start() else context.region != "code"
         if in_literal and not (leads and context.chat and _is_ours(fence, context)):
             continue
@@ -63,9 +58,9 @@ def _wraps_prose(fence: re.Match[str], context: FilterContext) -> bool:
 
 
 def _unwrap(suggestion: Suggestion, opening: re.Match[str], *, last: bool) -> Suggestion:
-    inside = suggestion.saying(suggestion.text[opening.end() + 1 :])
+    inside = suggestion.with_text(suggestion.text[opening.end() + 1 :])
     closing = rf"(?:^[ \t]*|(?<=[^\n`~\"'])){opening[2]}+[ \t]*$"
     ends = [end.start() for end in re.finditer(closing, inside.text, re.MULTILINE)]
     if not ends or (last and not suggestion.final):
-        return inside if not last or suggestion.final else inside.saying("")
+        return inside if not last or suggestion.final else inside.with_text("")
     return inside.cut(len(inside.text[: ends[-1 if last else 0]].removesuffix("\n")))

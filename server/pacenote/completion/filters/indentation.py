@@ -17,7 +17,7 @@ LONG_QUOTE = re.compile(r"\"\"\"|'''|`|\[\[|#\"|<<")
 
 def indentation(suggestion: Suggestion, context: FilterContext) -> Suggestion:
     if context.language.kind == "prose" or context.region != "code":
-        return suggestion.saying(_single_space(suggestion.text, context)) if context.chat else suggestion
+        return suggestion.with_text(_single_space(suggestion.text, context)) if context.chat else suggestion
     unit = _unit(context)
     lines = suggestion.text.split("\n")
     fixed = _rows_in_strings(suggestion.text, context)
@@ -27,7 +27,7 @@ def indentation(suggestion: Suggestion, context: FilterContext) -> Suggestion:
         lines = _from_mid_line(lines, unit, fixed, context)
     else:
         lines = _from_line_start(lines, unit, fixed, context)
-    return suggestion.saying("\n".join(lines))
+    return suggestion.with_text("\n".join(lines))
 
 
 def _rows_in_strings(text: str, context: FilterContext) -> set[int]:
@@ -154,5 +154,5 @@ def _is_flush_left(first: str, rest: list[str], context: FilterContext) -> bool:
 
 
 def _shifted(lines: list[str], shift: str, fixed: set[int]) -> list[str]:
-    """The lines after the first."""
+    """Gives the lines after the first, indented by `shift`."""
     return [shift + line if line.strip() and at not in fixed else line for at, line in enumerate(lines) if at]

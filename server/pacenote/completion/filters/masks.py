@@ -1,4 +1,4 @@
-"""A model that copies the mask over a secret must not get it written into the file."""
+"""Cuts before a secret's mask that the model has copied, so that it is never written into the file."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""An answer that ends as the rest of the line starts. This is part of the `closers` filter."""
+"""Finds where an answer ends as the rest of the line starts. This is part of the `closers` filter."""
 
 import re
 from collections.abc import Iterator

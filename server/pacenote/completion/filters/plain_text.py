@@ -1,4 +1,4 @@
-"""Line feeds only, and no control characters or broken bytes, which a file should never gain from a model."""
+"""Makes line breaks LF, and cuts at a control character or a broken byte."""
 
 import re
 
@@ -9,6 +9,6 @@ DAMAGE = re.compile(r"[\x00-\x08\x0b\x0e-\x1f\x7f\ud800-\udfff\ufffd\u202a-\u202
 
 
 def plain_text(suggestion: Suggestion, context: FilterContext) -> Suggestion:
-    suggestion = suggestion.saying(re.sub(r"(?<!\r)\r++\n|\r", "\n", suggestion.text))
+    suggestion = suggestion.with_text(re.sub(r"(?<!\r)\r++\n|\r", "\n", suggestion.text))
     damage = DAMAGE.search(suggestion.text)
     return suggestion.cut(damage.start()) if damage else suggestion

@@ -1,4 +1,4 @@
-"""A chat model that copies the tags of its prompt, or wraps its answer in tags of its own."""
+"""Drops the prompt's own tags from a chat model's answer, and tags that it wraps the answer in."""
 
 import re
 from itertools import islice
@@ -29,7 +29,7 @@ def prompt_tags(suggestion: Suggestion, context: FilterContext) -> Suggestion:
         if not (_is_quoted(end, context) or re.search(rf"<{name}\b", context.before + suggestion.text[: end.start()])):
             suggestion = suggestion.cut(end.start())
             break
-    return suggestion.saying(CURSOR.sub(lambda tag: tag[0] if _is_content(tag, context) else "", suggestion.text))
+    return suggestion.with_text(CURSOR.sub(lambda tag: tag[0] if _is_content(tag, context) else "", suggestion.text))
 
 
 def _unwrapped(suggestion: Suggestion, context: FilterContext) -> Suggestion:
@@ -39,7 +39,7 @@ def _unwrapped(suggestion: Suggestion, context: FilterContext) -> Suggestion:
     if not tag or context.mentions(f"<{name}") or _is_quoted(tag, context):
         return suggestion
     inside, closed, _ = text[tag.end() :].removeprefix("\n").partition(f"</{name}>")
-    suggestion = suggestion.saying(inside.removesuffix("\n"))
+    suggestion = suggestion.with_text(inside.removesuffix("\n"))
     return suggestion.cut(len(suggestion.text)) if closed else suggestion
 
 

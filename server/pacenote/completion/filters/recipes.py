@@ -1,4 +1,4 @@
-"""A Makefile's recipe lines start with a tab. With spaces, `make` stops at "missing separator"."""
+"""Starts a Makefile's recipe lines with a tab. With spaces, `make` stops at a "missing separator"."""
 
 import re
 
@@ -31,7 +31,7 @@ def recipes(suggestion: Suggestion, context: FilterContext) -> Suggestion:
             lines[row] = "\t" + line.lstrip()
         elif not CONDITIONAL.match(line):
             in_rule = context.opens(line)
-    return suggestion.saying("\n".join(lines)[len(context.before) :])
+    return suggestion.with_text("\n".join(lines)[len(context.before) :])
 
 
 def _is_a_command(line: str, may_be_flush: bool, above: str) -> bool:

@@ -1,9 +1,9 @@
-"""A model that runs on into the lines that already follow the cursor."""
+"""Cuts where the answer runs on into the lines that already follow the cursor."""
 
 import re
 from itertools import takewhile
 
-from pacenote.completion.filters.closers import best_misfit
+from pacenote.completion.filters.closers import fewest_errors
 from pacenote.completion.filters.context import FilterContext
 from pacenote.completion.suggestion import Suggestion
 
@@ -28,7 +28,7 @@ def repeated_suffix(suggestion: Suggestion, context: FilterContext) -> Suggestio
         ):
             continue
         if telling < 2 and ends and not suggestion.final:
-            return suggestion.saying(text[: line.start()])
+            return suggestion.with_text(text[: line.start()])
         shorter = text[: line.start()].rstrip()
         if _is_better_without(shorter, text, telling, context):
             return suggestion.cut(len(shorter))
@@ -36,7 +36,7 @@ def repeated_suffix(suggestion: Suggestion, context: FilterContext) -> Suggestio
 
 
 def _is_better_without(shorter: str, whole: str, telling: int, context: FilterContext) -> bool:
-    without, with_it = best_misfit(shorter, context), context.misfit(whole)
+    without, with_it = fewest_errors(shorter, context), context.errors(whole)
     return without <= with_it if telling else without < with_it
 
 

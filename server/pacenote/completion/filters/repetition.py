@@ -1,4 +1,4 @@
-"""A model stuck in a loop. Code repeats itself too, so only long runs count, and longer ones still for data."""
+"""Cuts a loop to one round. Code repeats itself too, so only long runs count, and longer ones still for data."""
 
 import re
 
@@ -41,7 +41,7 @@ def _without_line_cycles(suggestion: Suggestion, context: FilterContext) -> Sugg
             if repeats >= enough or (repeats >= 2 and end == len(lines) and suggestion.truncated):
                 return suggestion.cut(once)
             if end == len(lines) and not suggestion.final:
-                return suggestion.saying(suggestion.text[: once + 1])
+                return suggestion.with_text(suggestion.text[: once + 1])
     return suggestion
 
 

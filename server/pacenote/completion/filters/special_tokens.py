@@ -1,4 +1,4 @@
-"""An answer ends at a model's control marker, unless the code is about that marker."""
+"""Cuts at a model's control marker, unless the code is about that marker."""
 
 import re
 from bisect import bisect_left
@@ -23,7 +23,7 @@ def special_tokens(suggestion: Suggestion, context: FilterContext) -> Suggestion
             suggestion = suggestion.cut(marker.start())
             break
     # The prompt defuses markers with a joiner, and a model that copies one copies that too.
-    return suggestion.saying(suggestion.text.replace(JOINER, ""))
+    return suggestion.with_text(suggestion.text.replace(JOINER, ""))
 
 
 def _is_content(marker: re.Match[str], strings: list[tuple[int, int]], context: FilterContext) -> bool:

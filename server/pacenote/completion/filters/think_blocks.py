@@ -1,4 +1,4 @@
-"""A reasoning model's thoughts are not part of its answer."""
+"""Drops a reasoning model's thoughts."""
 
 import re
 
@@ -18,8 +18,8 @@ def think_blocks(suggestion: Suggestion, context: FilterContext) -> Suggestion:
         if not context.chat and (context.mentions(tag[1:]) or context.region != "code"):
             return suggestion
         _, closed, answer = text.partition(f"{tag[0]}/{tag[1:]}")
-        return suggestion.saying(answer.lstrip("\n") if closed else "")
+        return suggestion.with_text(answer.lstrip("\n") if closed else "")
     closing = LONE_CLOSING.search(text) if context.chat else None
     if closing and f"<{closing[1]}>" not in context.before + text:
-        return suggestion.saying(text[closing.end() :].lstrip("\n"))
+        return suggestion.with_text(text[closing.end() :].lstrip("\n"))
     return suggestion

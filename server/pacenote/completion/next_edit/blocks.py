@@ -22,7 +22,7 @@ class Blocks:
         self._codes: dict[int, str] = {}
 
     def code(self, row: int) -> str:
-        """Without its comment. Nothing inside a long string or comment."""
+        """That row without its comment. Empty inside a long string or comment."""
         if row not in self._codes:
             self._codes[row] = "" if row in self._in_literals else self.code_of(self.lines[row])
         return self._codes[row]

@@ -1,3 +1,5 @@
+"""An edit that next edit proposes."""
+
 from collections.abc import Sequence
 from typing import NamedTuple
 

@@ -1,4 +1,4 @@
-"""What a line or an argument is an entry for. Two entries for the same thing cannot both stand in one block or list."""
+"""Finds the key that a line or an argument sets. One block or list cannot have the same key twice."""
 
 import re
 
@@ -20,7 +20,7 @@ FIELD = re.compile(r"(\w+) +[\w*\[]")  # the name comes before its type
 
 
 def plain(code: str) -> str:
-    """Apart from its spaces, its kind of quotes and its last separator."""
+    """The code without spaces or a last separator, and with one kind of quotes."""
     return re.sub(r"\s", "", code).replace("'", '"').rstrip(",;")
 
 

@@ -1,4 +1,4 @@
-"""What a change did, in whole tokens, apart from where it did it."""
+"""Describes a change that the user made in whole tokens, so that it can be matched elsewhere."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence

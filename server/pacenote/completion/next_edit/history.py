@@ -46,7 +46,7 @@ class EditHistory:
         self._is_open = False  # the last burst takes in further edits to its lines
 
     def note(self, lines: list[str], change: Change) -> None:
-        """`lines` are the document's after the change."""
+        """Records a change. `lines` are the document's after it."""
         self._follow(change)
         if self._is_open and _touches(change, self._bursts[-1].change):
             change = _joined(self._bursts.pop().change, change, lines)

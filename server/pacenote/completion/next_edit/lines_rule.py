@@ -1,4 +1,4 @@
-"""From the same lines added or deleted twice to the next place for that."""
+"""Finds the next place for lines that the user has added or deleted twice."""
 
 from collections.abc import Iterator, Sequence
 from itertools import takewhile

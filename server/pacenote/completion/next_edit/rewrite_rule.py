@@ -1,4 +1,4 @@
-"""From two or more rewrites to the places that are like theirs."""
+"""Finds the next place for a change within a line that the user has made twice."""
 
 from collections.abc import Collection, Iterator, Sequence
 from itertools import pairwise, takewhile

@@ -62,4 +62,4 @@ def _still_parses(edits: list[Edit], lines: list[str], language: Language) -> bo
     top = min(top_level_row(lines, row - PARSED_ROWS), row)
     near = [line[:LONGEST_LINE] for line in lines[top : row + PARSED_ROWS]]
     context = FilterContext("", "", replace(language, bare_text=False), "")  # with no cursor, every bracket must count
-    return context.misfit(applied(edits, near, top)) <= context.misfit("\n".join(near))
+    return context.errors(applied(edits, near, top)) <= context.errors("\n".join(near))

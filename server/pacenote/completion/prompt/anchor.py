@@ -46,6 +46,7 @@ class Anchor:
     secret_context: tuple[str, str]  # before and after the typed text
 
     def holds(self, cursor: Cursor) -> bool:
+        """Whether the cursor got there from the anchor by typing alone."""
         typed = cursor.typed_since(self.start)
         return typed is not None and len(typed) <= MOST_TYPED and cursor.closers_ahead_of(self.start.after) is not None
 
@@ -66,7 +67,10 @@ class Anchor:
 def make_anchor(
     cursor: Cursor, view: View, revision: int, budget: PromptBudget, like: Anchor | None = None, origin: Origin = CODE
 ) -> Anchor:
-    """`like` is an earlier anchor in this file whose start should be kept, since the engine has read it."""
+    """Chooses and masks what a prompt holds of this file and others.
+
+    `like` is an earlier anchor in this file whose start should be kept, since the engine has read it.
+    """
     lines, row, line = view.lines, cursor.row, cursor.line_before
     typed = line[-LONGEST_LINE // 2 :] if len(line) > LONGEST_LINE else line
     fixed = line[: len(line) - len(typed)]
