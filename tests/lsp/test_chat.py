@@ -6,7 +6,7 @@ from urllib.parse import unquote
 
 import pytest
 
-from pacenote.lsp.chat.editor import _text_edit
+from pacenote.lsp.edits import _text_edit
 from pacenote.workspace.changes import changes_between
 from pacenote.workspace.document import Dialect, Document
 from support.client import position

@@ -3,8 +3,9 @@
 import json
 import re
 
-from pacenote.lsp.main import HANDLERS
+from pacenote.lsp.main import create_server
 from pacenote.workspace import git
+from pacenote.workspace.workspace import Workspace
 from support.programs import ROOT, eventually
 from support.scripted import Call
 
@@ -88,4 +89,5 @@ def test_the_conversation(model, connect, project, settings_file):
 
 
 def test_each_of_our_own_messages_has_an_example():
-    assert {method for method in HANDLERS if method.startswith("pacenote/")} <= {method for _, _, method, _ in LINES}
+    handled = create_server(Workspace()).protocol.fm.features
+    assert {method for method in handled if method.startswith("pacenote/")} <= {method for _, _, method, _ in LINES}

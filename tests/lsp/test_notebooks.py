@@ -2,16 +2,19 @@
 
 from lsprotocol import converters, types
 
-from pacenote.lsp import documents
-from pacenote.lsp.core import Core
-from pacenote.lsp.server import Server
+from pacenote.lsp.client import ClientState
+from pacenote.lsp.documents import DocumentHandlers
+from pacenote.lsp.loader import BackendLoader
+from pacenote.status import StatusBoard
+from pacenote.workspace.workspace import Workspace
 
 
 async def test_its_cells_are_walked_as_often_however_many_there_are(project, model, monkeypatch):
-    server, structure, walks = Server(), converters.get_converter().structure, []
-    server.core = Core(server.files, server.board, restricted=False)
-    lines_around = server.files.lines_around
-    monkeypatch.setattr(server.files, "lines_around", lambda cell: walks.append(cell) or lines_around(cell))
+    workspace, client, structure, walks = Workspace(), ClientState(), converters.get_converter().structure, []
+    loader = BackendLoader(workspace, client, StatusBoard(lambda _: None, print))
+    documents, backend = DocumentHandlers(workspace, client, loader), await loader.get()
+    lines_around = workspace.lines_around
+    monkeypatch.setattr(workspace, "lines_around", lambda cell: walks.append(cell) or lines_around(cell))
 
     def walks_for(count):
         walks.clear()
@@ -20,17 +23,17 @@ async def test_its_cells_are_walked_as_often_however_many_there_are(project, mod
         listed = [{"kind": 2, "document": cell["uri"]} for cell in cells]
         opened = notebook | {"notebookType": "jupyter-notebook", "cells": listed}
         params = {"notebookDocument": opened, "cellTextDocuments": cells}
-        documents.did_open_notebook(server, structure(params, types.DidOpenNotebookDocumentParams))
+        documents.did_open_notebook(structure(params, types.DidOpenNotebookDocumentParams))
         replaced = {"array": {"start": 0, "deleteCount": count, "cells": listed}, "didOpen": cells}
         edits = [{"document": cell, "changes": [{"text": "y = 2"}]} for cell in cells]
         params = {"notebookDocument": notebook, "change": {"cells": {"structure": replaced, "textContent": edits}}}
-        documents.did_change_notebook(server, structure(params, types.DidChangeNotebookDocumentParams))
-        assert [cell.text for cell in server.files.documents.values()] == ["y = 2"] * count
+        documents.did_change_notebook(structure(params, types.DidChangeNotebookDocumentParams))
+        assert [cell.text for cell in workspace.documents.values()] == ["y = 2"] * count
         params = {"notebookDocument": notebook, "cellTextDocuments": cells}
-        documents.did_close_notebook(server, structure(params, types.DidCloseNotebookDocumentParams))
+        documents.did_close_notebook(structure(params, types.DidCloseNotebookDocumentParams))
         return len(walks)
 
     try:
         assert walks_for(50) == walks_for(2)
     finally:
-        await server.close()
+        await backend.close()

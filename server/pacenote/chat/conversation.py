@@ -1,5 +1,6 @@
 """One conversation: each message goes out with what surrounds it, and comes back as words, an edit or a brief."""
 
+import asyncio
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -34,8 +35,8 @@ RECALLED_TURNS, LONGEST_RECALLED = 6, 600
 
 @dataclass
 class Turn:
-    request: UserMessage
-    asked: str  # the request as the model got it
+    message: UserMessage
+    asked: str  # the message as the model got it
     context: str
     answer: str = ""  # as the model wrote it
     words: str = ""  # without the code that became the proposal
@@ -48,33 +49,36 @@ class Turn:
 class Conversation:
     def __init__(self, files: Files, selection: Selection | None, steps: Sequence[Command] = ()) -> None:
         self.files = files
-        self.steps = steps
+        self._steps = steps
         self.selection = selection
         self.problems: Sequence[Problem] = ()
         self.templates = Templates()
         self._turns: list[Turn] = []
         self._noticed: set[str] = set()
 
-    def parse(self, message: str) -> UserMessage:
+    def commands(self) -> list[Command]:
+        return slash.available(self.templates, self._steps)
+
+    def parse(self, text: str) -> UserMessage:
         """Raises ActionError for anything that should not even start a model."""
-        if len(message) > LONGEST_MESSAGE:
+        if len(text) > LONGEST_MESSAGE:
             raise ActionError(f"The message is longer than the limit of {LONGEST_MESSAGE:,} characters.")
-        request = slash.parse(ANY_BREAK.sub("\n", message), self.templates, self.steps)
-        if self.selection is None and request.command.yields in ("edit", "file"):
-            raise ActionError(f"/{request.command.name} needs some code. Name a file, or select lines.")
-        if request.command.yields not in ("agent", "step") and not self._rendered(request):
-            raise ActionError(f"The template of /{request.command.name} gives no text.")
+        message = slash.parse(ANY_BREAK.sub("\n", text), self.templates, self._steps)
+        if self.selection is None and message.command.kind in ("edit", "file"):
+            raise ActionError(f"/{message.command.name} needs some code. Name a file, or select lines.")
+        if message.command.kind not in ("agent", "step") and not self._rendered(message):
+            raise ActionError(f"The template of /{message.command.name} gives no text.")
         path = self.selection.document().path if self.selection else None
         if path and (reason := self.files.why_excluded(path)):
             raise ActionError(f"{path.name} is never sent to a model: {reason}.")
-        return request
+        return message
 
     async def say(
-        self, request: UserMessage, model: ChatModel, settings: Settings, corpus: Corpus, on_text: Callable[[str], None]
+        self, message: UserMessage, model: ChatModel, settings: Settings, corpus: Corpus, on_text: Callable[[str], None]
     ) -> Turn:
-        """One that fails or is cancelled leaves no trace in the conversation."""
+        """Asks the model. A turn that fails or is cancelled leaves no trace in the conversation."""
         while True:
-            turn, found, sent = await self._prepare(request, model, settings, corpus)
+            turn, found, sent = await self._prepare(message, model, settings, corpus)
             try:
                 reply = await model.reply(sent, lambda text: on_text(spoken(text)))
                 break
@@ -84,30 +88,31 @@ class Conversation:
         turn.answer, turn.spent = ANY_BREAK.sub("\n", spoken(reply.text)), reply.spent
         turn.words, turn.hand_off = reading.without_hand_off(turn.answer)
         turn.notices = [notice for notice in turn.notices if notice not in self._noticed]
-        self._noticed.update(turn.notices)
+        once_only = list(turn.notices)
         try:
-            self._propose(turn, found, reply)
+            await asyncio.to_thread(self._propose, turn, found, reply)  # it parses the whole file
         except ActionError as error:
             turn.notices.append(f"No edit is offered. {error}")
+        self._noticed.update(once_only)
         self._turns += [turn] if turn.answer.strip() else []  # providers refuse an empty message
         return turn
 
-    def brief(self, request: UserMessage) -> str:
-        said = [turn.request.words for turn in self._turns]
-        goal = self._rendered(request) or next(filter(None, reversed(said)), "")
+    def brief(self, message: UserMessage) -> str:
+        said = [turn.message.words for turn in self._turns]
+        goal = self._rendered(message) or next(filter(None, reversed(said)), "")
         selection, rows = self.selection, self.selection.rows if self.selection else range(0)
-        kind = brief.kind_of(goal, (str(turn.request) for turn in reversed(self._turns)))
+        kind = brief.kind_of(goal, (str(turn.message) for turn in reversed(self._turns)))
         near = [f"line {each.row + 1}: {each.message}" for each in self.problems if each.row in rows]
         proposals = [turn.proposal for turn in self._turns if turn.proposal]
         accepted = [each.diff_of(hunk) for each in proposals for hunk in each.hunks if hunk.state == "accepted"]
         selected = [f"{selection.name}, lines {rows.start + 1}-{rows.stop}"] if selection else []
-        recalled = [(str(turn.request), turn.words) for turn in self._turns[-RECALLED_TURNS:]]
+        recalled = [(str(turn.message), turn.words) for turn in self._turns[-RECALLED_TURNS:]]
         text = self.templates.render(
             "chat/brief",
             goal=goal,
             kind=kind,
             symptoms=[*near, *(brief.symptoms([*said, goal]) if kind == "bug" else ())],
-            places=[*selected, *(name for name in self._mentions(request) if "." in name or "/" in name)],
+            places=[*selected, *(name for name in self._mentions(message) if "." in name or "/" in name)],
             examples=[fenced(diff, "diff") for diff in accepted],
             proof=brief.proof([*said, goal], self.files.root),
             turns=[[shortened(" ".join(part.split()), LONGEST_RECALLED) for part in pair] for pair in recalled],
@@ -118,63 +123,63 @@ class Conversation:
         return self.brief(slash.parse(f"/{slash.AGENT} {goal}", self.templates))
 
     async def _prepare(
-        self, request: UserMessage, model: ChatModel, settings: Settings, corpus: Corpus
+        self, message: UserMessage, model: ChatModel, settings: Settings, corpus: Corpus
     ) -> tuple[Turn, ChatContext, ChatRequest]:
         selection, name = self.selection, self.selection.name if self.selection else ""
         known = await instructions.load(self.files, (self.files.root / name).parents)
         system = sendable(self.templates.render("chat/system", pages=known.pages, has_selection=bool(selection)))
         asked, answer_tokens = (
-            sendable(mask(self._rendered(request), PROSE)),
+            sendable(mask(self._rendered(message), PROSE)),
             model.answer_tokens(settings.chat.max_tokens),
         )
         limit = int(MARGIN * model.window) - answer_tokens
         room = limit - count_tokens(system + asked) - FRAME_TOKENS
         if room <= 0:
             raise too_long(model)
-        found = await surroundings.gather(self.files, selection, self.problems, self._mentions(request), corpus, room)
+        found = await surroundings.gather(self.files, selection, self.problems, self._mentions(message), corpus, room)
         language = selection.language.name if selection else ""
         helpers = {"fenced": fenced, "untrusted": partial(marked, templates=self.templates)}
         context = self.templates.render("chat/context", name=name, language=language, **helpers, **vars(found))
-        turn = Turn(request, asked, sendable(context).strip(), notices=[*known.warnings(model.window), *found.notices])
+        turn = Turn(message, asked, sendable(context).strip(), notices=[*known.warnings(model.window), *found.notices])
         for first in range(len(self._turns) + 1):  # the oldest turns make way
             sent = ChatRequest(system, _messages([*self._turns[first:], turn]), answer_tokens)
             if size_of(sent) <= limit:
                 break
         return turn, found, sent
 
-    def _rendered(self, request: UserMessage) -> str:
+    def _rendered(self, message: UserMessage) -> str:
         selection = self.selection
         name, language = (selection.name, selection.language.name) if selection else ("", "")
         return self.templates.render(
-            request.command.template, words=request.words, path=name, language=language
+            message.command.template, words=message.words, path=name, language=language
         ).strip()
 
-    def _mentions(self, request: UserMessage) -> list[str]:
-        requests = [*(turn.request for turn in self._turns), request]
-        return list(dict.fromkeys(name for each in requests for name in surroundings.mentions(each.words)))
+    def _mentions(self, message: UserMessage) -> list[str]:
+        messages = [*(turn.message for turn in self._turns), message]
+        return list(dict.fromkeys(name for each in messages for name in surroundings.mentions(each.words)))
 
     def _propose(self, turn: Turn, found: ChatContext, reply: Reply) -> None:
-        snapshot, yields = found.snapshot, turn.request.command.yields
+        snapshot, kind = found.snapshot, turn.message.command.kind
         if reply.truncated:
             turn.notices.append("The answer was cut off. Ask for less, or raise chat.max_tokens and context_tokens.")
         elif not turn.answer.strip():
             turn.notices.append("The model gave an empty answer.")
         if not (self.selection and snapshot):
             return
-        block = reading.offered(turn.words, snapshot.selected, self.selection.language, yields)
+        block = reading.offered(turn.words, snapshot.selected, self.selection.language, kind)
         if block is None:
             return
         if not block.is_closed:
             raise ActionError("The code is unfinished.")
-        path = reading.path_of(block, or_in_a_comment=yields == "file")
-        if yields == "file" and not path:
+        path = reading.path_of(block, or_in_a_comment=kind == "file")
+        if kind == "file" and not path:
             raise ActionError("The model did not name a file for it.")
-        if yields == "file" or (path and not f"/{self.selection.name}".endswith(f"/{path}")):
+        if kind == "file" or (path and not f"/{self.selection.name}".endswith(f"/{path}")):
             proposal: Proposal = FileProposal(self.files, path, block.text.split("\n"))
         else:
             written = fitted(block.text, snapshot, self.selection.language)
             proposal = EditProposal(self.selection, snapshot, written)
-            refuse_fragment(written, snapshot, self.selection.language, turn.request.words)
+            refuse_fragment(written, snapshot, self.selection.language, turn.message.words)
             refuse_syntax_errors(written, snapshot, self.selection.language)
         if proposal.hunks:
             turn.proposal, turn.words = proposal, reading.without(turn.words, block)

@@ -5,7 +5,7 @@ import re
 from difflib import SequenceMatcher
 
 from pacenote.chat.fences import code_blocks
-from pacenote.chat.slash import Yield
+from pacenote.chat.slash import CommandKind
 from pacenote.context.languages import BY_NAME, BY_SUFFIX, PLAIN, Language
 from pacenote.errors import ActionError
 from pacenote.inert import OPENING, Block
@@ -19,21 +19,21 @@ SHORTEST_TELLING = 8  # characters in a line
 
 
 def without_hand_off(answer: str) -> tuple[str, str | None]:
-    """The answer, and the goal that it proposes."""
+    """Splits an answer into its words and the goal that it proposes for the agent, if any."""
     found = HAND_OFF.search(answer)
     return (answer[: found.start()].rstrip(), found[1].strip()) if found else (answer, None)
 
 
-def offered(answer: str, selected: list[str], language: Language, yields: Yield) -> Block | None:
-    """Where the user may only have asked a question, a block counts if it is marked, or is much like the selection."""
-    if yields == "answer":
+def offered(answer: str, selected: list[str], language: Language, kind: CommandKind) -> Block | None:
+    """Picks the block that is meant as the edit. After a plain message it must be marked, or like the selection."""
+    if kind == "answer":
         return None
     code = code_blocks(answer, selected, language)
     marked = [block for block in code if "edit" in _words(block) or path_of(block)]
-    if yields == "file":
+    if kind == "file":
         return max(marked or code, key=lambda block: len(block.text), default=None)
     is_wanted, candidates = (
-        yields == "edit" or bool(marked),
+        kind == "edit" or bool(marked),
         marked or [each for each in code if _is_in(each, language)],
     )
     whole = [block for block in candidates if not {"diff", "patch"} & set(_words(block))]

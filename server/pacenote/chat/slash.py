@@ -11,15 +11,15 @@ from pacenote.templates import Templates
 
 FOLDER = "chat/commands"
 AGENT = "agent"
-Declared = Literal["answer", "edit", "file", "agent", "either"]  # "either" is an answer or an edit
-Yield = Declared | Literal["step"]  # a step has no template, and is carried out by whoever handed it to chat
+TemplateKind = Literal["answer", "edit", "file", "agent", "either"]  # "either" is an answer or an edit
+CommandKind = TemplateKind | Literal["step"]  # a pipeline step, which has no template
 
 
 @dataclass(frozen=True)
 class Command:
     name: str
     template: str
-    yields: Yield
+    kind: CommandKind
     description: str
     flag: str = ""  # that has to follow the name
 
@@ -28,6 +28,7 @@ class Command:
 
 
 PLAIN = Command("", "chat/plain", "either", "")
+FOLLOW_UP = Command("", "", "agent", "")  # a plain message after the agent has run, which continues that run
 
 
 @dataclass(frozen=True)
@@ -40,18 +41,18 @@ class UserMessage:
 
 
 def available(templates: Templates, steps: Sequence[Command] = ()) -> list[Command]:
-    """A user's template takes the place of a step with its name."""
+    """Lists every command. A user's template takes the place of a step with its name."""
     found = {}
     for stem in templates.names(FOLDER):
         name, heading = "-".join(stem.lower().split()), templates.heading(f"{FOLDER}/{stem}")
         first, _, rest = heading.partition(":")
-        yields = next((kind for kind in get_args(Declared) if kind == first.strip().lower()), None)
-        found[name] = Command(name, f"{FOLDER}/{stem}", yields or "either", rest.strip() if yields else heading)
+        kind = next((each for each in get_args(TemplateKind) if each == first.strip().lower()), None)
+        found[name] = Command(name, f"{FOLDER}/{stem}", kind or "either", rest.strip() if kind else heading)
     return [*found.values(), *(step for step in steps if step.flag or step.name not in found)]
 
 
 def parse(message: str, templates: Templates, steps: Sequence[Command] = ()) -> UserMessage:
-    """A plain message may also start with a path, such as /etc/hosts."""
+    """Splits off the command, if there is one. A path such as /etc/hosts is not a command."""
     if not message.strip():
         raise ActionError("The message is empty.")
     slashed = re.fullmatch(r"/([\w-]+)(?:\s+(.*))?", message.strip(), re.DOTALL)

@@ -1,5 +1,8 @@
+"""`pacenote agent`, and how a run's report is printed."""
+
 import json
 import sys
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -18,8 +21,7 @@ from pacenote.cli.output import (
 )
 
 if TYPE_CHECKING:
-    from pacenote.agent.trajectory import Trajectory
-    from pacenote.cli.context import CommandContext
+    from pacenote.agent.report import RunReport
 
 
 def agent(
@@ -51,36 +53,32 @@ def agent(
 
 
 async def _run(task: str, flags: dict[str, Any], copy: Path | None, resume: str | None, as_json: bool) -> int:
+    from pacenote.agent.run import AgentRun, check_workspace
     from pacenote.agent.trajectory import Trajectory
+    from pacenote.chat.agent_run import run_and_report
     from pacenote.cli.context import CommandContext
     from pacenote.config.projects import project_here
 
-    async with CommandContext(project_here(), {"agent": flags}) as desk:
-        root = desk.files.root
-        return await work(
-            desk, Trajectory.find(resume, root) if resume else Trajectory.begin(root, copy), task, as_json
-        )
+    async with CommandContext(project_here(), {"agent": flags}) as context:
+        files = context.files
+        trajectory = Trajectory.find(resume, files.root) if resume else Trajectory.begin(files.root, copy)
+        check_workspace(files.root)
+        run = AgentRun(trajectory, files, context.settings, await context.model("agent"), context.terminal)
+        return exit_code(await run_and_report(run, task, partial(print_report, as_json=as_json)))
 
 
-async def work(desk: "CommandContext", trajectory: "Trajectory", task: str, as_json: bool = False) -> int:
-    """Prints the report, even after Ctrl+C, and gives the exit code."""
-    from pacenote.agent.report import report
-    from pacenote.agent.run import AgentRun, check_workspace
+def print_report(report: "RunReport", as_json: bool = False) -> None:
     from pacenote.cli.terminal import draw
 
-    check_workspace(desk.files.root)
-    run = AgentRun(trajectory, desk.files, desk.settings, await desk.model("agent"), desk.terminal)
-    try:
-        await run.work(task)
-    finally:
-        if run.has_started:
-            result = report(trajectory)
-            if as_json:
-                print(json.dumps(result.as_json()))
-            else:
-                draw(result.markdown())
-            if result.files:
-                tell("`pacenote undo` takes back its changes to files.")
-            if result.outcome != "done":
-                tell(f"`pacenote agent --resume {result.run}` goes on from here.")
-    return {"done": 0, "budget": OUT_OF_BUDGET}.get(result.outcome, FAILURE)
+    if as_json:
+        print(json.dumps(report.as_json()))
+    else:
+        draw(report.markdown())
+    if report.files:
+        tell("`pacenote undo` takes back its changes to files.")
+    if report.outcome != "done":
+        tell(f"`pacenote agent --resume {report.run}` goes on from here.")
+
+
+def exit_code(report: "RunReport") -> int:
+    return {"done": 0, "budget": OUT_OF_BUDGET}.get(report.outcome, FAILURE)

@@ -1,3 +1,5 @@
+"""`pacenote chat`: its arguments. The conversation is in `dialogue.py`."""
+
 from typing import Annotated
 
 import typer

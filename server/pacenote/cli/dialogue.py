@@ -1,33 +1,35 @@
-"""The conversation behind `pacenote chat`."""
+"""The terminal's front end for a chat: prints each answer, or its JSON, and asks its questions."""
 
+import asyncio
 import json
 import os
 import re
 import subprocess
 import tempfile
 from contextlib import nullcontext
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from pacenote import inert
-from pacenote.agent.trajectory import Trajectory
+from pacenote.agent.report import RunReport
 from pacenote.chat.brief import gaps
-from pacenote.chat.conversation import Conversation
+from pacenote.chat.controller import ChatController
+from pacenote.chat.conversation import Conversation, Turn
+from pacenote.chat.frontend import Generate, StepResult
 from pacenote.chat.proposal import Proposal
 from pacenote.chat.selection import FileBuffer, Selection
-from pacenote.chat.slash import UserMessage
-from pacenote.cli.agent import work
+from pacenote.cli.agent import exit_code, print_report
 from pacenote.cli.complete import INDEXING_SECONDS
 from pacenote.cli.context import CommandContext
 from pacenote.cli.output import tell
 from pacenote.cli.terminal import draw, streaming, unless_interrupted
-from pacenote.context.index.corpus import Corpus
+from pacenote.config.schema import Settings
 from pacenote.context.index.indexer import Indexer
-from pacenote.context.index.project import EMPTY
+from pacenote.context.index.project import Project
 from pacenote.errors import ActionError, PacenoteError, trying_to
-from pacenote.pipeline import slash
 from pacenote.pipeline.commands import COMMANDS
+from pacenote.pipeline.slash import run_step
 from pacenote.status import StatusBoard
 from pacenote.workspace.files import Files
 from pacenote.workspace.workspace import Workspace
@@ -35,81 +37,85 @@ from pacenote.workspace.workspace import Workspace
 LOCATION = re.compile(r"(?P<file>.+?)(?::(?P<first>\d+)(?:-(?P<last>\d+))?)?", re.DOTALL)
 
 
-async def converse(message: str, location: str | None, model: str | None, *, apply: bool, as_json: bool) -> int:
+async def converse(text: str, location: str | None, model: str | None, *, apply: bool, as_json: bool) -> int:
+    """Answers `text`, and then follow-ups until an empty line or the agent's report. Returns the exit code."""
     place = LOCATION.fullmatch(location or "")
     path = Path(os.path.abspath(place["file"])) if place else None  # noqa: PTH100 - resolve() would hide a link's name
-    workspace = Workspace([Path.cwd()])
-    root = workspace.root_of(path) or (path or Path()).parent
-    async with CommandContext(root, {"chat": {"model": model}, "pipeline": {"model": model}} if model else {}) as desk:
-        selection = _select(desk.files, path.relative_to(root).as_posix(), place) if path and place else None
-        dialogue = Dialogue(desk, Conversation(desk.files, selection, COMMANDS), apply, as_json)
-        code = await dialogue.answer(message)
-        while dialogue.is_attended and code is None and (message := await desk.terminal.read("> ")):
+    root = Workspace([Path.cwd()]).root_of(path) or (path or Path()).parent
+    flags = {"chat": {"model": model}, "pipeline": {"model": model}} if model else {}
+    async with CommandContext(root, flags) as context:
+        selection = _select(context.files, path.relative_to(root).as_posix(), place) if path and place else None
+        frontend = TerminalFrontend(context, selection, apply=apply, as_json=as_json)
+        await frontend.say(text)
+        while frontend.is_attended and not frontend.report and (text := await context.terminal.read("> ")):
             try:
-                code = await dialogue.answer(message)
+                await frontend.say(text)
             except PacenoteError as error:
-                desk.terminal.write(str(error), "red")
-        return code or 0
+                context.terminal.write(str(error), "red")
+        return exit_code(frontend.report) if frontend.report else 0
 
 
-@dataclass
-class Dialogue:
-    desk: CommandContext
-    conversation: Conversation
-    apply: bool
-    as_json: bool
-    corpus: Corpus | None = None
+class TerminalFrontend:
+    def __init__(self, context: CommandContext, selection: Selection | None, *, apply: bool, as_json: bool) -> None:
+        self.watcher = self._terminal = context.terminal
+        self.is_attended = context.terminal.is_attended and not as_json
+        self.report: RunReport | None = None
+        self._apply = apply
+        self._as_json = as_json
+        self._result: dict[str, Any] = {}  # of the latest message, as --json prints it
+        self._turn: Turn | None = None
+        self._project: Project | None = None
+        self._controller = ChatController(
+            Conversation(context.files, selection, COMMANDS),
+            self,
+            settings=lambda: context.settings,
+            model=lambda _, purpose: context.model(purpose),
+            index=self._index,
+            run_step=run_step,
+        )
 
-    @property
-    def is_attended(self) -> bool:
-        return self.desk.terminal.is_attended and not self.as_json
+    async def say(self, text: str) -> None:
+        self._turn, self._result = None, {"answer": "", "diff": "", "applied": False, "notices": []}
+        await self._controller.answer(self._controller.parse(text))
+        brief = self._result.setdefault("brief", "")
+        if self._as_json:
+            print(json.dumps(self._result | {"gaps": gaps(brief) if brief else []}))
+            return
+        if self._turn:
+            self._terminal.write(str(self._turn.spent), "dim")
+        if brief:
+            await self._hand_off(brief)
 
-    async def answer(self, message: str) -> int | None:
-        """An exit code, once the agent has taken over."""
-        request = self.conversation.parse(message)
-        result: dict[str, Any] = {"answer": "", "diff": "", "applied": False, "notices": []}
-        if request.command.yields == "agent":
-            brief = self.conversation.brief(request)
-        elif request.command.yields == "step":
-            brief, result = "", result | await self._step(request)
-        else:
-            model, corpus = await self.desk.model("chat"), await self._indexed()
-            with nullcontext(lambda _: None) if self.as_json else streaming() as on_text:
-                saying = self.conversation.say(request, model, self.desk.settings, corpus, on_text)
-                turn = await (unless_interrupted(saying) if self.is_attended else saying)
-            if turn is None:
-                self.desk.terminal.write("Stopped.")
-                return None
-            for notice in turn.notices:
-                self.desk.terminal.write(notice, "yellow")
-            result |= {"answer": turn.answer, "notices": turn.notices, **asdict(turn.spent)}
-            if turn.proposal:
-                result |= {"diff": turn.proposal.diff(), "applied": await self._review(turn.proposal)}
-            if not self.as_json:
-                self.desk.terminal.write(str(turn.spent), "dim")
-            brief = "" if turn.hand_off is None else self.conversation.hand_off(turn.hand_off)
-        if self.as_json:
-            print(json.dumps(result | {"brief": brief, "gaps": gaps(brief) if brief else []}))
-        return await self._hand_off(brief) if brief and not self.as_json else None
+    async def stream(self, generate: Generate) -> Turn | None:
+        with nullcontext(lambda _: None) if self._as_json else streaming() as on_text:
+            turn = self._turn = await (unless_interrupted(generate(on_text)) if self.is_attended else generate(on_text))
+        if turn is None:
+            self._terminal.write("Stopped.")
+            return None
+        for notice in turn.notices:
+            self._terminal.write(notice, "yellow")
+        self._result |= {"answer": turn.answer, "notices": turn.notices, **asdict(turn.spent)}
+        return turn
 
-    async def _step(self, request: UserMessage) -> dict[str, Any]:
-        step = self.desk.step()
-        reply = await slash.carry_out(request, self.conversation, step)
-        result = {"answer": reply.markdown.replace(inert.JOINER, ""), **step.as_json()}
-        if not self.as_json:
-            draw(reply.markdown)
-        self.desk.account_for(step)
-        if reply.proposal:
-            result |= {"diff": reply.proposal.diff(), "applied": await self._review(reply.proposal)}
-        return result
+    def show_progress(self, text: str) -> None:
+        self._terminal.write(text, "dim")
 
-    async def _review(self, proposal: Proposal) -> bool:
-        terminal, chosen = self.desk.terminal, proposal.open if self.apply else []
+    def show_step(self, result: StepResult) -> None:
+        self._result |= {"answer": result.markdown.replace(inert.JOINER, ""), "notices": result.notices}
+        self._result |= {"model": result.model, **asdict(result.spent), "tokens": result.spent.tokens}
+        if not self._as_json:
+            draw(result.markdown)
+        for notice in result.notices:
+            self._terminal.write(notice, "yellow")
+        self._terminal.write(str(result.spent), "dim")
+
+    async def offer_proposal(self, proposal: Proposal) -> None:
+        terminal, chosen = self._terminal, proposal.open if self._apply else []
         if self.is_attended:
             terminal.write(proposal.diff(), language="diff")
-        elif not self.as_json:
+        elif not self._as_json:
             print(f"\n{inert.plain(proposal.diff())}", end="", flush=True)
-        if self.is_attended and not self.apply:
+        if self.is_attended and not self._apply:
             by_hunk = {"h": "hunk by hunk"} if len(proposal.hunks) > 1 else {}
             choice = await terminal.choose(f"Apply it to {proposal.name}?", {"y": "yes", **by_hunk, "n": "no"})
             chosen = proposal.open if choice == "y" else []
@@ -120,33 +126,40 @@ class Dialogue:
             await proposal.accept(chosen)
         hint = "" if self.is_attended else " --apply would apply it."
         terminal.write(f"Changed {proposal.name}." if chosen else f"{proposal.name} is unchanged.{hint}")
-        return bool(chosen)
+        self._result |= {"diff": proposal.diff(), "applied": bool(chosen)}
 
-    async def _hand_off(self, brief: str) -> int | None:
-        terminal = self.desk.terminal
+    def offer_brief(self, brief: str) -> None:
+        self._result["brief"] = brief  # `say` asks about it, after the rest of the answer
+
+    def show_report(self, report: RunReport) -> None:
+        self.report = report
+        print_report(report)
+
+    def withdraw_offer(self) -> None:
+        """A terminal asks at once, so nothing stays on offer."""
+
+    async def _hand_off(self, brief: str) -> None:
         while True:
             print(f"\n{inert.plain(brief)}\n", flush=True)
             for gap in gaps(brief):
-                terminal.write(gap, "yellow")
+                self._terminal.write(gap, "yellow")
             if not self.is_attended:
-                tell("To start the agent, give this brief to `pacenote agent -`.")
-                return None
-            choice = await terminal.choose("Start the agent?", {"y": "yes", "e": "edit the brief", "n": "no"})
+                return tell("To start the agent, give this brief to `pacenote agent -`.")
+            choice = await self._terminal.choose("Start the agent?", {"y": "yes", "e": "edit the brief", "n": "no"})
             if choice != "e":
-                return await work(self.desk, Trajectory.begin(self.desk.files.root), brief) if choice == "y" else None
-            brief = _edited(brief)
+                return await self._controller.start_agent(brief) if choice == "y" else None
+            brief = await asyncio.to_thread(_edited, brief)
 
-    async def _indexed(self) -> Corpus:
-        selection, settings = self.conversation.selection, self.desk.settings
-        if self.corpus is None and selection and settings.completion.related_files:
+    async def _index(self, settings: Settings) -> Project | None:
+        """Indexes the project once, and keeps that for follow-ups."""
+        if self._project is None:
             indexer = Indexer(Workspace(), StatusBoard(lambda _: None, tell))
             try:
-                project = indexer.project(self.desk.files.root, settings.privacy)
+                self._project = indexer.project(self._controller.conversation.files.root, settings.privacy)
                 await indexer.settle(INDEXING_SECONDS)
-                self.corpus = project.corpus(selection.language.family) if project else EMPTY
             finally:
                 await indexer.close()
-        return self.corpus or EMPTY
+        return self._project
 
 
 def _select(files: Files, name: str, place: re.Match[str]) -> Selection:

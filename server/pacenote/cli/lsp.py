@@ -1,3 +1,5 @@
+"""`pacenote lsp`."""
+
 from typing import Annotated
 
 import typer

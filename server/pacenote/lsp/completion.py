@@ -1,47 +1,67 @@
-"""Inline completion, and the messages that steer it."""
+"""Handles requests for suggestions: as ghost text, as the next alternative, or in the completion menu."""
 
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from lsprotocol import types
 
-from pacenote.lsp.items import Target
+from pacenote.lsp.client import ClientState
+from pacenote.lsp.items import Target, menu_item
+from pacenote.lsp.loader import BackendLoader
 from pacenote.lsp.server import Server
+from pacenote.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
     from pacenote.completion.result import Completion
 
 
-async def inline_completion(ls: Server, params: types.InlineCompletionParams) -> types.InlineCompletionList:
-    target = Target.at(ls, params.text_document.uri, params.position)
-    if target is None:
-        return types.InlineCompletionList([])
-    invoked = params.context.trigger_kind == types.InlineCompletionTriggerKind.Invoked
-    sent: list[types.InlineCompletionItem] = []
+@dataclass
+class CompletionHandlers:
+    server: Server
+    workspace: Workspace
+    client: ClientState
+    backend: BackendLoader
 
-    def push(answer: "Completion") -> None:
-        if (changed := target.items(answer)) != sent:
-            sent[:] = changed
-            where = {"textDocument": {"uri": target.document.uri, "version": target.version}}
-            ls.protocol.notify("pacenote/suggestionChanged", where | {"position": params.position, "items": changed})
+    async def inline(self, params: types.InlineCompletionParams) -> types.InlineCompletionList:
+        target = Target.at(self.workspace, params.text_document.uri, params.position)
+        if target is None:
+            return types.InlineCompletionList([])
+        invoked = params.context.trigger_kind == types.InlineCompletionTriggerKind.Invoked
+        sent: list[types.InlineCompletionItem] = []
 
-    session = (await ls.loaded()).session
-    if target.is_current:
-        on_change = push if ls.streams and not invoked else None
-        answer = await session.suggest(target.document, target.point, invoked=invoked, on_change=on_change)
-        sent[:] = target.items(answer)
-    return types.InlineCompletionList(list(sent))
+        def push(completion: "Completion") -> None:
+            if (items := target.items(completion, backend.acceptance)) != sent:
+                sent[:] = items
+                document = {"uri": target.document.uri, "version": target.version}
+                change = {"textDocument": document, "position": params.position, "items": items}
+                self.server.protocol.notify("pacenote/suggestionChanged", change)
 
+        backend = await self.backend.get()
+        if target.is_current:
+            on_change = push if self.client.streams and not invoked else None
+            first = await backend.session.suggest(target.document, target.point, invoked=invoked, on_change=on_change)
+            sent[:] = target.items(first, backend.acceptance)
+        return types.InlineCompletionList(list(sent))
 
-async def cycle(ls: Server, params: dict[str, Any]) -> dict[str, Any]:
-    target, session = Target.of(ls, params), (await ls.loaded()).session
-    if target and target.is_current:
-        known = await session.cycle(target.document, target.point, forwards=not params.get("backwards"))
-        if known and (items := target.items(session.latest)):
-            return {"items": items, "index": known.index, "count": len(known.completions)}
-    return {"items": [], "index": 0, "count": 0}
+    async def menu(self, params: types.CompletionParams) -> types.CompletionList:
+        """Editors say that ordinary typing is "invoked" here, so every request counts as an automatic one."""
+        target, backend = Target.at(self.workspace, params.text_document.uri, params.position), await self.backend.get()
+        items = []
+        if target and target.is_current:
+            completion = await backend.session.suggest(target.document, target.point, invoked=False)
+            replaces = completion.suggestion.replaces
+            items = [menu_item(target, item, replaces) for item in target.items(completion, backend.acceptance)]
+        return types.CompletionList(is_incomplete=True, items=items)
 
+    async def cycle(self, params: dict[str, Any]) -> dict[str, Any]:
+        target, backend = Target.of(self.workspace, params), await self.backend.get()
+        if target and target.is_current:
+            known = await backend.session.cycle(target.document, target.point, forwards=not params.get("backwards"))
+            if known and (items := target.items(backend.session.latest, backend.acceptance)):
+                return {"items": items, "index": known.index, "count": len(known.completions)}
+        return {"items": [], "index": 0, "count": 0}
 
-async def cursor_moved(ls: Server, params: dict[str, Any]) -> None:
-    target, session = Target.of(ls, params), (await ls.loaded()).session
-    if target and target.is_current:
-        session.cursor_moved(target.document, target.point)
+    async def cursor_moved(self, params: dict[str, Any]) -> None:
+        target, backend = Target.of(self.workspace, params), await self.backend.get()
+        if target and target.is_current:
+            backend.session.cursor_moved(target.document, target.point)

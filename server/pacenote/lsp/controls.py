@@ -1,59 +1,76 @@
-"""The status, the explanation, pausing and the choice of model."""
+"""Reports the status, and handles the explanation, pausing and the choice of model."""
 
 import asyncio
 import math
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
+from functools import partial
 from typing import Any
 
-from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams
+from lsprotocol import types
+from pygls.exceptions import JsonRpcInvalidParams
 
-from pacenote.errors import SettingsError
-from pacenote.lsp.server import Server
+from pacenote.lsp.client import ClientState
+from pacenote.lsp.loader import BackendLoader
+from pacenote.lsp.server import Server, failing_the_request
+from pacenote.status import Status, StatusBoard
 
 LONGEST_SNOOZE_MINUTES = 24 * 60
-REQUEST_FAILED = -32803
 
 
-async def status(ls: Server, params: object) -> dict[str, Any]:
-    await ls.loaded()
-    return ls.board.status.as_json()
+def status_sent_to(server: Server) -> StatusBoard:
+    """A status whose every change reaches the editor. A spell of errors gets one pop-up."""
+    is_failing = False
+
+    def changed(status: Status) -> None:
+        nonlocal is_failing
+        server.protocol.notify("pacenote/status", status.as_json())
+        if status.state == "error" and not is_failing:
+            board.notice(status.message)
+        if status.state in ("error", "ready", "manual"):
+            is_failing = status.state == "error"
+
+    board = StatusBoard(changed, partial(server.tell, level=types.MessageType.Warning))
+    return board
 
 
-async def explain(ls: Server, params: object) -> dict[str, Any]:
-    explanation = (await ls.loaded()).session.latest.explanation
-    return explanation.as_json() | {"text": str(explanation)}
+@dataclass
+class ControlHandlers:
+    client: ClientState
+    backend: BackendLoader
 
+    async def status(self, params: object) -> dict[str, Any]:
+        return (await self.backend.get()).services.status.status.as_json()
 
-async def pause(ls: Server, params: dict[str, Any]) -> dict[str, Any]:
-    minutes = params.get("minutes")
-    if minutes is not None and not (isinstance(minutes, int | float) and 0 < minutes <= LONGEST_SNOOZE_MINUTES):
-        raise JsonRpcInvalidParams(f"A snooze lasts a number of minutes above 0 and up to {LONGEST_SNOOZE_MINUTES}.")
-    (await ls.loaded()).session.pause(60 * (minutes or math.inf))
-    return ls.board.status.as_json()
+    async def explain(self, params: object) -> dict[str, Any]:
+        explanation = (await self.backend.get()).session.latest.explanation
+        return explanation.as_json() | {"text": str(explanation)}
 
+    async def pause(self, params: dict[str, Any]) -> dict[str, Any]:
+        minutes, longest = params.get("minutes"), LONGEST_SNOOZE_MINUTES
+        if minutes is not None and not (isinstance(minutes, int | float) and 0 < minutes <= longest):
+            raise JsonRpcInvalidParams(f"A snooze lasts a number of minutes above 0 and up to {longest}.")
+        (await self.backend.get()).session.pause(60 * (minutes or math.inf))
+        return await self.status(params)
 
-async def resume(ls: Server, params: object) -> dict[str, Any]:
-    (await ls.loaded()).session.pause(0)
-    return ls.board.status.as_json()
+    async def resume(self, params: object) -> dict[str, Any]:
+        (await self.backend.get()).session.pause(0)
+        return await self.status(params)
 
+    async def models(self, params: object) -> dict[str, Any]:
+        def listed() -> list[dict[str, Any]]:
+            from pacenote.models.catalogue import catalogue  # with the hub's client, which is slow to import
 
-async def models(ls: Server, params: object) -> dict[str, Any]:
-    def listed() -> list[dict[str, Any]]:
-        from pacenote.models.catalogue import catalogue  # with the hub's client, which is slow to import
+            return [asdict(entry) for entry in catalogue(settings)]
 
-        return [asdict(entry) for entry in catalogue(settings)]
+        services = (await self.backend.get()).services
+        document = services.workspace.documents.get(self.client.focus or "")
+        with failing_the_request():
+            root = services.workspace.root_of(document.path if document else None)
+            settings = services.configuration.load(root).settings
+        return {"models": await asyncio.to_thread(listed)}
 
-    document = ls.files.documents.get(ls.focus or "")
-    root = ls.files.root_of(document.path if document else None)
-    try:
-        settings = (await ls.loaded()).configuration.load(root).settings
-    except SettingsError as error:
-        raise JsonRpcException(str(error), REQUEST_FAILED) from None
-    return {"models": await asyncio.to_thread(listed)}
-
-
-async def select_model(ls: Server, params: dict[str, Any]) -> dict[str, Any]:
-    """The user's own choice, so it counts in full. With no name, the settings decide again."""
-    chosen = {"completion": {"model": params["name"]}} if params.get("name") else {}
-    ls.override_settings("The model chosen in the editor", chosen, trusted=True)
-    return await status(ls, params)
+    async def select_model(self, params: dict[str, Any]) -> dict[str, Any]:
+        """Overrides the model, as a trusted setting since the user chose it. With no name, removes the override."""
+        chosen = {"completion": {"model": params["name"]}} if params.get("name") else {}
+        self.backend.override_settings("The model chosen in the editor", chosen, trusted=True)
+        return await self.status(params)

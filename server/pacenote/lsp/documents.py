@@ -1,117 +1,124 @@
-"""Text and notebook synchronisation."""
+"""Keeps the workspace's documents and notebooks the same as the editor's, and passes each change on."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from lsprotocol import types
 
-from pacenote.lsp.server import Server
+from pacenote.lsp.client import ClientState
+from pacenote.lsp.loader import BackendLoader
 from pacenote.lsp.uris import path_of
+from pacenote.workspace.changes import Change
 from pacenote.workspace.document import Document
+from pacenote.workspace.workspace import Workspace
 
 
-def did_open(ls: Server, params: types.DidOpenTextDocumentParams) -> None:
-    _open(ls, [params.text_document])
+@dataclass
+class DocumentHandlers:
+    workspace: Workspace
+    client: ClientState
+    backend: BackendLoader
+    on_open: Sequence[Callable[[Document], None]] = ()  # these three are called even before the backend has loaded
+    on_change: Sequence[Callable[[Document, Change], None]] = ()
+    on_close: Sequence[Callable[[Document], None]] = ()
 
+    def did_open(self, params: types.DidOpenTextDocumentParams) -> None:
+        self._open([params.text_document])
 
-def did_change(ls: Server, params: types.DidChangeTextDocumentParams) -> None:
-    _change(ls, params.text_document, params.content_changes)
+    def did_change(self, params: types.DidChangeTextDocumentParams) -> None:
+        self._change(params.text_document, params.content_changes)
 
+    def did_close(self, params: types.DidCloseTextDocumentParams) -> None:
+        self._close(params.text_document.uri)
 
-def did_close(ls: Server, params: types.DidCloseTextDocumentParams) -> None:
-    _close(ls, params.text_document.uri)
+    def did_save(self, params: types.DidSaveTextDocumentParams) -> None:
+        if path := path_of(params.text_document.uri):
+            self.client.saves[Path(os.path.realpath(path))] += 1
+        self._changed_on_disk(params.text_document.uri)
 
+    def did_focus(self, params: dict[str, Any]) -> None:
+        """Handles Copilot's message. With no document, the focus is on something else."""
+        self.client.focus = (params.get("textDocument") or params).get("uri") or ""
+        if (backend := self.backend.loaded) and (document := self.workspace.documents.get(self.client.focus)):
+            backend.session.focused(document)
 
-def did_save(ls: Server, params: types.DidSaveTextDocumentParams) -> None:
-    if path := path_of(params.text_document.uri):
-        ls.saves[Path(os.path.realpath(path))] += 1
-    _changed_on_disk(ls, params.text_document.uri)
+    def did_change_files(self, params: types.DidChangeWatchedFilesParams) -> None:
+        for change in params.changes:
+            self._changed_on_disk(change.uri)
 
+    def did_open_notebook(self, params: types.DidOpenNotebookDocumentParams) -> None:
+        notebook = params.notebook_document
+        self.workspace.notebooks[notebook.uri] = [cell.document for cell in notebook.cells]
+        self._open(params.cell_text_documents, notebook.uri)
 
-def did_focus(ls: Server, params: dict[str, Any]) -> None:
-    """Copilot's message. With no document, the focus is on something else."""
-    ls.focus = (params.get("textDocument") or params).get("uri") or ""
-    if ls.core and (document := ls.files.documents.get(ls.focus)):
-        ls.core.session.focused(document)
+    def did_change_notebook(self, params: types.DidChangeNotebookDocumentParams) -> None:
+        notebook, cells = params.notebook_document.uri, params.change.cells
+        if cells is None or notebook not in self.workspace.notebooks:
+            return
+        if structure := cells.structure:
+            array = structure.array
+            added = [cell.document for cell in array.cells or []]
+            self.workspace.notebooks[notebook][array.start : array.start + array.delete_count] = added
+            for closed in structure.did_close or []:
+                self._close(closed.uri)
+            self._open(structure.did_open or [], notebook)
+        for content in cells.text_content or []:
+            self._change(content.document, content.changes)
 
+    def did_close_notebook(self, params: types.DidCloseNotebookDocumentParams) -> None:
+        self.workspace.notebooks.pop(params.notebook_document.uri, None)
+        for cell in params.cell_text_documents:
+            self._close(cell.uri)
 
-def did_change_files(ls: Server, params: types.DidChangeWatchedFilesParams) -> None:
-    for change in params.changes:
-        _changed_on_disk(ls, change.uri)
+    def _changed_on_disk(self, uri: str) -> None:
+        if (backend := self.backend.loaded) and (path := path_of(uri)):
+            backend.services.indexer.changed(path)
 
+    def _open(self, items: Sequence[types.TextDocumentItem], notebook: str = "") -> None:
+        """The session hears of only one of a notebook's cells: they share a file, and it reads them all each time."""
+        opened = {item.uri: self._add(item, notebook) for item in items}
+        if (backend := self.backend.loaded) and items:
+            document = opened.get(self.client.focus or "") or opened[items[-1].uri]
+            backend.session.opened(document, focused=self.client.focus in (None, document.uri))
 
-def did_open_notebook(ls: Server, params: types.DidOpenNotebookDocumentParams) -> None:
-    ls.files.notebooks[params.notebook_document.uri] = [cell.document for cell in params.notebook_document.cells]
-    _open(ls, params.cell_text_documents, params.notebook_document.uri)
+    def _add(self, item: types.TextDocumentItem, notebook: str) -> Document:
+        self._close(item.uri)
+        language_id = getattr(item.language_id, "value", item.language_id)
+        document = Document(item.uri, path_of(notebook or item.uri), item.text, language_id, self.client.dialect)
+        document.version, document.on_change = item.version, self._lines_changed
+        self.workspace.documents[item.uri] = document
+        for listener in self.on_open:
+            listener(document)
+        return document
 
+    def _change(
+        self, target: types.VersionedTextDocumentIdentifier, changes: Sequence[types.TextDocumentContentChangeEvent]
+    ) -> None:
+        document = self.workspace.documents.get(target.uri)
+        if document is None:
+            return
+        for change in changes:
+            if isinstance(change, types.TextDocumentContentChangePartial):
+                start, end = change.range.start, change.range.end
+                document.replace((start.line, start.character), (end.line, end.character), change.text)
+            else:
+                document.set_text(change.text)
+        document.version = target.version
+        if backend := self.backend.loaded:
+            backend.session.edited(document)
 
-def did_change_notebook(ls: Server, params: types.DidChangeNotebookDocumentParams) -> None:
-    notebook, cells = params.notebook_document.uri, params.change.cells
-    if cells is None or notebook not in ls.files.notebooks:
-        return
-    if structure := cells.structure:
-        array = structure.array
-        added = [cell.document for cell in array.cells or []]
-        ls.files.notebooks[notebook][array.start : array.start + array.delete_count] = added
-        for closed in structure.did_close or []:
-            _close(ls, closed.uri)
-        _open(ls, structure.did_open or [], notebook)
-    for content in cells.text_content or []:
-        _change(ls, content.document, content.changes)
+    def _lines_changed(self, document: Document, change: Change) -> None:
+        if backend := self.backend.loaded:
+            backend.acceptance.changed(document, change)
+        for listener in self.on_change:
+            listener(document, change)
 
-
-def did_close_notebook(ls: Server, params: types.DidCloseNotebookDocumentParams) -> None:
-    ls.files.notebooks.pop(params.notebook_document.uri, None)
-    for cell in params.cell_text_documents:
-        _close(ls, cell.uri)
-
-
-def _changed_on_disk(ls: Server, uri: str) -> None:
-    if ls.core and (path := path_of(uri)):
-        ls.core.session.services.indexer.changed(path)
-
-
-def _open(ls: Server, items: Sequence[types.TextDocumentItem], notebook: str = "") -> None:
-    """The session hears of only one of a notebook's cells: they share a file, and it reads them all each time."""
-    opened = {item.uri: _add(ls, item, notebook) for item in items}
-    if ls.core and items:
-        document = opened.get(ls.focus or "") or opened[items[-1].uri]
-        ls.core.session.opened(document, focused=ls.focus in (None, document.uri))
-
-
-def _add(ls: Server, item: types.TextDocumentItem, notebook: str) -> Document:
-    _close(ls, item.uri)
-    language_id = getattr(item.language_id, "value", item.language_id)
-    document = Document(item.uri, path_of(notebook or item.uri), item.text, language_id, ls.dialect)
-    document.version, document.on_change = item.version, ls.lines_changed
-    ls.files.documents[item.uri] = document
-    ls.findings.opened(document)
-    return document
-
-
-def _change(
-    ls: Server, target: types.VersionedTextDocumentIdentifier, changes: Sequence[types.TextDocumentContentChangeEvent]
-) -> None:
-    document = ls.files.documents.get(target.uri)
-    if document is None:
-        return
-    for change in changes:
-        if isinstance(change, types.TextDocumentContentChangePartial):
-            start, end = change.range.start, change.range.end
-            document.replace((start.line, start.character), (end.line, end.character), change.text)
-        else:
-            document.set_text(change.text)
-    document.version = target.version
-    if ls.core:
-        ls.core.session.edited(document)
-
-
-def _close(ls: Server, uri: str) -> None:
-    document = ls.files.documents.pop(uri, None)
-    ls.histories.pop(uri, None)
-    if document:
-        ls.findings.closed(document)
-    if document and ls.core:
-        ls.core.session.closed(document)
+    def _close(self, uri: str) -> None:
+        if document := self.workspace.documents.pop(uri, None):
+            for listener in self.on_close:
+                listener(document)
+            if backend := self.backend.loaded:
+                backend.session.closed(document)

@@ -1,30 +1,27 @@
-"""What the user did with a suggestion. Showing and partly accepting are reported in Copilot's messages."""
+"""Handles what the user did with a suggestion. Showing and partly accepting come in Copilot's messages."""
 
+from dataclasses import dataclass
 from typing import Any
 
-from pacenote.lsp.server import Server
+from pacenote.lsp.loader import BackendLoader
 
 
-def did_show(ls: Server, params: dict[str, Any]) -> None:
-    if ls.core:
-        ls.core.uptake.shown(_number(params))
+@dataclass
+class FeedbackHandlers:
+    backend: BackendLoader
 
+    def did_show(self, params: dict[str, Any]) -> None:
+        if backend := self.backend.loaded:
+            backend.acceptance.shown(params["item"]["command"]["arguments"][0])
 
-def did_partly_accept(ls: Server, params: dict[str, Any]) -> None:
-    if ls.core:
-        ls.core.uptake.accepted(_number(params), max(params["acceptedLength"], 0))
+    def did_partly_accept(self, params: dict[str, Any]) -> None:
+        if backend := self.backend.loaded:
+            backend.acceptance.accepted(params["item"]["command"]["arguments"][0], max(params["acceptedLength"], 0))
 
+    def did_accept(self, *numbers: int) -> None:
+        if (backend := self.backend.loaded) and numbers:
+            backend.acceptance.accepted(numbers[0])
 
-def did_accept(ls: Server, *numbers: int) -> None:
-    if ls.core and numbers:
-        ls.core.uptake.accepted(numbers[0])
-
-
-def dismiss(ls: Server, params: dict[str, Any]) -> None:
-    if ls.core:
-        ls.core.session.dismiss(turned_down=not params.get("leaving"))
-
-
-def _number(params: dict[str, Any]) -> int:
-    number: int = params["item"]["command"]["arguments"][0]
-    return number
+    def dismiss(self, params: dict[str, Any]) -> None:
+        if backend := self.backend.loaded:
+            backend.session.dismiss(turned_down=not params.get("leaving"))

@@ -1,8 +1,8 @@
-"""A review's findings as diagnostics. Each follows its line, and goes once that line is edited."""
+"""Shows a review's findings as diagnostics. Each follows its line, and goes once that line is edited."""
 
 import os
 import secrets
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,9 +12,9 @@ from lsprotocol import types
 from pacenote import inert
 from pacenote.workspace.changes import Change
 from pacenote.workspace.document import Document, Point
+from pacenote.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
-    from pacenote.lsp.server import Server
     from pacenote.pipeline.review.diffs import FileDiff
     from pacenote.pipeline.review.reviewer import Review
 
@@ -35,11 +35,9 @@ class Mark:
 
 
 @dataclass
-class Marked:
-    """One file."""
-
+class MarkedFile:
     uri: str
-    lines: list[str]  # as the rows were last counted in, while it is closed
+    lines: list[str]  # the text that the rows refer to while the file is closed
     marks: list[Mark]
 
     def follow(self, change: Change) -> None:
@@ -50,13 +48,14 @@ class Marked:
 
 
 class FindingDiagnostics:
-    def __init__(self, ls: "Server") -> None:
-        self._ls = ls
-        self._files: dict[Path, Marked] = {}  # by real path
-        self._open: dict[Document, Marked] = {}
+    def __init__(self, workspace: Workspace, send: Callable[[types.PublishDiagnosticsParams], None]) -> None:
+        self._workspace = workspace
+        self._send = send
+        self._files: dict[Path, MarkedFile] = {}  # by real path
+        self._open: dict[Document, MarkedFile] = {}
 
     def show(self, root: Path, review: "Review") -> None:
-        """In place of that project's earlier ones. The user may have typed on while the model read."""
+        """Replaces that project's earlier findings, allowing for what the user typed while the model read."""
         has_failed = bool(review.warning and not review.found)  # so the earlier findings still stand
         for path, earlier in [each for each in self._files.items() if each[0].is_relative_to(root)]:
             earlier.marks = [mark for mark in earlier.marks if has_failed and mark.code != NOT_REVIEWED]
@@ -66,10 +65,10 @@ class FindingDiagnostics:
         for diff, mark in _marks_of(review):
             if diff.after:
                 path = root / diff.name
-                marked = self._files.setdefault(path, Marked(path.as_uri(), diff.after, []))
+                marked = self._files.setdefault(path, MarkedFile(path.as_uri(), diff.after, []))
                 mark.row = min(mark.row, len(diff.after) - 1, len(self._lines_of(marked)) - 1)
                 marked.marks.append(mark)
-        for document in self._ls.files.documents.values():
+        for document in self._workspace.documents.values():
             self._attach(document)
         for marked in self._files.values():
             self._publish(marked)
@@ -88,13 +87,13 @@ class FindingDiagnostics:
             if rows != [mark.row for mark in marked.marks]:
                 self._publish(marked)
 
-    def dismiss(self, mark_id: str) -> None:
+    def dismiss(self, *mark_ids: str) -> None:
         for marked in self._files.values():
-            marked.marks = [mark for mark in marked.marks if mark.id != mark_id]
+            marked.marks = [mark for mark in marked.marks if mark.id not in mark_ids]
             self._publish(marked)
 
     def actions(self, document: Document, span: types.Range) -> Iterator[types.CodeAction]:
-        from pacenote.lsp.chat.editor import edit_of, why_harmful
+        from pacenote.lsp.edits import edit_of, why_harmful
 
         marked = self._open.get(document)
         for mark in (mark for mark in (marked.marks if marked else ()) if span.start.line <= mark.row <= span.end.line):
@@ -106,25 +105,25 @@ class FindingDiagnostics:
             dismissing = types.Command("Dismiss", DISMISS_COMMAND, arguments=[mark.id])
             yield types.CodeAction(f"Pacenote: Dismiss: {title}", *about, command=dismissing)
 
-    def _attach(self, document: Document) -> Marked | None:
+    def _attach(self, document: Document) -> MarkedFile | None:
         if not (self._files and document.path and document.is_a_file) or document in self._open:
             return None
         if marked := self._files.get(Path(os.path.realpath(document.path))):
             if marked.uri != document.uri:  # the editor spells it otherwise
-                self._publish(Marked(marked.uri, [], []))
+                self._publish(MarkedFile(marked.uri, [], []))
             marked.follow(Change(0, marked.lines, document.lines))
             marked.uri, self._open[document] = document.uri, marked
         return marked
 
-    def _document_of(self, marked: Marked) -> Document | None:
+    def _document_of(self, marked: MarkedFile) -> Document | None:
         return next((document for document, own in self._open.items() if own is marked), None)
 
-    def _lines_of(self, marked: Marked) -> list[str]:
+    def _lines_of(self, marked: MarkedFile) -> list[str]:
         return (self._document_of(marked) or marked).lines
 
-    def _publish(self, marked: Marked) -> None:
+    def _publish(self, marked: MarkedFile) -> None:
         diagnostics = [_diagnostic(mark, self._lines_of(marked), self._document_of(marked)) for mark in marked.marks]
-        self._ls.text_document_publish_diagnostics(types.PublishDiagnosticsParams(marked.uri, diagnostics))
+        self._send(types.PublishDiagnosticsParams(marked.uri, diagnostics))
 
 
 def _marks_of(review: "Review") -> Iterator[tuple["FileDiff", Mark]]:

@@ -1,4 +1,4 @@
-"""Every message that the server handles."""
+"""Builds the handlers, each with what it needs, and lists every message that the server handles."""
 
 import ctypes
 import logging
@@ -9,70 +9,94 @@ from typing import Any
 
 from lsprotocol import types
 
-from pacenote.lsp import chatting, code_actions, completion, controls, documents, feedback, items, lifecycle, next_edit
-from pacenote.lsp.findings import DISMISS_COMMAND
+from pacenote.lsp.chatting import ChatHandlers
+from pacenote.lsp.client import ClientState
+from pacenote.lsp.code_actions import CHAT_COMMAND, CodeActionHandlers
+from pacenote.lsp.completion import CompletionHandlers
+from pacenote.lsp.controls import ControlHandlers, status_sent_to
+from pacenote.lsp.documents import DocumentHandlers
+from pacenote.lsp.feedback import FeedbackHandlers
+from pacenote.lsp.findings import DISMISS_COMMAND, FindingDiagnostics
+from pacenote.lsp.items import ACCEPT_COMMAND
+from pacenote.lsp.lifecycle import LifecycleHandlers
+from pacenote.lsp.loader import BackendLoader
+from pacenote.lsp.next_edit import NextEditHandlers
 from pacenote.lsp.server import Server
 from pacenote.lsp.stdio import serve_stdio
+from pacenote.workspace.workspace import Workspace
 
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
 
-HANDLERS: dict[str, Callable[..., Any]] = {
-    types.INITIALIZE: lifecycle.initialize,
-    types.INITIALIZED: lifecycle.initialized,
-    types.SHUTDOWN: lifecycle.shutdown,
-    types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS: lifecycle.folders_changed,
-    types.WORKSPACE_DID_CHANGE_CONFIGURATION: lifecycle.settings_changed,
-    types.TEXT_DOCUMENT_DID_OPEN: documents.did_open,
-    types.TEXT_DOCUMENT_DID_CHANGE: documents.did_change,
-    types.TEXT_DOCUMENT_DID_CLOSE: documents.did_close,
-    types.TEXT_DOCUMENT_DID_SAVE: documents.did_save,
-    types.WORKSPACE_DID_CHANGE_WATCHED_FILES: documents.did_change_files,
-    types.NOTEBOOK_DOCUMENT_DID_OPEN: documents.did_open_notebook,
-    types.NOTEBOOK_DOCUMENT_DID_CHANGE: documents.did_change_notebook,
-    types.NOTEBOOK_DOCUMENT_DID_CLOSE: documents.did_close_notebook,
-    "textDocument/didFocus": documents.did_focus,
-    "textDocument/didShowCompletion": feedback.did_show,
-    "textDocument/didPartiallyAcceptCompletion": feedback.did_partly_accept,
-    "pacenote/dismiss": feedback.dismiss,
-    "pacenote/status": controls.status,
-    "pacenote/explain": controls.explain,
-    "pacenote/pause": controls.pause,
-    "pacenote/resume": controls.resume,
-    "pacenote/models": controls.models,
-    "pacenote/selectModel": controls.select_model,
-    "pacenote/nextEdit": next_edit.next_edit,
-    "pacenote/dismissNextEdit": next_edit.dismiss_next_edit,
-    "pacenote/cycle": completion.cycle,
-    "pacenote/cursorMoved": completion.cursor_moved,
-    types.TEXT_DOCUMENT_CODE_ACTION: code_actions.code_actions,
-    "pacenote/chatOpen": chatting.open_chat,
-    "pacenote/chatSay": chatting.say,
-    "pacenote/chatAct": chatting.act,
-    "pacenote/chatStop": chatting.stop,
-    "pacenote/chatClose": chatting.close,
-    "pacenote/undo": chatting.undo_run,
-    "pacenote/redo": chatting.redo_run,
-}
 
-
-def create_server() -> Server:
-    server = Server()
-    for method, handler in HANDLERS.items():
-        server.feature(method)(handler)
+def create_server(workspace: Workspace) -> Server:
+    server, client = Server(), ClientState()
+    backend = BackendLoader(workspace, client, status_sent_to(server))
+    findings = FindingDiagnostics(workspace, server.text_document_publish_diagnostics)
+    completion = CompletionHandlers(server, workspace, client, backend)
+    feedback = FeedbackHandlers(backend)
+    controls = ControlHandlers(client, backend)
+    next_edit = NextEditHandlers(workspace, backend)
+    chat = ChatHandlers(server, client, backend, findings)
+    code_actions = CodeActionHandlers(workspace, client, backend, chat, findings)
+    lifecycle = LifecycleHandlers(server, workspace, client, backend, chat, completion.menu)
+    documents = DocumentHandlers(workspace, client, backend)
+    documents.on_open = [findings.opened]
+    documents.on_change = [chat.lines_changed, findings.lines_changed, next_edit.lines_changed]
+    documents.on_close = [findings.closed, next_edit.closed]
+    handlers: dict[str, Callable[..., Any]] = {
+        types.INITIALIZE: lifecycle.initialize,
+        types.INITIALIZED: lifecycle.initialized,
+        types.SHUTDOWN: lifecycle.shutdown,
+        types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS: lifecycle.folders_changed,
+        types.WORKSPACE_DID_CHANGE_CONFIGURATION: lifecycle.settings_changed,
+        types.TEXT_DOCUMENT_DID_OPEN: documents.did_open,
+        types.TEXT_DOCUMENT_DID_CHANGE: documents.did_change,
+        types.TEXT_DOCUMENT_DID_CLOSE: documents.did_close,
+        types.TEXT_DOCUMENT_DID_SAVE: documents.did_save,
+        types.WORKSPACE_DID_CHANGE_WATCHED_FILES: documents.did_change_files,
+        types.NOTEBOOK_DOCUMENT_DID_OPEN: documents.did_open_notebook,
+        types.NOTEBOOK_DOCUMENT_DID_CHANGE: documents.did_change_notebook,
+        types.NOTEBOOK_DOCUMENT_DID_CLOSE: documents.did_close_notebook,
+        "textDocument/didFocus": documents.did_focus,
+        "textDocument/didShowCompletion": feedback.did_show,
+        "textDocument/didPartiallyAcceptCompletion": feedback.did_partly_accept,
+        "pacenote/dismiss": feedback.dismiss,
+        "pacenote/status": controls.status,
+        "pacenote/explain": controls.explain,
+        "pacenote/pause": controls.pause,
+        "pacenote/resume": controls.resume,
+        "pacenote/models": controls.models,
+        "pacenote/selectModel": controls.select_model,
+        "pacenote/nextEdit": next_edit.suggest,
+        "pacenote/dismissNextEdit": next_edit.dismiss,
+        "pacenote/cycle": completion.cycle,
+        "pacenote/cursorMoved": completion.cursor_moved,
+        types.TEXT_DOCUMENT_CODE_ACTION: code_actions.offer,
+        "pacenote/chatOpen": chat.open,
+        "pacenote/chatSay": chat.say,
+        "pacenote/chatAct": chat.act,
+        "pacenote/chatStop": chat.stop,
+        "pacenote/chatClose": chat.close,
+        "pacenote/undo": chat.undo,
+        "pacenote/redo": chat.redo,
+    }
+    for method, handler in handlers.items():
+        server.handle(method, handler)
     # pygls advertises inline completion only when it is given options.
-    server.feature(types.TEXT_DOCUMENT_INLINE_COMPLETION, types.InlineCompletionOptions())(completion.inline_completion)
-    server.command(items.ACCEPT_COMMAND)(feedback.did_accept)
-    server.command(code_actions.COMMAND)(code_actions.run)
-    server.command(DISMISS_COMMAND)(code_actions.dismiss_finding)
+    server.handle(types.TEXT_DOCUMENT_INLINE_COMPLETION, completion.inline, types.InlineCompletionOptions())
+    server.handle_command(ACCEPT_COMMAND, feedback.did_accept)
+    server.handle_command(CHAT_COMMAND, code_actions.run)
+    server.handle_command(DISMISS_COMMAND, findings.dismiss)
+    server.on_exit = lifecycle.shutdown
     return server
 
 
-def serve() -> None:
+def serve(server: Server | None = None) -> None:
     logging.basicConfig(level=logging.ERROR)  # to stderr; below this level pygls logs the user's text
     sys.setswitchinterval(0.0005)  # a keystroke waits this long for a background thread, each time it needs Python
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its threads spin, and the engine needs the cores
     _return_large_blocks()
-    serve_stdio(create_server())
+    serve_stdio(server or create_server(Workspace()))
 
 
 def _return_large_blocks() -> None:

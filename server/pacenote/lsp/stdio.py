@@ -43,4 +43,4 @@ async def _read_messages(server: Server) -> None:
     try:
         await run_async(server.protocol.exiting, reader, server.protocol, error_handler=server.report_server_error)
     finally:
-        await server.close()
+        await server.on_exit()

@@ -1,4 +1,4 @@
-"""The slash commands that run a step. They stand apart from the steps, since each code action lists them."""
+"""The slash commands that run a step. They are apart from the steps so that listing them imports little."""
 
 from pacenote.chat.slash import Command
 

@@ -1,8 +1,8 @@
-"""The editor's buffers, as chat and the agent reach them."""
+"""Lets chat and the agent read, edit and save the editor's buffers."""
 
 import asyncio
 import os
-from contextlib import suppress
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,23 +11,25 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
 from pacenote.errors import ActionError
+from pacenote.lsp.edits import edit_of, why_harmful
 from pacenote.lsp.server import Server
 from pacenote.lsp.uris import path_of
-from pacenote.workspace import text
 from pacenote.workspace.changes import Change
-from pacenote.workspace.document import Document, Point
+from pacenote.workspace.document import Document
+from pacenote.workspace.workspace import Workspace
 
 ECHO_SECONDS, ECHO_STEP = 5, 0.01  # for the editor to report the edit that it has just made
 
 
+@dataclass
 class LspEditor:
-    def __init__(self, ls: Server) -> None:
-        self.saves = ls.saves
-        self._ls = ls
+    server: Server
+    workspace: Workspace
+    saves: Counter[Path]
 
     async def unsaved(self) -> dict[Path, Document]:
         paths = set(map(path_of, (await self._ask("pacenote/unsaved", {})).uris))
-        documents = (each for each in self._ls.files.documents.values() if each.is_a_file and each.path in paths)
+        documents = (each for each in self.workspace.documents.values() if each.is_a_file and each.path in paths)
         return {Path(os.path.realpath(each.path)): each for each in documents if each.path}
 
     async def save(self, documents: list[Document]) -> None:
@@ -49,46 +51,20 @@ class LspEditor:
 
     async def _ask(self, method: str, params: object) -> Any:
         try:
-            return await asyncio.shield(self._ls.protocol.send_request_async(method, params))
+            return await asyncio.shield(self.server.protocol.send_request_async(method, params))
         except JsonRpcException as error:
             raise ActionError(f"The editor refused {method}: {error}") from None
 
 
 @dataclass(frozen=True)
 class OpenBuffer:
-    ls: Server
+    editor: LspEditor
     uri: str
 
     def document(self) -> Document:
-        if self.uri not in self.ls.files.documents:
+        if self.uri not in self.editor.workspace.documents:
             raise ActionError("That file has been closed. Open it again first.")
-        return self.ls.files.documents[self.uri]
+        return self.editor.workspace.documents[self.uri]
 
     async def apply(self, document: Document, changes: list[Change]) -> None:
-        await LspEditor(self.ls).apply(document, changes)
-
-
-def why_harmful(document: Document, changes: list[Change]) -> str:
-    """The editor saves in the file's own encoding, which it does not name."""
-    with suppress(OSError):
-        if document.is_a_file and document.path and document.path.is_file():
-            return text.why_harmful(document.path.read_bytes(), document.lines, changes, document.path.name)
-    return ""
-
-
-def edit_of(document: Document, changes: list[Change]) -> types.WorkspaceEdit:
-    """For this version of it only."""
-    target = types.OptionalVersionedTextDocumentIdentifier(document.uri, document.version)
-    edit = types.TextDocumentEdit(target, [_text_edit(document, change) for change in changes])
-    return types.WorkspaceEdit(document_changes=[edit])
-
-
-def _text_edit(document: Document, change: Change) -> types.TextEdit:
-    """The last line has no break of its own, so a change that reaches it takes the one above."""
-    lines, ending = document.lines, document.line_break
-    start, end, new = Point(change.top, 0), Point(change.rows.stop, 0), "".join(line + ending for line in change.new)
-    if end.row >= len(lines):
-        end, new = Point(len(lines) - 1, len(lines[-1])), new.removesuffix(ending)
-        if change.top:
-            start, new = Point(change.top - 1, len(lines[change.top - 1])), ending * bool(change.new) + new
-    return types.TextEdit(types.Range(*(types.Position(at.row, document.units(at)) for at in (start, end))), new)
+        await self.editor.apply(document, changes)

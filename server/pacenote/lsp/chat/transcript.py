@@ -7,8 +7,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from pacenote import inert
+from pacenote.errors import ActionError
 
 REDRAW_SECONDS = 0.08
+USER = "You"  # the author of what the user wrote
 
 
 @dataclass(frozen=True)
@@ -52,19 +54,25 @@ class Transcript:
     def actions(self) -> list[Action]:
         return [action for entry in self.entries for action in entry.actions]
 
+    def action(self, action_id: str) -> Action:
+        if action := next((action for action in self.actions if action.id == action_id), None):
+            return action
+        raise ActionError("That has been settled already.")
+
     def add(self, markdown: str | Callable[[], str], *actions: Action, author: str = "Pacenote") -> TranscriptEntry:
         self.entries.append(entry := TranscriptEntry(author, markdown, list(actions)))
         self.touch(entry)
         return entry
 
-    def note(self, text: str) -> None:
-        self.add(f"⚠ {inert.markdown(text)}")
+    def warn(self, *notices: str) -> None:
+        for notice in notices:
+            self.add(f"⚠ {inert.markdown(notice)}")
 
     def set(self, entry: TranscriptEntry, markdown: str | Callable[[], str] | None = None, *actions: Action) -> None:
         entry.markdown, entry.actions = entry.markdown if markdown is None else markdown, list(actions)
         self.touch(entry)
 
-    def tell(self, status: str) -> None:
+    def set_status(self, status: str) -> None:
         self.status = status
         self.touch()
 

@@ -11,29 +11,28 @@ Start = Callable[[str, Callable[[], Awaitable[None]]], None]
 
 
 class ProposalView:
-    def __init__(self, board: Transcript, proposal: Proposal, start: Start) -> None:
-        self._board = board
+    def __init__(self, transcript: Transcript, proposal: Proposal, start: Start) -> None:
+        self._transcript = transcript
         self._proposal = proposal
         self._start = start
-        self._entries = {hunk: board.add("") for hunk in proposal.hunks}
-        self._whole = board.add("") if len(proposal.hunks) > 1 else board.entries[-1]
+        self._entries = {hunk: transcript.add("") for hunk in proposal.hunks}
+        self._whole = transcript.add("") if len(proposal.hunks) > 1 else transcript.entries[-1]
         before, after = ("\n".join(lines) for lines in (proposal.before, proposal.after))
         self._whole.comparison = {"name": proposal.name, "before": before, "after": after}
-        self._redraw(proposal.hunks)
+        self._drawn: dict[ProposedHunk, str] = {}  # each hunk's state
+        self.redraw()
 
-    def withdraw(self) -> None:
-        self._reject(self._proposal.open)
-
-    def _redraw(self, hunks: list[ProposedHunk]) -> None:
-        """Only the entries that have changed, since each redraw gives their actions new ids."""
+    def redraw(self) -> None:
+        """Draws only the hunks that have changed, since each redraw gives their actions new ids."""
         proposal, count = self._proposal, len(self._proposal.hunks)
-        for hunk in hunks:
+        for hunk in [hunk for hunk in proposal.hunks if hunk.state != self._drawn.get(hunk)]:
+            self._drawn[hunk] = hunk.state
             place = f"{inert.literal(proposal.name)}, line {hunk.change.top + 1}"
             state = "" if hunk.state == "open" else f": *{hunk.state}*"
             text = f"{place}{state}\n\n{inert.code(proposal.diff_of(hunk), 'diff')}"
             suffix = f" hunk {proposal.hunks.index(hunk) + 1}" * (count > 1)
             actions = self._actions([hunk].copy, "", suffix)
-            self._board.set(self._entries[hunk], text, *(actions if hunk.state == "open" else ()))
+            self._transcript.set(self._entries[hunk], text, *(actions if hunk.state == "open" else ()))
         if count > 1:
             accepted = sum(hunk.state == "accepted" for hunk in proposal.hunks)
             text = (
@@ -42,22 +41,23 @@ class ProposalView:
                 else f"Accepted {accepted} of {count} hunks."
             )
             actions = self._whole.actions or self._actions(lambda: proposal.open, "All", " all")
-            self._board.set(self._whole, text, *(actions if proposal.open else ()))
+            self._transcript.set(self._whole, text, *(actions if proposal.open else ()))
         if not proposal.open:
             self._whole.comparison = None
 
     def _actions(self, hunks: Callable[[], list[ProposedHunk]], scope: str, suffix: str) -> list[Action]:
+        def accept(_: str) -> None:
+            self._start("Applying", partial(self._accept, hunks()))
+
+        def reject(_: str) -> None:
+            self._proposal.reject(hunks())
+            self.redraw()
+
         return [
-            Action(
-                f"accept{scope}", f"Accept{suffix}", lambda _: self._start("Applying", partial(self._accept, hunks()))
-            ),
-            Action(f"reject{scope}", f"Reject{suffix}", lambda _: self._reject(hunks())),
+            Action(f"accept{scope}", f"Accept{suffix}", accept),
+            Action(f"reject{scope}", f"Reject{suffix}", reject),
         ]
 
     async def _accept(self, hunks: list[ProposedHunk]) -> None:
         await self._proposal.accept(hunks)
-        self._redraw(hunks)
-
-    def _reject(self, hunks: list[ProposedHunk]) -> None:
-        self._proposal.reject(hunks)
-        self._redraw(hunks)
+        self.redraw()

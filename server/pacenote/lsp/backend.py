@@ -1,4 +1,4 @@
-"""The parts that take long to import, wired together."""
+"""Everything behind ghost text, wired together. It is slow to import, so `loader.py` does that in a thread."""
 
 from pacenote.completion.feedback.acceptance import AcceptanceTracker
 from pacenote.completion.services import Services
@@ -10,16 +10,16 @@ from pacenote.usage.records import Spending
 from pacenote.workspace.workspace import Workspace
 
 
-class Core:
-    def __init__(self, files: Workspace, board: StatusBoard, *, restricted: bool) -> None:
-        self.configuration = Configuration(restricted=restricted, folders=lambda: files.folders)
-        self.uptake = AcceptanceTracker(Recorder(board.notice))
-        self.services = Services(files, self.configuration, board, self._spent)
+class Backend:
+    def __init__(self, workspace: Workspace, status: StatusBoard, *, restricted: bool) -> None:
+        configuration = Configuration(restricted=restricted, folders=lambda: workspace.folders)
+        self.acceptance = AcceptanceTracker(Recorder(status.notice))
+        self.services = Services(workspace, configuration, status, self._spent)
         self.session = EditorSession(self.services)
 
     def _spent(self, spending: Spending) -> None:
-        self.uptake.spent(self.session.request, spending)
+        self.acceptance.spent(self.session.request, spending)
 
     async def close(self) -> None:
         await self.session.close()
-        await self.uptake.close()
+        await self.acceptance.close()

@@ -1,4 +1,4 @@
-"""Draws a run's steps as they happen, and puts its questions to the user."""
+"""Draws the agent's events as they happen, and puts its questions to the user."""
 
 import asyncio
 from functools import partial
@@ -19,10 +19,10 @@ class Option(NamedTuple):
     outcome: str  # shown in place of the options once this one is picked
 
 
-class Steps:
-    def __init__(self, board: Transcript) -> None:
-        self._board = board
-        self._entry: TranscriptEntry | None = None  # steps share one, until something else is put after it
+class RunView:
+    def __init__(self, transcript: Transcript) -> None:
+        self._transcript = transcript
+        self._entry: TranscriptEntry | None = None  # events share one, until something else is put after it
         self._parts: list[str] = []
         self._latest: Saying | Calling | None = None
 
@@ -50,7 +50,7 @@ class Steps:
         return await self._pick(_asked(question), options)
 
     async def choose(self, question: str, choices: dict[str, str]) -> str:
-        """For undo's questions."""
+        """Asks one of undo's questions."""
         options = {key: Option(ACTIONS[key], title.capitalize(), title.capitalize()) for key, title in choices.items()}
         return await self._pick(inert.markdown(question), options)
 
@@ -62,14 +62,14 @@ class Steps:
         answer: asyncio.Future[T] = asyncio.get_running_loop().create_future()
         self.finish()
         actions = [Action(option.action, option.title, partial(settle, key)) for key, option in options.items()]
-        entry = self._board.add(text, *actions)
-        self._board.is_waiting, outcome = True, "Stopped"
+        entry = self._transcript.add(text, *actions)
+        self._transcript.is_waiting, outcome = True, "Stopped"
         try:
             outcome = options[key := await answer].outcome
             return key
         finally:
-            self._board.is_waiting = False
-            self._board.set(entry, f"{text}\n\n*{outcome}.*")
+            self._transcript.is_waiting = False
+            self._transcript.set(entry, f"{text}\n\n*{outcome}.*")
 
     def finish(self) -> None:
         self._latest = None
@@ -79,9 +79,9 @@ class Steps:
     def _redraw(self) -> None:
         draw = partial(_drawn, list(self._parts), self._latest)
         if self._entry:
-            self._board.set(self._entry, draw)
+            self._transcript.set(self._entry, draw)
         elif self._parts or self._latest:
-            self._entry = self._board.add(draw)
+            self._entry = self._transcript.add(draw)
 
 
 def _asked(question: Question) -> str:

@@ -1,0 +1,111 @@
+"""The flow of one chat, from the first message to the agent's report. Every front end drives this."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+from functools import partial
+
+from pacenote.agent.report import RunReport
+from pacenote.agent.run import AgentRun, check_workspace
+from pacenote.agent.trajectory import Trajectory
+from pacenote.agent.undo import Choose, Undoing, redo, undo
+from pacenote.chat.agent_run import run_and_report
+from pacenote.chat.conversation import Conversation
+from pacenote.chat.frontend import Frontend, StepResult
+from pacenote.chat.proposal import Proposal
+from pacenote.chat.slash import FOLLOW_UP, UserMessage
+from pacenote.config.schema import Purpose, Settings
+from pacenote.context.index.project import EMPTY, Project
+from pacenote.errors import ActionError
+from pacenote.models.chat_model import ChatModel
+
+RunStep = Callable[
+    [UserMessage, Conversation, Settings, Callable[[], Awaitable[ChatModel]], Callable[[str], None]],
+    Awaitable[StepResult],
+]
+
+
+@dataclass
+class ChatController:
+    """It does one thing at a time: let a call end, or cancel it, before making the next."""
+
+    conversation: Conversation
+    frontend: Frontend
+    settings: Callable[[], Settings]  # called for each message, since they may change
+    model: Callable[[Settings, Purpose], Awaitable[ChatModel]]
+    index: Callable[[Settings], Awaitable[Project | None]]
+    run_step: RunStep  # passed in, since the pipeline is a layer above
+    restricted: bool = False  # the editor does not trust the workspace
+    _proposal: Proposal | None = field(default=None, init=False)
+    _trajectory: Trajectory | None = field(default=None, init=False)  # of the run that a plain message continues
+
+    def parse(self, text: str) -> UserMessage:
+        """Raises ActionError if the message cannot be taken, before anything is drawn."""
+        if not self._trajectory:
+            return self.conversation.parse(text)
+        message = self.conversation.parse(text) if text.lstrip().startswith("/") else None
+        return message if message and message.command.name else UserMessage(FOLLOW_UP, text)
+
+    async def answer(self, message: UserMessage) -> None:
+        if message.command is FOLLOW_UP:
+            return await self.resume(message.words)
+        self.frontend.withdraw_offer()
+        if message.command.kind == "agent":
+            return self.frontend.offer_brief(self.conversation.brief(message))
+        self._trajectory = None
+        return await (self._step if message.command.kind == "step" else self._turn)(message, self.settings())
+
+    async def start_agent(self, brief: str) -> None:
+        self._trajectory = None
+        await self.resume(brief)
+
+    async def resume(self, task: str = "") -> None:
+        """Continues the agent's run, or starts one if there is none."""
+
+        def show_report(report: RunReport) -> None:
+            self._trajectory = trajectory
+            self.frontend.show_report(report)
+
+        files, settings = self.conversation.files, self.settings()
+        self._require_trust("The agent")
+        check_workspace(files.root)
+        trajectory = self._trajectory or Trajectory.begin(files.root)
+        run = AgentRun(trajectory, files, settings, await self.model(settings, "agent"), self.frontend.watcher)
+        run.check(task)  # a brief that is refused stays on offer
+        self.frontend.withdraw_offer()
+        await run_and_report(run, task, show_report)
+
+    async def undo(self, choose: Choose) -> Undoing:
+        assert self._trajectory
+        return await undo(self._trajectory, self.conversation.files, choose)
+
+    async def redo(self) -> Undoing:
+        assert self._trajectory
+        return await redo(self._trajectory, self.conversation.files)
+
+    async def _turn(self, message: UserMessage, settings: Settings) -> None:
+        model, selection, corpus = await self.model(settings, "chat"), self.conversation.selection, EMPTY
+        if selection and settings.completion.related_files and (project := await self.index(settings)):
+            corpus = project.corpus(selection.language.family)
+        if turn := await self.frontend.stream(partial(self.conversation.say, message, model, settings, corpus)):
+            await self._propose(turn.proposal)
+            if turn.hand_off is not None:
+                self.frontend.offer_brief(self.conversation.hand_off(turn.hand_off))
+
+    async def _step(self, message: UserMessage, settings: Settings) -> None:
+        self._require_trust(str(message.command))  # git runs a repository's filters, and tests are its code
+        connect = partial(self.model, settings, "pipeline")
+        result = await self.run_step(message, self.conversation, settings, connect, self.frontend.show_progress)
+        self.frontend.show_step(result)
+        await self._propose(result.proposal)
+
+    async def _propose(self, proposal: Proposal | None) -> None:
+        """A new proposal rejects whatever is still open of the last."""
+        if proposal:
+            if self._proposal:
+                self._proposal.reject(self._proposal.open)
+            self._proposal = proposal
+            await self.frontend.offer_proposal(proposal)
+
+    def _require_trust(self, what: str) -> None:
+        if self.restricted:
+            raise ActionError(f"{what} works only in a workspace that the editor trusts.")

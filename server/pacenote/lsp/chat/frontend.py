@@ -1,0 +1,145 @@
+"""One chat in an editor: draws it in a transcript, and runs each message or action as a task that can be stopped."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable
+from functools import partial
+
+from pacenote import inert
+from pacenote.agent.events import Question
+from pacenote.agent.report import RunReport
+from pacenote.chat.brief import gaps
+from pacenote.chat.controller import ChatController
+from pacenote.chat.conversation import Turn
+from pacenote.chat.frontend import Generate, StepResult
+from pacenote.chat.proposal import Proposal
+from pacenote.chat.slash import FOLLOW_UP
+from pacenote.config.schema import Purpose, Settings
+from pacenote.errors import ActionError, PacenoteError
+from pacenote.lsp.chat.proposal_view import ProposalView
+from pacenote.lsp.chat.run_view import RunView
+from pacenote.lsp.chat.transcript import USER, Action, Transcript, TranscriptEntry
+from pacenote.models.chat_choice import ChatModels
+from pacenote.models.chat_model import ChatModel
+
+logger = logging.getLogger(__name__)
+
+
+class EditorFrontend:
+    controller: ChatController  # set by whoever opens the chat, since each needs the other
+
+    def __init__(self, transcript: Transcript, models: ChatModels, *, edits_briefs: bool) -> None:
+        self.transcript = transcript
+        self.watcher = RunView(transcript)
+        self.task: asyncio.Task[None] | None = None
+        self._models = models
+        self._edits_briefs = edits_briefs
+        self._proposal_view: ProposalView | None = None
+        self._offer: TranscriptEntry | None = None  # the brief or report whose actions are live
+
+    def say(self, text: str) -> None:
+        """Raises ActionError, and draws nothing, if the message cannot be taken: the client then still has it."""
+        message = self.controller.parse(text)
+        self._start("Working" if message.command is FOLLOW_UP else "Thinking", partial(self.controller.answer, message))
+        self.transcript.add(inert.markdown(text), author=USER)
+
+    def stop(self) -> None:
+        if self.task and not self.task.cancelling():  # a second stop would cut the clearing up short
+            self.task.cancel()
+
+    async def model(self, settings: Settings, purpose: Purpose) -> ChatModel:
+        async def confirm(offer: str) -> bool:
+            return await self.watcher.ask(Question(offer), "Download it", "Not now") == "yes"
+
+        def progress(kind: str, message: str) -> None:
+            if self.task:
+                self.transcript.set_status(status if kind == "ready" else message.rstrip("."))
+
+        status = self.transcript.status
+        return await self._models.ready(settings, confirm, progress, purpose)
+
+    async def stream(self, generate: Generate) -> Turn:
+        entry = self.transcript.add("")
+        try:
+            turn = await generate(lambda text: self.transcript.set(entry, partial(inert.markdown, text)))
+        except asyncio.CancelledError:
+            self.transcript.set(entry, f"{entry.text}\n\n*Stopped.*".strip())
+            raise
+        self.transcript.set(entry, f"{inert.markdown(turn.words)}\n\n*{turn.spent}*".strip())
+        self.transcript.warn(*turn.notices)
+        return turn
+
+    def show_progress(self, text: str) -> None:
+        self.transcript.set_status(inert.plain(text))
+
+    def show_step(self, result: StepResult) -> None:
+        self.transcript.add(f"{result.markdown}\n\n*{result.spent}*")
+        self.transcript.warn(*result.notices)
+
+    async def offer_proposal(self, proposal: Proposal) -> None:
+        if self._proposal_view:
+            self._proposal_view.redraw()
+        self._proposal_view = ProposalView(self.transcript, proposal, self._start)
+
+    def offer_brief(self, brief: str) -> None:
+        def begin(edited: str) -> None:
+            edited = edited if edited.strip() else brief
+            self._start("Working", partial(self.controller.start_agent, edited))
+            entry.draft = edited  # kept as edited, should the run not start
+            self.transcript.set(entry, inert.code(edited), *entry.actions)
+
+        brief = inert.plain(brief)
+        lacks = "\n".join(f"- {gap}" for gap in gaps(brief))
+        if not self._edits_briefs:
+            self.transcript.add(f"To go on, give this brief to `pacenote agent`.\n\n{inert.code(brief)}\n\n{lacks}")
+            return
+        self.transcript.add(f"Edit this brief, then start the agent.\n\n{lacks}".strip())
+        start = Action("start", "Start the agent", begin)
+        discard = Action("discard", "Discard", lambda _: self.withdraw_offer())
+        entry = self._offer = self.transcript.add(inert.code(brief), start, discard, author="Brief")
+        entry.draft = brief
+
+    def show_report(self, report: RunReport) -> None:
+        async def take_back() -> None:
+            undone = await self.controller.undo(self.watcher.choose)
+            replace_offer(str(undone), *[redo] * bool(undone.restored or undone.removed))
+
+        async def put_back() -> None:
+            replace_offer(str(await self.controller.redo()), undo)
+
+        def replace_offer(text: str, *actions: Action) -> None:
+            self.withdraw_offer()
+            self._offer = self.transcript.add(inert.code(text), *actions)
+
+        undo = Action("undo", "Undo its changes", lambda _: self._start("Undoing", take_back))
+        redo = Action("redo", "Redo its changes", lambda _: self._start("Redoing", put_back))
+        resume = Action("resume", "Resume", lambda _: self._start("Working", self.controller.resume))
+        actions = [undo] * bool(report.files) + [resume] * (report.outcome != "done")
+        self.watcher.finish()
+        self._offer = self.transcript.add(report.markdown(), *actions)
+
+    def withdraw_offer(self) -> None:
+        if self._offer:
+            self._offer.draft = None
+            self.transcript.set(self._offer)
+
+    def _start(self, status: str, work: Callable[[], Awaitable[None]]) -> None:
+        if self.task:
+            raise ActionError("This chat is busy. Wait, or stop it.")
+        self.transcript.set_status(status)
+        self.task = asyncio.create_task(self._showing_errors(work))
+        self.task.add_done_callback(self._finished)
+
+    async def _showing_errors(self, work: Callable[[], Awaitable[None]]) -> None:
+        try:
+            await work()
+        except PacenoteError as error:
+            self.transcript.warn(str(error))
+        except Exception:
+            logger.exception("A chat failed")
+            self.transcript.warn("Pacenote itself failed. The log has the cause.")
+
+    def _finished(self, _: object) -> None:
+        self.task = None
+        self.watcher.finish()
+        self.transcript.set_status("")
