@@ -1,13 +1,7 @@
 import * as vscode from "vscode";
-import type { InlineCompletionItem, LanguageClient, Middleware, Position } from "vscode-languageclient/node";
+import type { InlineCompletionItem, LanguageClient, Middleware } from "vscode-languageclient/node";
 import type { InPlace } from "./inPlace";
-import type { Server } from "./server";
-
-export interface SuggestionChange {
-  textDocument: { uri: string; version: number };
-  position: Position;
-  items: InlineCompletionItem[];
-}
+import type { Server, SuggestionChange } from "./server";
 
 interface Alternative {
   items: InlineCompletionItem[];
@@ -15,7 +9,7 @@ interface Alternative {
   count: number;
 }
 
-interface Place {
+interface RequestedAt {
   document: vscode.TextDocument;
   version: number;
   position: vscode.Position;
@@ -27,7 +21,7 @@ const NOTE_MILLISECONDS = 4000;
 
 /** Nothing can push ghost text to VS Code, so a changed suggestion is shown by making it ask again. */
 export class GhostText {
-  private asked?: Place;
+  private asked?: RequestedAt;
   private redraws = Promise.resolve();
   private redrawing = false;
   private isShown = false;
@@ -72,13 +66,13 @@ export class GhostText {
     await this.replace(asked, items, client);
   }
 
-  /** Hidden first, or VS Code would keep what it has, and not ask. */
+  /** Asks for a suggestion. The current one is hidden first, or VS Code would keep it and not ask. */
   async invoke(): Promise<void> {
     await this.hide();
     await this.afterRedraw("trigger");
   }
 
-  /** For a key that falls between hiding and showing again, which would otherwise do its usual job. */
+  /** Runs an action once any redraw is over. A key pressed in the middle of one would do its usual job. */
   async afterRedraw(action: string): Promise<void> {
     await this.redraws;
     await vscode.commands.executeCommand(`editor.action.inlineSuggest.${action}`);
@@ -94,7 +88,7 @@ export class GhostText {
     await this.afterRedraw("hide");
   }
 
-  private async replace(asked: Place, items: InlineCompletionItem[], client: LanguageClient): Promise<void> {
+  private async replace(asked: RequestedAt, items: InlineCompletionItem[], client: LanguageClient): Promise<void> {
     if (this.asked !== asked) return;
     const replacement = (asked.replacement = items.map((item) =>
       client.protocol2CodeConverter.asInlineCompletionItem(item),
@@ -103,7 +97,7 @@ export class GhostText {
     await (this.redraws = this.redraws.then(redraw, redraw));
   }
 
-  private async redraw(asked: Place): Promise<void> {
+  private async redraw(asked: RequestedAt): Promise<void> {
     const source = this.server.client?.getFeature("textDocument/inlineCompletion")?.getProvider(asked.document);
     if (!source || !hasCursor(asked)) return;
     this.redrawing = true;
@@ -128,11 +122,11 @@ export class GhostText {
   }
 }
 
-function hasCursor(place: Place): boolean {
+function hasCursor(asked: RequestedAt): boolean {
   const editor = vscode.window.activeTextEditor;
-  return editor?.document === place.document && isAt(place, editor.selection.active);
+  return editor?.document === asked.document && isAt(asked, editor.selection.active);
 }
 
-function isAt(place: Place, position: vscode.Position): boolean {
-  return place.document.version === place.version && place.position.isEqual(position);
+function isAt(asked: RequestedAt, position: vscode.Position): boolean {
+  return asked.document.version === asked.version && asked.position.isEqual(position);
 }

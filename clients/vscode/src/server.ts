@@ -7,16 +7,23 @@ import {
   LanguageClient,
   RevealOutputChannelOn,
   State,
+  type InlineCompletionItem,
   type Middleware,
+  type Position,
   type StaticFeature,
 } from "vscode-languageclient/node";
 import { serveBuffers } from "./buffers";
 import type { ChatChange } from "./chatThread";
-import type { SuggestionChange } from "./ghostText";
 import { CAN_REDRAW_IN_PLACE } from "./inPlace";
 import { explainMissingProgram } from "./install";
 import { completionSettings, settings } from "./settings";
 import type { Status, StatusItem } from "./status";
+
+export interface SuggestionChange {
+  textDocument: { uri: string; version: number };
+  position: Position;
+  items: InlineCompletionItem[];
+}
 
 interface Drawing {
   provide: Middleware["provideInlineCompletionItems"];
@@ -40,7 +47,7 @@ const abilities: StaticFeature = {
 export class Server implements vscode.Disposable {
   readonly log = vscode.window.createOutputChannel("Pacenote", { log: true });
   private readonly reconfigured = new vscode.EventEmitter<void>();
-  /** What is on screen may no longer be wanted. */
+  /** Fires on a pause or a change of settings, after which what is on screen may no longer be wanted. */
   readonly onDidReconfigure = this.reconfigured.event;
   private readonly subscriptions: vscode.Disposable;
   private latest?: LanguageClient;
@@ -125,7 +132,7 @@ export class Server implements vscode.Disposable {
     this.reportCursor();
   };
 
-  /** So that the server can have the prompt read before typing starts. */
+  /** Reports the cursor, so that the model can read its prompt before typing starts. */
   private readonly reportCursor = (): void => {
     const editor = vscode.window.activeTextEditor;
     const cursor = editor?.selection.isEmpty && this.cursorIn(editor);
