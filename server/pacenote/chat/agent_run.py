@@ -17,8 +17,7 @@ async def run_and_report(run: AgentRun, task: str, show: Callable[[RunReport], N
 
     try:
         await run.work(task)
-    except BaseException:
+    finally:
         if run.has_started:
-            await to_the_end(reported())
-        raise
-    return await to_the_end(reported())
+            result = await to_the_end(reported())
+    return result

@@ -36,7 +36,7 @@ FEWEST_TELLING_WORDS = 2
 
 
 def kind_of(goal: str, earlier: Iterable[str]) -> TaskKind:
-    """The first telling word decides: "fix the rename" is about a bug."""
+    """Classifies a task by its first keyword, so "fix the rename" is about a bug."""
     for words in (goal, *earlier):
         found = {kind: re.search(rf"\b(?:{pattern})\b", words, re.IGNORECASE) for kind, pattern in KINDS.items()}
         if starts := {kind: match.start() for kind, match in found.items() if match}:
@@ -59,7 +59,7 @@ def proof(said: Iterable[str], root: Path) -> str:
 
 
 def gaps(brief: str) -> list[str]:
-    """What it lacks, for its kind. It is read from the text, which the user may have edited."""
+    """Lists what a brief of its kind lacks. This reads the text, since the user may have edited it."""
 
     def field(label: str) -> str:
         found = re.search(rf"^{label}:(.*?)(?=^(?:{LABELS}):|\Z)", brief, re.MULTILINE | re.DOTALL | re.IGNORECASE)

@@ -60,7 +60,7 @@ class Conversation:
         return slash.available(self.templates, self._steps)
 
     def parse(self, text: str) -> UserMessage:
-        """Raises ActionError for anything that should not even start a model."""
+        """Parses and checks a message. Raises ActionError for one that should not even start a model."""
         if len(text) > LONGEST_MESSAGE:
             raise ActionError(f"The message is longer than the limit of {LONGEST_MESSAGE:,} characters.")
         message = slash.parse(ANY_BREAK.sub("\n", text), self.templates, self._steps)
@@ -128,10 +128,8 @@ class Conversation:
         selection, name = self.selection, self.selection.name if self.selection else ""
         known = await instructions.load(self.files, (self.files.root / name).parents)
         system = sendable(self.templates.render("chat/system", pages=known.pages, has_selection=bool(selection)))
-        asked, answer_tokens = (
-            sendable(mask(self._rendered(message), PROSE)),
-            model.answer_tokens(settings.chat.max_tokens),
-        )
+        asked = sendable(mask(self._rendered(message), PROSE))
+        answer_tokens = model.answer_tokens(settings.chat.max_tokens)
         limit = int(MARGIN * model.window) - answer_tokens
         room = limit - count_tokens(system + asked) - FRAME_TOKENS
         if room <= 0:
@@ -150,9 +148,8 @@ class Conversation:
     def _rendered(self, message: UserMessage) -> str:
         selection = self.selection
         name, language = (selection.name, selection.language.name) if selection else ("", "")
-        return self.templates.render(
-            message.command.template, words=message.words, path=name, language=language
-        ).strip()
+        text = self.templates.render(message.command.template, words=message.words, path=name, language=language)
+        return text.strip()
 
     def _mentions(self, message: UserMessage) -> list[str]:
         messages = [*(turn.message for turn in self._turns), message]
@@ -186,7 +183,7 @@ class Conversation:
 
 
 def _messages(turns: list[Turn]) -> tuple[Message, ...]:
-    """The context is repeated only when it has changed, so that an engine need not read the rest again."""
+    """Lays out the turns. The context is repeated only when it has changed, so an engine can reuse its cache."""
     messages, context = [], ""
     for turn in turns:
         parts = [turn.context * (turn.context != context), turn.asked]

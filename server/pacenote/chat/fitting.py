@@ -5,7 +5,7 @@ from collections import Counter
 from itertools import takewhile
 
 from pacenote.chat.indenting import indented
-from pacenote.chat.selection import definitions, is_small
+from pacenote.chat.selection import definitions, is_small_enough_to_parse
 from pacenote.chat.surroundings import SelectionSnapshot
 from pacenote.context.languages import Language
 from pacenote.context.lexer import closes_block
@@ -45,13 +45,13 @@ def edited(snapshot: SelectionSnapshot, written: list[str]) -> list[str]:
 
 
 def refuse_syntax_errors(written: list[str], snapshot: SelectionSnapshot, language: Language) -> None:
-    """Only in a file that has none, since mending one error can uncover others."""
+    """Refuses an edit that breaks a file. A broken file is exempt, since mending one error can uncover others."""
     if _has_errors(edited(snapshot, written), language) and not _has_errors(snapshot.lines, language):
         raise ActionError("It would leave the file with a syntax error. Ask again, or select whole blocks.")
 
 
 def _has_errors(lines: list[str], language: Language) -> bool:
-    return is_small(lines) and syntax_errors("\n".join(lines), language) > 0
+    return is_small_enough_to_parse(lines) and syntax_errors("\n".join(lines), language) > 0
 
 
 def _without_repeats(

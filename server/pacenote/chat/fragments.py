@@ -59,8 +59,7 @@ class CodeComparison:
         return sum(len(gap.old) for gap in self.dropped if gap.top == 0 or gap.rows.stop == len(self.old))
 
 
-def refuse_fragment(written: list[str], snapshot: SelectionSnapshot, language: Language, request: str) -> None:
-    """`request` is the user's own words."""
+def refuse_fragment(written: list[str], snapshot: SelectionSnapshot, language: Language, user_words: str) -> None:
     old, new = _code(snapshot.selected, language), _code(written, language)
     comments = _comments(written, language) - _comments(snapshot.selected, language)
     commented_out = comments - set(map(_words, new))
@@ -71,8 +70,8 @@ def refuse_fragment(written: list[str], snapshot: SelectionSnapshot, language: L
     rewrite = CodeComparison(old, new, alignment, _dropped(old, new, alignment, language))
     adds_comments = bool(comments)
     gone = _names(old) - _names(new)
-    names_what_goes = any(len(name) > 3 for name in gone & _names([request]))
-    if ASKS_FOR_LESS.search(request) or (rewrite.only_deletes and names_what_goes and not adds_comments):
+    names_what_goes = any(len(name) > 3 for name in gone & _names([user_words]))
+    if ASKS_FOR_LESS.search(user_words) or (rewrite.only_deletes and names_what_goes and not adds_comments):
         # Such a word may be about something else, as in "add inline comments", so the answer must bear it out.
         adds = adds_comments or not rewrite.only_deletes
         is_fragment = adds and rewrite.dropped_at_the_ends and rewrite.drops_half and not names_what_goes
@@ -117,7 +116,7 @@ def _dropped(old: list[str], new: list[str], alignment: Alignment, language: Lan
 
 
 def _takes_in_its_block(old: str, new: str, language: Language) -> bool:
-    """As `fun f() = g()` does."""
+    """Whether a block's opening line became a one-liner that holds its body, such as `fun f() = g()`."""
     return opens_block(old, language) and not opens_block(new, language) and bool(_names([new]) - _names([old]))
 
 
@@ -140,7 +139,7 @@ def _loses_a_value(rewrite: CodeComparison, snapshot: SelectionSnapshot) -> bool
 def _loses_a_definition(
     rewrite: CodeComparison, written: list[str], snapshot: SelectionSnapshot, language: Language
 ) -> bool:
-    """One that is renamed, or was used only here and has been inlined, is not lost."""
+    """Whether a definition has gone. One that was renamed, or used only here and inlined, does not count."""
     texts = snapshot.lines, edited(snapshot, written)
     before, after = ({each.name for each in definitions(text, language)} for text in texts)
     uses, new = Counter(NAME.findall("\n".join(rewrite.old))), _names(rewrite.new)
@@ -149,7 +148,7 @@ def _loses_a_definition(
 
 
 def _unbalances(written: list[str], snapshot: SelectionSnapshot, language: Language) -> bool:
-    """In a language with no grammar, this is all that shows a block which has lost one of its ends."""
+    """Whether brackets no longer match. In a language with no grammar, nothing else shows a broken block."""
     if language.grammar or language.kind == "prose" or len(written) >= len(snapshot.selected):
         return False
     before, after = (scan("\n".join(lines), language) for lines in (snapshot.selected, written))
@@ -165,7 +164,7 @@ def _names(lines: list[str]) -> set[str]:
 
 
 def _comment_spans(text: str, language: Language) -> list[tuple[int, int]]:
-    """Docstrings too."""
+    """The offsets of each comment and docstring."""
     docstrings = {found.end() for found in re.finditer(r"""(?m)^[ \t]*(?:[rR]|@\w*doc )?(?="{3}|'{3})""", text)}
     return [(start, end) for kind, start, end in literals(text, language) if kind == "comment" or start in docstrings]
 
@@ -180,7 +179,7 @@ def _words(line: str) -> str:
 
 
 def _code(lines: list[str], language: Language) -> list[str]:
-    """Stripped, and without comments or filler."""
+    """The lines of code, stripped, without comments or filler."""
     text, parts, done = "\n".join(lines), [], 0
     for start, end in _comment_spans(text, language):
         parts.append(text[done:start] + "\n" * text.count("\n", start, end))

@@ -10,7 +10,7 @@ from pacenote.chat.conversation import Turn
 from pacenote.chat.proposal import Proposal
 from pacenote.models.chat_model import Spent
 
-Generate = Callable[[Callable[[str], None]], Coroutine[Any, Any, Turn]]  # takes a function that draws the text so far
+WriteAnswer = Callable[[Callable[[str], None]], Coroutine[Any, Any, Turn]]  # its argument draws the text so far
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Frontend(Protocol):
     def watcher(self) -> Watcher:
         """Draws the agent's events, and asks for its approvals."""
 
-    async def stream(self, generate: Generate) -> Turn | None:
+    async def stream(self, generate: WriteAnswer) -> Turn | None:
         """Runs `generate` and draws the answer. Returns None if the user interrupts only this answer."""
 
     def show_progress(self, text: str) -> None: ...

@@ -12,7 +12,7 @@ Indents = dict[int, str]  # by row, for the lines of code
 
 
 def indented(written: list[str], selected: list[str], document: list[str], language: Language) -> list[str]:
-    """`selected` has no blank lines. A string's lines stay as they are, unless they were indented with the code."""
+    """Indents `written` like `selected`, which has no blank lines. Strings move only if indented with the code."""
     indents = {row: indentation(written[row]) for row in _rows_of_code(written, selected, language)}
     is_only_respaced = [line.strip() for line in filled(written)] == [line.strip() for line in selected]
     if is_only_respaced and (indents[0] or not indentation(selected[0])):  # then that is the edit

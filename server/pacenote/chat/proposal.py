@@ -55,7 +55,7 @@ class Proposal(ABC):
         return "\n".join(sign + line for sign, lines in signed for line in lines).removesuffix("\n ")
 
     async def accept(self, hunks: list[ProposedHunk]) -> None:
-        """All of them or none."""
+        """Applies the hunks: all of them, or none if that fails."""
         await self._apply([hunk.change for hunk in hunks])
         for hunk in hunks:
             hunk.state = "accepted"
@@ -82,7 +82,7 @@ class EditProposal(Proposal):
         await self._selection.apply([self._rebased(change, lines) for change in changes])
 
     def _rebased(self, change: Change, lines: list[str]) -> Change:
-        """It moves with its lines, which must read as they did. An insertion goes by the two that it is between."""
+        """Moves a change to where its lines now are, if they are unedited. An insertion follows its neighbours."""
         held = change.rows or range(max(change.top - 1, 0), min(change.top + 1, len(self.before)))
         now = self._selection.carried(held, self._since)
         if lines[now.start : now.stop] != self.before[held.start : held.stop]:

@@ -32,10 +32,8 @@ def offered(answer: str, selected: list[str], language: Language, kind: CommandK
     marked = [block for block in code if "edit" in _words(block) or path_of(block)]
     if kind == "file":
         return max(marked or code, key=lambda block: len(block.text), default=None)
-    is_wanted, candidates = (
-        kind == "edit" or bool(marked),
-        marked or [each for each in code if _is_in(each, language)],
-    )
+    is_wanted = kind == "edit" or bool(marked)
+    candidates = marked or [each for each in code if _is_in(each, language)]
     whole = [block for block in candidates if not {"diff", "patch"} & set(_words(block))]
     if is_wanted and candidates and not whole:
         raise ActionError("The model gave a diff. Ask for the whole selection.")

@@ -13,26 +13,25 @@ from pacenote.workspace.files import Files
 MOST_PARSED_LINES, MOST_PARSED_CHARACTERS = 20_000, 1_000_000
 
 
-def is_small(lines: list[str]) -> bool:
-    """Enough to be parsed."""
+def is_small_enough_to_parse(lines: list[str]) -> bool:
     return len(lines) <= MOST_PARSED_LINES and sum(map(len, lines)) <= MOST_PARSED_CHARACTERS
 
 
 def definitions(lines: list[str], language: Language) -> list[Symbol]:
-    found = symbols("\n".join(lines), language) if is_small(lines) else []
+    found = symbols("\n".join(lines), language) if is_small_enough_to_parse(lines) else []
     return [symbol for symbol in found if symbol.kind != "value"]
 
 
 class Buffer(Protocol):
     def document(self) -> Document:
-        """As it is now. Raises ActionError if it is gone."""
+        """Returns the current text. Raises ActionError if it is gone."""
 
     async def apply(self, document: Document, changes: list[Change]) -> None:
-        """Raises ActionError if the text is no longer that of `document`."""
+        """Makes the changes. Raises ActionError if the text is no longer that of `document`."""
 
 
 class FileBuffer:
-    """For the terminal, where there is only the disk."""
+    """A buffer that is a file on disk, for the terminal."""
 
     def __init__(self, files: Files, name: str) -> None:
         self._files, self._name = files, name
@@ -57,7 +56,7 @@ class FileBuffer:
 
 class Selection:
     def __init__(self, buffer: Buffer, rows: range, name: str) -> None:
-        """With no rows, it is the function or class at that row."""
+        """An empty `rows` selects the function or class around its start."""
         self.name = name
         self.changes: list[Change] = []  # every one since it was made
         self._buffer = buffer
@@ -78,13 +77,13 @@ class Selection:
             self.rows = part.carry(self.rows)
 
     def carried(self, rows: range, since: int) -> range:
-        """Where the rows are now that were there after `since` changes."""
+        """Follows `rows` through every change after the first `since`."""
         for change in self.changes[since:]:
             rows = change.carry(rows)
         return rows
 
     async def apply(self, changes: list[Change]) -> None:
-        """What they add at its very start or end becomes part of it."""
+        """Makes the changes. Lines that they add at the very start or end join the selection."""
         document, rows = self.document(), self.rows
         await self._buffer.apply(document, changes)
         self.document()

@@ -1,4 +1,4 @@
-"""What the model is shown beside the user's words."""
+"""Gathers the context of a message: the selection, its problems, mentioned files and definitions."""
 
 import asyncio
 import os
@@ -70,7 +70,7 @@ async def gather(
     corpus: Corpus,
     tokens: int,
 ) -> ChatContext:
-    """The selection comes first, then the files that were mentioned, and the rest only as far as there is room."""
+    """Fills `tokens` with the selection first, then the files that were mentioned, then the rest."""
     found = ChatContext()
     if selection:
         snapshot = found.snapshot = _snapshot(selection, files.origin_of(files.root / selection.name), tokens)
@@ -116,7 +116,7 @@ def _first(lines: list[str], tokens: int) -> list[str]:
 
 
 def _by_name(files: Files) -> dict[str, list[Path]]:
-    """Empty where the workspace is too large to list."""
+    """Groups the project's files by name. Empty where the workspace is too large to list."""
     found: dict[str, list[Path]] = {}
     with suppress(ActionError):
         check_workspace(files.root)
@@ -132,7 +132,7 @@ def _folded(name: str) -> str:
 async def _mentioned(
     files: Files, by_name: Callable[[], dict[str, list[Path]]], name: str, tokens: int, notices: list[str]
 ) -> Excerpt | None:
-    """None for a word such as @Override. A file's name alone will do, if only one file has it."""
+    """Reads the file that @name means, by path or by a unique name. None for a word such as @Override."""
     path = files.resolve(name)
     if not os.path.lexists(path):
         alike = (await asyncio.to_thread(by_name)).get(_folded(path.name), [])

@@ -16,7 +16,7 @@ from pacenote.agent.report import RunReport
 from pacenote.chat.brief import gaps
 from pacenote.chat.controller import ChatController
 from pacenote.chat.conversation import Conversation, Turn
-from pacenote.chat.frontend import Generate, StepResult
+from pacenote.chat.frontend import StepResult, WriteAnswer
 from pacenote.chat.proposal import Proposal
 from pacenote.chat.selection import FileBuffer, Selection
 from pacenote.cli.agent import exit_code, print_report
@@ -86,14 +86,13 @@ class TerminalFrontend:
         if brief:
             await self._hand_off(brief)
 
-    async def stream(self, generate: Generate) -> Turn | None:
+    async def stream(self, generate: WriteAnswer) -> Turn | None:
         with nullcontext(lambda _: None) if self._as_json else streaming() as on_text:
             turn = self._turn = await (unless_interrupted(generate(on_text)) if self.is_attended else generate(on_text))
         if turn is None:
             self._terminal.write("Stopped.")
             return None
-        for notice in turn.notices:
-            self._terminal.write(notice, "yellow")
+        self._terminal.warn(*turn.notices)
         self._result |= {"answer": turn.answer, "notices": turn.notices, **asdict(turn.spent)}
         return turn
 
@@ -105,8 +104,7 @@ class TerminalFrontend:
         self._result |= {"model": result.model, **asdict(result.spent), "tokens": result.spent.tokens}
         if not self._as_json:
             draw(result.markdown)
-        for notice in result.notices:
-            self._terminal.write(notice, "yellow")
+        self._terminal.warn(*result.notices)
         self._terminal.write(str(result.spent), "dim")
 
     async def offer_proposal(self, proposal: Proposal) -> None:
@@ -141,8 +139,7 @@ class TerminalFrontend:
     async def _hand_off(self, brief: str) -> None:
         while True:
             print(f"\n{inert.plain(brief)}\n", flush=True)
-            for gap in gaps(brief):
-                self._terminal.write(gap, "yellow")
+            self._terminal.warn(*gaps(brief))
             if not self.is_attended:
                 return tell("To start the agent, give this brief to `pacenote agent -`.")
             choice = await self._terminal.choose("Start the agent?", {"y": "yes", "e": "edit the brief", "n": "no"})

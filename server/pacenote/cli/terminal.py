@@ -1,4 +1,4 @@
-"""Chat and the agent in a terminal. All that is drawn is inert."""
+"""Draws and asks in a terminal. Whatever is drawn is first made inert."""
 
 import asyncio
 import os
@@ -30,7 +30,7 @@ T = TypeVar("T")
 
 
 def carry_out(work: Coroutine[Any, Any, T]) -> T:
-    """Being terminated, or losing the terminal, ends it as tidily as Ctrl+C does."""
+    """Runs a command, and turns its errors into exit codes. SIGTERM and SIGHUP end it as tidily as Ctrl+C does."""
 
     async def guarded() -> T:
         task = asyncio.current_task()
@@ -50,7 +50,7 @@ def carry_out(work: Coroutine[Any, Any, T]) -> T:
 
 
 async def unless_interrupted(work: Coroutine[Any, Any, T]) -> T | None:
-    """Ctrl+C ends only this."""
+    """Runs `work`, and returns None on Ctrl+C, which then does not end the program."""
     loop, task = asyncio.get_running_loop(), asyncio.create_task(work)
     usual = signal.signal(signal.SIGINT, lambda *_: loop.call_soon_threadsafe(task.cancel))
     try:
@@ -62,7 +62,7 @@ async def unless_interrupted(work: Coroutine[Any, Any, T]) -> T | None:
 
 
 def draw(markdown: str) -> None:
-    """Inert Markdown, as a result."""
+    """Prints inert Markdown to standard output, rendered if that is a terminal."""
     if sys.stdout.isatty():
         Console().print(_rendered(markdown))
     else:
@@ -71,7 +71,7 @@ def draw(markdown: str) -> None:
 
 @contextmanager
 def streaming() -> Iterator[Callable[[str], None]]:
-    """Gives a function that takes all of a model's text so far."""
+    """Draws a model's answer as it comes. Yields a function that takes all of the text so far."""
     if sys.stdout.isatty():
         latest = deque([""], maxlen=1)
         with Live(get_renderable=lambda: _rendered(inert.markdown(latest[0])), refresh_per_second=10):
@@ -101,6 +101,10 @@ class Terminal:
         for line in inert.plain(text).removesuffix("\n").split("\n"):
             self._console.print(Text(line, DIFF_STYLES.get(line[:1], "") if language == "diff" else style))
 
+    def warn(self, *notices: str) -> None:
+        for notice in notices:
+            self.write(notice, "yellow")
+
     def report(self, kind: Literal["downloading", "loading", "ready", "notice"], message: str) -> None:
         if kind == "notice":
             tell(message)
@@ -116,7 +120,7 @@ class Terminal:
             case Observed(ok=ok):
                 self.write(f"  {'✓' if ok else '✗'} {outcome_of(event)}", "dim" if ok else "red")
             case Noticed(text):
-                self.write(text, "yellow")
+                self.warn(text)
 
     async def ask(self, question: Question) -> Decision:
         if not self.is_attended:
@@ -126,7 +130,7 @@ class Terminal:
         elif detail := inert.unpadded(question.detail):
             self.write(detail, "cyan")
             if note := inert.size_note(detail):
-                self.write(note, "yellow")
+                self.warn(note)
         always = {"a": f"allow {question.always} in this run"} if question.always else {}
         decisions: dict[str, Decision] = {"y": "yes", "a": "always", "n": "no"}
         return decisions[await self.choose(question.text, {"y": "yes", **always, "n": "no"})]
@@ -135,14 +139,14 @@ class Terminal:
         return await self.ask(Question(f"{offer} Download it?")) == "yes"
 
     async def choose(self, question: str, choices: dict[str, str]) -> str:
-        """The last choice is the safe one, and stands for no answer."""
+        """Asks for one of the keys. An empty answer picks the last, which is the safe one."""
         prompt = f"{question} {', '.join(f'[{key}] {label}' for key, label in choices.items())}: "
         while (key := (await self.read(prompt)).lower()[:1] or list(choices)[-1]) not in choices:
             pass
         return key
 
     async def read(self, prompt: str) -> str:
-        """What was typed before the prompt is dropped, or a stray key could approve something unseen."""
+        """Reads a line. What was typed before the prompt is dropped, or a stray key could approve something unseen."""
         if sys.platform != "win32":
             import termios
 
@@ -159,7 +163,7 @@ class Terminal:
 
 
 def _typed() -> bytes:
-    """Lines that come in a burst were pasted, and last until the next Enter."""
+    """Reads one line, or a whole paste: lines that come in a burst, up to the next Enter."""
 
     def has_more() -> bool:
         return sys.platform != "win32" and bool(select.select([sys.stdin], [], [], PASTE_SECONDS)[0])

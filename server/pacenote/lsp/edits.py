@@ -25,7 +25,7 @@ def edit_of(document: Document, changes: list[Change]) -> types.WorkspaceEdit:
 
 
 def _text_edit(document: Document, change: Change) -> types.TextEdit:
-    """The last line has no break of its own, so a change that reaches it takes the one above."""
+    """A change that reaches the last line, which has no line break, takes in the break above it instead."""
     lines, ending = document.lines, document.line_break
     start, end, new = Point(change.top, 0), Point(change.rows.stop, 0), "".join(line + ending for line in change.new)
     if end.row >= len(lines):

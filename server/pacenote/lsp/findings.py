@@ -25,6 +25,8 @@ NOT_REVIEWED, MOST_NOT_REVIEWED = "not-reviewed", 20  # a diagnostic's code, and
 
 @dataclass(eq=False)
 class Mark:
+    """A finding, on the row where it now is."""
+
     row: int
     severity: str
     code: str
@@ -127,7 +129,7 @@ class FindingDiagnostics:
 
 
 def _marks_of(review: "Review") -> Iterator[tuple["FileDiff", Mark]]:
-    """A finding on a removed line goes on the line that now follows it."""
+    """Places each finding. One on a removed line goes on the line that now follows it."""
     for kept in review.found.first:
         if kept.diff:
             finding, row = kept.finding, kept.removal.new.start if kept.removal else kept.finding.line - 1

@@ -100,7 +100,7 @@ def serve(server: Server | None = None) -> None:
 
 
 def _return_large_blocks() -> None:
-    """Each update copies the index, and glibc would keep the old copies' memory in pieces too small for the next."""
+    """Has glibc free large blocks at once. It would keep the index's old copies, in pieces too small to reuse."""
     if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
         mallopt(M_MMAP_THRESHOLD, 2**19)
         mallopt(M_TRIM_THRESHOLD, 2**23)  # or the heap would shrink and grow again at each keystroke

@@ -10,7 +10,7 @@ from pygls.lsp.server import LanguageServer
 from pygls.protocol import JsonRPCNotification, JsonRPCRequestMessage, LanguageServerProtocol
 
 
-class Protocol(LanguageServerProtocol):
+class ServerProtocol(LanguageServerProtocol):
     def __init__(self, server: LanguageServer, converter: Converter) -> None:
         super().__init__(server, converter)
         self.exiting = threading.Event()
@@ -34,7 +34,7 @@ class Protocol(LanguageServerProtocol):
             super().handle_message(message)
 
     def _execute_handler(self, msg_id: Any, *args: Any, **kwargs: Any) -> None:
-        """pygls would keep the future of every notification for good."""
+        """Forgets each handler's future once it is done; pygls would keep those of notifications for good."""
         super()._execute_handler(msg_id, *args, **kwargs)
         if future := self._request_futures.get(msg_id):
             future.add_done_callback(lambda _: self._forget(msg_id, future))

@@ -12,18 +12,18 @@ from pygls.lsp.server import LanguageServer
 
 from pacenote import __version__
 from pacenote.errors import PacenoteError
-from pacenote.lsp.protocol import Protocol
+from pacenote.lsp.protocol import ServerProtocol
 
 logger = logging.getLogger(__name__)
 
 
 class Server(LanguageServer):
-    protocol: Protocol
+    protocol: ServerProtocol
     on_exit: Callable[[], Awaitable[None]]  # clears up, however the connection ends
 
     def __init__(self) -> None:
         notebooks = types.NotebookDocumentSyncOptions([types.NotebookDocumentFilterWithNotebook(notebook="*")])
-        super().__init__("pacenote", __version__, protocol_cls=Protocol, notebook_document_sync=notebooks)
+        super().__init__("pacenote", __version__, protocol_cls=ServerProtocol, notebook_document_sync=notebooks)
 
     def handle(self, method: str, handler: Callable[..., Any], options: object = None) -> None:
         self.feature(method, options)(partial(handler))  # pygls sets attributes, which a bound method refuses

@@ -1,4 +1,4 @@
-"""Which file a URI names."""
+"""Turns a URI into the path of the file that it names."""
 
 import re
 from pathlib import Path, PurePath, PureWindowsPath
@@ -6,7 +6,7 @@ from urllib.parse import unquote, urlsplit
 
 
 def path_of(uri: str) -> Path | None:
-    """Not only for `file:`: a notebook cell, or a file's older version, is as private as the file itself."""
+    """Takes any scheme, since a notebook cell, or a file's older version, is as private as the file itself."""
     parts = urlsplit(uri)
     if parts.scheme == "untitled" and "." not in parts.path:
         return None

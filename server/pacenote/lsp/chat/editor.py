@@ -62,9 +62,9 @@ class OpenBuffer:
     uri: str
 
     def document(self) -> Document:
-        if self.uri not in self.editor.workspace.documents:
-            raise ActionError("That file has been closed. Open it again first.")
-        return self.editor.workspace.documents[self.uri]
+        if document := self.editor.workspace.documents.get(self.uri):
+            return document
+        raise ActionError("That file has been closed. Open it again first.")
 
     async def apply(self, document: Document, changes: list[Change]) -> None:
         await self.editor.apply(document, changes)

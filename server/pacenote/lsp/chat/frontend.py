@@ -11,7 +11,7 @@ from pacenote.agent.report import RunReport
 from pacenote.chat.brief import gaps
 from pacenote.chat.controller import ChatController
 from pacenote.chat.conversation import Turn
-from pacenote.chat.frontend import Generate, StepResult
+from pacenote.chat.frontend import StepResult, WriteAnswer
 from pacenote.chat.proposal import Proposal
 from pacenote.chat.slash import FOLLOW_UP
 from pacenote.config.schema import Purpose, Settings
@@ -58,7 +58,7 @@ class EditorFrontend:
         status = self.transcript.status
         return await self._models.ready(settings, confirm, progress, purpose)
 
-    async def stream(self, generate: Generate) -> Turn:
+    async def stream(self, generate: WriteAnswer) -> Turn:
         entry = self.transcript.add("")
         try:
             turn = await generate(lambda text: self.transcript.set(entry, partial(inert.markdown, text)))
