@@ -45,7 +45,8 @@ async def run_step(
 async def _review(base: str, conversation: Conversation, step: Step) -> Review:
     """Reviews the working tree's changes, or the selection if there are none."""
     files, selection, found = conversation.files, conversation.selection, ChangeSet("the uncommitted changes")
-    if base or await asyncio.to_thread(lambda: bool(git.ask(files.root, "rev-parse", "--git-dir"))):
+    git_folder = await asyncio.to_thread(git.ask, files.root, "rev-parse", "--git-dir")
+    if base or git_folder:
         found = await change_set.of_working_tree(files, base or None)
     if found.is_empty and selection and not base:
         lines, rows = list(selection.document().lines), selection.rows
