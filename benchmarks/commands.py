@@ -78,10 +78,10 @@ async def measure(root: Path) -> list[float]:
         Permissions(settings.agent, allow, trajectory.add),
         Journal(files, trajectory, trajectory.add),
     )
-    bench = ToolContext(files, settings, permissions, journal, Templates(), trajectory.add, MOST_ROOM)
-    commands = CommandTools(bench, Shell(files, settings, trajectory.folder, WorkspaceMount(files.root)))
+    context = ToolContext(files, settings, permissions, journal, Templates(), trajectory.add, MOST_ROOM)
+    commands = CommandTools(context, Shell(files, settings, trajectory.folder, WorkspaceMount(files.root)))
     tools = {
-        each.spec.name: each for each in (*FileTools(bench, list).tools(), *search.tools(bench), *commands.tools())
+        each.spec.name: each for each in (*FileTools(context, list).tools(), *search.tools(context), *commands.tools())
     }
     try:
         with trajectory.held():

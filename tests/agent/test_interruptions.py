@@ -11,7 +11,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from pacenote.agent import turns
+from pacenote.agent import workspace_lock
 from pacenote.agent.events import Started
 from pacenote.agent.report import report
 from pacenote.agent.sandbox.bubblewrap import Sandbox, WorkspaceMount
@@ -53,7 +53,7 @@ def killed_afterwards():
             process.kill()
 
 
-def wait_for_a_pulse_after(file):
+def wait_for_a_heartbeat_after(file):
     eventually(file.exists)
     pulse = Trajectory.find(LAST, file.parent).folder / "pulse"
     eventually(lambda: pulse.stat().st_mtime_ns > file.stat().st_ctime_ns)
@@ -93,7 +93,7 @@ async def test_a_kill_beside_a_job_leaves_no_protected_file_and_only_its_changes
     with killed_afterwards():
         eventually(lambda: len(model.asked) == 2)
         write(project, {"go": ""})
-        wait_for_a_pulse_after(project / "made")
+        wait_for_a_heartbeat_after(project / "made")
     eventually(lambda: not is_running(sleep) and not any(scratch.iterdir()))
     assert not (project / ".envrc").exists()
     write(project, {"c": "mine"})
@@ -145,7 +145,7 @@ async def test_a_kill_of_either_side_ends_a_chat_and_a_command_outside_the_sandb
     for text in ("Why?", "/agent Do it."):
         client.request("pacenote/chatSay", client.request("pacenote/chatOpen", {}) | {"text": text})
     eventually(play_the_editor)
-    wait_for_a_pulse_after(project / "made")
+    wait_for_a_heartbeat_after(project / "made")
     client.process.stdin.close() if victim == "editor" else client.process.kill()
     client.process.wait(60)
     eventually(lambda: not is_running(sleep) and any(asked.hung_up.is_set() for asked in model.asked))
@@ -201,11 +201,11 @@ async def test_a_full_disk_under_the_trajectory_ends_the_run_which_can_be_undone
 
 
 async def test_a_run_waits_to_edit_while_another_has_a_command_going(agent, project, monkeypatch):
-    monkeypatch.setattr(turns, "SILENT_STEPS", 0)
+    monkeypatch.setattr(workspace_lock, "SILENT_STEPS", 0)
     write(project, {"a": "old"})
     other = Trajectory.begin(agent.files.root)
     with other.held():
-        async with turns.turn(other, other.add):
+        async with workspace_lock.turn(other, other.add):
             working = asyncio.create_task(agent.tries(FORTH, **YES))
             await asyncio.to_thread(eventually, lambda: "waits for it" in agent.notices)
             assert contents(project) == {"a": "old"}

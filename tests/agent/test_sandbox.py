@@ -18,7 +18,7 @@ from support.scripted import Call
 @pytest.fixture(autouse=True)
 def sandbox(monkeypatch):
     require("bwrap")
-    monkeypatch.setattr("pacenote.agent.tools.run.GLANCE_SECONDS", 0.1)
+    monkeypatch.setattr("pacenote.agent.tools.run.JOB_WAIT_SECONDS", 0.1)
 
 
 async def outputs(agent, *commands, **settings):

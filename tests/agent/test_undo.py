@@ -175,7 +175,7 @@ async def test_what_cannot_be_copied_is_left_as_it_is(agent, project, monkeypatc
     assert "a.db was left out: no copy could be kept (No space" in step.output and (project / "a.db").exists()
 
 
-async def test_with_no_layer_what_is_too_large_to_copy_is_out_of_reach_or_asked_about(agent, project, monkeypatch):
+async def test_with_no_overlay_what_is_too_large_to_copy_is_out_of_reach_or_asked_about(agent, project, monkeypatch):
     monkeypatch.setattr(copies, "MOST_BYTES", 1_000_000)
     write(project, {"data/deep/a": LARGE, "b.db": LARGE, "small": "small"})
     agent.decision = lambda question: "no" if "too large" in question.text else "yes"

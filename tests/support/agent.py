@@ -23,7 +23,7 @@ def is_running(marker):
 
 
 def written_by_a_command(name):
-    """Whether a command that is still running has written that file to its layer."""
+    """Whether a command that is still running has written that file to its overlay."""
     return any(runs_folder().glob(f"*/sandbox-*/*/upper/{name}"))
 
 

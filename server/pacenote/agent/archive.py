@@ -68,9 +68,9 @@ class Archive:
         return self.folder / (version.sha256 if version.sha256.isalnum() else "none")
 
     def _store(self, source: BinaryIO) -> str:
-        digest, draft = hashlib.sha256(), self.folder / "draft"
+        digest, temporary = hashlib.sha256(), self.folder / "draft"
         try:
-            with draft.open("wb") as stream:
+            with temporary.open("wb") as stream:
                 for chunk in iter(partial(source.read, CHUNK_BYTES), b""):
                     digest.update(chunk)
                     if chunk.count(0) == CHUNK_BYTES:  # a disk image is mostly holes
@@ -78,9 +78,9 @@ class Archive:
                     else:
                         stream.write(chunk)
                 stream.truncate()
-            draft.replace(self.folder / digest.hexdigest())
+            temporary.replace(self.folder / digest.hexdigest())
         finally:
-            draft.unlink(missing_ok=True)
+            temporary.unlink(missing_ok=True)
         return digest.hexdigest()
 
 

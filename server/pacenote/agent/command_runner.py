@@ -37,16 +37,16 @@ class Output:
 
 
 class CommandRunner:
-    def __init__(self, files: Files, settings: Settings, guise: WorkspaceMount | None = None) -> None:
+    def __init__(self, files: Files, settings: Settings, mount: WorkspaceMount | None = None) -> None:
         self.files = files
         self._settings = settings
-        self._guise = guise or WorkspaceMount(files.root)
+        self._mount = mount or WorkspaceMount(files.root)
         self._sandbox: Sandbox | None = None  # until a command needs it
         self._prefix: list[str] = []
 
     async def run(self, command: str, seconds: float | None = None) -> Output:
         """In the sandbox, with no network and no keys. A changed file must not be met by its older bytecode."""
-        sandbox = self._sandbox = self._sandbox or Sandbox(self.files, self._settings.agent, self._guise)
+        sandbox = self._sandbox = self._sandbox or Sandbox(self.files, self._settings.agent, self._mount)
         if not self._prefix:  # once only: after a command, any path in the workspace may be a link
             survey = await asyncio.to_thread(Surveyor(self.files, self.files.rules_in).survey)
             self._prefix = await asyncio.to_thread(sandbox.prefix, survey)
@@ -70,5 +70,5 @@ class CommandRunner:
             await process.end(f"killed after {seconds:.0f} s")
         text = leaks.scrubbed(process.take(), "", self.files, [], environment.secret_values(self._settings))
         # A model's tools take paths from the project's root, which may be elsewhere for them.
-        text = text.replace(f"{self._guise.root}{os.sep}", "")
+        text = text.replace(f"{self._mount.root}{os.sep}", "")
         return Output(text, process.result, time.monotonic() - started)

@@ -13,10 +13,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from pacenote.agent.archive import Archive
+from pacenote.agent.classifier import PathClassifier
 from pacenote.agent.events import NOT_KEPT, FileVersion
 from pacenote.agent.sandbox.survey import outermost
 from pacenote.agent.trajectory import recording
-from pacenote.agent.triage import Triage
 from pacenote.workspace.files import Files
 from pacenote.workspace.listing import DEEPEST
 
@@ -114,7 +114,7 @@ class Copies:
 
     def _watched(self) -> Iterator[Path]:
         """Ignored and excluded files too, since those are the ones that git cannot bring back."""
-        triage, folders = Triage(self._files), [self._files.root]
+        classifier, folders = PathClassifier(self._files), [self._files.root]
         for folder in folders:
             with suppress(OSError), os.scandir(folder) as found:
                 for entry in found:
@@ -122,7 +122,7 @@ class Copies:
                     if (
                         entry.name == ".git"
                         or path == self._file.parent.parent
-                        or triage.is_disposable(path, is_folder=is_folder)
+                        or classifier.is_disposable(path, is_folder=is_folder)
                     ):
                         continue
                     if is_folder and len(path.parts) <= len(self._files.root.parts) + DEEPEST:

@@ -21,7 +21,7 @@ LONGEST_OUTPUT = 40_000
 PRELUDE = 'exec < "$PACENOTE_TASK_FILE"'
 
 
-async def work(batch: CommandRunner, trajectory: Trajectory, command: str, task: str, seconds: float) -> Output:
+async def work(runner: CommandRunner, trajectory: Trajectory, command: str, task: str, seconds: float) -> Output:
     """The task is its standard input, and is also in a file."""
     call = ToolCall(secrets.token_hex(4), "run", {"command": mask(command)})
     with trajectory.held():
@@ -29,11 +29,11 @@ async def work(batch: CommandRunner, trajectory: Trajectory, command: str, task:
         with recording(file):
             file.write_text(task, "utf-8", "replace")
         env = {name: value for name, value in os.environ.items() if not WORKFLOW_VARIABLE.match(name)}
-        env |= UNATTENDED | {"PACENOTE_TASK_FILE": str(file), "PWD": str(batch.files.root)}
+        env |= UNATTENDED | {"PACENOTE_TASK_FILE": str(file), "PWD": str(runner.files.root)}
         trajectory.add(Prompted(task, NAME))
         trajectory.add(Answered("", (call,), Spent(usd=None)))
         try:
-            output = await batch.run_outside(f"{PRELUDE}\n{command}", env, seconds)
+            output = await runner.run_outside(f"{PRELUDE}\n{command}", env, seconds)
         finally:
             file.unlink(missing_ok=True)
         trajectory.add(Ran(mask(command), output.result, output.ok, sandboxed=False))

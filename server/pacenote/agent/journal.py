@@ -3,7 +3,7 @@
 import asyncio
 import hashlib
 from collections.abc import AsyncIterator, Callable, Iterable
-from contextlib import asynccontextmanager, suppress
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
 from dataclasses import dataclass, field, replace
 from itertools import takewhile
 from pathlib import Path
@@ -13,7 +13,7 @@ from pacenote.agent.merge import Merge
 from pacenote.agent.sandbox.overlay import Overlay
 from pacenote.agent.scanner import Scanner
 from pacenote.agent.trajectory import Trajectory
-from pacenote.agent.turns import turn
+from pacenote.agent.workspace_lock import workspace_lock
 from pacenote.errors import ActionError
 from pacenote.workspace import disk
 from pacenote.workspace.disk import Stored
@@ -27,14 +27,12 @@ class Journal:
         self._trajectory = trajectory
         self._record = record
 
-    @asynccontextmanager
-    async def turn(self) -> AsyncIterator[None]:
-        async with turn(self._trajectory, self._record):
-            yield
+    def lock(self) -> AbstractAsyncContextManager[None]:
+        return workspace_lock(self._trajectory, self._record)
 
     async def write(self, path: Path, before: Stored | None, after: Stored) -> None:
         """On record first, so that a kill cannot leave a change that nobody knows of."""
-        async with self.turn():
+        async with self.lock():
             await self.scanner.catch_up()
             change = Changed(self._files.name_of(path), self._trajectory.keep(before), self._trajectory.keep(after))
             self._record(change)
@@ -45,9 +43,9 @@ class Journal:
                 raise
             await self.scanner.catch_up({path})
 
-    async def merge(self, layer: Overlay) -> list[str]:
+    async def merge(self, overlay: Overlay) -> list[str]:
         """Within a turn. Says what was left out."""
-        merge = Merge(layer, self._files, self._trajectory.archive)
+        merge = Merge(overlay, self._files, self._trajectory.archive)
         await self.scanner.catch_up()
         await asyncio.to_thread(merge.plan)
         for change in merge.changes:
@@ -62,7 +60,7 @@ class Journal:
     @asynccontextmanager
     async def watching(self) -> AsyncIterator[None]:
         """Around work that may write to the workspace directly. A job's watch goes on afterwards."""
-        async with self.turn():
+        async with self.lock():
             is_beside_a_job = self.scanner.is_watching
             await self.scanner.begin()
             try:
@@ -71,12 +69,12 @@ class Journal:
                 await (self.scanner.catch_up() if is_beside_a_job else self.scanner.end())
 
     async def recover(self, listed: Iterable[Path] = ()) -> None:
-        """Makes the record true again after a kill or a full disk. Its drafts go, and any that are `listed`."""
+        """Corrects the record after a kill or a full disk, and removes temporary files, among `listed` too."""
         changes, paths = (each for each in self._trajectory.records if isinstance(each, Changed)), set(listed)
         for folder in {(self._files.root / change.path).parent for change in changes}:
             with suppress(OSError):
                 paths.update(folder.iterdir())
-        await self._clear_drafts(paths)
+        await self._remove_temporary_files(paths)
         await self._recover_write()
         await self.scanner.recover({self._files.root / change.path for change in self._unconfirmed()})
 
@@ -86,11 +84,11 @@ class Journal:
         since = takewhile(lambda each: not isinstance(each, Observed | Undone | Redone), records)
         return [each for each in since if isinstance(each, Changed)]
 
-    async def _clear_drafts(self, paths: Iterable[Path]) -> None:
-        for draft in (path for path in paths if disk.DRAFT.fullmatch(path.name)):
-            async with self.turn():  # or it may be one that another run is writing
+    async def _remove_temporary_files(self, paths: Iterable[Path]) -> None:
+        for file in (path for path in paths if disk.TEMPORARY.fullmatch(path.name)):
+            async with self.lock():  # or it may be one that another run is writing
                 with suppress(ActionError):
-                    disk.write(self._files.root, draft, None)
+                    disk.write(self._files.root, file, None)
 
     async def _recover_write(self) -> None:
         """An edit is on record before it is made, so the last may never have been."""

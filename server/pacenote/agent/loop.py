@@ -34,18 +34,18 @@ SUBJECTS = ("path", "command", "url", "query", "pattern", "id")
 
 @dataclass(frozen=True)
 class Loop:
-    consultation: ModelCaller
+    caller: ModelCaller
     tools: dict[str, Tool]
-    bench: ToolContext
-    records: list[Record]  # which `bench.record` adds to
+    context: ToolContext
+    records: list[Record]  # which `context.record` adds to
     show: Callable[[AgentEvent], None]
 
     async def run(self) -> tuple[AgentOutcome, str]:
         turns, spent, failures, first = 0, Spent(), Counter[str](), len(self.records)
-        while not (reason := _spent_budget(self.bench.settings.agent, turns, spent)):
-            reply = await self.consultation.next(self.records, self.bench.touched, lambda text: self.show(Saying(text)))
+        while not (reason := _spent_budget(self.context.settings.agent, turns, spent)):
+            reply = await self.caller.next(self.records, self.context.touched, lambda text: self.show(Saying(text)))
             turns, spent = turns + 1, spent + reply.spent
-            self.bench.record(Answered(reply.text, reply.calls, reply.spent))
+            self.context.record(Answered(reply.text, reply.calls, reply.spent))
             if not reply.calls and reply.truncated:
                 return "error", "The model's answer was cut off. Raise chat.max_tokens, or resume the run."
             if not reply.calls:
@@ -56,10 +56,10 @@ class Loop:
                 )
             for call in reply.calls:
                 key, known = json.dumps([call.name, call.arguments], sort_keys=True), len(self.records)
-                is_well = await self._observe(call)
-                if any(isinstance(record, Changed) for record in self.records[known:]) and is_well:
+                ok = await self._observe(call)
+                if any(isinstance(record, Changed) for record in self.records[known:]) and ok:
                     failures.clear()  # a test that fails again after a repair is not the same failure
-                failures[key] += not is_well
+                failures[key] += not ok
                 if failures[key] == MOST_FAILURES:
                     return "stuck", f"The same call failed {MOST_FAILURES} times: {title_of(call)}"
         return "budget", reason
@@ -70,8 +70,8 @@ class Loop:
             result = await self._use(call)
         except ActionError as error:
             result = ToolResult(str(error), ok=False)
-        output = shortened(mask(result.output), self.bench.room)
-        self.bench.record(Observed(call.id, title_of(call), output, result.ok))
+        output = shortened(mask(result.output), self.context.room)
+        self.context.record(Observed(call.id, title_of(call), output, result.ok))
         return result.ok
 
     async def _use(self, call: ToolCall) -> ToolResult:

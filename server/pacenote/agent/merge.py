@@ -1,4 +1,4 @@
-"""Merges a command's layer into the workspace, under the rules that hold for an edit."""
+"""Merges a command's overlay into the workspace, under the rules that hold for an edit."""
 
 import os
 import stat
@@ -6,10 +6,10 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from pacenote.agent.archive import Archive, version_of
+from pacenote.agent.classifier import PathClassifier
 from pacenote.agent.events import Changed, FileVersion
 from pacenote.agent.sandbox.overlay import Overlay
 from pacenote.agent.sandbox.survey import is_theirs, outermost
-from pacenote.agent.triage import Triage
 from pacenote.workspace import disk, entries
 from pacenote.workspace.files import Files
 from pacenote.workspace.protection import is_protected_name
@@ -34,7 +34,7 @@ class MergeStep:
 class Merge:
     """First `plan`, then put its `changes` on record, then `carry_out`. Both are slow, so call them in a thread."""
 
-    layer: Overlay
+    overlay: Overlay
     files: Files
     archive: Archive
     steps: dict[Path, MergeStep] = field(default_factory=dict)
@@ -48,11 +48,11 @@ class Merge:
 
     def plan(self) -> None:
         """Keeps a copy of all that would be lost. What cannot be kept is not touched."""
-        triage, found = Triage(self.files, self.layer.upper), list(self.layer.entries())
-        self.failed = dict.fromkeys(self.layer.too_deep, "it is too deep")
+        classifier, found = PathClassifier(self.files, self.overlay.upper), list(self.overlay.entries())
+        self.failed = dict.fromkeys(self.overlay.too_deep, "it is too deep")
         for path, new in found:
             try:
-                if step := self._step(path, new, triage):
+                if step := self._step(path, new, classifier):
                     self.steps[path] = step
             except OSError as error:
                 self.failed[path] = f"no copy could be kept ({error.strerror})"
@@ -82,15 +82,15 @@ class Merge:
             causes[f"The command's change to {{}} was left out: {reason}."] = paths
         return [words.replace("{}", listed(self.files, paths), 1) for words, paths in causes.items() if paths]
 
-    def _step(self, path: Path, new: os.stat_result | None, triage: Triage) -> MergeStep | None:
+    def _step(self, path: Path, new: os.stat_result | None, classifier: PathClassifier) -> MergeStep | None:
         root, old = self.files.root, entries.status(self.files.root, path)
         is_folder = entries.is_folder(old) and (new is None or entries.is_folder(new))
         if (old is None and new is None) or (is_folder and old and new and old.st_mode == new.st_mode):
             return None
-        if self._is_protected(path, triage):
+        if self._is_protected(path, classifier):
             self.protected.append(path)
             return None
-        if triage.is_disposable(path, is_folder=entries.is_folder(old or new)):
+        if classifier.is_disposable(path, is_folder=entries.is_folder(old or new)):
             return MergeStep(path, old, new)
         before, after = self.archive.keep(root, path), new and self._written(path, new)
         if before == after:
@@ -99,32 +99,32 @@ class Merge:
             self.contested.append(path)
             return None
         return MergeStep(
-            path, old, new, Changed(self.files.name_of(path), before, after, private=triage.is_excluded(path))
+            path, old, new, Changed(self.files.name_of(path), before, after, private=classifier.is_excluded(path))
         )
 
     def _written(self, path: Path, new: os.stat_result) -> FileVersion | None:
         """A report shows a small one. A large one is copied only when an undo is about to remove it."""
         look = self.archive.keep if new.st_size <= disk.MOST_BYTES else version_of
-        version = look(self.layer.upper, self.layer.source_of(path))
+        version = look(self.overlay.upper, self.overlay.source_of(path))
         if version is None or version.kind == "link":
             return version
         return replace(version, mode=new.st_mode & entries.PERMISSIONS | entries.ENTERING * (version.kind == "folder"))
 
     def _is_newer(self, old: os.stat_result | None) -> bool:
-        return old is not None and old.st_ctime_ns > self.layer.started
+        return old is not None and old.st_ctime_ns > self.overlay.started
 
-    def _is_protected(self, path: Path, triage: Triage) -> bool:
+    def _is_protected(self, path: Path, classifier: PathClassifier) -> bool:
         if not self.files.is_protected(path):
             return False
         named = [
             each for each in (path, *path.parents) if self.files.root in each.parents and is_protected_name(each.name)
         ]
         return not (
-            named and all(triage.is_foreign(each.parent) and is_theirs(each, self.files.root) for each in named)
+            named and all(classifier.is_foreign(each.parent) and is_theirs(each, self.files.root) for each in named)
         )
 
     def _make(self, step: MergeStep) -> None:
-        root, source = self.files.root, self.layer.source_of(step.path)
+        root, source = self.files.root, self.overlay.source_of(step.path)
         if step.new is None:
             entries.remove(root, step.path)
         elif entries.is_folder(step.new):

@@ -83,7 +83,7 @@ class Process(asyncio.SubprocessProtocol):
         return not self._exited.is_set()
 
     @property
-    def is_well(self) -> bool:
+    def ok(self) -> bool:
         return self.result in ("running", "exit 0")
 
     @property

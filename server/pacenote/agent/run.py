@@ -103,7 +103,7 @@ class AgentRun:
 
         files, settings, trajectory = self.files, self.settings, self.trajectory
         permissions, journal = Permissions(settings.agent, ask, self._record), Journal(files, trajectory, self._record)
-        bench = ToolContext(
+        context = ToolContext(
             files, settings, permissions, journal, Templates(), self._record, min(self.model.window, MOST_ROOM)
         )
         listed = await asyncio.to_thread(files.listed)
@@ -116,21 +116,21 @@ class AgentRun:
         missing = await asyncio.to_thread(why_missing) if can_run else ""
         for warning in self._warnings(missing) if can_run else ():
             self._record(Noticed(warning))
-        guise = WorkspaceMount(files.root, hidden=self.hidden) if can_run and not missing else None
-        shell = CommandTools(bench, Shell(files, settings, trajectory.folder, guise))
+        mount = WorkspaceMount(files.root, hidden=self.hidden) if can_run and not missing else None
+        shell = CommandTools(context, Shell(files, settings, trajectory.folder, mount))
         stack.push_async_callback(shell.close)
         own = [
-            *FileTools(bench, lambda: consultation.in_view(trajectory.records)).tools(),
-            *search.tools(bench),
+            *FileTools(context, lambda: caller.in_view(trajectory.records)).tools(),
+            *search.tools(context),
             *shell.tools(),
-            *WebTools(bench, self.web).tools(),
+            *WebTools(context, self.web).tools(),
         ]
         tools = [tool for tool in own if tool.spec.name in self.tools or (tool.spec.name == "job" and can_run)]
-        tools += await stack.enter_async_context(mcp.connected(bench, trajectory.folder / "mcp.log"))
+        tools += await stack.enter_async_context(mcp.connected(context, trajectory.folder / "mcp.log"))
         by_name = {tool.spec.name: tool for tool in tools}
-        facts = {"project": files.root.name, "system": sys.platform, "has_sandbox": bool(guise), "can_run": can_run}
-        consultation = ModelCaller(self.model, by_name.values(), pages, facts, settings.chat.max_tokens)
-        return Loop(consultation, by_name, bench, trajectory.records, self.watcher.show)
+        facts = {"project": files.root.name, "system": sys.platform, "has_sandbox": bool(mount), "can_run": can_run}
+        caller = ModelCaller(self.model, by_name.values(), pages, facts, settings.chat.max_tokens)
+        return Loop(caller, by_name, context, trajectory.records, self.watcher.show)
 
     def _warnings(self, missing: str) -> list[str]:
         unsandboxed = [f"{missing} Commands run only if you approve them or have allowed them."] if missing else []

@@ -1,4 +1,4 @@
-"""Finds what a command changed by comparing the workspace with a copy, where the command can have no layer.
+"""Finds what a command changed by comparing the workspace with a copy, where the command can have no overlay.
 
 That is so outside the sandbox, for a job, and for an MCP server. A comparison cannot tell who made a change, so each
 goes on record as uncertain, and undo asks about it.
@@ -11,14 +11,14 @@ from collections.abc import Callable, Collection
 from contextlib import suppress
 from pathlib import Path
 
+from pacenote.agent.classifier import PathClassifier
 from pacenote.agent.copies import Copies, Copy, Difference
 from pacenote.agent.events import NOT_KEPT, Changed, FileVersion, Noticed, Record
 from pacenote.agent.merge import listed
 from pacenote.agent.trajectory import RecordingError, Trajectory, recording
-from pacenote.agent.triage import Triage
 from pacenote.workspace.files import Files
 
-PULSE_SECONDS = 0.1
+HEARTBEAT_SECONDS = 0.1
 
 
 class Scanner:
@@ -28,7 +28,7 @@ class Scanner:
         self._trajectory = trajectory
         self._record = record
         self._copies = Copies(files, trajectory.folder)
-        self._pulse = trajectory.folder / "pulse"  # there for as long as changes may be missing from the record
+        self._heartbeat = trajectory.folder / "pulse"  # there for as long as changes may be missing from the record
         self._beating: asyncio.Task[None] | None = None
         self._saves = Counter[Path]()
 
@@ -38,16 +38,16 @@ class Scanner:
 
     async def begin(self) -> list[Path]:
         """Gives what could not be copied."""
-        await (self.catch_up() if self.is_watching else self._look())
+        await (self.catch_up() if self.is_watching else self._scan())
         await asyncio.to_thread(self._copies.save)
         self._beat()
         self._beating = self._beating or asyncio.create_task(self._keep_beating())
         return await asyncio.to_thread(self._copies.not_kept)
 
     async def catch_up(self, known: Collection[Path] = ()) -> None:
-        """Puts on record what has changed since the last look, but for what is `known` or the user has saved."""
+        """Puts on record what has changed since the last scan, but for what is `known` or the user has saved."""
         if self.is_watching:
-            await self._note([each for each in await self._look() if each[0] not in known])
+            await self._note([each for each in await self._scan() if each[0] not in known])
             await asyncio.to_thread(self._copies.save)
 
     async def end(self) -> None:
@@ -58,53 +58,53 @@ class Scanner:
             finally:
                 beating.cancel()
                 self._beating, self.is_sandboxed = None, False
-            self._pulse.unlink(missing_ok=True)
+            self._heartbeat.unlink(missing_ok=True)
 
     async def recover(self, known: Collection[Path]) -> None:
-        """After a kill. The pulse's time says until when the command was running."""
+        """After a kill. The heartbeat's time says until when the command was running."""
         try:
-            beat, (_, saved) = self._pulse.stat().st_mtime_ns, json.loads(self._pulse.read_bytes())
+            beat, (_, saved) = self._heartbeat.stat().st_mtime_ns, json.loads(self._heartbeat.read_bytes())
             await asyncio.to_thread(self._copies.load)
         except (OSError, ValueError):  # none was cut off
             pass
         else:
-            self.is_sandboxed, found = True, [each for each in await self._look() if each[0] not in known]
+            self.is_sandboxed, found = True, [each for each in await self._scan() if each[0] not in known]
             later = {path for path, _, new in found if new and max(new.stamp.changed, new.stamp.modified) >= beat}
             later |= set(map(Path, saved))
             await self._note([each for each in found if each[0] not in later])
             if names := listed(self._files, [path for path, old, new in found if path in later and _differ(old, new)]):
                 self._record(Noticed(f"Changed as the run was cut off, or since, and left out of undo: {names}."))
         self.is_sandboxed = False
-        self._pulse.unlink(missing_ok=True)
+        self._heartbeat.unlink(missing_ok=True)
         self.close()
 
     def close(self) -> None:
-        if not self._pulse.exists():
+        if not self._heartbeat.exists():
             self._copies.discard()
 
     async def _keep_beating(self) -> None:
         while True:
-            await asyncio.sleep(PULSE_SECONDS)
+            await asyncio.sleep(HEARTBEAT_SECONDS)
             with suppress(RecordingError):
                 self._beat()
 
     def _beat(self) -> None:
         """It names the files that the user has saved."""
-        draft = self._pulse.with_suffix(".new")
-        with recording(self._pulse):
-            draft.write_text(json.dumps([0, list(map(str, self._files.saves() - self._saves))]), "ascii")
-            draft.replace(self._pulse)
+        temporary = self._heartbeat.with_suffix(".new")
+        with recording(self._heartbeat):
+            temporary.write_text(json.dumps([0, list(map(str, self._files.saves() - self._saves))]), "ascii")
+            temporary.replace(self._heartbeat)
 
-    async def _look(self) -> list[Difference]:
+    async def _scan(self) -> list[Difference]:
         found, saves = await asyncio.to_thread(self._copies.refresh), self._files.saves()
         known, self._saves = {*(saves - self._saves), self._trajectory.copy}, saves
         return [each for each in found if each[0] not in known]
 
     async def _note(self, found: list[Difference]) -> None:
         def changes() -> list[Changed]:
-            files, triage = self._files, Triage(self._files)
+            files, classifier = self._files, PathClassifier(self._files)
             return [
-                Changed(files.name_of(path), self._kept(old), self._kept(new), True, triage.is_excluded(path))
+                Changed(files.name_of(path), self._kept(old), self._kept(new), True, classifier.is_excluded(path))
                 for path, old, new in found
                 if _differ(old, new) and not (self.is_sandboxed and files.is_protected(path))
             ]

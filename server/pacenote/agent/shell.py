@@ -9,7 +9,7 @@ from pathlib import Path
 
 from pacenote.agent import leaks
 from pacenote.agent.process import Process, tethered, through_a_shell
-from pacenote.agent.sandbox import environment, sweep
+from pacenote.agent.sandbox import environment, quarantine
 from pacenote.agent.sandbox.bubblewrap import Sandbox, WorkspaceMount
 from pacenote.agent.sandbox.overlay import Overlay
 from pacenote.agent.sandbox.survey import Survey, Surveyor
@@ -22,60 +22,62 @@ class Job:
     command: str
     process: Process
     sandboxed: bool
-    layer: Overlay | None  # with none, it writes to the workspace directly
+    overlay: Overlay | None  # with none, it writes to the workspace directly
     hidden: dict[Path, int | None]  # with the inode of each
     remarks: list[str] = field(default_factory=list)
     is_withheld: bool = False
 
 
 class Shell:
-    def __init__(self, files: Files, settings: Settings, folder: Path, guise: WorkspaceMount | None) -> None:
-        """`folder` is the run's own. With no `guise`, there is no sandbox."""
-        self.guise = guise
+    def __init__(self, files: Files, settings: Settings, folder: Path, mount: WorkspaceMount | None) -> None:
+        """`folder` is the run's own. With no `mount`, there is no sandbox."""
+        self.mount = mount
         self._sandbox: Sandbox | None = None  # until a command needs it
         self._files = files
         self._settings = settings
         self._folder = folder
         self._surveyor = Surveyor(files, files.rules_in)
-        self._sweeper = Surveyor(files, lambda _: ())  # a command may have written the rules, or broken them
-        self._survey = self._swept = Survey()
+        self._ruleless = Surveyor(files, lambda _: ())  # a command may have written the rules, or broken them
+        self._survey = self._baseline = Survey()
         self._saves = Counter[Path]()
-        self._jobs: list[Job] = []  # since the last sweep, and those still running
+        self._jobs: list[Job] = []  # since the last quarantine, and those still running
 
-    async def layer(self) -> Overlay | None:
+    async def overlay(self) -> Overlay | None:
         """For a sandboxed command. None where this system can mount none."""
-        return await asyncio.to_thread(self._opened().layer)
+        return await asyncio.to_thread(self._opened().overlay)
 
     async def start(
-        self, command: str, *, outside: bool, background: bool, layer: Overlay | None, frozen: Sequence[Path]
+        self, command: str, *, outside: bool, background: bool, overlay: Overlay | None, frozen: Sequence[Path]
     ) -> Job:
         """In the sandbox, what is `frozen` cannot be written."""
-        sandbox = self._opened() if self.guise and not outside else None
+        sandbox = self._opened() if self.mount and not outside else None
         if sandbox and background:
             await sandbox.share_network()
-        if sandbox and not layer:
-            await self._prepare_sweep(sandbox)
+        if sandbox and not overlay:
+            await self._take_baseline(sandbox)
         self._survey = await asyncio.to_thread(self._surveyor.survey)
         if sandbox:
-            prefix = await asyncio.to_thread(sandbox.prefix, self._survey, layer, frozen, is_busy=self.is_busy)
+            prefix = await asyncio.to_thread(sandbox.prefix, self._survey, overlay, frozen, is_busy=self.is_busy)
             process = await sandbox.start(prefix, command, environment.keyless())
         else:
             env = environment.approved(self._settings) if outside else environment.keyless()
             process = await Process.start(tethered(through_a_shell(command)), self._files.root, env)
         hidden = _identities(self._survey.own_hidden if sandbox else ())
-        self._jobs.append(Job(command, process, bool(sandbox), layer, hidden, sandbox.news() if sandbox else []))
+        self._jobs.append(
+            Job(command, process, bool(sandbox), overlay, hidden, sandbox.new_problems() if sandbox else [])
+        )
         return self._jobs[-1]
 
     @property
     def is_busy(self) -> bool:
-        """Whether a sandboxed command may have written to the workspace since the last sweep."""
-        return any(job.sandboxed and not job.layer for job in self._jobs)
+        """Whether a sandboxed command may have written to the workspace since the last quarantine."""
+        return any(job.sandboxed and not job.overlay for job in self._jobs)
 
     async def check(self, job: Job) -> None:
         """No mount hides an excluded file that is newer than the command, so all that it gave is withheld."""
         if job.sandboxed and not job.is_withheld:
             now = _identities((await asyncio.to_thread(self._surveyor.survey)).own_hidden)
-            if job.layer:  # where the mount outlasts the file's replacement
+            if job.overlay:  # where the mount outlasts the file's replacement
                 job.is_withheld = not now.keys() <= job.hidden.keys()
             else:
                 job.is_withheld = not now.items() <= job.hidden.items()
@@ -85,20 +87,20 @@ class Shell:
     async def output_of(self, job: Job) -> str:
         output = job.process.take()
         if job.is_withheld:
-            lost = "its output and its changes are" if job.layer else "its output is"
+            lost = "its output and its changes are" if job.overlay else "its output is"
             return f"An excluded file was made or replaced while this ran, so {lost} withheld. Run it again."
         secrets, hidden = environment.secret_values(self._settings), self._survey.own_hidden
         return await asyncio.to_thread(leaks.scrubbed, output, job.command, self._files, hidden, secrets)
 
-    async def sweep(self) -> str:
+    async def quarantine(self) -> str:
         """After each command, and before the next. Says what was taken away, if anything."""
         was_busy, self._jobs = self.is_busy, [job for job in self._jobs if job.process.is_running]
         if not (was_busy and self._sandbox):
             return ""
         saved = self._files.saves() - self._saves
-        remark = await asyncio.to_thread(sweep.sweep, self._swept, self._sweeper, saved, self._folder)
+        remark = await asyncio.to_thread(quarantine.move_aside, self._baseline, self._ruleless, saved, self._folder)
         if not self.is_busy:
-            self._sandbox.sweep_order.unlink(missing_ok=True)
+            self._sandbox.baseline_file.unlink(missing_ok=True)
         return remark
 
     async def stop(self) -> None:
@@ -109,15 +111,15 @@ class Shell:
             await self._sandbox.close()
 
     def _opened(self) -> Sandbox:
-        assert self.guise
-        self._sandbox = self._sandbox or Sandbox(self._files, self._settings.agent, self.guise, self._folder)
+        assert self.mount
+        self._sandbox = self._sandbox or Sandbox(self._files, self._settings.agent, self.mount, self._folder)
         return self._sandbox
 
-    async def _prepare_sweep(self, sandbox: Sandbox) -> None:
+    async def _take_baseline(self, sandbox: Sandbox) -> None:
         await sandbox.reserve()
         if not self.is_busy:  # or what a job has just made would count as having been there
-            self._swept, self._saves = await asyncio.to_thread(self._sweeper.survey), self._files.saves()
-            sweep.order(sandbox.sweep_order, self._files.root, self._swept, self._folder)
+            self._baseline, self._saves = await asyncio.to_thread(self._ruleless.survey), self._files.saves()
+            quarantine.save_baseline(sandbox.baseline_file, self._files.root, self._baseline, self._folder)
 
 
 def _identities(paths: Iterable[Path]) -> dict[Path, int | None]:

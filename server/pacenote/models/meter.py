@@ -18,18 +18,18 @@ NOTICEABLE_SECONDS = 0.3  # longer than the gap between keys, so that the status
 
 class Meter:
     def __init__(
-        self, model: str, settings: ModelSettings, board: StatusBoard, on_spent: Callable[[Spending], None]
+        self, model: str, settings: ModelSettings, status: StatusBoard, on_spent: Callable[[Spending], None]
     ) -> None:
         self.model = model
         self._on_spent = on_spent
         self._settings = settings
-        self._board = board
+        self._status = status
 
     async def watch(
         self, request: ModelRequest, events: AsyncGenerator[StreamEvent, None]
     ) -> AsyncGenerator[StreamEvent, None]:
         """Most answers are closed before the provider's own count comes, so tokens are estimated."""
-        thinking = asyncio.get_running_loop().call_later(NOTICEABLE_SECONDS, self._board.report, "work", "thinking")
+        thinking = asyncio.get_running_loop().call_later(NOTICEABLE_SECONDS, self._status.report, "work", "thinking")
         if not request.max_tokens:
             thinking.cancel()
         read, pieces, was_refused = None, list[str](), False
@@ -46,7 +46,7 @@ class Meter:
             raise
         finally:
             thinking.cancel()
-            self._board.report("work", "ready")
+            self._status.report("work", "ready")
             if not was_refused:
                 self._spend(self._sent(request) if read is None else read, count_tokens("".join(pieces)))
 

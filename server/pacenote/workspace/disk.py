@@ -15,7 +15,7 @@ from pacenote.errors import ActionError, trying_to
 MOST_BYTES = 2_000_000
 NO_LINK = getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0)  # nor waiting at a named pipe
 BINARY = getattr(os, "O_BINARY", 0)
-DRAFT = re.compile(r"\.pacenote-[0-9a-f]{12}")  # a file's new content, until it is whole
+TEMPORARY = re.compile(r"\.pacenote-[0-9a-f]{12}")  # a file's new content, until it is whole
 
 
 class Stored(NamedTuple):
@@ -56,11 +56,11 @@ def write(root: Path, path: Path, stored: Stored | None) -> None:
 
 def replace(folder: int | None, entry: Path, fill: Callable[[BinaryIO], object], mode: int | None) -> None:
     """Takes what `folder_of` gives. With no `mode`, the file keeps its own."""
-    draft, old = entry.with_name(f".pacenote-{secrets.token_hex(6)}"), None
+    temporary, old = entry.with_name(f".pacenote-{secrets.token_hex(6)}"), None
     with suppress(FileNotFoundError):
         old = os.lstat(entry, dir_fd=folder)
     mode = stat.S_IMODE(old.st_mode) if old and mode is None else mode
-    descriptor = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL | BINARY, mode or 0o666, dir_fd=folder)
+    descriptor = os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL | BINARY, mode or 0o666, dir_fd=folder)
     try:
         with os.fdopen(descriptor, "wb") as stream:
             fill(stream)
@@ -71,10 +71,10 @@ def replace(folder: int | None, entry: Path, fill: Callable[[BinaryIO], object],
             if mode is not None and sys.platform != "win32":
                 os.fchmod(descriptor, mode)
             os.fsync(descriptor)
-        os.replace(draft, entry, src_dir_fd=folder, dst_dir_fd=folder)
+        os.replace(temporary, entry, src_dir_fd=folder, dst_dir_fd=folder)
     finally:
         with suppress(FileNotFoundError):
-            os.unlink(draft, dir_fd=folder)
+            os.unlink(temporary, dir_fd=folder)
 
 
 @contextmanager

@@ -23,7 +23,7 @@ from pacenote.workspace.files import Files
 
 ISOLATION = ("--unshare-all", "--cap-drop", "ALL", "--die-with-parent", "--new-session")
 MOUNTERS: Sequence[Mounter] = ("bubblewrap", "unshare")
-KEEPER = Path(__file__).with_name("keeper.py")
+CLEANUP = Path(__file__).with_name("cleanup.py")
 MOST_MOUNTS = 1500  # bubblewrap takes 9,000 arguments
 WATCHED = ".vscode"  # VS Code acts on a new one at once, before it could be taken away again
 
@@ -53,22 +53,23 @@ class WorkspaceMount:
 
 
 class Sandbox:
-    def __init__(self, files: Files, settings: AgentSettings, guise: WorkspaceMount, run: Path | None = None) -> None:
+    def __init__(self, files: Files, settings: AgentSettings, mount: WorkspaceMount, run: Path | None = None) -> None:
         """The folder of the `run` takes what is bulky, since the temporary folder may lie in memory."""
         self._files = files
         self._settings = settings
-        self._guise = guise
+        self._mount = mount
         self._program = shutil.which("bwrap") or "bwrap"
-        self._toolchains = environment.toolchains(guise.root, settings.readable)
-        shown = [*map(Path, environment.SYSTEM.split()), *self._toolchains, *guise.borrowed]
+        self._toolchains = environment.toolchains(mount.root, settings.readable)
+        shown = [*map(Path, environment.SYSTEM.split()), *self._toolchains, *mount.borrowed]
         self._hidden = outermost(
-            [path for path in guise.hidden if any(map(path.is_relative_to, shown)) and path.exists()]
+            [path for path in mount.hidden if any(map(path.is_relative_to, shown)) and path.exists()]
         )
         self._scratch = Path(tempfile.mkdtemp(prefix="pacenote-"))
-        self._bulk = Path(tempfile.mkdtemp(prefix="sandbox-", dir=run or self._scratch))
-        self.sweep_order = self._scratch / "sweep"
-        self._keeper = subprocess.Popen(
-            [sys.executable, "-I", "-S", KEEPER, files.root / WATCHED, self.sweep_order, self._scratch, self._bulk],
+        self._large_files = Path(tempfile.mkdtemp(prefix="sandbox-", dir=run or self._scratch))
+        self.baseline_file = self._scratch / "baseline"
+        paths = files.root / WATCHED, self.baseline_file, self._scratch, self._large_files
+        self._cleanup = subprocess.Popen(
+            [sys.executable, "-I", "-S", CLEANUP, *paths],
             bufsize=0,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
@@ -79,7 +80,7 @@ class Sandbox:
         self._temporary = self._scratch / "tmp"
         self._temporary.mkdir()
         self._bound: dict[Path, str] = {}
-        self._repositories = Repositories(files, self._bulk)
+        self._repositories = Repositories(files, self._large_files)
         self._problems: dict[str, bool] = {}  # and whether each has been told
         self._watchers: set[asyncio.Task[None]] = set()
         self._network: asyncio.subprocess.Process | None = None
@@ -87,15 +88,15 @@ class Sandbox:
 
     async def reserve(self) -> None:
         """Only what exists can be made read-only, so a placeholder stands in for `WATCHED`."""
-        assert self._keeper.stdin and self._keeper.stdout
-        self._keeper.stdin.write(b"\n")
-        await asyncio.to_thread(self._keeper.stdout.readline)
+        assert self._cleanup.stdin and self._cleanup.stdout
+        self._cleanup.stdin.write(b"\n")
+        await asyncio.to_thread(self._cleanup.stdout.readline)
 
-    def layer(self) -> Overlay | None:
+    def overlay(self) -> Overlay | None:
         """None where no overlay can be mounted on this workspace."""
-        return self._mounter and Overlay(self._files.root, self._bulk, self._mounter)
+        return self._mounter and Overlay(self._files.root, self._large_files, self._mounter)
 
-    def news(self) -> list[str]:
+    def new_problems(self) -> list[str]:
         untold = [problem for problem, is_told in self._problems.items() if not is_told]
         self._problems = dict.fromkeys(self._problems, True)
         return untold
@@ -108,26 +109,26 @@ class Sandbox:
         return process
 
     def prefix(
-        self, survey: Survey, layer: Overlay | None = None, frozen: Sequence[Path] = (), *, is_busy: bool = False
+        self, survey: Survey, overlay: Overlay | None = None, frozen: Sequence[Path] = (), *, is_busy: bool = False
     ) -> list[str]:
         """To put before a command. While another `is_busy`, it could swap for a link any path that is not bound yet."""
 
         def seen(path: Path) -> Path:
-            return guise.root / path.relative_to(root) if path.is_relative_to(root) else path
+            return mount.root / path.relative_to(root) if path.is_relative_to(root) else path
 
-        root, guise, home = self._files.root, self._guise, Path.home()
+        root, mount, home = self._files.root, self._mount, Path.home()
         if not is_busy:
             self._bound = self._bindings(survey)
         # In an overlay no folder can be renamed anyway, and one that is bound would be written past it.
-        bound = {path: how for path, how in self._bound.items() if not layer or how != "--bind"}
+        bound = {path: how for path, how in self._bound.items() if not overlay or how != "--bind"}
         bound |= {path: "--ro-bind" for path in frozen if path.resolve() == path}
-        stand_ins = self._repositories.stand_ins([path for path in self._bound if path.name == ".git"], survey)
-        self._problems = dict.fromkeys(stand_ins.problems, False) | self._problems
-        hidden = outermost([*survey.hidden, *stand_ins.hidden])
-        if sum(map(len, (bound, hidden, stand_ins.mounts, guise.borrowed, self._hidden))) > MOST_MOUNTS:
+        mirrors = self._repositories.mirrors([path for path in self._bound if path.name == ".git"], survey)
+        self._problems = dict.fromkeys(mirrors.problems, False) | self._problems
+        hidden = outermost([*survey.hidden, *mirrors.hidden])
+        if sum(map(len, (bound, hidden, mirrors.mounts, mount.borrowed, self._hidden))) > MOST_MOUNTS:
             raise ActionError(f"The sandbox hides or protects at most {MOST_MOUNTS:,} paths. Exclude whole folders.")
-        self._check_temporary([guise.root, home, *self._toolchains])
-        launcher, workspace = layer.mounting(guise.root) if layer else ([], ["--bind", str(root), str(guise.root)])
+        self._check_temporary([mount.root, home, *self._toolchains])
+        launcher, workspace = overlay.mounting(mount.root) if overlay else ([], ["--bind", str(root), str(mount.root)])
         mounts: list[Iterable[str | Path]] = [
             *(("--ro-bind-try", folder, folder) for folder in environment.SYSTEM.split()),
             *(_hiding(path, path) for path in map(Path, environment.SYSTEM_SECRETS.split()) if _is_real(path)),
@@ -136,10 +137,10 @@ class Sandbox:
             *(("--ro-bind", folder, folder) for folder in self._toolchains),
             workspace,
             *((how, path, seen(path)) for path, how in sorted(bound.items())),
-            *(("--ro-bind", folder, folder) for folder in guise.borrowed),
-            *(("--ro-bind", source, seen(path)) for source, path in stand_ins.mounts),
+            *(("--ro-bind", folder, folder) for folder in mount.borrowed),
+            *(("--ro-bind", source, seen(path)) for source, path in mirrors.mounts),
             *(_hiding(path, seen(path)) for path in (*hidden, *self._hidden)),
-            ("--chdir", guise.root, "--setenv", "TMPDIR", "/tmp", "--setenv", "XDG_CACHE_HOME", "/tmp/.cache"),
+            ("--chdir", mount.root, "--setenv", "TMPDIR", "/tmp", "--setenv", "XDG_CACHE_HOME", "/tmp/.cache"),
         ]
         sharing = ["--share-net"] if self._joining else []
         options = [*ISOLATION, *sharing, *(str(word) for each in mounts for word in each)]
@@ -168,7 +169,7 @@ class Sandbox:
             watcher.cancel()
         if self._network:
             await self._network.communicate(b"\n")
-        await asyncio.to_thread(self._keeper.communicate)
+        await asyncio.to_thread(self._cleanup.communicate)
 
     @cached_property
     def _mounter(self) -> Mounter | None:
@@ -177,17 +178,17 @@ class Sandbox:
         if sys.platform != "linux" or (root.stat().st_uid, root.stat().st_gid) != (os.getuid(), os.getgid()):
             return None  # an overlay could not copy up files of another owner or group
         for mounter in MOUNTERS:
-            layer = Overlay(root, self._bulk, mounter)
-            launcher, workspace = layer.mounting(root)
+            overlay = Overlay(root, self._large_files, mounter)
+            launcher, workspace = overlay.mounting(root)
             trial = [*launcher, self._program, *ISOLATION, "--ro-bind", "/", "/", *workspace, "test", "-w", str(root)]
-            is_well = (
-                layer.can_mark()
+            ok = (
+                overlay.can_mark()
                 and shutil.which(trial[0])
                 and not subprocess.run(trial, capture_output=True).returncode
             )
-            layer.discard()
-            if is_well:
-                return layer.mounter
+            overlay.discard()
+            if ok:
+                return overlay.mounter
         return None
 
     def _bindings(self, survey: Survey) -> dict[Path, str]:

@@ -12,7 +12,7 @@ from pacenote.workspace import git
 
 MOST_OBJECTS = 1_000_000  # a larger repository is shown with its last commit alone
 MOST_SHARED_PACKS, SMALLEST_SHARED_PACK = 50, 1_000_000
-STAND_IN = b"[This file is excluded.]\n"
+NOTICE = b"[This file is excluded.]\n"
 SUBMODULE = b"160000"
 EMPTY = (
     b"e69de29bb2d1d6434b8b29ae775ad8c2e48c5391",
@@ -104,7 +104,7 @@ class FilteredHistory:
             (folder / "pack" / pack.name).touch()
         for blob in map(bytes.decode, hidden):  # or `git log -p` would stop at the first that is missing
             (folder / blob[:2]).mkdir(exist_ok=True)
-            (folder / blob[:2] / blob[2:]).write_bytes(zlib.compress(b"blob %d\0%b" % (len(STAND_IN), STAND_IN)))
+            (folder / blob[:2] / blob[2:]).write_bytes(zlib.compress(b"blob %d\0%b" % (len(NOTICE), NOTICE)))
         return Objects(folder, packs, shallow)
 
     def _ask(self, *question: str, folder: Path | None = None, given: bytes = b"", **more: str) -> bytes:

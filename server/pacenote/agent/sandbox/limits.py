@@ -15,7 +15,7 @@ from pathlib import Path
 from pacenote.agent.process import Process
 from pacenote.config.schema import AgentSettings
 
-LOOK_SECONDS = 0.2
+POLL_SECONDS = 0.2
 GIGABYTE = 10**9
 MEMORY_SHARE = 0.8  # of the machine's, by default
 THREADS_A_PROCESS = 8  # the kernel counts threads. Its limit stops what forks faster than a look could
@@ -34,7 +34,7 @@ def limiting(settings: AgentSettings) -> list[str]:
 async def watch(process: Process, settings: AgentSettings) -> None:
     """Until it has ended."""
     while process.is_running:
-        await asyncio.sleep(LOOK_SECONDS)
+        await asyncio.sleep(POLL_SECONDS)
         if process.is_running and (excess := await asyncio.to_thread(_excess, process.pid, settings)):
             process.kill(f"killed at {excess}")
 

@@ -23,7 +23,7 @@ CLOCK_TICK_SECONDS = 0.02  # by which a file's times may lag
 ATTRIBUTES = "user.overlay."
 OverlayEntry = tuple[
     Path, os.stat_result | None
-]  # a path in the workspace, and what the layer has for it; None deletes it
+]  # a path in the workspace, and what the overlay has for it; None deletes it
 
 
 class Overlay:

@@ -11,10 +11,10 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
+from pacenote.agent.classifier import PathClassifier
 from pacenote.agent.sandbox.bare import BareRepositories
 from pacenote.agent.sandbox.history import FilteredHistory, Objects
 from pacenote.agent.sandbox.survey import Survey, outermost
-from pacenote.agent.triage import Triage
 from pacenote.config import watched
 from pacenote.workspace import git
 from pacenote.workspace.files import Files
@@ -39,7 +39,7 @@ class WorkTree(NamedTuple):
 
 
 @dataclass
-class StandIns:
+class GitMirrors:
     mounts: list[tuple[Path, Path]] = field(default_factory=list)  # each source with its place, the outer ones first
     problems: list[str] = field(default_factory=list)
     hidden: list[Path] = field(default_factory=list)  # bare repositories that hold an excluded file
@@ -51,9 +51,9 @@ class Repositories:
         self._scratch = scratch
         self._histories: dict[Path, FilteredHistory] = {}
         self._bare = BareRepositories(scratch)
-        self._last: tuple[object, StandIns] | None = None
+        self._last: tuple[object, GitMirrors] | None = None
 
-    def stand_ins(self, marks: list[Path], survey: Survey) -> StandIns:
+    def mirrors(self, marks: list[Path], survey: Survey) -> GitMirrors:
         """`marks` are the workspace's entries named .git. Slow the first time, and after a commit."""
         trees = list(self._work_trees(marks))
         folders = sorted({folder for tree in trees for folder in (tree.folder, tree.common)})
@@ -66,9 +66,9 @@ class Repositories:
         return replace(self._last[1], problems=self._last[1].problems + problems, hidden=hidden)
 
     def _must_hide(self, bare: Path) -> bool:
-        triage, tops = Triage(self._files), {self._files.root, bare.parent}
+        classifier, tops = PathClassifier(self._files), {self._files.root, bare.parent}
         try:
-            return self._bare.holds(bare, lambda name: any(triage.is_excluded(top / name) for top in tops))
+            return self._bare.holds(bare, lambda name: any(classifier.is_excluded(top / name) for top in tops))
         except (GitError, OSError):
             return True
 
@@ -82,7 +82,7 @@ class Repositories:
             if all(each.is_dir() and any(map(each.is_relative_to, allowed)) for each in (folder, tree.common)):
                 yield tree
 
-    def _build(self, trees: list[WorkTree], folders: list[Path], needed: list[Path], survey: Survey) -> StandIns:
+    def _build(self, trees: list[WorkTree], folders: list[Path], needed: list[Path], survey: Survey) -> GitMirrors:
         def copy_of(path: Path) -> Path:
             return mirror / path.relative_to(path.anchor)
 
@@ -99,7 +99,7 @@ class Repositories:
         for tree in trees:
             by_common[tree.common].append(tree)
             _skip(tree.top, survey.hidden, copy_of(tree.folder / "index"))
-        found = StandIns([(copy_of(folder), folder) for folder in outermost(folders)])
+        found = GitMirrors([(copy_of(folder), folder) for folder in outermost(folders)])
         for common, own in by_common.items():
             if objects := self._objects(common, own, found.problems):
                 found.mounts += [(objects.folder, common / "objects"), *((pack, pack) for pack in objects.packs)]
@@ -109,10 +109,10 @@ class Repositories:
 
     def _objects(self, common: Path, trees: list[WorkTree], problems: list[str]) -> Objects | None:
         def is_excluded(name: str) -> bool:
-            return any(triage.is_excluded(tree.top / name) for tree in trees)
+            return any(classifier.is_excluded(tree.top / name) for tree in trees)
 
-        triage, history = (
-            Triage(self._files),
+        classifier, history = (
+            PathClassifier(self._files),
             self._histories.setdefault(common, FilteredHistory(common, self._scratch)),
         )
         try:

@@ -40,14 +40,14 @@ class WriteArguments(Arguments):
 
 
 class FileTools:
-    def __init__(self, bench: ToolContext, in_view: Callable[[], list[ToolExchange]]) -> None:
+    def __init__(self, context: ToolContext, in_view: Callable[[], list[ToolExchange]]) -> None:
         """`in_view` gives the earlier calls and results that the model still has before it."""
-        self._bench = bench
-        self._files = bench.files
+        self._context = context
+        self._files = context.files
         self._in_view = in_view
 
     def tools(self) -> list[Tool]:
-        make = self._bench.tool
+        make = self._context.tool
         return [
             make("read_file", ReadArguments, self._read),
             make("edit_file", EditArguments, self._edit),
@@ -62,7 +62,7 @@ class FileTools:
         wanted = lines[first - 1 : given.end if given.end > 0 else None]
         if not wanted:
             raise ActionError(f"There is no such range. The lines of {given.path} run from 1 to {len(lines)}.")
-        fitting = bisect(list(accumulate(len(line) + 1 for line in wanted)), self._bench.room - NOTE_CHARACTERS)
+        fitting = bisect(list(accumulate(len(line) + 1 for line in wanted)), self._context.room - NOTE_CHARACTERS)
         shown = wanted[: max(fitting, 1)]
         note = page_note(first, first + len(shown) - 1, len(lines)) * (len(shown) < len(lines))
         return ToolResult(note + "\n".join(shown) or "[The file is empty.]")
@@ -105,7 +105,7 @@ class FileTools:
         stored = await self._files.read(path)
         if stored is None:
             raise ActionError(f"There is no file {name}. list_files shows those that there are.")
-        self._bench.touched.add(self._files.name_of(path))
+        self._context.touched.add(self._files.name_of(path))
         return path, stored
 
     async def _commit(self, path: Path, before: Stored | None, content: bytes) -> ToolResult:
@@ -115,9 +115,9 @@ class FileTools:
         if len(content) > disk.MOST_BYTES:
             raise ActionError(f"{name} would be larger than the limit of {disk.MOST_BYTES:,} bytes.")
         diff = await asyncio.to_thread(text.diff, name, before and before.content, content)
-        await self._bench.permissions.require(
+        await self._context.permissions.require(
             Question(f"{'Edit' if before else 'Create'} {name}?", diff, "diff", EDITS)
         )
-        await self._bench.journal.write(path, before, Stored(content, before and before.mode))
-        self._bench.touched.add(name)
+        await self._context.journal.write(path, before, Stored(content, before and before.mode))
+        self._context.touched.add(name)
         return ToolResult(f"{'Edited' if before else 'Created'} {name}.")

@@ -30,12 +30,12 @@ FAILURE = "The MCP server "  # starts the notice that one has failed
 
 
 @asynccontextmanager
-async def connected(bench: ToolContext, log: Path) -> AsyncIterator[list[Tool]]:
+async def connected(context: ToolContext, log: Path) -> AsyncIterator[list[Tool]]:
     """Each server lives in a task of its own, so that its failure cannot cancel the run."""
-    if bench.settings.mcp:
+    if context.settings.mcp:
         extras.require("mcp", "mcp")
         await asyncio.to_thread(import_module, "mcp")
-    servers, closing = [_Server(bench, *each, log) for each in bench.settings.mcp.items()], asyncio.Event()
+    servers, closing = [_Server(context, *each, log) for each in context.settings.mcp.items()], asyncio.Event()
     lives = [asyncio.create_task(server.live(closing)) for server in servers]
     try:
         await asyncio.gather(*(server.started.wait() for server in servers))
@@ -49,10 +49,10 @@ async def connected(bench: ToolContext, log: Path) -> AsyncIterator[list[Tool]]:
 
 
 class _Server:
-    def __init__(self, bench: ToolContext, name: str, settings: McpSettings, log: Path) -> None:
+    def __init__(self, context: ToolContext, name: str, settings: McpSettings, log: Path) -> None:
         self.tools: list[Tool] = []
         self.started = asyncio.Event()
-        self._bench = bench
+        self._context = context
         self._name = name
         self._settings = settings
         self._log = log
@@ -70,7 +70,7 @@ class _Server:
                 self.started.set()
                 await closing.wait()
         except Exception as error:  # the SDK lets those of its transports through
-            self._bench.record(Noticed(f"{FAILURE}{self._name} failed: {_cause(error)}. See {self._log}."))
+            self._context.record(Noticed(f"{FAILURE}{self._name} failed: {_cause(error)}. See {self._log}."))
         finally:
             self.started.set()
 
@@ -86,10 +86,10 @@ class _Server:
             transport = streamable_http_client(settings.url, http_client=await stack.enter_async_context(http))
             return await stack.enter_async_context(Client(transport))
         env = {name: os.environ[name] for name in settings.env}
-        if not (shutil.which(settings.command[0]) or (self._bench.files.root / settings.command[0]).is_file()):
+        if not (shutil.which(settings.command[0]) or (self._context.files.root / settings.command[0]).is_file()):
             raise ActionError(f"there is no program {settings.command[0]}")
         program, *arguments = tethered(list(settings.command))
-        parameters = StdioServerParameters(command=program, args=arguments, env=env, cwd=self._bench.files.root)
+        parameters = StdioServerParameters(command=program, args=arguments, env=env, cwd=self._context.files.root)
         log = stack.enter_context(self._log.open("a", encoding="utf-8"))
         return await stack.enter_async_context(Client(stdio_client(parameters, log)))
 
@@ -97,14 +97,14 @@ class _Server:
         name = re.sub(r"[^A-Za-z0-9_-]", "_", f"{self._name}__{offered.name}")[:LONGEST_NAME]
 
         async def use(arguments: Json) -> ToolResult:
-            commands.refuse_excluded(_strings(arguments), self._bench.files)
+            commands.refuse_excluded(_strings(arguments), self._context.files)
             if offered.name not in self._settings.allow:
                 detail = json.dumps(arguments, indent=2, ensure_ascii=False)
                 question = Question(f"Call {offered.name} of {self._name}?", detail, "json", f"all calls of {name}")
-                await self._bench.permissions.require(question)
-            async with self._bench.journal.watching():
+                await self._context.permissions.require(question)
+            async with self._context.journal.watching():
                 try:
-                    async with asyncio.timeout(self._bench.settings.agent.command_seconds):
+                    async with asyncio.timeout(self._context.settings.agent.command_seconds):
                         result = await client.call_tool(offered.name, arguments)
                 except Exception as error:  # as above
                     raise ActionError(f"The MCP server {self._name} failed: {_cause(error)}.") from None

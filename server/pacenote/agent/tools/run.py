@@ -26,7 +26,7 @@ HINTS = {
     "cross-device": "In the sandbox, move a folder with `mv`: a bare rename fails.",
     "File size limit|File too large": "The sandbox limits the size of a file (agent.max_file_gb).",
 }
-GLANCE_SECONDS = 2  # for a background command to say something, or to fail
+JOB_WAIT_SECONDS = 2  # for a background command to say something, or to fail
 
 
 class RunArguments(Arguments):
@@ -41,22 +41,22 @@ class JobArguments(Arguments):
 
 
 class CommandTools:
-    def __init__(self, bench: ToolContext, shell: Shell) -> None:
-        self._bench = bench
+    def __init__(self, context: ToolContext, shell: Shell) -> None:
+        self._context = context
         self._shell = shell
         self._background: dict[int, Job] = {}
         self._count = 0
 
     def tools(self) -> list[Tool]:
         """`job` is offered only once there has been one, since small models reach for whatever is listed."""
-        job = replace(self._bench.tool("job", JobArguments, self._look), is_offered=lambda: self._count > 0)
-        return [self._bench.tool("run", RunArguments, self._run), job]
+        job = replace(self._context.tool("job", JobArguments, self._check_job), is_offered=lambda: self._count > 0)
+        return [self._context.tool("run", RunArguments, self._run), job]
 
     async def close(self) -> None:
         try:
             await self._shell.stop()
-            await self._sweep()
-            await self._bench.journal.scanner.end()
+            await self._quarantine()
+            await self._context.journal.scanner.end()
             for job in self._background.values():
                 self._note(job)
         finally:
@@ -65,31 +65,31 @@ class CommandTools:
     async def _run(self, given: RunArguments) -> ToolResult:
         if given.background and len(self._background) >= MOST_JOBS:
             raise ActionError(f"{MOST_JOBS} jobs are running already. Stop one first.")
-        commands.refuse_excluded(commands.git_arguments(given.command), self._bench.files)
+        commands.refuse_excluded(commands.git_arguments(given.command), self._context.files)
         outside = given.outside or commands.needs_the_outside(given.command)
         with self._noting_refusal(given.command):
             was_asked = await self._approve(given.command, outside=outside)
             await self._save_buffers()
-        await self._sweep()
-        async with self._bench.journal.turn():
-            is_sandboxed = bool(self._shell.guise) and not outside
+        await self._quarantine()
+        async with self._context.journal.lock():
+            is_sandboxed = bool(self._shell.mount) and not outside
             # A job has to see later edits, which an overlay would hide from it.
-            layer = await self._shell.layer() if is_sandboxed and not given.background else None
+            overlay = await self._shell.overlay() if is_sandboxed and not given.background else None
             job = None
             try:
-                frozen = [] if layer else await self._copy_files(given.command, is_sandboxed, was_asked)
+                frozen = [] if overlay else await self._copy_files(given.command, is_sandboxed, was_asked)
                 job = await self._shell.start(
-                    given.command, outside=outside, background=given.background, layer=layer, frozen=frozen
+                    given.command, outside=outside, background=given.background, overlay=overlay, frozen=frozen
                 )
                 await self._wait(job, given.background)
             finally:
-                await to_the_end(self._settle(job, layer))
+                await to_the_end(self._settle(job, overlay))
         return await self._result(job)
 
     async def _wait(self, job: Job, background: bool) -> None:
-        seconds = self._bench.settings.agent.command_seconds
+        seconds = self._context.settings.agent.command_seconds
         try:
-            await job.process.wait(GLANCE_SECONDS if background else seconds)
+            await job.process.wait(JOB_WAIT_SECONDS if background else seconds)
         except BaseException:
             await job.process.end("stopped")
             raise
@@ -100,28 +100,28 @@ class CommandTools:
         else:
             await job.process.end(f"killed after {seconds:g} s")
 
-    async def _look(self, given: JobArguments) -> ToolResult:
+    async def _check_job(self, given: JobArguments) -> ToolResult:
         job = self._background.get(given.id)
         if job is None:
             raise ActionError(f"There is no job {given.id}.")
-        await job.process.wait(0 if given.stop else GLANCE_SECONDS)
+        await job.process.wait(0 if given.stop else JOB_WAIT_SECONDS)
         if given.stop or not job.process.is_running:
             await job.process.end("stopped")
-        async with self._bench.journal.turn():
+        async with self._context.journal.lock():
             await to_the_end(self._settle(job, None))
         return await self._result(job)
 
-    async def _settle(self, job: Job | None, layer: Overlay | None) -> None:
+    async def _settle(self, job: Job | None, overlay: Overlay | None) -> None:
         """Puts what the command has changed so far in place and on record, however it ended."""
-        journal = self._bench.journal
+        journal = self._context.journal
         try:
-            remarks = list(filter(None, [await self._sweep()]))
+            remarks = list(filter(None, [await self._quarantine()]))
             if job:
                 await self._shell.check(job)
-                job.remarks += remarks + (await journal.merge(layer) if layer and not job.is_withheld else [])
+                job.remarks += remarks + (await journal.merge(overlay) if overlay and not job.is_withheld else [])
         finally:
-            if layer:
-                await asyncio.to_thread(layer.discard)
+            if overlay:
+                await asyncio.to_thread(overlay.discard)
             self._background = {
                 n: each for n, each in self._background.items() if each is not job or each.process.is_running
             }
@@ -131,27 +131,27 @@ class CommandTools:
 
     async def _copy_files(self, command: str, is_sandboxed: bool, was_asked: bool) -> list[Path]:
         """Gives what is too large to copy, for the sandbox to keep from the command. Outside it, the user decides."""
-        scanner = self._bench.journal.scanner
+        scanner = self._context.journal.scanner
         not_kept = await scanner.begin()
         scanner.is_sandboxed |= is_sandboxed
         if not_kept and was_asked and not is_sandboxed:
             text = "These are too large to copy first, so no undo could bring them back. Run it all the same?"
-            question = Question(text, listed(self._bench.files, not_kept), always="commands that cannot be undone")
+            question = Question(text, listed(self._context.files, not_kept), always="commands that cannot be undone")
             with self._noting_refusal(command):
-                await self._bench.permissions.require(question)
+                await self._context.permissions.require(question)
         return not_kept
 
     async def _approve(self, command: str, *, outside: bool) -> bool:
         """False if the user has allowed such commands beforehand."""
-        permissions = self._bench.permissions
+        permissions = self._context.permissions
         if outside:
             question = Question("Run this outside the sandbox, with your files, keys and network?", command, "sh")
-        elif self._shell.guise:
+        elif self._shell.mount:
             if permissions.lists(command):
                 return False
             question = Question("Run this in the sandbox?", command, "sh", SANDBOXED)
         else:
-            if permissions.lists(command) and commands.stays_inside(plain_arguments(command)[1:], self._bench.files):
+            if permissions.lists(command) and commands.stays_inside(plain_arguments(command)[1:], self._context.files):
                 return False
             question = Question("Run this? There is no sandbox.", command, "sh")
         await permissions.require(question)
@@ -162,31 +162,31 @@ class CommandTools:
         try:
             yield
         except UnapprovedError:
-            self._bench.record(Ran(command, REFUSED, False, False))
+            self._context.record(Ran(command, REFUSED, False, False))
             raise
 
     async def _save_buffers(self) -> None:
-        files = self._bench.files
+        files = self._context.files
         unsaved = {path: own for path, own in (await files.unsaved()).items() if not files.is_excluded(str(path))}
         if unsaved and files.editor:
             names = "\n".join(map(files.name_of, unsaved))
             question = Question("Save these files, so that the command sees them?", names, always="all saves")
-            await self._bench.permissions.require(question)
+            await self._context.permissions.require(question)
             await files.editor.save(list(unsaved.values()))
 
-    async def _sweep(self) -> str:
-        if remark := await self._shell.sweep():
-            self._bench.record(Noticed(remark))
+    async def _quarantine(self) -> str:
+        if remark := await self._shell.quarantine():
+            self._context.record(Noticed(remark))
         return remark
 
     def _note(self, job: Job) -> None:
-        self._bench.record(
-            Ran(job.command, job.process.result, job.process.is_well and not job.is_withheld, job.sandboxed)
+        self._context.record(
+            Ran(job.command, job.process.result, job.process.ok and not job.is_withheld, job.sandboxed)
         )
 
     async def _result(self, job: Job) -> ToolResult:
-        await self._bench.files.unsaved()  # the editor reloads what has changed
+        await self._context.files.unsaved()  # the editor reloads what has changed
         output, remarks, job.remarks = (await self._shell.output_of(job)).rstrip(), job.remarks, []
         remarks += [hint for error, hint in HINTS.items() if job.sandboxed and re.search(error, output)]
-        is_well = (job.process.is_well or job.process.result == "stopped") and not job.is_withheld
-        return ToolResult("\n".join(filter(None, [output, *remarks, f"[{job.process.result}]"])), is_well)
+        ok = (job.process.ok or job.process.result == "stopped") and not job.is_withheld
+        return ToolResult("\n".join(filter(None, [output, *remarks, f"[{job.process.result}]"])), ok)

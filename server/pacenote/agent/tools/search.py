@@ -31,19 +31,19 @@ class SearchArguments(Arguments):
     files: str = Field(default="*", max_length=LONGEST_PATTERN)
 
 
-def tools(bench: ToolContext) -> list[Tool]:
+def tools(context: ToolContext) -> list[Tool]:
     async def list_files(given: ListArguments) -> ToolResult:
-        names = map(bench.files.name_of, _Scan(bench.files).paths(given.pattern))
+        names = map(context.files.name_of, _Scan(context.files).paths(given.pattern))
         return ToolResult(await _first(names, MOST_NAMES) or "No file matches.")
 
     async def search(given: SearchArguments) -> ToolResult:
-        buffers = {path: "\n".join(document.lines) for path, document in (await bench.files.unsaved()).items()}
-        scan = _Scan(bench.files)
+        buffers = {path: "\n".join(document.lines) for path, document in (await context.files.unsaved()).items()}
+        scan = _Scan(context.files)
         found = await _first(scan.lines(given, buffers), MOST_MATCHES) or "No line matches."
         unread = [f"[Files not searched: {len(scan.refusals)}. {first}]" for first in scan.refusals[:1]]
         return ToolResult("\n".join([found, *unread]))
 
-    return [bench.tool("list_files", ListArguments, list_files), bench.tool("search", SearchArguments, search)]
+    return [context.tool("list_files", ListArguments, list_files), context.tool("search", SearchArguments, search)]
 
 
 async def _first(lines: Iterator[str], most: int) -> str:

@@ -29,18 +29,18 @@ class WebSearchArguments(Arguments):
 
 
 class WebTools:
-    def __init__(self, bench: ToolContext, web: Web) -> None:
-        self._bench = bench
+    def __init__(self, context: ToolContext, web: Web) -> None:
+        self._context = context
         self._web = web
         self._fetched: dict[str, tuple[WebPage, str]] = {}  # the last one only, for its later parts
 
     def tools(self) -> list[Tool]:
         search = (
-            [self._bench.tool("web_search", WebSearchArguments, self._search)]
-            if self._bench.settings.agent.searxng_url
+            [self._context.tool("web_search", WebSearchArguments, self._search)]
+            if self._context.settings.agent.searxng_url
             else []
         )
-        return [self._bench.tool("fetch", FetchArguments, self._fetch), *search]
+        return [self._context.tool("fetch", FetchArguments, self._fetch), *search]
 
     async def _fetch(self, given: FetchArguments) -> ToolResult:
         if not (given.offset and given.url in self._fetched):
@@ -49,7 +49,7 @@ class WebTools:
                 raise ActionError(f"{page.url} answered {page.status}.")
             self._fetched = {given.url: (page, await asyncio.to_thread(lambda: mask(_as_markdown(page))))}
         page, text = self._fetched[given.url]
-        end = given.offset + self._bench.room - NOTE_CHARACTERS - len(str(page.url))
+        end = given.offset + self._context.room - NOTE_CHARACTERS - len(str(page.url))
         more = f"\n[Give offset {end} for more.]" if end < len(text) else ""
         cut = f"\n[The page was cut at {MOST_BYTES:,} bytes.]" if page.is_cut else ""
         return ToolResult(f"[{page.url}]\n{text[given.offset : end]}{more or cut}")
@@ -61,7 +61,7 @@ class WebTools:
         async def approve(url: httpx.URL) -> None:
             host = url.raw_host.decode()
             if host not in approved:
-                await self._bench.permissions.require(
+                await self._context.permissions.require(
                     Question(f"Fetch from {host}?", str(url), always=host_grant(host))
                 )
                 approved.add(host)
@@ -76,7 +76,7 @@ class WebTools:
 
     async def _search(self, given: WebSearchArguments) -> ToolResult:
         """The user has named this server, so it may be a private one, and nothing is asked."""
-        base = self._bench.settings.agent.searxng_url
+        base = self._context.settings.agent.searxng_url
         url = httpx.URL(f"{base.removesuffix('/search')}/search", params={"q": given.query, "format": "json"})
         page = await self._web.exchange(url)
         with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):

@@ -26,15 +26,15 @@ MOST_PROJECTS = 8
 # Not every editor reports changes on disk, so typing sets off a look at the whole project, at most this often.
 RESCAN_SECONDS, RESCAN_SHARE = 10, 0.02  # the share is of the time
 RULE_FILES = (".gitignore", IGNORE_FILE)
-TELLTALES = (*RULE_FILES, ".git/HEAD", ".git/index")
+WATCHED_FILES = (*RULE_FILES, ".git/HEAD", ".git/index")
 TOO_WIDE = "is not indexed, since it holds your home folder or the whole disk. Open a project's own folder."
 logger = logging.getLogger(__name__)
 
 
 class Indexer:
-    def __init__(self, workspace: Workspace, board: StatusBoard) -> None:
+    def __init__(self, workspace: Workspace, status: StatusBoard) -> None:
         self._workspace = workspace
-        self._board = board
+        self._status = status
         self._projects: LRUCache[Path, Project] = LRUCache(MOST_PROJECTS)
         self._edited: Path | None = None  # indexed once the user leaves it; until then its buffer is read directly
         self._process: asyncio.subprocess.Process | None = None
@@ -46,12 +46,12 @@ class Indexer:
         """Starts or refreshes its index if need be."""
         project = self._projects.get(root) if root else None
         is_too_wide = root and not project and _is_too_wide(root)
-        self._board.report("index", "ready", f"{root} {TOO_WIDE}" if is_too_wide else "")
+        self._status.report("index", "ready", f"{root} {TOO_WIDE}" if is_too_wide else "")
         if root is None or is_too_wide:
             return None
         if project is None or project.privacy != privacy:
             project = self._projects[root] = Project(root, privacy)
-        stamp = watched.stamp(f"{root}/{name}" for name in TELLTALES)
+        stamp = watched.stamp(f"{root}/{name}" for name in WATCHED_FILES)
         if stamp != project.stamp or time.monotonic() > project.next_scan:
             project.stamp, project.wants_scan, project.next_scan = stamp, True, float("inf")
             self._wake()
@@ -92,7 +92,7 @@ class Indexer:
             await asyncio.wait([self._task], timeout=seconds)
 
     def report(self) -> None:
-        self._board.report_indexing(not all(project.is_whole for project in self._projects.values()))
+        self._status.report_indexing(not all(project.is_whole for project in self._projects.values()))
 
     async def close(self) -> None:
         self._projects.clear()
@@ -111,12 +111,12 @@ class Indexer:
             only, started = None if project.wants_scan else frozenset(project.stale), time.monotonic()
             project.wants_scan, project.stale = False, set()
             buffers = self._buffers(project, only)
-            order = IndexJob(project.root, project.privacy, buffers, project.versions, only, project.has_crashed)
+            job = IndexJob(project.root, project.privacy, buffers, project.versions, only, project.has_crashed)
             try:
-                await self._update(project, order)
+                await self._update(project, job)
             except (OSError, EOFError) as error:
                 logger.error("The indexer stopped: %r", error)
-                self._board.notice("The indexer stopped, and starts again as you type. The log has the cause.")
+                self._status.notice("The indexer stopped, and starts again as you type. The log has the cause.")
                 await self._stop_worker()
                 only, project.has_crashed = None, True
             if only is None:
@@ -134,7 +134,7 @@ class Indexer:
             if project.name_of(path)
         }
 
-    async def _update(self, project: Project, order: IndexJob) -> None:
+    async def _update(self, project: Project, job: IndexJob) -> None:
         # -P keeps the working folder, which may be an untrusted repository, off the import path.
         self._process = self._process or await asyncio.create_subprocess_exec(
             *(sys.executable, "-P", "-c", "from pacenote.context.index.worker import main; main()"),
@@ -143,17 +143,19 @@ class Indexer:
             limit=2**22,
         )
         assert self._process.stdin and self._process.stdout
-        self._process.stdin.write(framed(order))
+        self._process.stdin.write(framed(job))
         gathered = IndexUpdate()
         while not gathered.is_last:
             try:
                 length = int.from_bytes(await self._process.stdout.readexactly(HEADER_BYTES))
-                batch: IndexUpdate = pickle.loads(await self._process.stdout.readexactly(length))
+                update: IndexUpdate = pickle.loads(await self._process.stdout.readexactly(length))
             except EOFError:
                 await project.merge(gathered)
                 raise
-            gathered = IndexUpdate(gathered.digests + batch.digests, gathered.versions | batch.versions, batch.is_last)
-            self._board.notice(batch.notice)
+            gathered = IndexUpdate(
+                gathered.digests + update.digests, gathered.versions | update.versions, update.is_last
+            )
+            self._status.notice(update.notice)
             # A merge costs as much as the index is large, so each waits for a fair share.
             if gathered.versions and (gathered.is_last or 3 * len(gathered.versions) > len(project.versions)):
                 await project.merge(gathered)

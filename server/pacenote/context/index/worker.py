@@ -24,7 +24,7 @@ LARGEST_FILE, LARGEST_DATA_FILE, LARGEST_PROJECT = 1_000_000, 50_000, 80_000_000
 MOST_FILES = 200_000
 DATA_SUFFIXES = (".json", ".jsonc", ".xml", ".svg", ".yaml", ".yml", ".toml", ".txt", ".md", ".rst", ".html", ".htm")
 LONGEST_MEAN_LINE = 200  # beyond it, a file is minified or generated
-BATCH_CHARACTERS = 200_000
+UPDATE_CHARACTERS = 200_000
 HEADER_BYTES = 8
 IndexedVersion = watched.Stamp | int  # of a file on disk, or of a buffer
 
@@ -36,7 +36,7 @@ class IndexJob:
     buffers: dict[Path, str]  # they count instead of what is on disk
     known: dict[str, IndexedVersion]
     only: frozenset[Path] | None  # None looks at the whole project
-    is_wary: bool = False  # after a crash: each file is reported before it is parsed, so that it cannot cause another
+    after_crash: bool = False  # then each file is reported before it is parsed, so that it cannot crash twice
 
 
 @dataclass
@@ -47,13 +47,13 @@ class IndexUpdate:
     notice: str = ""
 
 
-def batches(order: IndexJob, exclusions: Exclusions) -> Iterator[IndexUpdate]:
-    listing, batch, gathered, total, count = Listing(order.root, order.privacy, exclusions), IndexUpdate(), 0, 0, 0
-    paths = [*order.buffers, *(_candidates(listing) if order.only is None else order.only)]
-    names = {path: path.relative_to(order.root).as_posix() for path in paths}
-    gone = set(order.known if order.only is None else order.known.keys() & names.values())
+def batches(job: IndexJob, exclusions: Exclusions) -> Iterator[IndexUpdate]:
+    listing, update, gathered, total, count = Listing(job.root, job.privacy, exclusions), IndexUpdate(), 0, 0, 0
+    paths = [*job.buffers, *(_candidates(listing) if job.only is None else job.only)]
+    names = {path: path.relative_to(job.root).as_posix() for path in paths}
+    gone = set(job.known if job.only is None else job.known.keys() & names.values())
     for path, name in names.items():
-        language, buffer = identify(path.name), order.buffers.get(path)
+        language, buffer = identify(path.name), job.buffers.get(path)
         is_plain = language is not UNKNOWN and not os.path.islink(path)  # noqa: PTH114 - pathlib's raises if unreadable
         stamp = watched.stamp([path] if is_plain else [])
         size = len(buffer) if buffer is not None else stamp[0][1] if stamp and stamp[0] else 0
@@ -65,23 +65,23 @@ def batches(order: IndexJob, exclusions: Exclusions) -> Iterator[IndexUpdate]:
             break
         gone.discard(name)
         version = stamp if buffer is None else hash(buffer)
-        if version != order.known.get(name):
-            if order.is_wary:
-                yield IndexUpdate(batch.digests, batch.versions | {name: version})
-                batch = IndexUpdate()
-            batch.versions[name] = version
-            batch.digests += _digests(path, name, buffer, language)
+        if version != job.known.get(name):
+            if job.after_crash:
+                yield IndexUpdate(update.digests, update.versions | {name: version})
+                update = IndexUpdate()
+            update.versions[name] = version
+            update.digests += _digests(path, name, buffer, language)
             gathered += size
-        if gathered > BATCH_CHARACTERS:
-            yield batch
-            batch, gathered = IndexUpdate(), 0
-    batch.versions |= dict.fromkeys(gone)
-    batch.is_last = True
+        if gathered > UPDATE_CHARACTERS:
+            yield update
+            update, gathered = IndexUpdate(), 0
+    update.versions |= dict.fromkeys(gone)
+    update.is_last = True
     if total > LARGEST_PROJECT or count > MOST_FILES or not listing.is_whole:
         source = f"{LARGEST_PROJECT // 10**6} MB or {MOST_FILES:,} files of source"
         limit = f"{source}, {MOST_FOLDERS:,} folders or {DEEPEST} levels of folders"
-        batch.notice = f"{order.root} has over {limit}, so only part is indexed. Name what to skip in .pacenoteignore."
-    yield batch
+        update.notice = f"{job.root} has over {limit}, so only part is indexed. Name what to skip in .pacenoteignore."
+    yield update
 
 
 def _candidates(listing: Listing) -> list[Path]:
@@ -118,6 +118,6 @@ def main() -> None:
         os.nice(10)  # the engine and the editor come first
     exclusions = Exclusions()
     while header := sys.stdin.buffer.read(HEADER_BYTES):
-        for batch in batches(pickle.loads(sys.stdin.buffer.read(int.from_bytes(header))), exclusions):
-            sys.stdout.buffer.write(framed(batch))
+        for update in batches(pickle.loads(sys.stdin.buffer.read(int.from_bytes(header))), exclusions):
+            sys.stdout.buffer.write(framed(update))
             sys.stdout.buffer.flush()

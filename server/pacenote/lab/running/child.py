@@ -1,4 +1,4 @@
-"""A run's own process. It reads a pickled order, writes JSON lines, and stops when its standard input closes."""
+"""A run's own process. It reads a pickled spec, writes JSON lines, and stops when its standard input closes."""
 
 import asyncio
 import json
@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from pacenote.lab.running.one_run import carry_out
-from pacenote.lab.running.order import OnEvent, RunSpec
+from pacenote.lab.running.run_spec import OnEvent, RunSpec
 from pacenote.lab.runs import RunResult
 from pacenote.models.base import Json
 
@@ -21,27 +21,27 @@ def main() -> None:
         with suppress(BrokenPipeError):  # the parent is gone, and there is still clearing up to do
             print(json.dumps(message), file=lines, flush=True)
 
-    order: RunSpec = pickle.load(sys.stdin.buffer)
+    spec: RunSpec = pickle.load(sys.stdin.buffer)
     lines = os.fdopen(os.dup(sys.stdout.fileno()), "w")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # libraries print
     scratch = Path(sys.argv[1])
-    # The order holds the settings. Only the prompts, which go beside this file, are read from the disk.
+    # The spec holds the settings. Only the prompts, which go beside this file, are read from the disk.
     os.environ["PACENOTE_CONFIG"] = str(scratch / "config.toml")
     try:
-        result = asyncio.run(_while_the_parent_lives(order, scratch, send))
+        result = asyncio.run(_while_the_parent_lives(spec, scratch, send))
     finally:
         shutil.rmtree(scratch, ignore_errors=True)  # the parent does so too, as either may be killed
     send({"type": "run", **result.model_dump()})
 
 
-async def _while_the_parent_lives(order: RunSpec, scratch: Path, on_event: OnEvent) -> RunResult:
+async def _while_the_parent_lives(spec: RunSpec, scratch: Path, on_event: OnEvent) -> RunResult:
     def stop_with_parent() -> None:
         while os.read(sys.stdin.fileno(), 1024):
             pass
         with suppress(RuntimeError):  # it has finished already
             task.get_loop().call_soon_threadsafe(task.cancel)
 
-    task = asyncio.create_task(carry_out(order, scratch, on_event))
+    task = asyncio.create_task(carry_out(spec, scratch, on_event))
     threading.Thread(target=stop_with_parent, daemon=True).start()
     return await task
 

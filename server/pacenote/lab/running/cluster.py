@@ -10,7 +10,7 @@ from pacenote import extras
 from pacenote.errors import PacenoteError
 from pacenote.lab.running import local
 from pacenote.lab.running.local import Launch
-from pacenote.lab.running.order import OnEvent, RunSpec
+from pacenote.lab.running.run_spec import OnEvent, RunSpec
 from pacenote.lab.runs import RunResult
 from pacenote.models.base import Json
 
@@ -27,14 +27,14 @@ async def connected(address: str) -> AsyncIterator[Launch]:
         if key in listeners:
             listeners[key](message)
 
-    async def launch(order: RunSpec, on_event: OnEvent) -> RunResult:
+    async def launch(spec: RunSpec, on_event: OnEvent) -> RunResult:
         """Events come as they happen, and again with the result, in case some were late or lost."""
         key = f"pacenote-{secrets.token_hex(8)}"
         listeners[key] = on_event
         try:
-            run, events = await client.submit(_work, _Sealed(order), topic, key, key=key)
+            run, events = await client.submit(_work, _Opaque(spec), topic, key, key=key)
         except KilledWorker:
-            return order.ended("error", reason="Each worker that took it was lost.")
+            return spec.ended("error", reason="Each worker that took it was lost.")
         except Exception as error:  # whatever a worker, or the connection, has raised
             raise PacenoteError(f"The cluster failed: {error!r}. Each worker needs this version of Pacenote.") from None
         finally:
@@ -53,14 +53,14 @@ async def connected(address: str) -> AsyncIterator[Launch]:
         yield launch
 
 
-class _Sealed:
+class _Opaque:
     """Dask takes a dataclass apart to look for tasks in it."""
 
-    def __init__(self, order: RunSpec) -> None:
-        self.order = order
+    def __init__(self, spec: RunSpec) -> None:
+        self.spec = spec
 
 
-def _work(sealed: _Sealed, topic: str, key: str) -> tuple[Json, list[Json]]:
+def _work(opaque: _Opaque, topic: str, key: str) -> tuple[Json, list[Json]]:
     from distributed import get_worker
 
     def note(event: Json) -> None:
@@ -68,4 +68,4 @@ def _work(sealed: _Sealed, topic: str, key: str) -> tuple[Json, list[Json]]:
         worker.log_event(topic, (key, event))
 
     worker, events = get_worker(), list[Json]()
-    return asyncio.run(local.launch(sealed.order, note)).model_dump(), events
+    return asyncio.run(local.launch(opaque.spec, note)).model_dump(), events

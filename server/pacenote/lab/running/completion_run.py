@@ -8,7 +8,7 @@ from pathlib import Path
 from pacenote.agent.events import Answered, Noticed, Prompted, Record
 from pacenote.errors import PacenoteError
 from pacenote.lab.bundle import unpack
-from pacenote.lab.running.order import RunSpec
+from pacenote.lab.running.run_spec import RunSpec
 from pacenote.lab.runs import RunOutcome, RunResult
 from pacenote.lab.scenarios import scoring
 from pacenote.lab.scenarios.editing import SimulatedBuffer, session_for
@@ -23,7 +23,7 @@ from pacenote.workspace.disk import Stored
 from pacenote.workspace.secrets import mask
 
 
-async def run(order: RunSpec, gap: Gap, root: Path, record: Callable[[Record], None]) -> RunResult:
+async def run(spec: RunSpec, gap: Gap, root: Path, record: Callable[[Record], None]) -> RunResult:
     """The file lacks the gap on disk too, or the index would know the answer. Loading and indexing are not timed."""
 
     def report(kind: str, text: str) -> None:
@@ -39,23 +39,23 @@ async def run(order: RunSpec, gap: Gap, root: Path, record: Callable[[Record], N
             recorder.spend_on("experiments", spending)
 
     unpack(gap.project | {gap.path: Stored((gap.before + gap.after).encode(errors="replace"))}, root)
-    settings, notices = order.arm.settings, list[str]()
+    settings, notices = spec.arm.settings, list[str]()
     recorder, costs = Recorder(lambda _: None), list[float]()
     wanted = settings.model_named(settings.completion.model)
     model = wanted and providers.connect(wanted, report)
     try:
         loading = asyncio.ensure_future(model.traits() if model else asyncio.sleep(0))
-        async with session_for(root, order.arm.values, connect, spend) as (session, workspace, _):
+        async with session_for(root, spec.arm.values, connect, spend) as (session, workspace, _):
             await loading
             if notices:  # such as that another model stands in, which would make the arm a different one
                 raise PacenoteError(notices[0])
             buffer = SimulatedBuffer(session, workspace, root / gap.path, gap.before, gap.after)
             await session.services.indexer.settle()
             started = time.monotonic()
-            answer = await asyncio.wait_for(session.suggest(buffer.document, buffer.point, invoked=True), order.seconds)
+            answer = await asyncio.wait_for(session.suggest(buffer.document, buffer.point, invoked=True), spec.seconds)
             seconds = time.monotonic() - started
     except TimeoutError:
-        return order.ended("timeout", seconds=order.seconds, usd=sum(costs) or None)
+        return spec.ended("timeout", seconds=spec.seconds, usd=sum(costs) or None)
     finally:
         if model:
             await model.close()
@@ -71,4 +71,4 @@ async def run(order: RunSpec, gap: Gap, root: Path, record: Callable[[Record], N
     record(Noticed(f"{told.reason} The file has:\n{mask(gap.truth)}".strip()))
     figures = {"seconds": seconds, "tokens": spent.tokens, "usd": spent.usd}
     outcome: RunOutcome = "success" if scoring.is_exact(suggested, truth) else "failure"
-    return order.ended(outcome, similarity=scoring.similarity(suggested, truth), **figures)
+    return spec.ended(outcome, similarity=scoring.similarity(suggested, truth), **figures)

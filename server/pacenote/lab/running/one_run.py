@@ -6,12 +6,12 @@ from pacenote.agent.events import Record
 from pacenote.agent.trajectory import Trajectory, as_json
 from pacenote.errors import PacenoteError
 from pacenote.lab.bundle import unpack
-from pacenote.lab.running.order import OnEvent, RunSpec
+from pacenote.lab.running.run_spec import OnEvent, RunSpec
 from pacenote.lab.runs import RunResult
 from pacenote.lab.scenarios.tasks import Task
 
 
-async def carry_out(order: RunSpec, scratch: Path, on_event: OnEvent) -> RunResult:
+async def carry_out(spec: RunSpec, scratch: Path, on_event: OnEvent) -> RunResult:
     """Each kind is imported only for itself, as every run pays for its own imports."""
 
     def record(each: Record) -> None:
@@ -23,13 +23,13 @@ async def carry_out(order: RunSpec, scratch: Path, on_event: OnEvent) -> RunResu
     trajectory.folder, trajectory.on_add = scratch / "run", lambda each: on_event(as_json(each))
     on_event(as_json(trajectory.started))
     try:
-        unpack(order.arm.prompts, scratch / "prompts")
-        if isinstance(order.scenario, Task):
+        unpack(spec.arm.prompts, scratch / "prompts")
+        if isinstance(spec.scenario, Task):
             from pacenote.lab.running import agent_run
 
-            return await agent_run.run(order, order.scenario, trajectory, record)
+            return await agent_run.run(spec, spec.scenario, trajectory, record)
         from pacenote.lab.running import completion_run
 
-        return await completion_run.run(order, order.scenario, root, record)
+        return await completion_run.run(spec, spec.scenario, root, record)
     except PacenoteError as error:
-        return order.ended("error", reason=str(error))
+        return spec.ended("error", reason=str(error))

@@ -12,7 +12,7 @@ from pacenote.lab import cost
 from pacenote.lab.design import Design
 from pacenote.lab.folder import ResultsFolder
 from pacenote.lab.running.local import Launch
-from pacenote.lab.running.order import OUT_OF_BUDGET, RunSpec
+from pacenote.lab.running.run_spec import OUT_OF_BUDGET, RunSpec
 from pacenote.lab.runs import RunKey, RunResult
 from pacenote.lab.scenarios.tasks import Task
 
@@ -38,7 +38,7 @@ class Runner:
             while waiting and self._can_afford(most := costs[waiting[0][1]]):
                 self.running[key := waiting.popleft()] = most
                 try:
-                    run = await launch(self._order(key, most), partial(self.folder.note, key))
+                    run = await launch(self._spec(key, most), partial(self.folder.note, key))
                 finally:
                     del self.running[key]
                 self.usd_left -= run.usd or 0
@@ -66,7 +66,7 @@ class Runner:
         """Runs go side by side only while the budget covers the worst case of all. A lone one is given what is left."""
         return self.usd_left >= sum(self.running.values()) + most if self.running else self.usd_left > 0
 
-    def _order(self, key: RunKey, most: float) -> RunSpec:
+    def _spec(self, key: RunKey, most: float) -> RunSpec:
         design, (scenario, arm, repetition) = self.design, key
         hidden = [self.folder.root, *(each.folder for each in design.scenarios.values() if isinstance(each, Task))]
         limits = design.spec.timeout_seconds, hidden, self.usd_left if self.usd_left < most else None

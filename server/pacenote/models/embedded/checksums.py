@@ -13,21 +13,21 @@ def digest_of(file: Path) -> str:
 
 
 def put_in_place(part: Path, target: Path, digest: str) -> None:
-    _seal_of(target).write_text(digest)
+    _checksum_file(target).write_text(digest)
     part.replace(target)
 
 
 def is_broken(file: Path, *, thorough: bool) -> bool:
     """Never true of a file that Pacenote did not store. Unless `thorough`, only one that was written to is read."""
-    seal = _seal_of(file)
+    stored = _checksum_file(file)
     with suppress(OSError):
-        if thorough or file.stat().st_mtime_ns > seal.stat().st_mtime_ns:
-            digest = seal.read_text(errors="replace")
+        if thorough or file.stat().st_mtime_ns > stored.stat().st_mtime_ns:
+            digest = stored.read_text(errors="replace")
             if len(digest) == DIGEST_LENGTH and digest_of(file) != digest:
                 return True
-            seal.touch()
+            stored.touch()
     return False
 
 
-def _seal_of(file: Path) -> Path:
+def _checksum_file(file: Path) -> Path:
     return file.with_name(f".{file.name}.pacenote-seal")

@@ -1,6 +1,6 @@
 """The engine's process: fetches the model, serves it on loopback, and exits when its standard input closes.
 
-It reads one JSON order and writes JSON lines of [kind, text]. Downloading here keeps heavy imports and
+It reads one JSON options and writes JSON lines of [kind, text]. Downloading here keeps heavy imports and
 long conversions out of the language server, and lets one signal stop them.
 """
 
@@ -19,10 +19,10 @@ MOST_THREADS = 8
 
 
 def main() -> None:
-    order = json.loads(sys.stdin.buffer.readline())
+    options = json.loads(sys.stdin.buffer.readline())
     if hasattr(os, "nice"):
         # It fills every core that it has. A keystroke must not queue behind it, nor ghost text behind chat.
-        os.nice(15 if order["for_chat"] else 5)
+        os.nice(15 if options["for_chat"] else 5)
     reports = os.fdopen(os.dup(sys.stdout.fileno()), "w")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # libraries print
 
@@ -35,9 +35,9 @@ def main() -> None:
     from pacenote.models.embedded.store import fetch  # after the line above, which its imports read
 
     try:
-        model = fetch(order["name"], report)
+        model = fetch(options["name"], report)
         report("loading", f"Loading {model.name}.")
-        server = _serve(model, order)
+        server = _serve(model, options)
         report("listening", server.listening_address)
     except ModelError as error:
         report("error", str(error))
@@ -52,22 +52,22 @@ def _exit_with_parent() -> None:
     os._exit(0)
 
 
-def _serve(model: Path, order: dict[str, Any]) -> Any:
+def _serve(model: Path, options: dict[str, Any]) -> Any:
     import xllamacpp
 
     has_gpu = any("GPU" in device["type"].name for device in xllamacpp.get_device_info())
     params = xllamacpp.CommonParams()
     params.model.path = str(model)
-    params.hostnames, params.port, params.api_keys = ["127.0.0.1"], 0, [order["key"]]
+    params.hostnames, params.port, params.api_keys = ["127.0.0.1"], 0, [options["key"]]
     params.cors_origins, params.cors_credentials, params.cors_origins_explicit = "localhost", False, True
     params.ui = params.endpoint_slots = False
     params.cache_ram_mib = 0
     # For ghost text, one slot answers from a short prompt while the other reads a longer one.
-    params.n_parallel = 1 if order["for_chat"] else 2
-    params.n_ctx = params.n_parallel * order["context_tokens"]
+    params.n_parallel = 1 if options["for_chat"] else 2
+    params.n_ctx = params.n_parallel * options["context_tokens"]
     params.n_batch = params.n_ubatch = GPU_BATCH if has_gpu else CPU_BATCH
     params.n_cache_reuse = 256
-    params.cpuparams.n_threads = params.cpuparams_batch.n_threads = order["threads"] or _threads()
+    params.cpuparams.n_threads = params.cpuparams_batch.n_threads = options["threads"] or _threads()
     params.verbosity = 0
     try:
         return xllamacpp.Server(params)

@@ -77,7 +77,7 @@ class Embedded:
         return await asyncio.shield(self._serving)  # a keystroke cancels its own wait, never a download
 
     async def _live(self, serving: asyncio.Future[LlamaCpp]) -> None:
-        """One life of the child, from its start to a crash, an idle spell or `close`."""
+        """One life of the child, from its start to a crash, an idle idle_seconds or `close`."""
         process = server = None
         try:
             self._report("loading", f"Starting {self._name}.")
@@ -108,9 +108,9 @@ class Embedded:
     async def _start(self, process: asyncio.subprocess.Process) -> LlamaCpp:
         assert process.stdin and process.stdout
         key = secrets.token_urlsafe(32)  # sent down the pipe, since other users can read a command line
-        order = {"name": self._name, "key": key, "for_chat": self._for_chat}
-        order |= self._settings.model_dump(include={"context_tokens", "threads"})
-        process.stdin.write(json.dumps(order).encode() + b"\n")
+        options = {"name": self._name, "key": key, "for_chat": self._for_chat}
+        options |= self._settings.model_dump(include={"context_tokens", "threads"})
+        process.stdin.write(json.dumps(options).encode() + b"\n")
         async for line in process.stdout:
             kind, text = json.loads(line)
             if kind == "error":
@@ -127,10 +127,10 @@ class Embedded:
         )
 
     async def _until_idle_or_gone(self, process: asyncio.subprocess.Process) -> None:
-        spell = 60 * self._settings.idle_minutes
+        idle_seconds = 60 * self._settings.idle_minutes
         self._last_used = time.monotonic()
         while process.returncode is None:
-            left = spell if self._answering else self._last_used + spell - time.monotonic()
+            left = idle_seconds if self._answering else self._last_used + idle_seconds - time.monotonic()
             if left <= 0:
                 return
             with suppress(TimeoutError):

@@ -39,10 +39,10 @@ def fetch(name: str, report: OnDownload) -> Path:
     except HubError as error:
         if name.lower() != DEFAULT_PRESET:
             raise
-        stand_in = _tiny(report)
+        fallback = _tiny(report)
         report("instead", TINY_PRESET)
         report("notice", f"{error.cause}, so Pacenote is using tiny, a small general model that is weak at code.")
-        return stand_in
+        return fallback
 
 
 def pull(name: str, report: OnDownload, *, thorough: bool = False) -> Path:

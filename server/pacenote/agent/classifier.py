@@ -25,12 +25,12 @@ IN_ENVIRONMENT = re.compile(
 )
 
 
-class Triage:
-    """Remembers what it has seen, so it serves for one look. `layer` holds folders that are not in place yet."""
+class PathClassifier:
+    """Remembers what it has seen, so it serves for one look. `overlay` holds folders that are not in place yet."""
 
-    def __init__(self, files: Files, layer: Path | None = None) -> None:
+    def __init__(self, files: Files, overlay: Path | None = None) -> None:
         self._files = files
-        self._layer = layer
+        self._overlay = overlay
         self._foreign: dict[Path, bool] = {files.root: False}
         self._disposable: dict[Path, bool] = {files.root: False}
         self._rules: dict[Path, tuple[Rule, ...]] = {}
@@ -76,8 +76,8 @@ class Triage:
         return self.is_foreign(folder) and os.path.lexists(self._shown(folder) / "pyvenv.cfg")
 
     def _shown(self, folder: Path) -> Path:
-        is_new = self._layer and not os.path.isdir(folder)  # noqa: PTH112 - never raises
-        return self._layer / folder.relative_to(self._files.root) if self._layer and is_new else folder
+        is_new = self._overlay and not os.path.isdir(folder)  # noqa: PTH112 - never raises
+        return self._overlay / folder.relative_to(self._files.root) if self._overlay and is_new else folder
 
     @cached_property
     def _listing(self) -> Listing:

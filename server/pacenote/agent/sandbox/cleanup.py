@@ -1,8 +1,8 @@
 """Clears up after a sandbox. It is a process of its own, so that it does so even if Pacenote is killed.
 
-It takes the path of a placeholder, that of an order for a sweep, and scratch folders. For each line of input it has the
-placeholder stand, and answers with a line. When its input ends, it has any order carried out, and removes the rest. It
-imports nothing of Pacenote's, to start quickly.
+Its arguments are the placeholder folder, the file for the quarantine's baseline, and scratch folders. For each line of
+input it makes sure that the placeholder exists, and answers with a line. When its input ends, it runs the quarantine if
+there is a baseline, and removes the rest. It imports nothing of Pacenote's, to start quickly.
 """
 
 import os
@@ -16,7 +16,7 @@ MARK = 1_000_000_000  # as its time, this tells a placeholder from a folder of t
 if sys.platform == "linux":
     import fcntl
 
-    def keep(placeholder: Path, order: Path, *scratch: Path) -> None:
+    def main(placeholder: Path, baseline: Path, *scratch: Path) -> None:
         held = None
         with suppress(BrokenPipeError):
             for _ in sys.stdin:
@@ -24,8 +24,8 @@ if sys.platform == "linux":
                 if last is not None:
                     os.close(last)
                 print(flush=True)
-        if order.exists():
-            subprocess.run([sys.executable, "-P", "-m", "pacenote.agent.sandbox.sweep", order], check=False)
+        if baseline.exists():
+            subprocess.run([sys.executable, "-P", "-m", "pacenote.agent.sandbox.quarantine", baseline], check=False)
         with suppress(OSError):
             if held is not None and os.fstat(held).st_mtime == MARK:
                 fcntl.flock(held, fcntl.LOCK_EX | fcntl.LOCK_NB)  # fails while another run needs it
@@ -47,4 +47,4 @@ if sys.platform == "linux":
         return held if os.fstat(held).st_nlink else hold(placeholder)  # another run has just removed it
 
     if __name__ == "__main__":
-        keep(*map(Path, sys.argv[1:]))
+        main(*map(Path, sys.argv[1:]))

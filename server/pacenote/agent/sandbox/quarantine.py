@@ -1,6 +1,6 @@
 """A mount cannot protect a file that is not there yet, so one that a command makes is taken away afterwards.
 
-That is for a command with no layer. If Pacenote is killed meanwhile, the keeper runs this file with an `order`.
+That is for a command with no overlay. If Pacenote is killed meanwhile, the cleanup runs this file with an `order`.
 """
 
 import json
@@ -20,13 +20,13 @@ from pacenote.config.schema import PrivacySettings
 from pacenote.workspace.files import Files
 
 
-def order(file: Path, root: Path, before: Survey, run: Path) -> None:
+def save_baseline(file: Path, root: Path, before: Survey, run: Path) -> None:
     protected = {str(path): target for path, target in before.protected.items()}
     with recording(file):
         file.write_text(json.dumps([str(root), protected, list(map(str, before.locked)), str(run)]), "ascii")
 
 
-def sweep(before: Survey, surveyor: Surveyor, saved: Collection[Path], run: Path) -> str:
+def move_aside(before: Survey, surveyor: Surveyor, saved: Collection[Path], run: Path) -> str:
     """Says what it has moved to the folder of the `run`. Nothing is deleted, in case the user made it."""
     aside = run / "set aside"
     moved, stuck = (", ".join(map(surveyor.files.name_of, paths)) for paths in _move(before, surveyor, saved, aside))
@@ -69,15 +69,15 @@ def _unlock(folder: Path) -> None:
             folder.chmod(stat.S_IMODE(mode) | stat.S_IRWXU)
 
 
-def _carry_out(file: Path) -> None:
-    root, protected, locked, run = json.loads(file.read_bytes())
+def main(baseline: Path) -> None:
+    root, protected, locked, run = json.loads(baseline.read_bytes())
     before = Survey(
         protected={Path(name): target for name, target in protected.items()}, locked=list(map(Path, locked))
     )
     surveyor = Surveyor(Files(Path(root), lambda _: PrivacySettings()), lambda _: ())
-    if remark := sweep(before, surveyor, (), Path(run)):
+    if remark := move_aside(before, surveyor, (), Path(run)):
         append(Path(run, FILE), [Noticed(remark)])
 
 
 if __name__ == "__main__":
-    _carry_out(Path(sys.argv[1]))
+    main(Path(sys.argv[1]))

@@ -16,7 +16,7 @@ STEP_SECONDS, SILENT_STEPS = 0.05, 60
 
 
 @asynccontextmanager
-async def turn(trajectory: Trajectory, record: Callable[[Record], None]) -> AsyncIterator[None]:
+async def workspace_lock(trajectory: Trajectory, record: Callable[[Record], None]) -> AsyncIterator[None]:
     workspace = hashlib.sha256(os.fsencode(trajectory.started.root)).hexdigest()[:16]
     file = trajectory.folder.with_name(f".{workspace}.lock")
     lock = FileLock(file)
