@@ -1,14 +1,27 @@
 """What Pacenote is doing, as one state and one line."""
 
-import re
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, replace
-from typing import Any, Literal, get_args
+from dataclasses import dataclass, replace
+from typing import Any, Literal, Self, get_args
 
 State = Literal["ready", "manual", "thinking", "loading", "downloading", "paused", "excluded", "off", "error"]
-StatusSource = Literal[
-    "settings", "pause", "file", "engine", "answer", "work", "mode", "index"
-]  # the most pressing first
+# The most pressing first.
+StatusSource = Literal["settings", "pause", "file", "engine", "answer", "work", "mode", "index"]
+
+
+class Progress(str):
+    """A message about a download, which also holds as a number how far that has got."""
+
+    percent: int
+
+    def __new__(cls, text: str, percent: int) -> Self:
+        message = super().__new__(cls, text)
+        message.percent = percent
+        return message
+
+
+def percent_of(message: str) -> int | None:
+    return message.percent if isinstance(message, Progress) else None
 
 
 @dataclass(frozen=True)
@@ -17,16 +30,17 @@ class Status:
     message: str = ""
     model: str = ""
     indexing: bool = False
+    percent: int | None = None  # of a download
 
     @property
     def label(self) -> str:
         """For a status line."""
-        if self.state == "downloading" and (progress := re.search(r"\d+%", self.message)):
-            return f"downloading {progress[0]}"
+        if self.state == "downloading" and self.percent is not None:
+            return f"downloading {self.percent}%"
         return "indexing" if self.state == "ready" and self.indexing else self.state
 
     def as_json(self) -> dict[str, Any]:
-        return asdict(self) | {"label": self.label}
+        return {name: getattr(self, name) for name in ("state", "message", "model", "indexing", "label")}
 
 
 class StatusBoard:
@@ -45,10 +59,10 @@ class StatusBoard:
         self._conditions[part] = state, message
         conditions = [self._conditions[part] for part in get_args(StatusSource) if part in self._conditions]
         state, message = min(conditions, key=lambda condition: (condition[0] == "ready", not condition[1]))
-        _, ignored = self._conditions.get("settings", ("ready", ""))
+        percent, (_, ignored) = percent_of(message), self._conditions.get("settings", ("ready", ""))
         if ignored and ignored != message:  # settings that do not count may be the very cause of the state
             message = f"{message} {ignored}".lstrip()
-        self._set(replace(self.status, state=state, message=message))
+        self._set(replace(self.status, state=state, message=str(message), percent=percent))
 
     def name_model(self, model: str) -> None:
         self._set(replace(self.status, model=model))

@@ -205,7 +205,7 @@ async def test_a_run_waits_to_edit_while_another_has_a_command_going(agent, proj
     write(project, {"a": "old"})
     other = Trajectory.begin(agent.files.root)
     with other.held():
-        async with workspace_lock.turn(other, other.add):
+        async with workspace_lock.workspace_lock(other, other.add):
             working = asyncio.create_task(agent.tries(FORTH, **YES))
             await asyncio.to_thread(eventually, lambda: "waits for it" in agent.notices)
             assert contents(project) == {"a": "old"}

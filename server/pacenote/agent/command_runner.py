@@ -8,10 +8,11 @@ from collections.abc import Awaitable, Mapping
 from dataclasses import dataclass
 
 from pacenote.agent import leaks
-from pacenote.agent.process import Process, tethered, through_a_shell
+from pacenote.agent.process import Process, ProcessState, killed, start_process, through_a_shell
 from pacenote.agent.sandbox import environment
 from pacenote.agent.sandbox.bubblewrap import Sandbox, WorkspaceMount
 from pacenote.agent.sandbox.survey import Surveyor
+from pacenote.children import with_watchdog
 from pacenote.config.schema import Settings
 from pacenote.workspace.files import Files
 
@@ -21,16 +22,20 @@ NO_MODULE = re.compile(r"\S*python[\d.]*: No module named ")
 @dataclass(frozen=True)
 class Output:
     text: str  # with no secret in it
-    result: str  # such as "exit 1"
+    state: ProcessState
     seconds: float
 
     @property
+    def result(self) -> str:
+        return str(self.state)
+
+    @property
     def ok(self) -> bool:
-        return self.result == "exit 0"
+        return self.state.code == 0
 
     @property
     def could_not_start(self) -> bool:
-        return self.result in ("exit 126", "exit 127") or bool(NO_MODULE.match(self.text))
+        return self.state.code in (126, 127) or bool(NO_MODULE.match(self.text))
 
     def __str__(self) -> str:
         return f"{self.text.rstrip()}\n[{self.result}]".lstrip()
@@ -56,7 +61,8 @@ class CommandRunner:
 
     async def run_outside(self, command: str, env: Mapping[str, str], seconds: float) -> Output:
         """Only for a command that the user has named."""
-        return await self._finish(Process.start(tethered(through_a_shell(command)), self.files.root, env), seconds)
+        arguments = with_watchdog(through_a_shell(command))
+        return await self._finish(start_process(arguments, self.files.root, env), seconds)
 
     async def close(self) -> None:
         if self._sandbox:
@@ -67,8 +73,9 @@ class CommandRunner:
         try:
             await process.wait(seconds)
         finally:
-            await process.end(f"killed after {seconds:.0f} s")
-        text = leaks.scrubbed(process.take(), "", self.files, [], environment.secret_values(self._settings))
+            await process.end_as(killed(f"after {seconds:.0f} s"))
+        secrets = environment.secret_values(self._settings)
+        text = await asyncio.to_thread(leaks.scrubbed, process.take(), "", self.files, [], secrets)
         # A model's tools take paths from the project's root, which may be elsewhere for them.
         text = text.replace(f"{self._mount.root}{os.sep}", "")
-        return Output(text, process.result, time.monotonic() - started)
+        return Output(text, process.state, time.monotonic() - started)

@@ -34,8 +34,8 @@ class Journal:
         """On record first, so that a kill cannot leave a change that nobody knows of."""
         async with self.lock():
             await self.scanner.catch_up()
-            change = Changed(self._files.name_of(path), self._trajectory.keep(before), self._trajectory.keep(after))
-            self._record(change)
+            old, new = [await asyncio.to_thread(self._trajectory.keep, each) for each in (before, after)]
+            self._record(change := Changed(self._files.name_of(path), old, new))
             try:
                 await asyncio.shield(self._files.write(path, before, after))  # a stop must not make the record untrue
             except ActionError:

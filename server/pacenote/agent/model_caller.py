@@ -59,7 +59,7 @@ class ModelCaller:
                 if not model.shrink_below(request):
                     raise too_long(model) from None
             except RefusedError as refusal:
-                is_about_tools = refusal.status in (400, 422) and re.search(r"\btool(s|.choice| call)", str(refusal))
+                is_about_tools = refusal.status in (400, 422) and re.search(r"\btool(s|.choice| call)", refusal.detail)
                 if not (is_about_tools and request.tools and model.settings.tool_calls == "auto"):
                     raise
                 model.takes_tools = False

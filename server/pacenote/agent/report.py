@@ -31,7 +31,8 @@ HEADINGS: dict[AgentOutcome, str] = {
     "stopped": "Stopped",
     "error": "Failed",
 }
-CUT_OFF = "The run was cut off, or is still going."
+CUT_OFF = Ended("stopped", "The run was cut off, or is still going.", 0)
+NOT_RUN = "not run"
 MOST_DRAWN_LINES, MOST_DRAWN_FILES, LONGEST_DRAWN_LINE = 400, 50, 1000
 
 
@@ -65,9 +66,11 @@ class RunReport:
     turns: int
     spent: Spent
     seconds: float
+    is_cut_off: bool
 
     def as_json(self) -> dict[str, Any]:
         fields = asdict(self)
+        del fields["is_cut_off"]
         spent: dict[str, Any] = fields.pop("spent")
         return fields | spent | {"tokens": self.spent.tokens}
 
@@ -82,7 +85,7 @@ class RunReport:
         parts.append("" if self.files else "No change to a file is on record.")
         if self.checks:
             parts.append("**Commands**\n\n" + "\n".join(map(_line, self.checks)))
-        elif self.reason != CUT_OFF:  # a command is on record only once it has ended
+        elif not self.is_cut_off:  # a command is on record only once it has ended
             parts.append("No command was run.")
         parts += [f"⚠ {inert.markdown(notice)}" for notice in self.notices]
         turns = f"{self.turns} turn{'s' * (self.turns != 1)}"
@@ -92,7 +95,7 @@ class RunReport:
 
 def ending(records: list[Record]) -> Ended:
     last = next((record for record in reversed(records) if isinstance(record, Ended | Prompted)), None)
-    return last if isinstance(last, Ended) else Ended("stopped", CUT_OFF, 0)
+    return last if isinstance(last, Ended) else CUT_OFF
 
 
 def spent_in(records: list[Record]) -> Spent:
@@ -115,6 +118,7 @@ def report(trajectory: Trajectory) -> RunReport:
         len(answers),
         spent_in(records),
         sum(record.seconds for record in records if isinstance(record, Ended)),
+        ended is CUT_OFF,
     )
 
 
@@ -146,11 +150,11 @@ def _checks(records: list[Record]) -> list[CommandResult]:
     ]
     proofs = (proof for record in records if isinstance(record, Prompted) for proof in PROOF.findall(record.text))
     missed = [proof for proof in dict.fromkeys(proofs) if all(proof != check.command.strip() for check in checks)]
-    return checks + [CommandResult(proof, "not run", False, False, False) for proof in missed]
+    return checks + [CommandResult(proof, NOT_RUN, False, False, False) for proof in missed]
 
 
 def _line(check: CommandResult) -> str:
-    is_outside = not check.sandboxed and check.result not in ("not run", REFUSED)
+    is_outside = not check.sandboxed and check.result not in (NOT_RUN, REFUSED)
     remarks = [check.result, "outside the sandbox" * is_outside, "files changed afterwards" * check.stale]
     return f"- {'✓' if check.ok else '✗'} {inert.literal(check.command)}: {', '.join(filter(None, remarks))}"
 

@@ -56,6 +56,7 @@ class AgentRun:
     tools: Collection[ToolName] = get_args(ToolName)  # of the built-in ones
     hidden: Sequence[Path] = ()  # folders elsewhere that no command may read
     fault: PacenoteError | None = None  # that ended it, and was not the model's own doing
+    server_failures: list[str] = field(default_factory=list)  # of MCP servers
     has_started: bool = False
 
     async def work(self, task: str) -> None:
@@ -106,9 +107,10 @@ class AgentRun:
         context = ToolContext(
             files, settings, permissions, journal, Templates(), self._record, min(self.model.window, MOST_ROOM)
         )
+        await files.load_protected()
         listed = await asyncio.to_thread(files.listed)
         await journal.recover(listed)
-        stack.callback(journal.scanner.close)
+        stack.push_async_callback(journal.scanner.close)
         pages = self.pages or await instructions.load(files, instructions.folders_above(listed))
         for warning in pages.warnings(self.model.window):
             self._record(Noticed(warning))
@@ -126,7 +128,9 @@ class AgentRun:
             *WebTools(context, self.web).tools(),
         ]
         tools = [tool for tool in own if tool.spec.name in self.tools or (tool.spec.name == "job" and can_run)]
-        tools += await stack.enter_async_context(mcp.connected(context, trajectory.folder / "mcp.log"))
+        tools += await stack.enter_async_context(
+            mcp.connected(context, trajectory.folder / "mcp.log", self.server_failures)
+        )
         by_name = {tool.spec.name: tool for tool in tools}
         facts = {"project": files.root.name, "system": sys.platform, "has_sandbox": bool(mount), "can_run": can_run}
         caller = ModelCaller(self.model, by_name.values(), pages, facts, settings.chat.max_tokens)

@@ -76,11 +76,11 @@ class Scanner:
                 self._record(Noticed(f"Changed as the run was cut off, or since, and left out of undo: {names}."))
         self.is_sandboxed = False
         self._heartbeat.unlink(missing_ok=True)
-        self.close()
+        await self.close()
 
-    def close(self) -> None:
+    async def close(self) -> None:
         if not self._heartbeat.exists():
-            self._copies.discard()
+            await asyncio.to_thread(self._copies.discard)
 
     async def _keep_beating(self) -> None:
         while True:

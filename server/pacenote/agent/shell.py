@@ -8,11 +8,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from pacenote.agent import leaks
-from pacenote.agent.process import Process, tethered, through_a_shell
+from pacenote.agent.process import STOPPED, Process, killed, start_process, through_a_shell
 from pacenote.agent.sandbox import environment, quarantine
 from pacenote.agent.sandbox.bubblewrap import Sandbox, WorkspaceMount
 from pacenote.agent.sandbox.overlay import Overlay
 from pacenote.agent.sandbox.survey import Survey, Surveyor
+from pacenote.children import with_watchdog
 from pacenote.config.schema import Settings
 from pacenote.workspace.files import Files
 
@@ -61,7 +62,7 @@ class Shell:
             process = await sandbox.start(prefix, command, environment.keyless())
         else:
             env = environment.approved(self._settings) if outside else environment.keyless()
-            process = await Process.start(tethered(through_a_shell(command)), self._files.root, env)
+            process = await start_process(with_watchdog(through_a_shell(command)), self._files.root, env)
         hidden = _identities(self._survey.own_hidden if sandbox else ())
         self._jobs.append(
             Job(command, process, bool(sandbox), overlay, hidden, sandbox.new_problems() if sandbox else [])
@@ -82,7 +83,7 @@ class Shell:
             else:
                 job.is_withheld = not now.items() <= job.hidden.items()
         if job.is_withheld:
-            await job.process.end("killed")
+            await job.process.end_as(killed())
 
     async def output_of(self, job: Job) -> str:
         output = job.process.take()
@@ -104,7 +105,7 @@ class Shell:
         return remark
 
     async def stop(self) -> None:
-        await asyncio.gather(*(job.process.end("stopped") for job in self._jobs))
+        await asyncio.gather(*(job.process.end_as(STOPPED) for job in self._jobs))
 
     async def close(self) -> None:
         if self._sandbox:

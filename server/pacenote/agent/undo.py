@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Literal
 
 from pacenote import inert
 from pacenote.agent.archive import Archive, version_of
@@ -24,7 +25,7 @@ Choose = Callable[[str, dict[str, str]], Awaitable[str | None]]
 
 @dataclass
 class Undoing:
-    verb: str = "undo"
+    verb: Literal["undo", "redo"] = "undo"
     restored: list[str] = field(default_factory=list)
     removed: list[str] = field(default_factory=list)
     refused: dict[str, str] = field(default_factory=dict)  # and why
@@ -39,11 +40,11 @@ class Undoing:
         return inert.plain("\n".join(lines)) or f"There is nothing to {self.verb}."
 
 
-async def nobody(_: str, __: dict[str, str]) -> None:
+async def _unanswered(_: str, __: dict[str, str]) -> None:
     return None
 
 
-async def undo(trajectory: Trajectory, files: Files, choose: Choose = nobody) -> Undoing:
+async def undo(trajectory: Trajectory, files: Files, choose: Choose = _unanswered) -> Undoing:
     """Each file is put back whole, or left as it is. The user decides where a change may have been their own."""
 
     def record(each: Record) -> None:
@@ -52,7 +53,7 @@ async def undo(trajectory: Trajectory, files: Files, choose: Choose = nobody) ->
             undoing.notices.append(each.text)
 
     undoing = Undoing()
-    _check_place(trajectory, files, undoing)
+    await _prepare(trajectory, files, undoing)
     with trajectory.held():
         await Journal(files, trajectory, record).recover()
         changes, unsaved = tally(trajectory.records).standing, await files.unsaved()
@@ -65,7 +66,7 @@ async def undo(trajectory: Trajectory, files: Files, choose: Choose = nobody) ->
 
 async def redo(trajectory: Trajectory, files: Files) -> Undoing:
     undoing = Undoing("redo")
-    _check_place(trajectory, files, undoing)
+    await _prepare(trajectory, files, undoing)
     with trajectory.held():
         await _put(tally(trajectory.records).undone, trajectory, files, undoing)
     return undoing
@@ -77,9 +78,10 @@ def last_undone(root: Path) -> Trajectory:
     return next((each for each in runs if tally(each.records).undone), None) or Trajectory.find(LAST, root)
 
 
-def _check_place(trajectory: Trajectory, files: Files, undoing: Undoing) -> None:
+async def _prepare(trajectory: Trajectory, files: Files, undoing: Undoing) -> None:
     if trajectory.started.root != str(files.root):
         raise ActionError(f"That run was in {trajectory.started.root}. {undoing.verb.capitalize()} it from there.")
+    await files.load_protected()
 
 
 async def _stands(changes: list[Changed], files: Files, unsaved: Collection[Path]) -> bool:
@@ -150,7 +152,7 @@ async def _replace(
         if not is_same(current, wanted):
             raise ActionError(f"{name} has been edited since, so it was left alone.")
     elif path in unsaved:
-        if (content := archive.read(wanted) if wanted else None) is None:
+        if (content := await asyncio.to_thread(archive.read, wanted) if wanted else None) is None:
             raise ActionError(f"{name} has unsaved changes, so it was left alone.")
         await files.write(path, await files.read(path), Stored(content))
     else:

@@ -183,5 +183,6 @@ def is_down(error: ModelError) -> bool:
 
 def _may_be_due_to_thoughts(error: ModelError) -> bool:
     """They take up room. And Anthropic refuses them once anything before them has changed, as pruning does."""
-    is_invalid = isinstance(error, RefusedError) and error.status in (400, 422)
-    return isinstance(error, PromptTooLongError) or (is_invalid and bool(re.search("thinking|reasoning", str(error))))
+    if isinstance(error, RefusedError):
+        return error.status in (400, 422) and bool(re.search("thinking|reasoning", error.detail))
+    return isinstance(error, PromptTooLongError)

@@ -124,7 +124,7 @@ class Failures:
             return PromptTooLongError(f"The prompt is too long for {self.url}. Lower completion.prompt_tokens.")
         detail = " ".join(self.key.redact(_detail(body)).split())[:LONGEST_DETAIL].rstrip(".")
         message = f"{self.url} answered {status}{f' ({detail})' if detail else ''}. {self._remedy(status, detail)}"
-        return RefusedError(message, status, _pause(headers, 0), advice)
+        return RefusedError(message, status, _pause(headers, 0), advice, detail)
 
     def _remedy(self, status: int, detail: str) -> str:
         if status == 404 and self.settings.provider == "ollama":

@@ -22,10 +22,13 @@ WEB_PAGE = "a web page (HTML), such as a sign-in page or a proxy's"
 
 
 class RefusedError(ModelError):
-    def __init__(self, message: str, status: int, retry_after: float = 0, may_pass: bool | None = None) -> None:
+    def __init__(
+        self, message: str, status: int, retry_after: float = 0, may_pass: bool | None = None, detail: str = ""
+    ) -> None:
         """`may_pass` is what the server says about trying again. If it says nothing, the status decides."""
         super().__init__(message, retry_after=retry_after)
         self.status = status
+        self.detail = detail  # the server's own words
         self.may_pass = (status in (408, 409, 429) or status >= 500) if may_pass is None else may_pass
 
 

@@ -5,6 +5,7 @@ import os
 import subprocess
 from pathlib import Path
 
+from pacenote.children import Child
 from pacenote.config.schema import ModelSettings
 from pacenote.errors import ModelError
 
@@ -53,21 +54,17 @@ class ApiKey:
                 self._running = None
 
     async def _run(self) -> str:
-        process = await asyncio.create_subprocess_shell(
-            self._command,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            cwd=Path.home(),  # not the repository, whose files must not decide what runs
-        )
+        # Not in the repository, whose files must not decide what runs.
+        child = await Child.start(self._command, Path.home(), stdin=subprocess.DEVNULL)
         try:
-            output, _ = await asyncio.wait_for(process.communicate(), COMMAND_SECONDS)
-            if not process.returncode:
+            async with asyncio.timeout(COMMAND_SECONDS):
+                output = await child.output.read()
+                await child.wait()
+            if not child.exit_code:
                 return output.decode(errors="replace").strip().partition("\n")[0]
-            outcome = f"exited with {process.returncode}"
+            outcome = f"exited with {child.exit_code}"
         except TimeoutError:
             outcome = f"took over {COMMAND_SECONDS} s"
         finally:
-            if process.returncode is None:
-                process.kill()
+            await child.end()
         raise ModelError(f"api_key_command {outcome}. Try it in a terminal.", retry_after=RETRY_SECONDS)

@@ -48,7 +48,7 @@ class OpenAI:
                 return
             except RefusedError as refusal:
                 if refusal.status in (400, 422):
-                    self._learn_from(str(refusal))
+                    self._learn_from(refusal.detail)
                 if refusal.status not in (400, 422) or self._call(request) == (path, body):
                     raise
 

@@ -2,7 +2,9 @@
 
 import re
 import tempfile
-from collections.abc import Sequence
+from bisect import bisect_left
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from difflib import SequenceMatcher
@@ -38,8 +40,11 @@ class Change:
         return len(self.new) - len(self.old)
 
     def parts(self) -> list["Change"]:
-        """From the bottom up. A formatter may report a few small changes as one that spans the file."""
-        return [Change(self.top + part.top, part.old, part.new) for part in changes_between(self.old, self.new)[::-1]]
+        """Splits it, from the bottom up: a formatter may report a few small changes as one that spans the file.
+
+        This runs on the event loop as edits arrive, so it never starts git.
+        """
+        return _changes(self.top, self.old, self.new, _spans_by_patience)[::-1]
 
     def carry(self, rows: range) -> range:
         """Where those rows are after this change. If it touched them, they take in all that it wrote."""
@@ -51,13 +56,50 @@ class Change:
 
 
 def changes_between(old: list[str], new: list[str]) -> list[Change]:
-    """From the top down, each with its place in `old`."""
-    whole = Change.between(0, old, new)
+    """From the top down, each with its place in `old`. Large texts go to git, so call it in a thread."""
+    return _changes(0, old, new, _spans_by_git)
+
+
+def _changes(
+    top: int, old: list[str], new: list[str], if_large: Callable[[list[str], list[str]], list[DiffSpan]]
+) -> list[Change]:
+    whole = Change.between(top, old, new)
     is_large = len(whole.old) * len(whole.new) > MOST_PAIRS
-    spans = (is_large and _spans_by_git(whole.old, whole.new)) or _spans_by_difflib(whole.old, whole.new)
+    spans = (is_large and if_large(whole.old, whole.new)) or _spans_by_difflib(whole.old, whole.new)
     return [
         Change(whole.top + start, whole.old[start:stop], whole.new[first:last]) for start, stop, first, last in spans
     ]
+
+
+def _spans_by_patience(old: list[str], new: list[str]) -> list[DiffSpan]:
+    """Pairs the lines that both sides have equally often, and compares what lies between the pairs."""
+    counts, places = Counter(old), defaultdict[str, list[int]](list)
+    for place in reversed(range(len(new))):
+        places[new[place]].append(place)
+    paired = {line for line, count in counts.items() if count == len(places[line])}
+    pairs = [(row, places[line].pop()) for row, line in enumerate(old) if line in paired]
+    spans, row, place = list[DiffSpan](), 0, 0
+    for stop, last in [*_longest_rising(pairs), (len(old), len(new))]:
+        if old[row:stop] != new[place:last]:
+            shift = place - row
+            for part in _changes(row, old[row:stop], new[place:last], lambda a, b: [(0, len(a), 0, len(b))]):
+                spans.append((part.top, part.rows.stop, part.top + shift, part.top + shift + len(part.new)))
+                shift += part.added_rows
+        row, place = stop + 1, last + 1
+    return spans
+
+
+def _longest_rising(pairs: list[tuple[int, int]]) -> list[tuple[int, int]]:
+    """The most pairs that can be kept with their second numbers in order."""
+    ends: list[tuple[int, int]] = []  # the pair that ends the best run of each length
+    previous: dict[tuple[int, int], list[tuple[int, int]]] = {}
+    for pair in pairs:
+        length = bisect_left(ends, pair[1], key=lambda end: end[1])
+        previous[pair], ends[length : length + 1] = ends[max(length - 1, 0) : length], [pair]
+    run = ends[-1:]
+    for pair in run:
+        run += previous[pair]
+    return run[::-1]
 
 
 def _spans_by_difflib(old: list[str], new: list[str]) -> list[DiffSpan]:

@@ -48,12 +48,17 @@ class Files(Paths):
         """Those that git does not ignore and no rule excludes, shallowest first. Slow, so call it in a thread."""
         return self._inventory.listed()
 
+    async def load_protected(self) -> None:
+        """Asks git for the folder of hooks in a thread, or the first check of a write would ask on the event loop."""
+        await asyncio.to_thread(lambda: self.protected_elsewhere)
+
     async def unsaved(self) -> dict[Path, Document]:
         documents = await self.editor.unsaved() if self.editor else {}
         return {path: document for path, document in documents.items() if path.is_relative_to(self.root)}
 
     async def read(self, path: Path) -> Stored | None:
-        return self._current(path, (await self.unsaved()).get(path))
+        buffer = (await self.unsaved()).get(path)
+        return await asyncio.to_thread(self._current, path, buffer.text if buffer else None)
 
     async def text_of(self, name: str) -> str:
         """As a model may see it."""
@@ -65,21 +70,34 @@ class Files(Paths):
     async def write(self, path: Path, expected: Stored | None, stored: Stored | None) -> None:
         """Only if the file still is as `expected`. An unsaved buffer takes the edit, and stays unsaved."""
         name, buffer = self.name_of(path), (await self.unsaved()).get(path)
-        current = self._current(path, buffer)
-        if (current and current.content) != (expected and expected.content):
-            raise ActionError(f"{name} has changed in the meantime, so it was left alone.")
-        if buffer and self.editor:
-            if stored is None:
-                raise ActionError(f"{name} has unsaved changes, so it was left alone.")
-            await self.editor.apply(buffer, changes_between(buffer.lines, text.lines_of(stored.content, name)))
-        else:
-            disk.write(self.root, path, stored)
-            await self.unsaved()
+        changed = ActionError(f"{name} has changed in the meantime, so it was left alone.")
 
-    def _current(self, path: Path, buffer: Document | None) -> Stored | None:
-        if buffer is None:
+        def check(unsaved: str | None) -> None:
+            current = self._current(path, unsaved)
+            if (current and current.content) != (expected and expected.content):
+                raise changed
+
+        def check_and_write() -> None:
+            check(None)
+            disk.write(self.root, path, stored)
+
+        if buffer is None or self.editor is None:
+            await asyncio.to_thread(check_and_write)
+            await self.unsaved()
+            return
+        lines = list(buffer.lines)
+        await asyncio.to_thread(check, buffer.text)
+        if stored is None:
+            raise ActionError(f"{name} has unsaved changes, so it was left alone.")
+        changes = await asyncio.to_thread(changes_between, lines, text.lines_of(stored.content, name))
+        if buffer.lines != lines:
+            raise changed
+        await self.editor.apply(buffer, changes)
+
+    def _current(self, path: Path, unsaved: str | None) -> Stored | None:
+        if unsaved is None:
             return disk.read(self.root, path)
         saved = Stored(b"")
         with suppress(ActionError):
             saved = disk.read(self.root, path) or saved
-        return Stored(text.bom_of(saved.content) + buffer.text.encode(errors="replace"), saved.mode)
+        return Stored(text.bom_of(saved.content) + unsaved.encode(errors="replace"), saved.mode)

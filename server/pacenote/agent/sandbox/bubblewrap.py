@@ -1,22 +1,24 @@
 """The sandbox on Linux. A command sees the system, toolchains and the workspace, and can write only to the last."""
 
 import asyncio
-import json
 import os
+import re
 import shutil
 import subprocess
 import sys
 import tempfile
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from pacenote.agent.process import Process, through_a_shell
+from pacenote.agent.process import Process, start_process, through_a_shell
 from pacenote.agent.sandbox import environment, limits
 from pacenote.agent.sandbox.overlay import Mounter, Overlay
 from pacenote.agent.sandbox.repository import Repositories
 from pacenote.agent.sandbox.survey import Survey, outermost
+from pacenote.children import Child
 from pacenote.config.schema import AgentSettings
 from pacenote.errors import ActionError
 from pacenote.workspace.files import Files
@@ -68,7 +70,7 @@ class Sandbox:
         self._large_files = Path(tempfile.mkdtemp(prefix="sandbox-", dir=run or self._scratch))
         self.baseline_file = self._scratch / "baseline"
         paths = files.root / WATCHED, self.baseline_file, self._scratch, self._large_files
-        self._cleanup = subprocess.Popen(
+        self._cleanup = subprocess.Popen(  # not a `Child`, which asyncio may kill on its way out
             [sys.executable, "-I", "-S", CLEANUP, *paths],
             bufsize=0,
             stdin=subprocess.PIPE,
@@ -83,7 +85,7 @@ class Sandbox:
         self._repositories = Repositories(files, self._large_files)
         self._problems: dict[str, bool] = {}  # and whether each has been told
         self._watchers: set[asyncio.Task[None]] = set()
-        self._network: asyncio.subprocess.Process | None = None
+        self._network: Child | None = None
         self._joining: list[str] = []
 
     async def reserve(self) -> None:
@@ -103,7 +105,7 @@ class Sandbox:
 
     async def start(self, prefix: list[str], command: str, env: Mapping[str, str]) -> Process:
         arguments = [*prefix, *limits.limiting(self._settings), *through_a_shell(command)]
-        process = await Process.start(arguments, self._files.root, env)
+        process = await start_process(arguments, self._files.root, env)
         self._watchers.add(watcher := asyncio.create_task(limits.watch(process, self._settings)))
         watcher.add_done_callback(self._watchers.discard)
         return process
@@ -152,23 +154,17 @@ class Sandbox:
         if self._network or nsenter is None:
             return
         holder = ("--unshare-user", "--unshare-net", "--die-with-parent", "--info-fd", "1", "--dev-bind", "/", "/")
-        self._network = await asyncio.create_subprocess_exec(
-            *(self._program, *holder, "sh", "-c", "echo up >&2; read line"),
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            env=environment.keyless(),
-        )
-        assert self._network.stdout and self._network.stderr
-        if await self._network.stderr.readline() == b"up\n":
-            process = json.loads(await self._network.stdout.readuntil(b"}"))["child-pid"]
-            self._joining = [nsenter, f"--target={process}", "--user", "--net", "--preserve-credentials"]
+        command = [self._program, *holder, "sh", "-c", "echo up >&2; read line"]
+        self._network = await Child.start(command, env=environment.keyless(), stderr=subprocess.STDOUT)
+        with suppress(asyncio.IncompleteReadError):  # it could not start
+            if pid := re.search(r'"child-pid": (\d+)', (await self._network.output.readuntil(b"up\n")).decode()):
+                self._joining = [nsenter, f"--target={pid[1]}", "--user", "--net", "--preserve-credentials"]
 
     async def close(self) -> None:
         for watcher in self._watchers:
             watcher.cancel()
         if self._network:
-            await self._network.communicate(b"\n")
+            await self._network.end(grace=1)
         await asyncio.to_thread(self._cleanup.communicate)
 
     @cached_property

@@ -12,7 +12,7 @@ from collections import defaultdict
 from contextlib import suppress
 from pathlib import Path
 
-from pacenote.agent.process import Process
+from pacenote.agent.process import Process, killed
 from pacenote.config.schema import AgentSettings
 
 POLL_SECONDS = 0.2
@@ -36,7 +36,7 @@ async def watch(process: Process, settings: AgentSettings) -> None:
     while process.is_running:
         await asyncio.sleep(POLL_SECONDS)
         if process.is_running and (excess := await asyncio.to_thread(_excess, process.pid, settings)):
-            process.kill(f"killed at {excess}")
+            process.kill_as(killed(f"at {excess}"))
 
 
 def _excess(leader: int, settings: AgentSettings) -> str:

@@ -14,8 +14,8 @@ from typing import TYPE_CHECKING, Any
 from pacenote import extras
 from pacenote.agent import commands
 from pacenote.agent.events import Noticed, Question
-from pacenote.agent.process import tethered
 from pacenote.agent.tools.base import Tool, ToolContext, ToolResult
+from pacenote.children import with_watchdog
 from pacenote.config.schema import McpSettings
 from pacenote.errors import ActionError
 from pacenote.models.base import Json, ToolSpec
@@ -26,17 +26,16 @@ if TYPE_CHECKING:
     from mcp_types import Tool as Offered
 
 START_SECONDS, MOST_PAGES, LONGEST_NAME, LONGEST_REPLY = 60, 20, 64, 5_000_000
-FAILURE = "The MCP server "  # starts the notice that one has failed
 
 
 @asynccontextmanager
-async def connected(context: ToolContext, log: Path) -> AsyncIterator[list[Tool]]:
-    """Each server lives in a task of its own, so that its failure cannot cancel the run."""
+async def connected(context: ToolContext, log: Path, failures: list[str]) -> AsyncIterator[list[Tool]]:
+    """Each server lives in a task of its own, so that its failure, which joins `failures`, cannot cancel the run."""
     if context.settings.mcp:
         extras.require("mcp", "mcp")
         await asyncio.to_thread(import_module, "mcp")
     servers, closing = [_Server(context, *each, log) for each in context.settings.mcp.items()], asyncio.Event()
-    lives = [asyncio.create_task(server.live(closing)) for server in servers]
+    lives = [asyncio.create_task(server.live(closing, failures)) for server in servers]
     try:
         await asyncio.gather(*(server.started.wait() for server in servers))
         yield [tool for server in servers for tool in server.tools]
@@ -57,7 +56,7 @@ class _Server:
         self._settings = settings
         self._log = log
 
-    async def live(self, closing: asyncio.Event) -> None:
+    async def live(self, closing: asyncio.Event, failures: list[str]) -> None:
         try:
             async with asyncio.timeout(START_SECONDS) as clock, AsyncExitStack() as stack:
                 client, cursor = await self._connect(stack), None
@@ -70,7 +69,8 @@ class _Server:
                 self.started.set()
                 await closing.wait()
         except Exception as error:  # the SDK lets those of its transports through
-            self._context.record(Noticed(f"{FAILURE}{self._name} failed: {_cause(error)}. See {self._log}."))
+            failures.append(self._failure(error))
+            self._context.record(Noticed(f"{failures[-1]} See {self._log}."))
         finally:
             self.started.set()
 
@@ -88,10 +88,13 @@ class _Server:
         env = {name: os.environ[name] for name in settings.env}
         if not (shutil.which(settings.command[0]) or (self._context.files.root / settings.command[0]).is_file()):
             raise ActionError(f"there is no program {settings.command[0]}")
-        program, *arguments = tethered(list(settings.command))
+        program, *arguments = with_watchdog(list(settings.command))
         parameters = StdioServerParameters(command=program, args=arguments, env=env, cwd=self._context.files.root)
         log = stack.enter_context(self._log.open("a", encoding="utf-8"))
         return await stack.enter_async_context(Client(stdio_client(parameters, log)))
+
+    def _failure(self, error: Exception) -> str:
+        return f"The MCP server {self._name} failed: {_cause(error)}."
 
     def _tool(self, client: "Client", offered: "Offered") -> Tool:
         name = re.sub(r"[^A-Za-z0-9_-]", "_", f"{self._name}__{offered.name}")[:LONGEST_NAME]
@@ -107,7 +110,7 @@ class _Server:
                     async with asyncio.timeout(self._context.settings.agent.command_seconds):
                         result = await client.call_tool(offered.name, arguments)
                 except Exception as error:  # as above
-                    raise ActionError(f"The MCP server {self._name} failed: {_cause(error)}.") from None
+                    raise ActionError(self._failure(error)) from None
             parts = [getattr(getattr(part, "resource", part), "text", f"[{part.type}]") for part in result.content]
             reply = "\n".join(parts) or json.dumps(result.structured_content)
             if len(reply) > LONGEST_REPLY:

@@ -13,6 +13,7 @@ from pacenote.agent import commands
 from pacenote.agent.events import REFUSED, Noticed, Question, Ran
 from pacenote.agent.merge import listed
 from pacenote.agent.permissions import SANDBOXED, UnapprovedError
+from pacenote.agent.process import STOPPED, killed
 from pacenote.agent.sandbox.overlay import Overlay
 from pacenote.agent.shell import Job, Shell
 from pacenote.agent.stopping import to_the_end
@@ -91,14 +92,14 @@ class CommandTools:
         try:
             await job.process.wait(JOB_WAIT_SECONDS if background else seconds)
         except BaseException:
-            await job.process.end("stopped")
+            await job.process.end_as(STOPPED)
             raise
         if background and job.process.is_running:
             self._count += 1
             self._background[self._count] = job
             job.remarks.append(f"It goes on as job {self._count}.")
         else:
-            await job.process.end(f"killed after {seconds:g} s")
+            await job.process.end_as(killed(f"after {seconds:g} s"))
 
     async def _check_job(self, given: JobArguments) -> ToolResult:
         job = self._background.get(given.id)
@@ -106,7 +107,7 @@ class CommandTools:
             raise ActionError(f"There is no job {given.id}.")
         await job.process.wait(0 if given.stop else JOB_WAIT_SECONDS)
         if given.stop or not job.process.is_running:
-            await job.process.end("stopped")
+            await job.process.end_as(STOPPED)
         async with self._context.journal.lock():
             await to_the_end(self._settle(job, None))
         return await self._result(job)
@@ -180,13 +181,12 @@ class CommandTools:
         return remark
 
     def _note(self, job: Job) -> None:
-        self._context.record(
-            Ran(job.command, job.process.result, job.process.ok and not job.is_withheld, job.sandboxed)
-        )
+        state = job.process.state
+        self._context.record(Ran(job.command, str(state), state.ok and not job.is_withheld, job.sandboxed))
 
     async def _result(self, job: Job) -> ToolResult:
         await self._context.files.unsaved()  # the editor reloads what has changed
         output, remarks, job.remarks = (await self._shell.output_of(job)).rstrip(), job.remarks, []
         remarks += [hint for error, hint in HINTS.items() if job.sandboxed and re.search(error, output)]
-        ok = (job.process.ok or job.process.result == "stopped") and not job.is_withheld
-        return ToolResult("\n".join(filter(None, [output, *remarks, f"[{job.process.result}]"])), ok)
+        ok = (job.process.state.ok or job.process.state == STOPPED) and not job.is_withheld
+        return ToolResult("\n".join(filter(None, [output, *remarks, f"[{job.process.state}]"])), ok)

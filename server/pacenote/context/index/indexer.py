@@ -4,16 +4,17 @@ import asyncio
 import logging
 import os
 import pickle
-import subprocess
-import sys
 import time
 from contextlib import suppress
 from pathlib import Path
 
 from cachetools import LRUCache
 
+from pacenote import children
+from pacenote.children import Child
 from pacenote.config import watched
 from pacenote.config.schema import PrivacySettings
+from pacenote.context.index import worker
 from pacenote.context.index.project import Project
 from pacenote.context.index.worker import HEADER_BYTES, LARGEST_FILE, IndexJob, IndexUpdate, framed
 from pacenote.context.languages import UNKNOWN, identify
@@ -37,7 +38,7 @@ class Indexer:
         self._status = status
         self._projects: LRUCache[Path, Project] = LRUCache(MOST_PROJECTS)
         self._edited: Path | None = None  # indexed once the user leaves it; until then its buffer is read directly
-        self._process: asyncio.subprocess.Process | None = None
+        self._child: Child | None = None
         self._task: asyncio.Task[None] | None = None
         self._refreshed = asyncio.Event()
         self._refreshed.set()
@@ -135,20 +136,13 @@ class Indexer:
         }
 
     async def _update(self, project: Project, job: IndexJob) -> None:
-        # -P keeps the working folder, which may be an untrusted repository, off the import path.
-        self._process = self._process or await asyncio.create_subprocess_exec(
-            *(sys.executable, "-P", "-c", "from pacenote.context.index.worker import main; main()"),
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            limit=2**22,
-        )
-        assert self._process.stdin and self._process.stdout
-        self._process.stdin.write(framed(job))
+        self._child = self._child or await Child.start(children.python(worker.__name__), stderr=None)
+        self._child.send(framed(job))
         gathered = IndexUpdate()
         while not gathered.is_last:
             try:
-                length = int.from_bytes(await self._process.stdout.readexactly(HEADER_BYTES))
-                update: IndexUpdate = pickle.loads(await self._process.stdout.readexactly(length))
+                length = int.from_bytes(await self._child.output.readexactly(HEADER_BYTES))
+                update: IndexUpdate = pickle.loads(await self._child.output.readexactly(length))
             except EOFError:
                 await project.merge(gathered)
                 raise
@@ -162,11 +156,9 @@ class Indexer:
                 gathered = IndexUpdate(is_last=gathered.is_last)
 
     async def _stop_worker(self) -> None:
-        process, self._process = self._process, None
-        if process:
-            with suppress(ProcessLookupError):
-                process.kill()
-            await process.communicate(b"")
+        child, self._child = self._child, None
+        if child:
+            await child.end()
 
 
 def _is_too_wide(root: Path) -> bool:

@@ -10,11 +10,10 @@ from typing import get_args
 
 from pacenote.agent import external, instructions
 from pacenote.agent.command_runner import CommandRunner
-from pacenote.agent.events import AgentEvent, Answered, Decision, Noticed, Question, Record
+from pacenote.agent.events import AgentEvent, Answered, Decision, Question, Record
 from pacenote.agent.report import ending, spent_in
 from pacenote.agent.run import AgentRun, ToolName
 from pacenote.agent.sandbox.bubblewrap import why_missing
-from pacenote.agent.tools import mcp
 from pacenote.agent.trajectory import Trajectory
 from pacenote.config.schema import Settings
 from pacenote.errors import PacenoteError, PromptTooLongError
@@ -43,7 +42,7 @@ async def run(spec: RunSpec, task: Task, trajectory: Trajectory, record: Callabl
     if missing := await asyncio.to_thread(why_missing):
         raise PacenoteError(missing)
     root, settings = Path(trajectory.started.root), _unattended(spec)
-    unpack(_instructed(task.project, spec), root)
+    await asyncio.to_thread(unpack, _instructed(task.project, spec), root)
     await asyncio.to_thread(git.commit_afresh, root)
     files = Files(root, lambda _: settings.privacy)
     seconds, fault = await (_external if spec.arm.agent else _own)(spec, task, files, settings, trajectory)
@@ -88,8 +87,7 @@ def _fault_of(agent: AgentRun) -> str:
     """Outgrowing the window is the agent's own doing. An arm whose MCP server is down is not the arm that was meant."""
     if agent.fault and not isinstance(agent.fault, PromptTooLongError):
         return str(agent.fault)
-    notices = (each.text for each in agent.trajectory.records if isinstance(each, Noticed))
-    return next((text.rpartition(" See ")[0] for text in notices if text.startswith(mcp.FAILURE)), "")
+    return next(iter(agent.server_failures), "")
 
 
 async def _external(
@@ -100,13 +98,9 @@ async def _external(
         output = await external.work(runner, trajectory, spec.arm.agent, task.checks.task, spec.seconds)
     finally:
         await runner.close()
-    is_broken = (
-        output.result.startswith("exit") and not output.ok and not git.plain(files.root, "status", "--porcelain")
-    )
-    return (
-        output.seconds,
-        f"The agent changed nothing, and gave {output.result}: {output.text.strip()[-200:]}" * is_broken,
-    )
+    if output.state.code and not await asyncio.to_thread(git.plain, files.root, "status", "--porcelain"):
+        return output.seconds, f"The agent changed nothing, and gave {output.result}: {output.text.strip()[-200:]}"
+    return output.seconds, ""
 
 
 def _unattended(spec: RunSpec) -> Settings:

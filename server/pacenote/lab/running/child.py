@@ -6,10 +6,10 @@ import os
 import pickle
 import shutil
 import sys
-import threading
 from contextlib import suppress
 from pathlib import Path
 
+from pacenote import children
 from pacenote.lab.running.one_run import carry_out
 from pacenote.lab.running.run_spec import OnEvent, RunSpec
 from pacenote.lab.runs import RunResult
@@ -22,8 +22,7 @@ def main() -> None:
             print(json.dumps(message), file=lines, flush=True)
 
     spec: RunSpec = pickle.load(sys.stdin.buffer)
-    lines = os.fdopen(os.dup(sys.stdout.fileno()), "w")
-    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # libraries print
+    lines = children.pipe_to_parent()
     scratch = Path(sys.argv[1])
     # The spec holds the settings. Only the prompts, which go beside this file, are read from the disk.
     os.environ["PACENOTE_CONFIG"] = str(scratch / "config.toml")
@@ -35,16 +34,10 @@ def main() -> None:
 
 
 async def _while_the_parent_lives(spec: RunSpec, scratch: Path, on_event: OnEvent) -> RunResult:
-    def stop_with_parent() -> None:
-        while os.read(sys.stdin.fileno(), 1024):
-            pass
+    def cancel() -> None:
         with suppress(RuntimeError):  # it has finished already
             task.get_loop().call_soon_threadsafe(task.cancel)
 
     task = asyncio.create_task(carry_out(spec, scratch, on_event))
-    threading.Thread(target=stop_with_parent, daemon=True).start()
+    children.when_parent_ends(cancel)
     return await task
-
-
-if __name__ == "__main__":
-    main()

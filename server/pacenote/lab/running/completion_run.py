@@ -38,7 +38,8 @@ async def run(spec: RunSpec, gap: Gap, root: Path, record: Callable[[Record], No
         if settings.usage.enabled:
             recorder.spend_on("experiments", spending)
 
-    unpack(gap.project | {gap.path: Stored((gap.before + gap.after).encode(errors="replace"))}, root)
+    project = gap.project | {gap.path: Stored((gap.before + gap.after).encode(errors="replace"))}
+    await asyncio.to_thread(unpack, project, root)
     settings, notices = spec.arm.settings, list[str]()
     recorder, costs = Recorder(lambda _: None), list[float]()
     wanted = settings.model_named(settings.completion.model)

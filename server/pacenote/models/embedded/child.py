@@ -1,17 +1,18 @@
 """The engine's process: fetches the model, serves it on loopback, and exits when its standard input closes.
 
-It reads one JSON options and writes JSON lines of [kind, text]. Downloading here keeps heavy imports and
+It reads one JSON options and writes JSON lines of [kind, text, percent]. Downloading here keeps heavy imports and
 long conversions out of the language server, and lets one signal stop them.
 """
 
 import json
 import os
 import sys
-import threading
 from pathlib import Path
 from typing import Any
 
+from pacenote import children
 from pacenote.errors import ModelError
+from pacenote.status import percent_of
 
 # Prefill notices a closed connection only between batches, so a small one lets a keystroke interrupt it.
 CPU_BATCH, GPU_BATCH = 64, 512
@@ -23,14 +24,12 @@ def main() -> None:
     if hasattr(os, "nice"):
         # It fills every core that it has. A keystroke must not queue behind it, nor ghost text behind chat.
         os.nice(15 if options["for_chat"] else 5)
-    reports = os.fdopen(os.dup(sys.stdout.fileno()), "w")
-    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # libraries print
+    reports = children.pipe_to_parent()
 
     def report(kind: str, text: str) -> None:
-        print(json.dumps([kind, text]), file=reports, flush=True)
+        print(json.dumps([kind, text, percent_of(text)]), file=reports, flush=True)
 
-    watcher = threading.Thread(target=_exit_with_parent, daemon=True)
-    watcher.start()
+    watcher = children.when_parent_ends(lambda: os._exit(0))
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
     from pacenote.models.embedded.store import fetch  # after the line above, which its imports read
 
@@ -44,12 +43,6 @@ def main() -> None:
     except Exception as error:  # nobody reads this process's stderr
         report("error", f"The embedded engine could not start ({error!r}). Reinstall Pacenote, or use a model server.")
     watcher.join()
-
-
-def _exit_with_parent() -> None:
-    while os.read(sys.stdin.fileno(), 1024):
-        pass
-    os._exit(0)
 
 
 def _serve(model: Path, options: dict[str, Any]) -> Any:
@@ -81,7 +74,3 @@ def _threads() -> int:
     """More threads than free cores is far slower, so larger machines leave half to the editor and hyper-threading."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     return min(cores, max(cores // 2, 2), MOST_THREADS)
-
-
-if __name__ == "__main__":
-    main()

@@ -15,6 +15,7 @@ from tqdm import tqdm
 
 from pacenote.errors import ModelError
 from pacenote.models.embedded import checksums
+from pacenote.status import Progress
 
 OnDownload = Callable[[str, str], None]
 WORTH_REPORTING = 10e6  # bytes
@@ -66,13 +67,14 @@ def _lock(path: Path, repository: str, report: OnDownload) -> Any:
 
 
 def _progress(repository: str, report: OnDownload) -> type:
-    class Progress(tqdm):  # type: ignore[misc]
+    class Bar(tqdm):  # type: ignore[misc]
         def __init__(self, **options: Any) -> None:
             super().__init__(**options | {"file": io.StringIO(), "disable": False, "mininterval": 0.5})
 
         def display(self, *_: object, **__: object) -> None:
             if self.total and self.total > WORTH_REPORTING:
-                share = f"{self.n / self.total:.0%} of {self.total / 1e6:.0f} MB"
-                report("downloading", f"Downloading {repository}: {share}.")
+                percent = round(100 * self.n / self.total)
+                text = f"Downloading {repository}: {percent}% of {self.total / 1e6:.0f} MB."
+                report("downloading", Progress(text, percent))
 
-    return Progress
+    return Bar

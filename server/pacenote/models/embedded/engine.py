@@ -3,19 +3,20 @@
 import asyncio
 import json
 import secrets
-import subprocess
-import sys
 import time
 from collections.abc import AsyncGenerator, Callable
-from contextlib import aclosing, suppress
+from contextlib import aclosing
 from dataclasses import replace
 from typing import Literal
 
+from pacenote import children
+from pacenote.children import Child
 from pacenote.config.schema import DEFAULT_PRESET, ModelSettings
 from pacenote.errors import ModelError, PromptTooLongError
 from pacenote.models.base import ChatTraits, ModelRequest, StreamEvent, Traits
 from pacenote.models.http import RefusedError
 from pacenote.models.llamacpp import LlamaCpp
+from pacenote.status import Progress
 
 # "notice" is said once and stays true; the others are states.
 OnProgress = Callable[[Literal["downloading", "loading", "ready", "notice"], str], None]
@@ -81,13 +82,7 @@ class Embedded:
         process = server = None
         try:
             self._report("loading", f"Starting {self._name}.")
-            # -P keeps the working folder, which may be an untrusted repository, off the import path.
-            process = await asyncio.create_subprocess_exec(
-                *(sys.executable, "-P", "-m", "pacenote.models.embedded.child"),
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.DEVNULL,
-            )
+            process = await Child.start(children.python("pacenote.models.embedded.child"))
             server = await self._start(process)
             self._report("ready", "")
             serving.set_result(server)
@@ -97,22 +92,18 @@ class Embedded:
         finally:
             self._serving = None
             serving.cancel()
-            if process and process.stdin:
-                process.stdin.close()
-                with suppress(ProcessLookupError):
-                    process.kill()  # in prefill it would outlive a gentler signal
-                await process.communicate()
+            if process:
+                await process.end()  # with no grace: in prefill it would not notice
             if server:
                 await server.close()
 
-    async def _start(self, process: asyncio.subprocess.Process) -> LlamaCpp:
-        assert process.stdin and process.stdout
+    async def _start(self, process: Child) -> LlamaCpp:
         key = secrets.token_urlsafe(32)  # sent down the pipe, since other users can read a command line
         options = {"name": self._name, "key": key, "for_chat": self._for_chat}
         options |= self._settings.model_dump(include={"context_tokens", "threads"})
-        process.stdin.write(json.dumps(options).encode() + b"\n")
-        async for line in process.stdout:
-            kind, text = json.loads(line)
+        process.send(json.dumps(options).encode() + b"\n")
+        async for line in process.output:
+            kind, text, percent = json.loads(line)
             if kind == "error":
                 raise ModelError(text)
             if kind == "listening":
@@ -120,18 +111,18 @@ class Embedded:
             if kind == "instead":
                 self._name = text
             else:
-                self._report(kind, text)
+                self._report(kind, text if percent is None else Progress(text, percent))
+        await process.wait()
         raise ModelError(
-            f"The embedded engine exited with {await process.wait()} while loading {self._name}. "
+            f"The embedded engine exited with {process.exit_code} while loading {self._name}. "
             "Check that it is a whole GGUF file that fits in memory, or choose another model."
         )
 
-    async def _until_idle_or_gone(self, process: asyncio.subprocess.Process) -> None:
+    async def _until_idle_or_gone(self, process: Child) -> None:
         idle_seconds = 60 * self._settings.idle_minutes
         self._last_used = time.monotonic()
-        while process.returncode is None:
+        while process.is_running:
             left = idle_seconds if self._answering else self._last_used + idle_seconds - time.monotonic()
             if left <= 0:
                 return
-            with suppress(TimeoutError):
-                await asyncio.wait_for(process.wait(), left)
+            await process.wait(left)
