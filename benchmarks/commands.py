@@ -74,10 +74,8 @@ async def measure(root: Path) -> list[float]:
     configuration = Configuration()
     files, settings = Files(root, configuration.privacy), configuration.load(root).settings
     trajectory = Trajectory.begin(files.root)
-    permissions, journal = (
-        Permissions(settings.agent, allow, trajectory.add),
-        Journal(files, trajectory, trajectory.add),
-    )
+    permissions = Permissions(settings.agent, allow, trajectory.add)
+    journal = Journal(files, trajectory, trajectory.add)
     context = ToolContext(files, settings, permissions, journal, Templates(), trajectory.add, MOST_ROOM)
     commands = CommandTools(context, Shell(files, settings, trajectory.folder, WorkspaceMount(files.root)))
     tools = {

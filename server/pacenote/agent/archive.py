@@ -4,13 +4,13 @@ import hashlib
 import io
 import os
 import stat
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
-from pacenote.agent.events import EntryKind, FileVersion
+from pacenote.agent.events import FileVersion
 from pacenote.errors import ActionError, trying_to
 from pacenote.workspace import disk, entries
 
@@ -23,11 +23,10 @@ class Archive:
 
     def keep(self, root: Path, path: Path) -> FileVersion | None:
         """Of what is at `path` now. Raises OSError if it cannot be read, or there is no room."""
-        with _content(root, path) as (stream, kind, mode):
-            return FileVersion(self._store(stream) if stream else "", mode, kind) if kind else None
+        return version_of(root, path, self._store)
 
     def keep_bytes(self, content: bytes, mode: int | None) -> FileVersion:
-        version = FileVersion(hashlib.sha256(content).hexdigest(), mode)
+        version = version_of_bytes(content, mode)
         if not self.has(version):
             self._store(io.BytesIO(content))
         return version
@@ -40,7 +39,7 @@ class Archive:
     def has(self, version: FileVersion) -> bool:
         """Whether it was kept, and is whole."""
         with suppress(OSError), self._file(version).open("rb") as stream:
-            return hashlib.file_digest(stream, "sha256").hexdigest() == version.sha256
+            return _sha256(stream) == version.sha256
         return version.kind == "folder"
 
     def read(self, version: FileVersion) -> bytes | None:
@@ -84,24 +83,21 @@ class Archive:
         return digest.hexdigest()
 
 
-def version_of(root: Path, path: Path) -> FileVersion | None:
-    """Of what is at `path` now, with no copy made."""
-    with _content(root, path) as (stream, kind, mode):
-        digest = hashlib.sha256()
-        for chunk in iter(partial(stream.read, CHUNK_BYTES), b"") if stream else ():
-            digest.update(chunk)
-        return FileVersion(digest.hexdigest() if stream else "", mode, kind) if kind else None
+def _sha256(stream: BinaryIO) -> str:
+    assert isinstance(stream, io.BufferedIOBase)
+    return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
-@contextmanager
-def _content(root: Path, path: Path) -> Iterator[tuple[BinaryIO | None, EntryKind | None, int | None]]:
-    """A socket or a pipe counts as nothing."""
-    found = entries.status(root, path)
-    mode = found.st_mode if found else 0
+def version_of(root: Path, path: Path, digest: Callable[[BinaryIO], str] = _sha256) -> FileVersion | None:
+    """Identifies what is at `path` now. A socket or a pipe counts as nothing."""
+    mode = found.st_mode if (found := entries.status(root, path)) else 0
     if stat.S_ISREG(mode):
         with entries.opened(root, path) as stream:
-            yield stream, "file", stat.S_IMODE(mode)
-    elif stat.S_ISLNK(mode):
-        yield io.BytesIO(os.fsencode(entries.target_of(root, path))), "link", None
-    else:
-        yield (None, "folder", stat.S_IMODE(mode)) if stat.S_ISDIR(mode) else (None, None, None)
+            return FileVersion(digest(stream), stat.S_IMODE(mode))
+    if stat.S_ISLNK(mode):
+        return FileVersion(digest(io.BytesIO(os.fsencode(entries.target_of(root, path)))), None, "link")
+    return FileVersion("", stat.S_IMODE(mode), "folder") if stat.S_ISDIR(mode) else None
+
+
+def version_of_bytes(content: bytes, mode: int | None = None) -> FileVersion:
+    return FileVersion(hashlib.sha256(content).hexdigest(), mode)

@@ -67,25 +67,14 @@ class Copies:
 
     def not_kept(self) -> list[Path]:
         """The files of which there is no copy, or their folder where it holds no other."""
-        lost = [path for path, copy in self._copies.items() if copy.version == NOT_KEPT]
-        others = (path for path, copy in self._copies.items() if lost and copy.version != NOT_KEPT)
-        mixed = {
-            self._files.root,
-            *(folder for parent in {path.parent for path in others} for folder in (parent, *parent.parents)),
-        }
-        return outermost(
-            [
-                next(
-                    (
-                        folder
-                        for folder in reversed(path.parents)
-                        if folder not in mixed and self._files.root in folder.parents
-                    ),
-                    path,
-                )
-                for path in lost
-            ]
-        )
+
+        def widened(path: Path) -> Path:
+            return next((each for each in reversed(path.parents) if root in each.parents and each not in mixed), path)
+
+        root, lost = self._files.root, [path for path, copy in self._copies.items() if copy.version == NOT_KEPT]
+        with_copies = {path.parent for path, copy in self._copies.items() if lost and copy.version != NOT_KEPT}
+        mixed = {folder for parent in with_copies for folder in (parent, *parent.parents)}
+        return outermost(list(map(widened, lost)))
 
     def save(self) -> None:
         with recording(self._file), self._file.open("a", encoding="ascii") as stream:
@@ -119,11 +108,8 @@ class Copies:
             with suppress(OSError), os.scandir(folder) as found:
                 for entry in found:
                     path, is_folder = Path(entry.path), entry.is_dir(follow_symlinks=False)
-                    if (
-                        entry.name == ".git"
-                        or path == self._file.parent.parent
-                        or classifier.is_disposable(path, is_folder=is_folder)
-                    ):
+                    is_records = entry.name == ".git" or path == self._file.parent.parent
+                    if is_records or classifier.is_disposable(path, is_folder=is_folder):
                         continue
                     if is_folder and len(path.parts) <= len(self._files.root.parts) + DEEPEST:
                         folders.append(path)

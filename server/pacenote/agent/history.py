@@ -23,7 +23,7 @@ def shortened(text: str, most: int) -> str:
 
 class MessageHistory:
     def __init__(self, templates: Templates) -> None:
-        self._templates = templates
+        self.templates = templates
         self._cuts = {"pruned": 0, "dropped": 0}  # how many of the first turns
         self.latest: list[Message] = []  # what `messages` last gave, before it was marked as untrusted
 
@@ -58,12 +58,12 @@ class MessageHistory:
                 undone = [path for path in undone if path != record.path]
             elif isinstance(record, Prompted) and (record.text or undone):
                 if turns and turns[-1][-1].role == "tool":  # Mistral refuses a user's message straight after a tool's
-                    turns[-1].append(Message("assistant", self._templates.render("agent/paused")))
-                said = self._templates.render("agent/prompt", text=record.text, undone=undone)
+                    turns[-1].append(Message("assistant", self.templates.render("agent/paused")))
+                said = self.templates.render("agent/prompt", text=record.text, undone=undone)
                 turns.append([Message("user", said)])
                 undone = []
             elif isinstance(record, Answered) and (record.text or record.calls):
-                lost = self._templates.render("agent/interrupted")
+                lost = self.templates.render("agent/interrupted")
                 results = [Message("tool", lost, (call,)) for call in record.calls]
                 turns.append([Message("assistant", record.text, record.calls), *results])
                 waiting = list(range(1, len(turns[-1])))
@@ -77,23 +77,19 @@ class MessageHistory:
             return turn
         if index < self._cuts["dropped"]:
             return []
-        stub = self._templates.render("agent/pruned")
+        stub = self.templates.render("agent/pruned")
         results = [replace(result, content=min(result.content, stub, key=len)) for result in turn[1:]]
         return [replace(turn[0], calls=tuple(map(_abridged, turn[0].calls))), *results]
 
     def _marked(self, message: Message) -> Message:
-        content = marked(message.content, self._templates) if message.role == "tool" else message.content
+        content = marked(message.content, self.templates) if message.role == "tool" else message.content
         return replace(message, content=sendable(content))
 
 
 def _abridged(call: ToolCall) -> ToolCall:
-    arguments = call.sendable_arguments.items()
-    return replace(
-        call,
-        arguments={
-            key: shortened(each, LONGEST_OLD_ARGUMENT) if isinstance(each, str) else each for key, each in arguments
-        },
-    )
+    given = call.sendable_arguments
+    texts = {key: shortened(each, LONGEST_OLD_ARGUMENT) for key, each in given.items() if isinstance(each, str)}
+    return replace(call, arguments=given | texts)
 
 
 def _size(turn: TurnMessages) -> int:

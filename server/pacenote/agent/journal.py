@@ -1,13 +1,14 @@
 """Puts every change to a file on record, whether a tool or a command makes it."""
 
 import asyncio
-import hashlib
 from collections.abc import AsyncIterator, Callable, Iterable
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
+from typing import NamedTuple
 
+from pacenote.agent.archive import version_of_bytes
 from pacenote.agent.events import NOT_KEPT, Changed, FileVersion, Noticed, Observed, Record, Redone, Undone
 from pacenote.agent.merge import Merge
 from pacenote.agent.sandbox.overlay import Overlay
@@ -95,16 +96,15 @@ class Journal:
         for last in self._unconfirmed()[:1]:
             with suppress(ActionError):
                 current = await self._files.read(self._files.resolve(last.path))
-                if is_same(current and FileVersion(hashlib.sha256(current.content).hexdigest()), last.before):
+                if is_same(current and version_of_bytes(current.content), last.before):
                     self._record(_reversed(last))
 
 
-@dataclass
-class Tally:
+class Tally(NamedTuple):
     """A run's net changes, by path. A path has more than one only if someone else changed it in between."""
 
-    standing: dict[str, list[Changed]] = field(default_factory=dict)
-    undone: dict[str, list[Changed]] = field(default_factory=dict)
+    standing: dict[str, list[Changed]]
+    undone: dict[str, list[Changed]]
 
 
 def tally(records: list[Record]) -> Tally:

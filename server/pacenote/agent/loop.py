@@ -48,12 +48,10 @@ class Loop:
             self.context.record(Answered(reply.text, reply.calls, reply.spent))
             if not reply.calls and reply.truncated:
                 return "error", "The model's answer was cut off. Raise chat.max_tokens, or resume the run."
+            if not reply.calls and not reply.text.strip():
+                return "error", "The model gave an empty answer."
             if not reply.calls:
-                return (
-                    _ending(self.records[first:])
-                    if reply.text.strip()
-                    else ("error", "The model gave an empty answer.")
-                )
+                return _ending(self.records[first:])
             for call in reply.calls:
                 key, known = json.dumps([call.name, call.arguments], sort_keys=True), len(self.records)
                 ok = await self._observe(call)

@@ -98,9 +98,8 @@ class Merge:
         if not is_folder and self._is_newer(old):
             self.contested.append(path)
             return None
-        return MergeStep(
-            path, old, new, Changed(self.files.name_of(path), before, after, private=classifier.is_excluded(path))
-        )
+        change = Changed(self.files.name_of(path), before, after, private=classifier.is_excluded(path))
+        return MergeStep(path, old, new, change)
 
     def _written(self, path: Path, new: os.stat_result) -> FileVersion | None:
         """A report shows a small one. A large one is copied only when an undo is about to remove it."""
@@ -116,12 +115,9 @@ class Merge:
     def _is_protected(self, path: Path, classifier: PathClassifier) -> bool:
         if not self.files.is_protected(path):
             return False
-        named = [
-            each for each in (path, *path.parents) if self.files.root in each.parents and is_protected_name(each.name)
-        ]
-        return not (
-            named and all(classifier.is_foreign(each.parent) and is_theirs(each, self.files.root) for each in named)
-        )
+        root = self.files.root
+        named = [each for each in (path, *path.parents) if root in each.parents and is_protected_name(each.name)]
+        return not (named and all(classifier.is_foreign(each.parent) and is_theirs(each, root) for each in named))
 
     def _make(self, step: MergeStep) -> None:
         root, source = self.files.root, self.overlay.source_of(step.path)

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Collection
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Any
 
@@ -19,7 +19,6 @@ from pacenote.models.base import ChatRequest, Json, Message, ToolCall, ToolSpec
 from pacenote.models.chat_model import ChatModel, Reply, size_of
 from pacenote.models.formats import undefused
 from pacenote.models.http import RefusedError
-from pacenote.templates import Templates
 
 ANSWER = "answer"
 ANSWER_SHAPE = {"type": "object", "properties": {"text": {"type": "string"}}, "required": ["text"]}
@@ -27,29 +26,21 @@ MARGIN = 0.9  # since tokens are estimated
 MOST_NESTING = 50  # in a call's arguments
 
 
+@dataclass
 class ModelCaller:
-    def __init__(
-        self,
-        model: ChatModel,
-        tools: Collection[Tool],
-        instructions: Instructions,
-        facts: dict[str, object],  # for the system prompt
-        most_tokens: int,
-    ) -> None:
-        self._model = model
-        self._tools = tools
-        self._instructions = instructions
-        self._facts = facts
-        self._most_tokens = most_tokens
-        self._templates = Templates()
-        self._history = MessageHistory(self._templates)
+    model: ChatModel
+    tools: Collection[Tool]
+    instructions: Instructions
+    facts: dict[str, object]  # for the system prompt
+    most_tokens: int
+    history: MessageHistory
 
     @property
     def _specs(self) -> tuple[ToolSpec, ...]:
-        return tuple(tool.spec for tool in self._tools if tool.is_offered())
+        return tuple(tool.spec for tool in self.tools if tool.is_offered())
 
     async def next(self, records: list[Record], touched: Collection[str], on_text: Callable[[str], None]) -> Reply:
-        model = self._model
+        model = self.model
         while True:
             request = self._request(records, touched)
             try:
@@ -67,20 +58,19 @@ class ModelCaller:
     def in_view(self, records: list[Record]) -> list[tuple[ToolCall, str]]:
         """The calls that did not fail and their results, as the model had them when it last answered."""
         failed = {(each.call, each.output) for each in records if isinstance(each, Observed) and not each.ok}
-        messages = self._history.latest
+        messages = self.history.latest
         calls = (call for message in messages if message.role == "assistant" for call in message.calls)
         results = (message.content for message in messages if message.role == "tool")
         return [(call, result) for call, result in zip(calls, results, strict=True) if (call.id, result) not in failed]
 
     def _request(self, records: list[Record], touched: Collection[str]) -> ChatRequest:
-        model, is_native = self._model, self._model.takes_tools
-        pages = self._instructions.governing(touched, model.window)
-        system = self._templates.render(
-            "agent/system", pages=pages, tools=() if is_native else self._specs, **self._facts
-        )
-        request = ChatRequest(sendable(system), (), model.answer_tokens(self._most_tokens))
+        model, is_native = self.model, self.model.takes_tools
+        pages = self.instructions.governing(touched, model.window)
+        described = () if is_native else self._specs
+        system = self.history.templates.render("agent/system", pages=pages, tools=described, **self.facts)
+        request = ChatRequest(sendable(system), (), model.answer_tokens(self.most_tokens))
         request = replace(request, tools=self._specs) if is_native else replace(request, schema=self._schema(records))
-        messages = self._history.messages(records, int(MARGIN * model.window) - request.max_tokens - size_of(request))
+        messages = self.history.messages(records, int(MARGIN * model.window) - request.max_tokens - size_of(request))
         return replace(request, messages=messages if is_native else _as_text(messages))
 
     def _schema(self, records: list[Record]) -> Json:
@@ -125,9 +115,8 @@ def _usable(call: ToolCall) -> ToolCall:
     for _ in range(MOST_NESTING):
         nests = (each.values() if isinstance(each, dict) else each for each in level if isinstance(each, dict | list))
         level = [inner for nest in nests for inner in nest]
-    return replace(
-        call, arguments="…" if any(isinstance(each, dict | list) for each in level) else _own(call.arguments)
-    )
+    is_too_deep = any(isinstance(each, dict | list) for each in level)
+    return replace(call, arguments="…" if is_too_deep else _own(call.arguments))
 
 
 def _own(value: Any) -> Any:
@@ -144,9 +133,8 @@ def _as_text(messages: tuple[Message, ...]) -> tuple[Message, ...]:
     def written(message: Message) -> str:
         if message.role != "assistant":
             return message.content
-        steps = [(call.name, call.sendable_arguments) for call in message.calls] or [
-            (ANSWER, {"text": message.content})
-        ]
+        calls = [(call.name, call.sendable_arguments) for call in message.calls]
+        steps = calls or [(ANSWER, {"text": message.content})]
         return "\n".join(json.dumps({"name": name, "arguments": given}, ensure_ascii=False) for name, given in steps)
 
     return tuple(

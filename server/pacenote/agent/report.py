@@ -45,11 +45,7 @@ class FileReport:
 
 
 @dataclass(frozen=True)
-class CommandResult:
-    command: str
-    result: str
-    ok: bool
-    sandboxed: bool
+class CommandResult(Ran):
     stale: bool  # files changed after it ran
 
 
@@ -142,11 +138,9 @@ def _checks(records: list[Record]) -> list[CommandResult]:
     """With the command that the task names as its proof, if the model never ran that."""
     last_change = max((index for index, record in enumerate(records) if isinstance(record, Changed)), default=0)
     checks = [
-        CommandResult(
-            record.command, record.result, record.ok, record.sandboxed, index < last_change and record.result != REFUSED
-        )
-        for index, record in enumerate(records)
-        if isinstance(record, Ran)
+        CommandResult(ran.command, ran.result, ran.ok, ran.sandboxed, index < last_change and ran.result != REFUSED)
+        for index, ran in enumerate(records)
+        if isinstance(ran, Ran)
     ]
     proofs = (proof for record in records if isinstance(record, Prompted) for proof in PROOF.findall(record.text))
     missed = [proof for proof in dict.fromkeys(proofs) if all(proof != check.command.strip() for check in checks)]

@@ -11,6 +11,7 @@ from typing import Literal, get_args
 
 from pacenote.agent import commands, instructions
 from pacenote.agent.events import AgentOutcome, Answered, Decision, Ended, Noticed, Prompted, Question, Record, Watcher
+from pacenote.agent.history import MessageHistory
 from pacenote.agent.instructions import Instructions
 from pacenote.agent.journal import Journal
 from pacenote.agent.loop import Loop
@@ -104,19 +105,16 @@ class AgentRun:
 
         files, settings, trajectory = self.files, self.settings, self.trajectory
         permissions, journal = Permissions(settings.agent, ask, self._record), Journal(files, trajectory, self._record)
-        context = ToolContext(
-            files, settings, permissions, journal, Templates(), self._record, min(self.model.window, MOST_ROOM)
-        )
+        room = min(self.model.window, MOST_ROOM)
+        context = ToolContext(files, settings, permissions, journal, Templates(), self._record, room)
         await files.load_protected()
         listed = await asyncio.to_thread(files.listed)
         await journal.recover(listed)
         stack.push_async_callback(journal.scanner.close)
         pages = self.pages or await instructions.load(files, instructions.folders_above(listed))
-        for warning in pages.warnings(self.model.window):
-            self._record(Noticed(warning))
         can_run = "run" in self.tools
         missing = await asyncio.to_thread(why_missing) if can_run else ""
-        for warning in self._warnings(missing) if can_run else ():
+        for warning in pages.warnings(self.model.window) + (self._warnings(missing) if can_run else []):
             self._record(Noticed(warning))
         mount = WorkspaceMount(files.root, hidden=self.hidden) if can_run and not missing else None
         shell = CommandTools(context, Shell(files, settings, trajectory.folder, mount))
@@ -128,12 +126,12 @@ class AgentRun:
             *WebTools(context, self.web).tools(),
         ]
         tools = [tool for tool in own if tool.spec.name in self.tools or (tool.spec.name == "job" and can_run)]
-        tools += await stack.enter_async_context(
-            mcp.connected(context, trajectory.folder / "mcp.log", self.server_failures)
-        )
+        servers = mcp.connected(context, trajectory.folder / "mcp.log", self.server_failures)
+        tools += await stack.enter_async_context(servers)
         by_name = {tool.spec.name: tool for tool in tools}
         facts = {"project": files.root.name, "system": sys.platform, "has_sandbox": bool(mount), "can_run": can_run}
-        caller = ModelCaller(self.model, by_name.values(), pages, facts, settings.chat.max_tokens)
+        history = MessageHistory(context.templates)
+        caller = ModelCaller(self.model, by_name.values(), pages, facts, settings.chat.max_tokens, history)
         return Loop(caller, by_name, context, trajectory.records, self.watcher.show)
 
     def _warnings(self, missing: str) -> list[str]:

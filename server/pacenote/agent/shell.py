@@ -64,9 +64,8 @@ class Shell:
             env = environment.approved(self._settings) if outside else environment.keyless()
             process = await start_process(with_watchdog(through_a_shell(command)), self._files.root, env)
         hidden = _identities(self._survey.own_hidden if sandbox else ())
-        self._jobs.append(
-            Job(command, process, bool(sandbox), overlay, hidden, sandbox.new_problems() if sandbox else [])
-        )
+        remarks = sandbox.new_problems() if sandbox else []
+        self._jobs.append(Job(command, process, bool(sandbox), overlay, hidden, remarks))
         return self._jobs[-1]
 
     @property

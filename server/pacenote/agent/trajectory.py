@@ -152,11 +152,8 @@ def read(file: Path) -> list[Record]:
             fields = json.loads(line)
         except (ValueError, RecursionError):
             continue
-        if (
-            isinstance(fields, dict)
-            and fields.get("type") == "started"
-            and fields.get("version") not in range(1, VERSION + 1)
-        ):
+        is_start = isinstance(fields, dict) and fields.get("type") == "started"
+        if is_start and fields.get("version") not in range(1, VERSION + 1):
             raise ActionError(f"{file} has version {fields.get('version')}, which needs a later Pacenote.")
         try:
             record = _adapter(fields["type"]).validate_python(fields)

@@ -1,7 +1,6 @@
 """Takes back a run's changes to files, and takes back that undoing."""
 
 import asyncio
-import hashlib
 from collections.abc import Awaitable, Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -9,7 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 from pacenote import inert
-from pacenote.agent.archive import Archive, version_of
+from pacenote.agent.archive import Archive, version_of, version_of_bytes
 from pacenote.agent.events import NOT_KEPT, Changed, FileVersion, Noticed, Record, Redone, Undone
 from pacenote.agent.journal import Journal, is_same, tally
 from pacenote.agent.merge import listed
@@ -40,11 +39,7 @@ class Undoing:
         return inert.plain("\n".join(lines)) or f"There is nothing to {self.verb}."
 
 
-async def _unanswered(_: str, __: dict[str, str]) -> None:
-    return None
-
-
-async def undo(trajectory: Trajectory, files: Files, choose: Choose = _unanswered) -> Undoing:
+async def undo(trajectory: Trajectory, files: Files, choose: Choose | None = None) -> Undoing:
     """Each file is put back whole, or left as it is. The user decides where a change may have been their own."""
 
     def record(each: Record) -> None:
@@ -92,13 +87,13 @@ async def _stands(changes: list[Changed], files: Files, unsaved: Collection[Path
     return False
 
 
-async def _held_back(names: list[str], files: Files, choose: Choose, undoing: Undoing) -> list[str]:
+async def _held_back(names: list[str], files: Files, choose: Choose | None, undoing: Undoing) -> list[str]:
     if not names:
         return []
     doubt = "changed while a command was running, by that command or by you"
     question = f"{listed(files, [files.root / name for name in names])} {doubt}. Undo that too?"
-    answer = await choose(question, {"y": "yes", **({"e": "ask for each"} if names[1:] else {}), "n": "no"})
-    if answer is None:
+    answers = {"y": "yes", **({"e": "ask for each"} if names[1:] else {}), "n": "no"}
+    if choose is None or (answer := await choose(question, answers)) is None:
         remedy = "`pacenote undo --all` takes that back too."
         undoing.refused |= {name: f"{name} {doubt}, so it was left alone. {remedy}" for name in names}
         return names
@@ -176,7 +171,7 @@ def _path(change: Changed, files: Files) -> Path:
 
 async def _current(path: Path, files: Files, unsaved: Collection[Path]) -> FileVersion | None:
     if path in unsaved and (stored := await files.read(path)):
-        return FileVersion(hashlib.sha256(stored.content).hexdigest())
+        return version_of_bytes(stored.content)
     with trying_to(f"read {files.name_of(path)}"):
         return await asyncio.to_thread(version_of, files.root, path)
 

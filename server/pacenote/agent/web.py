@@ -14,6 +14,7 @@ import truststore
 
 from pacenote import __version__
 from pacenote.errors import ActionError
+from pacenote.models.http import start_of
 
 MOST_BYTES, MOST_REDIRECTS, SECONDS = 2_000_000, 5, 30
 HEADERS = {
@@ -97,11 +98,7 @@ class Web:
 async def _read(url: httpx.URL, response: httpx.Response) -> WebPage:
     if response.headers.get("content-encoding", "identity").lower() not in ("identity", "gzip"):
         raise ActionError(f"{url.host} packs its answer in a way that could grow without bound.")
-    body = bytearray()
-    async for chunk in response.aiter_bytes():
-        body += chunk
-        if len(body) > MOST_BYTES:
-            break
+    body = await start_of(response, MOST_BYTES, SECONDS)
     kind = response.headers.get("content-type", "").partition(";")[0].strip().lower()
     text = body[:MOST_BYTES].decode(response.encoding or "utf-8", "replace")
     return WebPage(url, response.status_code, kind, text, len(body) > MOST_BYTES)

@@ -7,7 +7,6 @@ from pacenote.config.schema import ModelSettings
 from pacenote.models.base import (
     CallPiece,
     ChatRequest,
-    ChatTraits,
     Counted,
     Finish,
     Json,
@@ -19,30 +18,26 @@ from pacenote.models.base import (
     ToolSpec,
     Traits,
 )
-from pacenote.models.endpoint import Endpoint
+from pacenote.models.endpoint import ServedModel
 from pacenote.models.failures import abandoned, declined
 from pacenote.models.keys import ApiKey
 
 DEFAULT_URL = "https://api.anthropic.com"
 
 
-class Anthropic:
+class Anthropic(ServedModel):
     def __init__(self, settings: ModelSettings) -> None:
         url = settings.url.removesuffix("/v1") or DEFAULT_URL
         key = ApiKey(settings, "ANTHROPIC_API_KEY" if url == DEFAULT_URL else "")
-        self._name = settings.name
-        self._endpoint = Endpoint(url, settings, key, {"anthropic-version": "2026-10-21"})
+        super().__init__(url, settings, key, {"anthropic-version": "2026-10-21"})
 
     async def traits(self) -> Traits:
-        return Traits(self._name, "chat")
-
-    async def chat_traits(self) -> ChatTraits:
-        return ChatTraits()
+        return Traits(self._settings.name, "chat")
 
     def stream(self, request: ModelRequest) -> AsyncGenerator[StreamEvent, None]:
         assert isinstance(request, ChatRequest)
         body: Json = {
-            "model": self._name,
+            "model": self._settings.name,
             "system": request.system,
             "messages": _turns(request.messages),
             "max_tokens": max(request.max_tokens, 1),
@@ -57,9 +52,6 @@ class Anthropic:
         elif request.is_conversation:
             body["cache_control"] = {"type": "ephemeral"}
         return self._endpoint.stream("/v1/messages", body, _read)
-
-    async def close(self) -> None:
-        await self._endpoint.close()
 
 
 def _tool(tool: ToolSpec) -> Json:

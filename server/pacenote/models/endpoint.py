@@ -11,7 +11,7 @@ import httpx
 
 from pacenote.config.schema import ModelSettings
 from pacenote.errors import ModelError
-from pacenote.models.base import Finish, Json, StreamEvent
+from pacenote.models.base import ChatTraits, Finish, Json, StreamEvent
 from pacenote.models.failures import Failures, may_pass, past_limit
 from pacenote.models.http import NETWORK_ERRORS, Clients, is_loopback, is_web_page, opened, start_of
 from pacenote.models.keys import ApiKey
@@ -139,6 +139,20 @@ class Endpoint:
         except (ValueError, LookupError, TypeError, AttributeError, ArithmeticError):
             failure = self._failures.web_page if is_web_page(response, payload) else self._failures.not_understood
             raise failure() from None
+
+
+class ServedModel:
+    """The base of every provider that is reached over HTTP."""
+
+    def __init__(self, url: str, settings: ModelSettings, key: ApiKey, headers: dict[str, str] | None = None) -> None:
+        self._settings = settings
+        self._endpoint = Endpoint(url, settings, key, headers)
+
+    async def chat_traits(self) -> ChatTraits:
+        return ChatTraits()
+
+    async def close(self) -> None:
+        await self._endpoint.close()
 
 
 def _is_cut_short(last_line: bytes) -> bool:

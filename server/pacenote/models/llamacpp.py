@@ -5,7 +5,6 @@ import math
 import re
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
-from typing import NamedTuple
 from urllib.parse import urlencode
 
 from pacenote.config.schema import ModelSettings
@@ -23,7 +22,7 @@ from pacenote.models.base import (
     TextRequest,
     Traits,
 )
-from pacenote.models.endpoint import Endpoint
+from pacenote.models.endpoint import ServedModel
 from pacenote.models.keys import ApiKey
 from pacenote.models.openai_dialect import chat_body, read_choice
 
@@ -31,33 +30,24 @@ DEFAULT_URL = "http://127.0.0.1:8080"
 RIVALS = 8
 
 
-class Properties(NamedTuple):
-    names: list[str]  # the model's file and its alias
-    context_tokens: int | None  # of one slot
-    takes_tools: bool  # without a template for tools, the server drops them and says nothing
-
-
-class LlamaCpp:
+class LlamaCpp(ServedModel):
     def __init__(self, settings: ModelSettings, key: str = "") -> None:
-        self._settings = settings
-        self._endpoint = Endpoint(
-            settings.url.removesuffix("/v1") or DEFAULT_URL, settings, ApiKey(settings, value=key)
-        )
+        url = settings.url.removesuffix("/v1") or DEFAULT_URL
+        super().__init__(url, settings, ApiKey(settings, value=key))
         self._traits: Traits | None = None
 
     async def traits(self) -> Traits:
         if self._traits is None:
-            served = await self._properties()
+            names, served = await self._properties()
             chosen: str = self._settings.format
             if chosen == "auto":
-                chosen = formats.detect(*served.names, self._settings.name) or await self._format_from_vocabulary()
-            name = self._settings.name or served.names[0]
+                chosen = formats.detect(*names, self._settings.name) or await self._format_from_vocabulary()
+            name = self._settings.name or names[0]
             self._traits = Traits(name, chosen, heals=True, context_tokens=served.context_tokens)
         return self._traits
 
     async def chat_traits(self) -> ChatTraits:
-        served = await self._properties()
-        return ChatTraits(served.takes_tools, served.context_tokens)
+        return (await self._properties())[1]
 
     async def stream(self, request: ModelRequest) -> AsyncGenerator[StreamEvent, None]:
         if isinstance(request, ChatRequest):
@@ -77,10 +67,7 @@ class LlamaCpp:
         body = {"content": marker, "model": self._settings.name}
         return await self._endpoint.ask("/tokenize", body, lambda reply: len(reply.get("tokens") or []) == 1)
 
-    async def close(self) -> None:
-        await self._endpoint.close()
-
-    async def _properties(self) -> Properties:
+    async def _properties(self) -> tuple[list[str], ChatTraits]:
         """Unless it is told a model, a server that routes between several describes none of them."""
         query = f"?{urlencode({'model': self._settings.name})}" if self._settings.name else ""
         return await self._endpoint.ask(f"/props{query}", None, _properties_in)
@@ -112,12 +99,11 @@ class LlamaCpp:
         return "prefix"
 
 
-def _properties_in(reply: Json) -> Properties:
-    return Properties(
-        [re.split(r"[/\\]", reply.get(key) or "")[-1] for key in ("model_path", "model_alias")],
-        (reply.get("default_generation_settings") or {}).get("n_ctx") or None,
-        bool((reply.get("chat_template_caps") or {}).get("supports_tools")),
-    )
+def _properties_in(reply: Json) -> tuple[list[str], ChatTraits]:
+    """The model's file name and alias, and its traits. With no template for tools, the server drops them silently."""
+    names = [re.split(r"[/\\]", reply.get(key) or "")[-1] for key in ("model_path", "model_alias")]
+    takes_tools = bool((reply.get("chat_template_caps") or {}).get("supports_tools"))
+    return names, ChatTraits(takes_tools, (reply.get("default_generation_settings") or {}).get("n_ctx") or None)
 
 
 class _Reader:

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
+from dataclasses import dataclass
 
 from pacenote.config.schema import ModelSettings
 from pacenote.errors import ModelError
@@ -16,20 +17,18 @@ from pacenote.usage.records import Spending
 NOTICEABLE_SECONDS = 0.3  # longer than the gap between keys, so that the status does not blink as the user types
 
 
+@dataclass
 class Meter:
-    def __init__(
-        self, model: str, settings: ModelSettings, status: StatusBoard, on_spent: Callable[[Spending], None]
-    ) -> None:
-        self.model = model
-        self._on_spent = on_spent
-        self._settings = settings
-        self._status = status
+    model: str
+    settings: ModelSettings
+    status: StatusBoard
+    on_spent: Callable[[Spending], None]
 
     async def watch(
         self, request: ModelRequest, events: AsyncGenerator[StreamEvent, None]
     ) -> AsyncGenerator[StreamEvent, None]:
         """Most answers are closed before the provider's own count comes, so tokens are estimated."""
-        thinking = asyncio.get_running_loop().call_later(NOTICEABLE_SECONDS, self._status.report, "work", "thinking")
+        thinking = asyncio.get_running_loop().call_later(NOTICEABLE_SECONDS, self.status.report, "work", "thinking")
         if not request.max_tokens:
             thinking.cancel()
         read, pieces, was_refused = None, list[str](), False
@@ -46,13 +45,12 @@ class Meter:
             raise
         finally:
             thinking.cancel()
-            self._status.report("work", "ready")
+            self.status.report("work", "ready")
             if not was_refused:
-                self._spend(self._sent(request) if read is None else read, count_tokens("".join(pieces)))
+                read, written = _size(request) if read is None else read, count_tokens("".join(pieces))
+                self.on_spent(Spending(self.model, read, written, cost(self.settings, read, written)))
 
-    def _sent(self, request: ModelRequest) -> int:
-        suffix = request.suffix if isinstance(request, TextRequest) else None
-        return count_tokens(request.text + (suffix or ""))
 
-    def _spend(self, read: int, written: int) -> None:
-        self._on_spent(Spending(self.model, read, written, cost(self._settings, read, written)))
+def _size(request: ModelRequest) -> int:
+    suffix = request.suffix if isinstance(request, TextRequest) else None
+    return count_tokens(request.text + (suffix or ""))

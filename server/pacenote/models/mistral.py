@@ -6,27 +6,23 @@ from collections.abc import AsyncGenerator
 from dataclasses import replace
 
 from pacenote.config.schema import ModelSettings
-from pacenote.models.base import ChatTraits, Message, ModelRequest, StreamEvent, TextRequest, Traits
-from pacenote.models.endpoint import Endpoint
+from pacenote.models.base import Message, ModelRequest, StreamEvent, TextRequest, Traits
+from pacenote.models.endpoint import ServedModel
 from pacenote.models.keys import ApiKey
 from pacenote.models.openai_dialect import chat_body, read_choice, text_body
 
 DEFAULT_URL = "https://api.mistral.ai"
 
 
-class Mistral:
+class Mistral(ServedModel):
     def __init__(self, settings: ModelSettings) -> None:
         url = settings.url.removesuffix("/v1") or DEFAULT_URL
-        self._settings = settings
-        self._endpoint = Endpoint(url, settings, ApiKey(settings, "MISTRAL_API_KEY" if url == DEFAULT_URL else ""))
+        super().__init__(url, settings, ApiKey(settings, "MISTRAL_API_KEY" if url == DEFAULT_URL else ""))
 
     async def traits(self) -> Traits:
         name, chosen = self._settings.name, self._settings.format
         detected = "suffix-field" if "codestral" in name.lower() else "chat"
         return Traits(name, detected if chosen == "auto" else chosen)
-
-    async def chat_traits(self) -> ChatTraits:
-        return ChatTraits()
 
     def stream(self, request: ModelRequest) -> AsyncGenerator[StreamEvent, None]:
         if isinstance(request, TextRequest):
@@ -34,9 +30,6 @@ class Mistral:
         body = chat_body(self._settings.name, replace(request, messages=tuple(map(_with_valid_ids, request.messages))))
         body.pop("stream_options", None)  # its API has no such field, and counts unasked
         return self._endpoint.stream("/v1/chat/completions", body, read_choice)
-
-    async def close(self) -> None:
-        await self._endpoint.close()
 
 
 def _with_valid_ids(message: Message) -> Message:

@@ -19,17 +19,16 @@ from pacenote.models.base import (
     Thought,
     Traits,
 )
-from pacenote.models.endpoint import Endpoint
+from pacenote.models.endpoint import ServedModel
 from pacenote.models.keys import ApiKey
 from pacenote.models.openai_dialect import function_of, probability_of
 
 DEFAULT_URL = "http://127.0.0.1:11434"
 
 
-class Ollama:
+class Ollama(ServedModel):
     def __init__(self, settings: ModelSettings) -> None:
-        self._settings = settings
-        self._endpoint = Endpoint(settings.url.removesuffix("/v1") or DEFAULT_URL, settings, ApiKey(settings))
+        super().__init__(settings.url.removesuffix("/v1") or DEFAULT_URL, settings, ApiKey(settings))
         self._format: str = settings.format
 
     async def traits(self) -> Traits:
@@ -63,9 +62,6 @@ class Ollama:
         # Given an empty suffix, Ollama would apply the chat template.
         shape = {"raw": True} if request.suffix is None else {"suffix": request.suffix or "\n"}
         return self._endpoint.stream("/api/generate", body | shape | {"prompt": request.prompt}, _read)
-
-    async def close(self) -> None:
-        await self._endpoint.close()
 
     def _format_of(self, shown: Json) -> str:
         base_name = (shown.get("model_info") or {}).get("general.basename") or ""

@@ -8,7 +8,7 @@ from pacenote.config.schema import ModelSettings
 from pacenote.errors import ModelError
 from pacenote.models import formats
 from pacenote.models.base import ChatTraits, Json, ModelRequest, StreamEvent, TextRequest, Traits
-from pacenote.models.endpoint import Endpoint
+from pacenote.models.endpoint import ServedModel
 from pacenote.models.http import RefusedError
 from pacenote.models.keys import ApiKey
 from pacenote.models.openai_dialect import chat_body, read_choice, text_body
@@ -17,12 +17,11 @@ DEFAULT_URL = "https://api.openai.com/v1"
 OPTIONAL_FIELDS = ("logprobs", "stream_options", "response_format")  # which not every server knows
 
 
-class OpenAI:
+class OpenAI(ServedModel):
     def __init__(self, settings: ModelSettings) -> None:
         url = settings.url or DEFAULT_URL
-        self._settings = settings
         self._name = settings.name
-        self._endpoint = Endpoint(url, settings, ApiKey(settings, "OPENAI_API_KEY" if url == DEFAULT_URL else ""))
+        super().__init__(url, settings, ApiKey(settings, "OPENAI_API_KEY" if url == DEFAULT_URL else ""))
         self._context_tokens: int | None = None
         # What the server's refusals have taught.
         self._refused: set[str] = set()
@@ -51,9 +50,6 @@ class OpenAI:
                     self._learn_from(refusal.detail)
                 if refusal.status not in (400, 422) or self._call(request) == (path, body):
                     raise
-
-    async def close(self) -> None:
-        await self._endpoint.close()
 
     def _learn_from(self, refusal: str) -> None:
         self._refused |= {field for field in OPTIONAL_FIELDS if field in refusal}

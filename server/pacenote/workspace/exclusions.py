@@ -85,9 +85,9 @@ class Exclusions:
         if last and (last.target, last.privacy, last.stamp) == (target, privacy, watched.stamp(last.ignore_files)):
             return last.reason
         ignore_files = tuple(f"{folder}/{IGNORE_FILE}" for folder in {*path.parents, *Path(target).parents})
-        stamp, found = watched.stamp(ignore_files), self._reason(path, root, privacy)
-        if not found and Path(target) != path:
-            found = self._reason(Path(target), root and Path(os.path.realpath(root)), privacy)
+        stamp, found = watched.stamp(ignore_files), judge(self.rules_in(path.parent, root, privacy), path.name)
+        if not found and (real := Path(target)) != path:
+            found = judge(self.rules_in(real.parent, root and Path(os.path.realpath(root)), privacy), real.name)
         self._verdicts[path, root] = CachedReason(found, target, privacy, ignore_files, stamp)
         return found
 
@@ -118,9 +118,6 @@ class Exclusions:
                 if (own := self._read(above / IGNORE_FILE))
             ),
         )
-
-    def _reason(self, path: Path, root: Path | None, privacy: PrivacySettings) -> str:
-        return judge(self.rules_in(path.parent, root, privacy), path.name)
 
     def _read(self, file: Path) -> Patterns | None:
         stamp = watched.stamp([file])

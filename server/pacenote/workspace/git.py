@@ -53,10 +53,13 @@ def ask(folder: Path, *question: str, given: bytes = b"", index: Path | None = N
     return None
 
 
+def clean_environment() -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
+
+
 def plain(folder: Path, *arguments: str, differing: bool = False) -> bytes:
     """In a scratch repository, where none of the user's settings may convert, colour or sign anything."""
-    env = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
-    env |= {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+    env = clean_environment() | {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
     return run(folder, "-c", f"core.attributesFile={os.devnull}", *arguments, env=env, differing=differing)
 
 

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from pacenote.agent.sandbox.history import all_objects
 from pacenote.config import watched
 from pacenote.workspace import git
 
@@ -27,12 +28,10 @@ class BareRepositories:
 
     def _committed(self, folder: Path) -> set[str]:
         is_sha256 = (folder / "config").is_file() and b"sha256" in (folder / "config").read_bytes()
-        env = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
         with tempfile.TemporaryDirectory(dir=self._scratch) as empty:
             git.plain(Path(empty), "init", "--quiet", "--bare", *["--object-format=sha256"] * is_sha256)
-            env |= {"GIT_DIR": empty, "GIT_OBJECT_DIRECTORY": str(folder / "objects")}
+            env = git.clean_environment() | {"GIT_DIR": empty, "GIT_OBJECT_DIRECTORY": str(folder / "objects")}
             ask = partial(git.run, Path(empty), env=env)
-            listing = ask("cat-file", "--batch-all-objects", "--unordered", "--batch-check=%(objecttype) %(objectname)")
-            commits = [line.split()[1] + b"\n" for line in listing.splitlines() if line.startswith(b"commit ")]
+            commits = [own + b"\n" for own, kind in all_objects(ask) if kind == b"commit"]
             diff = ("diff-tree", "--stdin", "-r", "-c", "--root", "--name-only", "-z", "--no-commit-id", "--no-renames")
             return set(map(os.fsdecode, ask(*diff, given=b"".join(commits)).split(b"\0")[:-1]))

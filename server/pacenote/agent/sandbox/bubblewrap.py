@@ -63,9 +63,8 @@ class Sandbox:
         self._program = shutil.which("bwrap") or "bwrap"
         self._toolchains = environment.toolchains(mount.root, settings.readable)
         shown = [*map(Path, environment.SYSTEM.split()), *self._toolchains, *mount.borrowed]
-        self._hidden = outermost(
-            [path for path in mount.hidden if any(map(path.is_relative_to, shown)) and path.exists()]
-        )
+        visible = [path for path in mount.hidden if any(map(path.is_relative_to, shown)) and path.exists()]
+        self._hidden = outermost(visible)
         self._scratch = Path(tempfile.mkdtemp(prefix="pacenote-"))
         self._large_files = Path(tempfile.mkdtemp(prefix="sandbox-", dir=run or self._scratch))
         self.baseline_file = self._scratch / "baseline"
@@ -177,14 +176,11 @@ class Sandbox:
             overlay = Overlay(root, self._large_files, mounter)
             launcher, workspace = overlay.mounting(root)
             trial = [*launcher, self._program, *ISOLATION, "--ro-bind", "/", "/", *workspace, "test", "-w", str(root)]
-            ok = (
-                overlay.can_mark()
-                and shutil.which(trial[0])
-                and not subprocess.run(trial, capture_output=True).returncode
-            )
+            can_try = overlay.can_mark() and shutil.which(trial[0])
+            ok = can_try and not subprocess.run(trial, capture_output=True).returncode
             overlay.discard()
             if ok:
-                return overlay.mounter
+                return mounter
         return None
 
     def _bindings(self, survey: Survey) -> dict[Path, str]:

@@ -79,18 +79,14 @@ class FilteredHistory:
 
     def _present(self, named: set[bytes]) -> set[bytes]:
         """A file's content that no commit or index names may be any file's: `git add` leaves one, even if undone."""
-        listing = self._ask(
-            "cat-file", "--batch-all-objects", "--unordered", "--batch-check=%(objectname) %(objecttype)"
-        )
-        return {own for own, kind in map(bytes.split, listing.splitlines()) if kind != b"blob" or own in named}
+        return {own for own, kind in all_objects(self._ask) if kind != b"blob" or own in named}
 
     def _store(self, shown: set[bytes], hidden: set[bytes], shallow: bytes) -> Objects:
         folder, packs, rest = Path(tempfile.mkdtemp(dir=self._scratch)), list[Path](), set(shown)
         for name in ("pack", "info"):
             (folder / name).mkdir()
-        large = [
-            pack for pack in self._common.glob("objects/pack/*.pack") if pack.stat().st_size >= SMALLEST_SHARED_PACK
-        ]
+        every_pack = self._common.glob("objects/pack/*.pack")
+        large = [pack for pack in every_pack if pack.stat().st_size >= SMALLEST_SHARED_PACK]
         for pack in [] if shallow else large[:MOST_SHARED_PACKS]:
             index = pack.with_suffix(".idx")
             if (own := set(self._ask("show-index", given=index.read_bytes()).split()[1::3])) <= shown:
@@ -109,9 +105,15 @@ class FilteredHistory:
 
     def _ask(self, *question: str, folder: Path | None = None, given: bytes = b"", **more: str) -> bytes:
         """A partial clone must not fetch what it lacks, and a replacement must not stand in for a commit."""
-        env = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")} | more
+        env = git.clean_environment() | more
         env |= {"GIT_DIR": str(folder or self._common), "GIT_ALLOW_PROTOCOL": "none", "GIT_NO_REPLACE_OBJECTS": "1"}
         return git.run(self._scratch, *question, given=given, env=env | {"GIT_WORK_TREE": str(self._scratch)})
+
+
+def all_objects(ask: Callable[..., bytes]) -> Iterator[list[bytes]]:
+    """The id and the kind of every object, whether or not anything refers to it."""
+    listing = ask("cat-file", "--batch-all-objects", "--unordered", "--batch-check=%(objectname) %(objecttype)")
+    return map(bytes.split, listing.splitlines())
 
 
 def _listed(listing: bytes) -> Iterator[tuple[list[bytes], bytes]]:

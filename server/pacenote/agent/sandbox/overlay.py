@@ -21,9 +21,7 @@ MOUNT = (
 )
 CLOCK_TICK_SECONDS = 0.02  # by which a file's times may lag
 ATTRIBUTES = "user.overlay."
-OverlayEntry = tuple[
-    Path, os.stat_result | None
-]  # a path in the workspace, and what the overlay has for it; None deletes it
+OverlayEntry = tuple[Path, os.stat_result | None]  # a path in the workspace, and its new status; None if deleted
 
 
 class Overlay:

@@ -71,9 +71,8 @@ def _unlock(folder: Path) -> None:
 
 def main(baseline: Path) -> None:
     root, protected, locked, run = json.loads(baseline.read_bytes())
-    before = Survey(
-        protected={Path(name): target for name, target in protected.items()}, locked=list(map(Path, locked))
-    )
+    targets = {Path(name): target for name, target in protected.items()}
+    before = Survey(protected=targets, locked=list(map(Path, locked)))
     surveyor = Surveyor(Files(Path(root), lambda _: PrivacySettings()), lambda _: ())
     if remark := move_aside(before, surveyor, (), Path(run)):
         append(Path(run, FILE), [Noticed(remark)])

@@ -111,10 +111,8 @@ class Repositories:
         def is_excluded(name: str) -> bool:
             return any(classifier.is_excluded(tree.top / name) for tree in trees)
 
-        classifier, history = (
-            PathClassifier(self._files),
-            self._histories.setdefault(common, FilteredHistory(common, self._scratch)),
-        )
+        classifier = PathClassifier(self._files)
+        history = self._histories.setdefault(common, FilteredHistory(common, self._scratch))
         try:
             return history.objects([tree.folder for tree in trees], is_excluded) if (common / "HEAD").exists() else None
         except (GitError, OSError) as error:
@@ -136,11 +134,10 @@ def _needed_files(folder: Path) -> Iterator[Path]:
         with suppress(OSError):
             for entry in sorted(os.scandir(each), key=lambda entry: entry.name):
                 path = Path(entry.path)
+                name = path.relative_to(folder).as_posix()
                 if entry.is_dir(follow_symlinks=False) and (each != folder or entry.name in NEEDED_FOLDERS):
                     folders.append(path)
-                elif entry.is_file(follow_symlinks=False) and NEEDED_FILE.fullmatch(
-                    path.relative_to(folder).as_posix()
-                ):
+                elif entry.is_file(follow_symlinks=False) and NEEDED_FILE.fullmatch(name):
                     yield path
 
 

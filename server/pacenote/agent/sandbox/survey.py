@@ -86,9 +86,8 @@ class Surveyor:
             entries = list(scan)
         has_rules = any(entry.name in RULE_FILES for entry in entries)
         is_bare = sum(entry.name in ("HEAD", "objects", "refs") for entry in entries) == 3
-        folder = SurveyedFolder(
-            stamp, has_rules, is_bare, self._rules_in(path) if has_rules else inherited, [], [], [], []
-        )
+        rules = self._rules_in(path) if has_rules else inherited
+        folder = SurveyedFolder(stamp, has_rules, is_bare, rules, [], [], [], [])
         for entry in entries:
             is_folder = entry.is_dir(follow_symlinks=False)
             if is_protected_name(entry.name):

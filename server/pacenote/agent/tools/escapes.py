@@ -88,11 +88,9 @@ def _splits_a_string(before: str, after: str, language: Language) -> bool:
 def _is_escaped_twice(before: str, after: str, language: Language) -> bool:
     if "\n" not in after.strip() and after.strip().endswith("\\n") and after.count("\\n") > 1:
         return True
-    was, now = (
-        each.count("\\n") + each.count('\\"') - _escapes_in_literals(each, language) for each in (before, after)
-    )
-    return now > was and breaks_syntax(before, after, language)
+    return _stray_escapes(after, language) > _stray_escapes(before, language) and breaks_syntax(before, after, language)
 
 
-def _escapes_in_literals(text: str, language: Language) -> int:
-    return sum(text.count("\\n", *span) + text.count('\\"', *span) for _, *span in literals(text, language))
+def _stray_escapes(text: str, language: Language) -> int:
+    inside = sum(text.count("\\n", *span) + text.count('\\"', *span) for _, *span in literals(text, language))
+    return text.count("\\n") + text.count('\\"') - inside

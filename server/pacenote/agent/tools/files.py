@@ -47,11 +47,10 @@ class FileTools:
         self._in_view = in_view
 
     def tools(self) -> list[Tool]:
-        make = self._context.tool
         return [
-            make("read_file", ReadArguments, self._read),
-            make("edit_file", EditArguments, self._edit),
-            make("write_file", WriteArguments, self._write),
+            self._context.tool("read_file", ReadArguments, self._read),
+            self._context.tool("edit_file", EditArguments, self._edit),
+            self._context.tool("write_file", WriteArguments, self._write),
         ]
 
     async def _read(self, given: ReadArguments) -> ToolResult:
@@ -115,9 +114,8 @@ class FileTools:
         if len(content) > disk.MOST_BYTES:
             raise ActionError(f"{name} would be larger than the limit of {disk.MOST_BYTES:,} bytes.")
         diff = await asyncio.to_thread(text.diff, name, before and before.content, content)
-        await self._context.permissions.require(
-            Question(f"{'Edit' if before else 'Create'} {name}?", diff, "diff", EDITS)
-        )
+        question = Question(f"{'Edit' if before else 'Create'} {name}?", diff, "diff", EDITS)
+        await self._context.permissions.require(question)
         await self._context.journal.write(path, before, Stored(content, before and before.mode))
         self._context.touched.add(name)
         return ToolResult(f"{'Edited' if before else 'Created'} {name}.")

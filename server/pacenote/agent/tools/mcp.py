@@ -7,6 +7,7 @@ import re
 import shutil
 from collections.abc import AsyncIterator, Iterator
 from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -47,14 +48,14 @@ async def connected(context: ToolContext, log: Path, failures: list[str]) -> Asy
         await asyncio.gather(*lives, return_exceptions=True)
 
 
+@dataclass
 class _Server:
-    def __init__(self, context: ToolContext, name: str, settings: McpSettings, log: Path) -> None:
-        self.tools: list[Tool] = []
-        self.started = asyncio.Event()
-        self._context = context
-        self._name = name
-        self._settings = settings
-        self._log = log
+    context: ToolContext
+    name: str
+    settings: McpSettings
+    log: Path
+    tools: list[Tool] = field(default_factory=list)
+    started: asyncio.Event = field(default_factory=asyncio.Event)
 
     async def live(self, closing: asyncio.Event, failures: list[str]) -> None:
         try:
@@ -70,7 +71,7 @@ class _Server:
                 await closing.wait()
         except Exception as error:  # the SDK lets those of its transports through
             failures.append(self._failure(error))
-            self._context.record(Noticed(f"{failures[-1]} See {self._log}."))
+            self.context.record(Noticed(f"{failures[-1]} See {self.log}."))
         finally:
             self.started.set()
 
@@ -79,35 +80,35 @@ class _Server:
         from mcp import Client, StdioServerParameters, stdio_client
         from mcp.client.streamable_http import streamable_http_client
 
-        settings = self._settings
+        settings = self.settings
         if settings.url:
             key = os.environ[settings.api_key_env].strip() if settings.api_key_env else ""
             http = httpx2.AsyncClient(headers={"Authorization": f"Bearer {key}"} if key else {}, timeout=None)
             transport = streamable_http_client(settings.url, http_client=await stack.enter_async_context(http))
             return await stack.enter_async_context(Client(transport))
         env = {name: os.environ[name] for name in settings.env}
-        if not (shutil.which(settings.command[0]) or (self._context.files.root / settings.command[0]).is_file()):
+        if not (shutil.which(settings.command[0]) or (self.context.files.root / settings.command[0]).is_file()):
             raise ActionError(f"there is no program {settings.command[0]}")
         program, *arguments = with_watchdog(list(settings.command))
-        parameters = StdioServerParameters(command=program, args=arguments, env=env, cwd=self._context.files.root)
-        log = stack.enter_context(self._log.open("a", encoding="utf-8"))
+        parameters = StdioServerParameters(command=program, args=arguments, env=env, cwd=self.context.files.root)
+        log = stack.enter_context(self.log.open("a", encoding="utf-8"))
         return await stack.enter_async_context(Client(stdio_client(parameters, log)))
 
     def _failure(self, error: Exception) -> str:
-        return f"The MCP server {self._name} failed: {_cause(error)}."
+        return f"The MCP server {self.name} failed: {_cause(error)}."
 
     def _tool(self, client: "Client", offered: "Offered") -> Tool:
-        name = re.sub(r"[^A-Za-z0-9_-]", "_", f"{self._name}__{offered.name}")[:LONGEST_NAME]
+        name = re.sub(r"[^A-Za-z0-9_-]", "_", f"{self.name}__{offered.name}")[:LONGEST_NAME]
 
         async def use(arguments: Json) -> ToolResult:
-            commands.refuse_excluded(_strings(arguments), self._context.files)
-            if offered.name not in self._settings.allow:
+            commands.refuse_excluded(_strings(arguments), self.context.files)
+            if offered.name not in self.settings.allow:
                 detail = json.dumps(arguments, indent=2, ensure_ascii=False)
-                question = Question(f"Call {offered.name} of {self._name}?", detail, "json", f"all calls of {name}")
-                await self._context.permissions.require(question)
-            async with self._context.journal.watching():
+                question = Question(f"Call {offered.name} of {self.name}?", detail, "json", f"all calls of {name}")
+                await self.context.permissions.require(question)
+            async with self.context.journal.watching():
                 try:
-                    async with asyncio.timeout(self._context.settings.agent.command_seconds):
+                    async with asyncio.timeout(self.context.settings.agent.command_seconds):
                         result = await client.call_tool(offered.name, arguments)
                 except Exception as error:  # as above
                     raise ActionError(self._failure(error)) from None

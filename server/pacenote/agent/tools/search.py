@@ -84,9 +84,8 @@ class _Scan:
             name, content = self._files.name_of(path), buffers[path] if path in buffers else self._text_of(path)
             if content and self._find(pattern, composed(content)):
                 # Again with its secrets masked, or guesses could spell one out.
-                for number, line in enumerate(
-                    map(composed, text.masked(content.split("\n"), self._files.origin_of(path))), 1
-                ):
+                masked = text.masked(content.split("\n"), self._files.origin_of(path))
+                for number, line in enumerate(map(composed, masked), 1):
                     if found := self._find(pattern, line):
                         yield f"{name}:{number}: {_excerpt(line, found.start())}"
 

@@ -35,12 +35,10 @@ class WebTools:
         self._fetched: dict[str, tuple[WebPage, str]] = {}  # the last one only, for its later parts
 
     def tools(self) -> list[Tool]:
-        search = (
-            [self._context.tool("web_search", WebSearchArguments, self._search)]
-            if self._context.settings.agent.searxng_url
-            else []
-        )
-        return [self._context.tool("fetch", FetchArguments, self._fetch), *search]
+        tools = [self._context.tool("fetch", FetchArguments, self._fetch)]
+        if self._context.settings.agent.searxng_url:
+            tools.append(self._context.tool("web_search", WebSearchArguments, self._search))
+        return tools
 
     async def _fetch(self, given: FetchArguments) -> ToolResult:
         if not (given.offset and given.url in self._fetched):
@@ -61,9 +59,8 @@ class WebTools:
         async def approve(url: httpx.URL) -> None:
             host = url.raw_host.decode()
             if host not in approved:
-                await self._context.permissions.require(
-                    Question(f"Fetch from {host}?", str(url), always=host_grant(host))
-                )
+                question = Question(f"Fetch from {host}?", str(url), always=host_grant(host))
+                await self._context.permissions.require(question)
                 approved.add(host)
 
         page = await self._web.get(address, approve)

@@ -1,6 +1,7 @@
 """Starts runs on a Dask cluster. If a worker is lost, the scheduler starts its runs afresh on another."""
 
 import asyncio
+import pickle
 import secrets
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -32,7 +33,7 @@ async def connected(address: str) -> AsyncIterator[Launch]:
         key = f"pacenote-{secrets.token_hex(8)}"
         listeners[key] = on_event
         try:
-            run, events = await client.submit(_work, _Opaque(spec), topic, key, key=key)
+            run, events = await client.submit(_work, pickle.dumps(spec), topic, key, key=key)
         except KilledWorker:
             return spec.ended("error", reason="Each worker that took it was lost.")
         except Exception as error:  # whatever a worker, or the connection, has raised
@@ -53,14 +54,8 @@ async def connected(address: str) -> AsyncIterator[Launch]:
         yield launch
 
 
-class _Opaque:
-    """Dask takes a dataclass apart to look for tasks in it."""
-
-    def __init__(self, spec: RunSpec) -> None:
-        self.spec = spec
-
-
-def _work(opaque: _Opaque, topic: str, key: str) -> tuple[Json, list[Json]]:
+def _work(pickled: bytes, topic: str, key: str) -> tuple[Json, list[Json]]:
+    """Runs on a worker. The spec comes pickled, since Dask takes a dataclass apart to look for tasks in it."""
     from distributed import get_worker
 
     def note(event: Json) -> None:
@@ -68,4 +63,4 @@ def _work(opaque: _Opaque, topic: str, key: str) -> tuple[Json, list[Json]]:
         worker.log_event(topic, (key, event))
 
     worker, events = get_worker(), list[Json]()
-    return asyncio.run(local.launch(opaque.spec, note)).model_dump(), events
+    return asyncio.run(local.launch(pickle.loads(pickled), note)).model_dump(), events

@@ -2,7 +2,6 @@
 
 import re
 from pathlib import Path
-from typing import TypeGuard
 
 import huggingface_hub as hub
 import platformdirs
@@ -24,12 +23,9 @@ class HubError(ModelError):
         if refusal:
             self.cause = f"The model hub refused {name} ({refusal.response.status_code})"
         else:
-            self.cause = f"{name} could not be downloaded ({error.strerror if _is_local(error) else 'no connection'})"
+            local = error.strerror if isinstance(error, OSError) else None
+            self.cause = f"{name} could not be downloaded ({local or 'no connection'})"
         super().__init__(f"{self.cause}. Check the name, network and disk, or name a GGUF file as the model.")
-
-
-def _is_local(error: Exception) -> TypeGuard[OSError]:
-    return isinstance(error, OSError) and bool(error.strerror)
 
 
 def fetch(name: str, report: OnDownload) -> Path:
