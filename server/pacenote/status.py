@@ -34,7 +34,7 @@ class Status:
 
     @property
     def label(self) -> str:
-        """For a status line."""
+        """The state in a word or two, for a status line."""
         if self.state == "downloading" and self.percent is not None:
             return f"downloading {self.percent}%"
         return "indexing" if self.state == "ready" and self.indexing else self.state
@@ -71,7 +71,7 @@ class StatusBoard:
         self._set(replace(self.status, indexing=indexing))
 
     def notice(self, message: str) -> None:
-        """Something that the user should hear, once."""
+        """Tells the user the message, unless it has been told before."""
         if message and message not in self._noticed:
             self._noticed.add(message)
             self._on_notice(message)

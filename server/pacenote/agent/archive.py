@@ -22,7 +22,7 @@ class Archive:
         self.folder = folder
 
     def keep(self, root: Path, path: Path) -> FileVersion | None:
-        """Of what is at `path` now. Raises OSError if it cannot be read, or there is no room."""
+        """Stores a copy of what is at `path` now. Raises OSError if it cannot be read, or there is no room."""
         return version_of(root, path, self._store)
 
     def keep_bytes(self, content: bytes, mode: int | None) -> FileVersion:
@@ -37,13 +37,13 @@ class Archive:
                 self._store(stream)
 
     def has(self, version: FileVersion) -> bool:
-        """Whether it was kept, and is whole."""
+        """Whether an intact copy of that version is stored."""
         with suppress(OSError), self._file(version).open("rb") as stream:
             return _sha256(stream) == version.sha256
         return version.kind == "folder"
 
     def read(self, version: FileVersion) -> bytes | None:
-        """None if it is not there whole, or is too large to hold in memory."""
+        """Returns the stored content, or None if it is missing, damaged or too large to hold in memory."""
         with suppress(OSError):
             if self._file(version).stat().st_size <= disk.MOST_BYTES and self.has(version):
                 return self._file(version).read_bytes()

@@ -1,4 +1,4 @@
-"""Sorts a workspace's paths: those that a tool can make again need no copy, and excluded ones are never shown."""
+"""Classifies a workspace's paths: disposable ones need no copy, and excluded ones are never shown."""
 
 import os
 import re
@@ -26,7 +26,7 @@ IN_ENVIRONMENT = re.compile(
 
 
 class PathClassifier:
-    """Remembers what it has seen, so it serves for one look. `overlay` holds folders that are not in place yet."""
+    """Caches its answers, so make a new one for each pass. `overlay` holds folders that are not in place yet."""
 
     def __init__(self, files: Files, overlay: Path | None = None) -> None:
         self._files = files
@@ -45,7 +45,7 @@ class PathClassifier:
         return self._foreign[folder]
 
     def is_disposable(self, path: Path, *, is_folder: bool) -> bool:
-        """Caches, dependencies and build output, unless git tracks them."""
+        """Whether it is a cache, a dependency or build output that git does not track."""
         is_remade = self._is_remade_folder(path) if is_folder else self._is_remade(path, "")
         return is_remade and path not in self._tracked_around(path.parent)
 
@@ -84,7 +84,7 @@ class PathClassifier:
         return Listing(self._files.root, PrivacySettings(), self._files.exclusions, lambda _: False)
 
     def _tracked_around(self, folder: Path) -> set[Path]:
-        """By the nearest repository, which may be a submodule."""
+        """Returns what the nearest repository tracks. That may be a submodule."""
         if folder not in self._tracked:
             is_top = folder == self._files.root or (not self.is_foreign(folder) and os.path.lexists(folder / ".git"))
             self._tracked[folder] = _tracked_in(folder) if is_top else self._tracked_around(folder.parent)
@@ -92,7 +92,7 @@ class PathClassifier:
 
 
 def _tracked_in(top: Path) -> set[Path]:
-    """With the folders above them."""
+    """Returns the tracked files and the folders above them."""
     tracked = set[Path]()
     for name in (git.ask(top, "ls-files", "-z") or b"").split(b"\0")[:-1]:
         path = top / os.fsdecode(name)

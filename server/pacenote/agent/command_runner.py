@@ -1,4 +1,4 @@
-"""Commands that run to their end with nobody to ask, in a workspace that is thrown away afterwards."""
+"""Runs commands to their end without asking anyone, in a workspace that is thrown away afterwards."""
 
 import asyncio
 import os
@@ -50,7 +50,7 @@ class CommandRunner:
         self._prefix: list[str] = []
 
     async def run(self, command: str, seconds: float | None = None) -> Output:
-        """In the sandbox, with no network and no keys. A changed file must not be met by its older bytecode."""
+        """Runs it in the sandbox, with no network or keys. It writes no bytecode, which could hide a later edit."""
         sandbox = self._sandbox = self._sandbox or Sandbox(self.files, self._settings.agent, self._mount)
         if not self._prefix:  # once only: after a command, any path in the workspace may be a link
             survey = await asyncio.to_thread(Surveyor(self.files, self.files.rules_in).survey)
@@ -60,7 +60,7 @@ class CommandRunner:
         return await self._finish(sandbox.start(self._prefix, command, env), seconds)
 
     async def run_outside(self, command: str, env: Mapping[str, str], seconds: float) -> Output:
-        """Only for a command that the user has named."""
+        """Runs it without the sandbox. Use this only for a command that the user has named."""
         arguments = with_watchdog(through_a_shell(command))
         return await self._finish(start_process(arguments, self.files.root, env), seconds)
 

@@ -1,4 +1,4 @@
-"""What a command line is about to do, as far as that can be read from it. The sandbox holds where it cannot."""
+"""Reads from a command line what it is about to do. The sandbox guards against whatever cannot be read."""
 
 import os
 import re
@@ -24,7 +24,7 @@ READING = re.compile(
 
 
 def needs_the_outside(command: str) -> bool:
-    """For `gh`, and for `git` unless it only reads: they need the network, the user's identity or .git."""
+    """Whether it runs `gh`, or `git` other than to read. Those need the network, the user's identity or .git."""
     return any(
         program == "gh" or (program == "git" and not READING.fullmatch(" ".join(rest)))
         for program, rest in _by_stem(command)
@@ -36,13 +36,13 @@ def git_arguments(command: str) -> list[str]:
 
 
 def names_in(arguments: Iterable[str]) -> Iterator[str]:
-    """Each argument, and what may be a path within it, as in --output=FILE, -oFILE or HEAD:FILE."""
+    """Yields each argument, and any possible path within it, as in --output=FILE, -oFILE or HEAD:FILE."""
     for argument in arguments:
         yield from filter(None, dict.fromkeys([argument, *re.split("[=:]", argument), re.sub(r"^-\w", "", argument)]))
 
 
 def stays_inside(arguments: Iterable[str], files: Files) -> bool:
-    """Whether none of them names what a file tool could not write."""
+    """Whether every argument is a path that a file tool would be allowed to write."""
     try:
         for name in names_in(arguments):
             files.resolve(name, writing=True)
@@ -52,7 +52,7 @@ def stays_inside(arguments: Iterable[str], files: Files) -> bool:
 
 
 def refuse_excluded(arguments: Iterable[str], files: Files) -> None:
-    """A bare word, such as "credentials", counts only if there is such a file."""
+    """Raises ActionError if one names an excluded file. A bare word, such as "credentials", has to exist to count."""
     for name in names_in(arguments):
         could_be_a_file = os.path.lexists(files.root / name) or re.fullmatch(r"[\w./-]*[./][\w.-]+", name)
         if could_be_a_file and files.is_excluded(name):
@@ -64,7 +64,7 @@ def _by_stem(command: str) -> Iterator[tuple[str, list[str]]]:
 
 
 def programs(command: str) -> Iterator[tuple[str, list[str]]]:
-    """Each that it starts, by its file's name, with its arguments."""
+    """Yields the name and the arguments of each program that the command starts."""
     lexer = shlex.shlex(command, posix=True, punctuation_chars=OPERATORS)
     lexer.whitespace, lexer.whitespace_split, lexer.commenters = " \t\r", True, ""
     words = []

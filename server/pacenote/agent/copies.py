@@ -1,4 +1,4 @@
-"""The workspace's files as they were before a command that writes to it directly. They outlast a kill."""
+"""Copies of the workspace's files from before a command that writes to it directly. They survive a kill."""
 
 import base64
 import json
@@ -48,7 +48,7 @@ class Copies:
         self._saved: dict[Path, Copy] = {}
 
     def refresh(self) -> list[Difference]:
-        """A file stays in view once it has been seen, or a command could hide it by making it look like a cache."""
+        """Copies what has changed, and lists it. A file stays watched even if a command disguises it as a cache."""
         before, stamps = self._copies, {}
         for path in dict.fromkeys([*before, *self._watched()]):
             with suppress(OSError):
@@ -66,7 +66,7 @@ class Copies:
         return _differences(before, self._copies)
 
     def not_kept(self) -> list[Path]:
-        """The files of which there is no copy, or their folder where it holds no other."""
+        """Lists the files that have no copy. A folder that holds only such files is listed in their place."""
 
         def widened(path: Path) -> Path:
             return next((each for each in reversed(path.parents) if root in each.parents and each not in mixed), path)
@@ -95,14 +95,14 @@ class Copies:
         shutil.rmtree(self.archive.folder, ignore_errors=True)
 
     def _migrated(self, kept: list[Any] | None) -> FileVersion:
-        """A run of version 1 has the content itself here, compressed, and its mode."""
+        """Reads a stored version. Version 1 of the format holds the compressed content and its mode instead."""
         if kept and len(kept) == 2:
             self.archive.folder.mkdir(exist_ok=True)
             return self.archive.keep_bytes(zlib.decompress(base64.b64decode(kept[0])), kept[1])
         return FileVersion(*kept) if kept else NOT_KEPT
 
     def _watched(self) -> Iterator[Path]:
-        """Ignored and excluded files too, since those are the ones that git cannot bring back."""
+        """Yields the files to copy. That includes ignored and excluded ones, which git could not bring back."""
         classifier, folders = PathClassifier(self._files), [self._files.root]
         for folder in folders:
             with suppress(OSError), os.scandir(folder) as found:
@@ -123,7 +123,7 @@ class Copies:
 
 
 def _by_worth(stamps: dict[Path, FileStat]) -> list[Path]:
-    """Light folders first, and light files within them. What finds no room is then a few heaps of data."""
+    """Sorts small folders and small files first, so that only a few large folders of data go without a copy."""
     costs, weights = {path: max(stamp.size, LEAST_BYTES_A_FILE) for path, stamp in stamps.items()}, Counter[Path]()
     for path, cost in costs.items():
         weights[path.parent] += min(cost, 100 * LEAST_BYTES_A_FILE)

@@ -61,7 +61,7 @@ class Ran:
 
 @dataclass(frozen=True)
 class FileVersion:
-    """A file's content, which is kept beside the trajectory since it may hold secrets."""
+    """Identifies a file's content. The content may hold secrets, so it is kept outside the trajectory."""
 
     sha256: str  # of a link, that of its target; empty for a folder, and if no copy was kept
     mode: int | None = None
@@ -132,7 +132,7 @@ class Question:
 
 
 class Watcher(Protocol):
-    """An editor, a terminal, or a program that keeps score."""
+    """Shows a run's events and answers its questions: an editor, a terminal or an experiment."""
 
     def show(self, event: AgentEvent) -> None: ...
 

@@ -1,4 +1,4 @@
-"""Someone else's headless agent. It needs its own model, and so runs outside the sandbox."""
+"""Runs another vendor's headless agent. That needs to reach its own model, so it runs outside the sandbox."""
 
 import os
 import re
@@ -22,7 +22,7 @@ PRELUDE = 'exec < "$PACENOTE_TASK_FILE"'
 
 
 async def work(runner: CommandRunner, trajectory: Trajectory, command: str, task: str, seconds: float) -> Output:
-    """The task is its standard input, and is also in a file."""
+    """Runs the agent and records the result. It gets the task on standard input, and also in a file."""
     call = ToolCall(secrets.token_hex(4), "run", {"command": mask(command)})
     with trajectory.held():
         file = trajectory.folder / "task.txt"

@@ -1,4 +1,4 @@
-"""From a run's records to the messages that a model gets, within its window."""
+"""Turns a run's records into the messages that a model gets, cut to fit its window."""
 
 import json
 from dataclasses import replace
@@ -15,7 +15,7 @@ TurnMessages = list[Message]
 
 
 def shortened(text: str, most: int) -> str:
-    """A command's end says more than its start."""
+    """Cuts out the middle. More of the end is kept, since that is where a command says how it went."""
     if len(text) <= most:
         return text
     return f"{text[: most // 3]}\n[… {len(text) - most:,} characters left out …]\n{text[-(2 * most // 3) :]}"
@@ -28,7 +28,7 @@ class MessageHistory:
         self.latest: list[Message] = []  # what `messages` last gave, before it was marked as untrusted
 
     def messages(self, records: list[Record], tokens: int) -> tuple[Message, ...]:
-        """Old tool output goes first, then whole old turns. What the user said always stays."""
+        """Builds messages that fit `tokens`. Old tool output goes first, then old turns; the user's words stay."""
         turns = self._turns(records)
         last = max((index for index, turn in enumerate(turns) if turn[0].role == "assistant"), default=0)
         kept = [self._reduced(turn, index) for index, turn in enumerate(turns)]

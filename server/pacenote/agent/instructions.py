@@ -31,7 +31,7 @@ class Instructions:
     problems: list[str]
 
     def governing(self, touched: Collection[str], window: int) -> list[InstructionFile]:
-        """All if they fit, and otherwise the root's and those above the files in hand."""
+        """Returns all the files if they fit, and otherwise only the root's and those above a `touched` file."""
         if not _crowds(self.pages, window):
             return self.pages
         folders = {PurePosixPath(), *(folder for name in touched for folder in PurePosixPath(name).parents)}
@@ -50,7 +50,7 @@ class Instructions:
 
 
 async def load(files: Files, folders: Iterable[Path]) -> Instructions:
-    """From the root and those folders. The file may be an ignored one, as personal instructions often are."""
+    """Reads the instructions in the root and in `folders`. Git-ignored ones count, as personal ones often are."""
     pages, problems = [], []
     for name in await asyncio.to_thread(_names, files, folders):
         try:

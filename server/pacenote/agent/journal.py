@@ -1,4 +1,4 @@
-"""Puts every change to a file on record, whether a tool or a command makes it."""
+"""Records every change to a file, whether a tool or a command makes it."""
 
 import asyncio
 from collections.abc import AsyncIterator, Callable, Iterable
@@ -32,7 +32,7 @@ class Journal:
         return workspace_lock(self._trajectory, self._record)
 
     async def write(self, path: Path, before: Stored | None, after: Stored) -> None:
-        """On record first, so that a kill cannot leave a change that nobody knows of."""
+        """Records an edit and then makes it, so that a kill cannot leave a change that is not on record."""
         async with self.lock():
             await self.scanner.catch_up()
             old, new = [await asyncio.to_thread(self._trajectory.keep, each) for each in (before, after)]
@@ -45,7 +45,7 @@ class Journal:
             await self.scanner.catch_up({path})
 
     async def merge(self, overlay: Overlay) -> list[str]:
-        """Within a turn. Says what was left out."""
+        """Records and applies a command's changes, and returns remarks on what was left out. Hold `lock` for it."""
         merge = Merge(overlay, self._files, self._trajectory.archive)
         await self.scanner.catch_up()
         await asyncio.to_thread(merge.plan)
@@ -60,7 +60,7 @@ class Journal:
 
     @asynccontextmanager
     async def watching(self) -> AsyncIterator[None]:
-        """Around work that may write to the workspace directly. A job's watch goes on afterwards."""
+        """Records the changes of work that writes to the workspace directly. A job stays watched afterwards."""
         async with self.lock():
             is_beside_a_job = self.scanner.is_watching
             await self.scanner.begin()
@@ -80,7 +80,7 @@ class Journal:
         await self.scanner.recover({self._files.root / change.path for change in self._unconfirmed()})
 
     def _unconfirmed(self) -> list[Changed]:
-        """The changes of a call that never returned, the last first."""
+        """Lists the changes of a tool call that never returned, the last first."""
         records = reversed(self._trajectory.records)
         since = takewhile(lambda each: not isinstance(each, Observed | Undone | Redone), records)
         return [each for each in since if isinstance(each, Changed)]
@@ -92,7 +92,7 @@ class Journal:
                     disk.write(self._files.root, file, None)
 
     async def _recover_write(self) -> None:
-        """An edit is on record before it is made, so the last may never have been."""
+        """Takes the last edit off the record if it was never made: an edit is recorded first."""
         for last in self._unconfirmed()[:1]:
             with suppress(ActionError):
                 current = await self._files.read(self._files.resolve(last.path))
@@ -126,7 +126,7 @@ def tally(records: list[Record]) -> Tally:
 
 
 def is_same(one: FileVersion | None, other: FileVersion | None) -> bool:
-    """In content, whatever the permissions."""
+    """Whether two versions have the same content, whatever their permissions."""
     return (one and (one.kind, one.sha256)) == (other and (other.kind, other.sha256))
 
 

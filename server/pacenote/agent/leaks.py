@@ -1,4 +1,4 @@
-"""Keeps out of a command's output the project's secrets, and what it may have found outside the sandbox."""
+"""Removes secrets and the lines of excluded files from a command's output."""
 
 import glob
 import re
@@ -23,7 +23,7 @@ SHORTEST_LINE, SHORTEST_SECRET, MOST_PREFIXES = 10, 6, 3
 
 
 def scrubbed(output: str, command: str, files: Files, hidden: list[Path], values: Iterable[str]) -> str:
-    """Without secrets, the diffs and the lines of excluded files, or the given values. Escapes could split any."""
+    """Masks secrets, excluded files' diffs and lines, and `values`. Escape codes go first: they could split any."""
     is_hidden = cache(files.is_excluded)
     output = mask(ESCAPE.sub("", output).replace("\r\n", "\n"), replace(PROSE, is_excluded=is_hidden))
     if re.search(r"\bgit\b.*\bgrep\b", command):
@@ -35,7 +35,7 @@ def scrubbed(output: str, command: str, files: Files, hidden: list[Path], values
 
 
 def _secrets_in_arguments(command: str, files: Files) -> Iterator[str]:
-    """`yq .password app.yml` prints a secret without the key that would give it away."""
+    """Yields the secrets in the files that it names: `yq .password app.yml` prints one without its key."""
     words = (word for _, arguments in programs(command) for word in arguments)
     patterns = dict.fromkeys(names_in(word.strip("<") for word in words))
     globs = filter(GLOB.fullmatch, patterns)
@@ -57,7 +57,7 @@ def _lines(files: Files, hidden: list[Path]) -> Iterator[str]:
 
 
 def _readings(line: str) -> Iterator[str]:
-    """As it stands, as a line of a diff, and as one of `git grep`."""
+    """Yields the line as it stands, without a diff's sign, and without each prefix that `git grep` may add."""
     yield from (line.strip(), line[1:].strip())
     for _ in range(MOST_PREFIXES):
         line = line.partition(":")[2]

@@ -1,4 +1,4 @@
-"""Model to tools to model, until a final answer, a budget, or the same call failing again and again."""
+"""The agent's loop: model, tools, model, until a final answer, a spent budget, or one call failing repeatedly."""
 
 import json
 from collections import Counter
@@ -91,7 +91,7 @@ def title_of(call: ToolCall) -> str:
 
 
 def _ending(records: list[Record]) -> tuple[AgentOutcome, str]:
-    """Whatever the model says, a run that was allowed nothing that it tried has not done its task."""
+    """Decides the outcome. A run whose every action was refused is not done, whatever the model says."""
     calls = [call for record in records if isinstance(record, Answered) for call in record.calls]
     results = [record.result for record in records if isinstance(record, Ran)]
     was_refused = any(isinstance(record, Decided) and record.decision in ("no", "nobody") for record in records)

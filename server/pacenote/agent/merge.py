@@ -47,7 +47,7 @@ class Merge:
         return [step.change for step in self.steps.values() if step.change]
 
     def plan(self) -> None:
-        """Keeps a copy of all that would be lost. What cannot be kept is not touched."""
+        """Decides each step, and archives what it would overwrite. What cannot be archived is left untouched."""
         classifier, found = PathClassifier(self.files, self.overlay.upper), list(self.overlay.entries())
         self.failed = dict.fromkeys(self.overlay.too_deep, "it is too deep")
         for path, new in found:
@@ -58,7 +58,7 @@ class Merge:
                 self.failed[path] = f"no copy could be kept ({error.strerror})"
 
     def carry_out(self) -> list[Changed]:
-        """Gives the changes that could not be made after all."""
+        """Makes the planned changes, and returns those that could not be made after all."""
         root, undone = self.files.root, list[Changed]()
         for step in sorted(self.steps.values(), key=lambda step: step.order):
             path = step.path
@@ -102,7 +102,7 @@ class Merge:
         return MergeStep(path, old, new, change)
 
     def _written(self, path: Path, new: os.stat_result) -> FileVersion | None:
-        """A report shows a small one. A large one is copied only when an undo is about to remove it."""
+        """Identifies a new version. A small one is archived now, for the report; a large one only before an undo."""
         look = self.archive.keep if new.st_size <= disk.MOST_BYTES else version_of
         version = look(self.overlay.upper, self.overlay.source_of(path))
         if version is None or version.kind == "link":
@@ -139,5 +139,5 @@ def listed(files: Files, paths: list[Path]) -> str:
 
 
 def _identity(found: os.stat_result | None) -> object:
-    """A folder's times move as it is emptied, and a file's change time with those of its other hard links."""
+    """Returns what shows a change by someone else. Not ctime, nor a folder's times, which the merge itself moves."""
     return found and (entries.is_folder(found) or (found.st_ino, found.st_size, found.st_mtime_ns))

@@ -56,7 +56,7 @@ class ModelCaller:
                 model.takes_tools = False
 
     def in_view(self, records: list[Record]) -> list[tuple[ToolCall, str]]:
-        """The calls that did not fail and their results, as the model had them when it last answered."""
+        """Lists the successful calls and their results, as the model saw them when it last answered."""
         failed = {(each.call, each.output) for each in records if isinstance(each, Observed) and not each.ok}
         messages = self.history.latest
         calls = (call for message in messages if message.role == "assistant" for call in message.calls)
@@ -74,7 +74,7 @@ class ModelCaller:
         return replace(request, messages=messages if is_native else _as_text(messages))
 
     def _schema(self, records: list[Record]) -> Json:
-        """The first step has to be a call: left to choose, a small model answers without having looked."""
+        """Builds the answer's schema. The first step must be a call, or a small model answers without looking."""
         # A reference would point elsewhere once its schema is nested.
         shapes = {
             spec.name: {"type": "object"} if "$defs" in spec.parameters else spec.parameters for spec in self._specs
@@ -110,7 +110,7 @@ def too_long(model: ChatModel) -> ModelError:
 
 
 def _usable(call: ToolCall) -> ToolCall:
-    """Arguments that are text are refused, and the model is told."""
+    """Cleans a call's arguments. If they nest too deeply they become text, which the loop then refuses."""
     level: list[Any] = [call.arguments]
     for _ in range(MOST_NESTING):
         nests = (each.values() if isinstance(each, dict) else each for each in level if isinstance(each, dict | list))
@@ -128,7 +128,7 @@ def _own(value: Any) -> Any:
 
 
 def _as_text(messages: tuple[Message, ...]) -> tuple[Message, ...]:
-    """Some chat templates insist that the user and the assistant take turns."""
+    """Writes calls and results as alternating user and assistant messages, which some chat templates demand."""
 
     def written(message: Message) -> str:
         if message.role != "assistant":

@@ -1,4 +1,4 @@
-"""What may happen unasked. Everything else waits for the user, and is refused where there is none."""
+"""Decides what may happen without asking. Anything else needs the user's approval, and is refused without one."""
 
 from collections.abc import Awaitable, Callable
 

@@ -1,4 +1,4 @@
-"""One running command, with the start and the end of its output."""
+"""One of the agent's commands as a running process: its shell, its output and how it ended."""
 
 import re
 import shutil
@@ -12,7 +12,7 @@ from pacenote.children import Child
 from pacenote.errors import ActionError
 
 KEPT_BYTES = 100_000  # at each end
-MOST_BYTES = 20_000_000  # between two looks at it; more, and it is killed
+MOST_BYTES = 20_000_000  # between two calls of `take`; more, and it is killed
 # `git log | head` ends git by SIGPIPE, which is no failure.
 WITHOUT_BROKEN_PIPES = "trap '[ $? != 141 ] || exit 0' EXIT; "
 EARLY_READER = re.compile(r"\|&?\s*(?:head\b|(?:[ef]?grep|rg)\b[^|;&\n]* (?:-\w*[qml]|--quiet|--max-count))")
@@ -24,7 +24,7 @@ trap '{ _last=$_ _codes=${PIPESTATUS[*]}; IFS=" " eval _watch \\$_codes; : "$_la
 
 
 def through_a_shell(command: str) -> list[str]:
-    """With pipefail, or `pytest | tail` would succeed whatever became of pytest."""
+    """Builds the shell's arguments. With pipefail, or `pytest | tail` would succeed whatever became of pytest."""
     if bash := shutil.which("bash"):
         if not BRANCHING.search(command):
             return [bash, "-o", "pipefail", "-c", WITHOUT_BROKEN_PIPES + command]
@@ -82,7 +82,7 @@ class Process(Child):
         await self.end()
 
     def take(self) -> str:
-        """What it has written since the last time. A line that is cut goes whole, as part of a secret is not masked."""
+        """Returns the output since the last call. Cut lines are dropped, as half a secret would not be masked."""
         head, tail, is_cut = self._head, self._tail, self._length > len(self._head) + len(self._tail)
         self._head, self._tail, self._length = bytearray(), bytearray(), 0
         if is_cut:

@@ -71,7 +71,7 @@ class RunReport:
         return fields | spent | {"tokens": self.spent.tokens}
 
     def markdown(self) -> str:
-        """Inert."""
+        """Writes it as Markdown in which the model's text can load or run nothing."""
         parts = [f"**{HEADINGS[self.outcome]}.** {inert.markdown(self.reason)}".strip(), inert.markdown(self.summary)]
         for file in self.files[:MOST_DRAWN_FILES]:
             doubt = ", by a command or by you" * file.uncertain
@@ -135,7 +135,7 @@ def _file(changes: list[Changed], trajectory: Trajectory) -> FileReport:
 
 
 def _checks(records: list[Record]) -> list[CommandResult]:
-    """With the command that the task names as its proof, if the model never ran that."""
+    """Lists the commands that ran, and any that the task names as its proof but that never ran."""
     last_change = max((index for index, record in enumerate(records) if isinstance(record, Changed)), default=0)
     checks = [
         CommandResult(ran.command, ran.result, ran.ok, ran.sandboxed, index < last_change and ran.result != REFUSED)

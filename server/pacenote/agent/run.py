@@ -1,4 +1,4 @@
-"""One run from start to end: it sets the loop up, keeps the clock, and records how it ended, however that was."""
+"""One run of the agent: sets up the loop, enforces the time limit, and always records how it ended."""
 
 import asyncio
 import sys
@@ -61,7 +61,7 @@ class AgentRun:
     has_started: bool = False
 
     async def work(self, task: str) -> None:
-        """With no `task`, it goes on from where it stopped. Cancelling it stops it."""
+        """Works on `task`, or resumes the run if that is empty. Cancel it to stop the run."""
         self.check(task)
         with self.trajectory.held():
             self._record(Prompted(mask(task, PROSE), self.model.name))
@@ -95,7 +95,7 @@ class AgentRun:
 
     async def _loop(self, stack: AsyncExitStack, clock: asyncio.Timeout) -> Loop:
         async def ask(question: Question) -> Decision:
-            """The user's time is not the agent's."""
+            """Asks the user, with the run's time limit paused."""
             now = asyncio.get_running_loop().time
             left = (clock.when() or 0) - now()
             clock.reschedule(None)

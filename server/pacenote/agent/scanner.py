@@ -23,12 +23,12 @@ HEARTBEAT_SECONDS = 0.1
 
 class Scanner:
     def __init__(self, files: Files, trajectory: Trajectory, record: Callable[[Record], None]) -> None:
-        self.is_sandboxed = False  # then what is protected is the sweep's business, and must never be put back
+        self.is_sandboxed = False  # then what is protected is left to the quarantine, and must never be put back
         self._files = files
         self._trajectory = trajectory
         self._record = record
         self._copies = Copies(files, trajectory.folder)
-        self._heartbeat = trajectory.folder / "pulse"  # there for as long as changes may be missing from the record
+        self._heartbeat = trajectory.folder / "pulse"  # exists while changes may be missing from the record
         self._beating: asyncio.Task[None] | None = None
         self._saves = Counter[Path]()
 
@@ -37,7 +37,7 @@ class Scanner:
         return self._beating is not None
 
     async def begin(self) -> list[Path]:
-        """Gives what could not be copied."""
+        """Copies the workspace and starts the heartbeat. Returns what could not be copied."""
         await (self.catch_up() if self.is_watching else self._scan())
         await asyncio.to_thread(self._copies.save)
         self._beat()
@@ -45,7 +45,7 @@ class Scanner:
         return await asyncio.to_thread(self._copies.not_kept)
 
     async def catch_up(self, known: Collection[Path] = ()) -> None:
-        """Puts on record what has changed since the last scan, but for what is `known` or the user has saved."""
+        """Records what has changed since the last scan, except what is `known` or the user has saved."""
         if self.is_watching:
             await self._note([each for each in await self._scan() if each[0] not in known])
             await asyncio.to_thread(self._copies.save)
@@ -61,7 +61,7 @@ class Scanner:
             self._heartbeat.unlink(missing_ok=True)
 
     async def recover(self, known: Collection[Path]) -> None:
-        """After a kill. The heartbeat's time says until when the command was running."""
+        """Records the changes of a command that a kill cut off. The last heartbeat says until when it ran."""
         try:
             beat, (_, saved) = self._heartbeat.stat().st_mtime_ns, json.loads(self._heartbeat.read_bytes())
             await asyncio.to_thread(self._copies.load)
@@ -89,7 +89,7 @@ class Scanner:
                 self._beat()
 
     def _beat(self) -> None:
-        """It names the files that the user has saved."""
+        """Writes the heartbeat file, which also lists the files that the user has saved."""
         temporary = self._heartbeat.with_suffix(".new")
         with recording(self._heartbeat):
             temporary.write_text(json.dumps([0, list(map(str, self._files.saves() - self._saves))]), "ascii")

@@ -44,13 +44,13 @@ class Shell:
         self._jobs: list[Job] = []  # since the last quarantine, and those still running
 
     async def overlay(self) -> Overlay | None:
-        """For a sandboxed command. None where this system can mount none."""
+        """Makes an overlay for a sandboxed command, or returns None where this system can mount none."""
         return await asyncio.to_thread(self._opened().overlay)
 
     async def start(
         self, command: str, *, outside: bool, background: bool, overlay: Overlay | None, frozen: Sequence[Path]
     ) -> Job:
-        """In the sandbox, what is `frozen` cannot be written."""
+        """Starts a command. In the sandbox, the paths in `frozen` are read-only."""
         sandbox = self._opened() if self.mount and not outside else None
         if sandbox and background:
             await sandbox.share_network()
@@ -74,7 +74,7 @@ class Shell:
         return any(job.sandboxed and not job.overlay for job in self._jobs)
 
     async def check(self, job: Job) -> None:
-        """No mount hides an excluded file that is newer than the command, so all that it gave is withheld."""
+        """Withholds the job's results if an excluded file appeared after it started, since no mount hid that."""
         if job.sandboxed and not job.is_withheld:
             now = _identities((await asyncio.to_thread(self._surveyor.survey)).own_hidden)
             if job.overlay:  # where the mount outlasts the file's replacement
@@ -93,7 +93,7 @@ class Shell:
         return await asyncio.to_thread(leaks.scrubbed, output, job.command, self._files, hidden, secrets)
 
     async def quarantine(self) -> str:
-        """After each command, and before the next. Says what was taken away, if anything."""
+        """Moves aside protected files that commands have made, and says which. Call it between commands."""
         was_busy, self._jobs = self.is_busy, [job for job in self._jobs if job.process.is_running]
         if not (was_busy and self._sandbox):
             return ""

@@ -28,7 +28,7 @@ def outcome_of(step: Observed) -> str:
 
 
 def line_of(step: Calling | Observed) -> str:
-    """Inert Markdown, as an item of a list."""
+    """Writes a step as an item of a list, in inert Markdown."""
     if isinstance(step, Calling):
         return f"- … {inert.literal(step.title)}"
     is_told = not step.ok or step.title.startswith(("run ", "job "))
@@ -36,7 +36,7 @@ def line_of(step: Calling | Observed) -> str:
 
 
 def told(event: AgentEvent) -> str:
-    """Inert Markdown; empty for a record that the report covers."""
+    """Writes an event in inert Markdown, or returns "" for one that the report covers."""
     match event:
         case Prompted(text, model):
             return f"## {'Task' if text else 'Resumed'}, with {inert.literal(model)}\n\n{inert.markdown(text)}"

@@ -8,7 +8,7 @@ T = TypeVar("T")
 
 
 async def to_the_end(work: Awaitable[T]) -> T:
-    """A cancellation takes effect only once `work` is over, so nothing is left half done or still writing."""
+    """Awaits `work`, and delays a cancellation until that is over, so that nothing is left half done."""
     task = asyncio.ensure_future(work)
     try:
         return await asyncio.shield(task)

@@ -31,7 +31,7 @@ KINDS = {kind.__name__.lower(): kind for kind in get_args(Record)}
 
 
 class RecordingError(PacenoteError):
-    """It ends the run: a change that is not on record could not be undone."""
+    """A record could not be written. That ends the run, since an unrecorded change could not be undone."""
 
 
 class Unreadable(NamedTuple):
@@ -46,7 +46,7 @@ def runs_folder() -> Path:
 
 
 class Trajectory:
-    """The file in the user's state folder is the one that counts. A copy elsewhere may be within the model's reach."""
+    """A run's records. The file in the state folder is authoritative: the model may reach a copy elsewhere."""
 
     def __init__(self, records: list[Record], copy: Path | None = None) -> None:
         assert isinstance(records[0], Started)
@@ -62,7 +62,7 @@ class Trajectory:
 
     @classmethod
     def begin(cls, root: Path, copy: Path | None = None) -> Self:
-        """`copy` may hold earlier runs, but nothing else."""
+        """Starts a new trajectory. The file `copy` may hold earlier runs, but nothing else."""
         if copy and copy.is_file() and copy.stat().st_size:
             read(copy)
         started = Started(VERSION, f"{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(3)}", str(root), time.time())
@@ -72,7 +72,7 @@ class Trajectory:
 
     @classmethod
     def find(cls, reference: str, root: Path) -> Self:
-        """By a run's name, by a trajectory's path, or as the last run in `root`."""
+        """Loads a trajectory by its run's name, by its path, or as the last run in `root`."""
         if reference == LAST:
             found = next(cls.all_in(root), None)
             if found is None:
@@ -89,7 +89,7 @@ class Trajectory:
 
     @classmethod
     def all_in(cls, root: Path | None) -> Iterator[Self | Unreadable]:
-        """The latest first. With no `root`, those of every project."""
+        """Yields the runs in `root`, the latest first. With no `root`, those of every project."""
         found, wanted = {}, root and os.path.realpath(root)
         for file in runs_folder().glob(f"*/{FILE}"):
             with suppress(OSError, ValueError, LookupError, TypeError), file.open("rb") as stream:
@@ -110,7 +110,7 @@ class Trajectory:
 
     @contextmanager
     def held(self) -> Iterator[None]:
-        """Only one process at a time may add to it."""
+        """Locks and reloads it. Only one process at a time may add to a trajectory."""
         lock, file = FileLock(self.folder / "lock"), self.folder / FILE
         with recording(self.folder):
             self.folder.parent.mkdir(parents=True, exist_ok=True)
@@ -145,7 +145,7 @@ class Trajectory:
 
 
 def read(file: Path) -> list[Record]:
-    """Those of the file's last run. A line that a kill cut short is passed over."""
+    """Reads the records of the file's last run. A line that a kill cut short is skipped."""
     records: list[Record] = []
     for number, line in enumerate(_lines(file), 1):
         try:

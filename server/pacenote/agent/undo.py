@@ -1,4 +1,4 @@
-"""Takes back a run's changes to files, and takes back that undoing."""
+"""Undoes and redoes a run's changes to files."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Collection
@@ -40,7 +40,7 @@ class Undoing:
 
 
 async def undo(trajectory: Trajectory, files: Files, choose: Choose | None = None) -> Undoing:
-    """Each file is put back whole, or left as it is. The user decides where a change may have been their own."""
+    """Restores each file wholly or not at all. `choose` asks about changes that may be the user's own."""
 
     def record(each: Record) -> None:
         trajectory.add(each)
@@ -80,7 +80,7 @@ async def _prepare(trajectory: Trajectory, files: Files, undoing: Undoing) -> No
 
 
 async def _stands(changes: list[Changed], files: Files, unsaved: Collection[Path]) -> bool:
-    """Whether undo could take it back. There is no point in asking about any other."""
+    """Whether undo could take the change back, and so whether it is worth asking about."""
     with suppress(ActionError):
         current = await _current(_path(changes[0], files), files, unsaved)
         return len(changes) == 1 and changes[0].before != NOT_KEPT and is_same(current, changes[0].after)
@@ -158,7 +158,7 @@ async def _replace(
 
 
 def _path(change: Changed, files: Files) -> Path:
-    """A trajectory that the user names may have been written by anyone."""
+    """Checks and returns the change's path. A trajectory that the user names may have been written by anyone."""
     path = files.root / change.path
     if files.root not in path.parents or {"..", ".git"} & set(Path(change.path).parts):
         raise ActionError(f"{change.path} is outside the workspace.")

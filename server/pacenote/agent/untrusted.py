@@ -1,4 +1,4 @@
-"""How text that is not the user's stands in a prompt."""
+"""Makes text that is not the user's safe to put in a prompt."""
 
 import re
 
@@ -11,15 +11,15 @@ THOUGHTS = re.compile(r"\A\s*<think>.*?(?:</think>\s*|\Z)", re.DOTALL)
 
 
 def sendable(text: str) -> str:
-    """Nothing in it can pass for a special token."""
+    """Alters the text so that nothing in it can pass for a special token."""
     return defuse(text.encode(errors="replace").decode(), "chat")
 
 
 def marked(text: str, templates: Templates) -> str:
-    """Between tags that nothing in it can close."""
+    """Wraps the text in tags that nothing in it can close."""
     return templates.render("agent/untrusted", text=OUR_TAG.sub(JOINER, text))
 
 
 def spoken(text: str) -> str:
-    """A model's words, without its thoughts, or what it has copied of the disarming above."""
+    """Returns a model's answer without its thoughts, and without any joiners that it copied from its prompt."""
     return undefused(THOUGHTS.sub("", text))

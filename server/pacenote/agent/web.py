@@ -57,7 +57,7 @@ class Web:
     transport: httpx.AsyncBaseTransport | None = None
 
     async def get(self, address: str, approve: Callable[[httpx.URL], Awaitable[None]]) -> WebPage:
-        """`approve` comes before even the look-up of a host, since a name can carry data too."""
+        """Fetches a page. `approve` comes before even the look-up of a host, since a name can carry data too."""
         url = _parsed(address)
         for _ in range(MOST_REDIRECTS + 1):
             with suppress(ValueError):
@@ -75,7 +75,7 @@ class Web:
         raise ActionError(f"{address} redirects more than {MOST_REDIRECTS} times.")
 
     async def exchange(self, url: httpx.URL, address: str = "") -> WebPage | httpx.URL:
-        """One request with no checks, giving the page or where it has moved. A proxy looks the host up for itself."""
+        """Sends one unchecked request, and returns the page or its new address. A proxy resolves the host itself."""
         has_proxy = not self.transport and {url.scheme, "all"} & getproxies().keys() and not proxy_bypass(url.host)
         target = url.copy_with(host=address) if address and not has_proxy else url
         context = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)

@@ -1,4 +1,4 @@
-"""Runs in one workspace take turns to change it, or one's undo would take back another's work."""
+"""Lets only one run at a time change a workspace, or one's undo would take back another's work."""
 
 import asyncio
 import hashlib

@@ -21,7 +21,7 @@ Found = tuple[int, int, ToolCall]
 
 
 def written_calls(text: str, names: Collection[str]) -> tuple[str, tuple[ToolCall, ...]]:
-    """The words and the calls. A call counts if it is tagged or ends the text; elsewhere it may be a quotation."""
+    """Splits text into words and calls. A call must be tagged or end the text; elsewhere it may be a quotation."""
     found: list[Found] = []
     for start, end, call in sorted([*_in_xml(text), *_in_json(text)], key=lambda each: each[0]):
         if call.name in names and not (found and start < found[-1][1]):
@@ -36,7 +36,7 @@ def written_calls(text: str, names: Collection[str]) -> tuple[str, tuple[ToolCal
 
 
 def _in_xml(text: str) -> Iterator[Found]:
-    """An unclosed tag is matched to the end and dropped, or each of many would be searched to the end."""
+    """Yields calls in XML. An unclosed tag is matched to the end and dropped, to avoid quadratic time."""
     for call in (call for call in XML_CALL.finditer(text) if call[4]):
         arguments = {name: value for name, value, closer in XML_PARAMETER.findall(call[3]) if closer}
         yield *call.span(), new_call(call[2], arguments or call[3].strip())

@@ -51,7 +51,7 @@ class Answer:
         return tuple(new_call(own[0].name, "".join(each.arguments for each in own), own[0].id) for own in self._calls)
 
     def thoughts(self) -> tuple[Thought, ...]:
-        """Without any half of a character, which could not be sent back."""
+        """Returns the thoughts, without any lone surrogate, which could not be sent back."""
         return tuple(
             Thought(index, {field: "".join(texts).encode(errors="replace").decode() for field, texts in fields.items()})
             for index, fields in self._thoughts.items()
@@ -64,7 +64,7 @@ class Answer:
         return "".join([*self._pieces, *arguments, *thoughts])
 
     def _call_of(self, piece: CallPiece) -> list[CallPiece]:
-        """Some servers number every call 0, so a new id starts a new call too."""
+        """Finds or starts the piece's call. Some servers number every call 0, so a new id starts a new call too."""
         begun = self._latest_calls.get(piece.index)
         if begun is None or (piece.name and (piece.index is None or piece.id not in ("", begun[0].id))):
             begun = self._latest_calls[piece.index] = []
@@ -73,7 +73,7 @@ class Answer:
 
 
 def new_call(name: str, arguments: object, call_id: str = "") -> ToolCall:
-    """The arguments may still be JSON text. They stay text unless they are an object that can be sent back."""
+    """Makes a call, parsing JSON arguments. They stay text unless they are an object that can be sent back."""
     call_id = call_id or secrets.token_hex(5)[:9]
     with suppress(ValueError, RecursionError):
         # Small models leave line breaks unescaped.

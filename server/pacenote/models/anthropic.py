@@ -55,13 +55,13 @@ class Anthropic(ServedModel):
 
 
 def _tool(tool: ToolSpec) -> Json:
-    """A choice at the top of one tool's schema, as an MCP server may have, would fail the whole request."""
+    """Describes a tool. A choice at the top of its schema, as in some MCP tools, would fail the request, so it goes."""
     schema = {key: value for key, value in tool.parameters.items() if key not in ("oneOf", "anyOf", "allOf")}
     return {"name": tool.name, "description": tool.description, "input_schema": schema | {"type": "object"}}
 
 
 def _turns(messages: tuple[Message, ...]) -> list[Json]:
-    """The results of one turn's calls have to come in one message."""
+    """Groups messages by role, since the results of one turn's calls have to come in one message."""
     turns = []
     for is_assistant, group in groupby(messages, lambda message: message.role == "assistant"):
         blocks = [block for message in group for block in _blocks(message)]

@@ -22,7 +22,7 @@ class ToolCall:
 
     @property
     def sendable_arguments(self) -> Json:
-        """Providers refuse a history that holds anything but an object here."""
+        """The arguments, or none if they are text: providers refuse a history with anything but an object here."""
         return self.arguments if isinstance(self.arguments, dict) else {}
 
 
@@ -94,7 +94,7 @@ class Finish:
 
 @dataclass(frozen=True)
 class Prefill:
-    """The work that the prompt cost, from an engine that says."""
+    """What reading the prompt cost, from an engine that reports it."""
 
     computed: int
     reused: int
@@ -144,10 +144,10 @@ class Model(Protocol):
         """Waits until the model can answer. Raises ModelError."""
 
     async def chat_traits(self) -> ChatTraits:
-        """Likewise."""
+        """Waits until the model can chat. Raises ModelError."""
 
     def stream(self, request: ModelRequest) -> AsyncGenerator[StreamEvent, None]:
-        """Closing the generator closes the connection. Raises ModelError."""
+        """Streams the answer. Closing the generator closes the connection. Raises ModelError."""
 
     async def close(self) -> None: ...
 

@@ -17,7 +17,7 @@ Confirm = Callable[[str], Awaitable[bool]]
 
 
 class ChatModels:
-    """Keeps each model that has been used, and with it the prompt that its engine has read."""
+    """Caches each model that has been used, so that its engine keeps the prompt that it has read."""
 
     def __init__(self, on_notice: Callable[[str], None] = lambda _: None, feature: Feature | None = None) -> None:
         """The usage figures name each request by its purpose, unless all are for one `feature`."""
@@ -27,7 +27,7 @@ class ChatModels:
         self._report: OnProgress = lambda *_: None  # that of whoever asked last
 
     async def ready(self, settings: Settings, confirm: Confirm, report: OnProgress, purpose: Purpose) -> ChatModel:
-        """`confirm` is asked before a model that the user has not chosen is downloaded."""
+        """Returns a loaded model. `confirm` is asked before one that the user has not chosen is downloaded."""
 
         def record(spent: Spending) -> None:
             if settings.usage.enabled:
@@ -65,7 +65,7 @@ async def _offered(confirm: Confirm) -> str:
 
 
 def _with_room(model: ModelSettings, settings: Settings) -> ModelSettings:
-    """Ghost text's context is too small for a task. But Ollama would reload a model that is asked for two sizes."""
+    """Enlarges the context for chat, unless ghost text shares an Ollama model, which would reload for each size."""
     other = settings.model_named(settings.completion.model)
     is_shared = other is not None and (other.provider, other.name) == ("ollama", model.name)
     has_choice = model.provider == "embedded" or (model.provider == "ollama" and not is_shared)

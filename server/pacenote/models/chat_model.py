@@ -75,13 +75,13 @@ class ChatModel:
         self._unreported = Spent()
 
     def for_caller(self, name: str, on_spent: Callable[[Spending], None]) -> Self:
-        """With the same connection and thoughts, and its own count, since several chats may use one model at once."""
+        """Returns a copy with the same connection and its own count, as several chats may use one model at once."""
         own = copy(self)
         own.name, own._on_spent, own._unreported = name, on_spent, Spent()
         return own
 
     def take_spent(self) -> Spent:
-        """What no reply has reported, because it failed or was cancelled. The count then starts again."""
+        """Returns and resets what was spent but is in no reply, as when a request failed or was cancelled."""
         spent, self._unreported = self._unreported, Spent()
         return spent
 
@@ -96,13 +96,13 @@ class ChatModel:
         return min(most, self.window // 4)
 
     def shrink_below(self, request: ChatRequest) -> bool:
-        """After that request proved too long. False if there is no point in a shorter one."""
+        """Shrinks the window after `request` proved too long. Returns False if it can shrink no further."""
         window = int(0.7 * min(self.window, size_of(request) + request.max_tokens))
         self.window = max(window, SMALLEST_WINDOW)
         return window > SMALLEST_WINDOW
 
     async def reply(self, request: ChatRequest, on_text: Callable[[str], None] | None = None) -> Reply:
-        """`on_text` gets the whole text so far, which starts afresh if the request has to be sent again."""
+        """Gets a whole reply, with retries. `on_text` gets all the text so far, which restarts at each try."""
         for pause in PAUSES:
             try:
                 return await self._reply_once(request, on_text)
@@ -132,7 +132,7 @@ class ChatModel:
         return replace(message, thoughts=self._thoughts.get(message.calls[0].id, ())) if is_calling else message
 
     async def _read(self, request: ChatRequest, on_text: Callable[[str], None] | None) -> Reply:
-        """Every request of chat, the agent and the steps passes here, and is counted however it ends."""
+        """Sends one request, and counts it however it ends. All of chat, the agent and the pipeline pass here."""
         answer = Answer()
         try:
             await self._stream(request, answer, on_text)
@@ -159,7 +159,7 @@ class ChatModel:
             on_text(answer.text())
 
     def _count(self, request: ChatRequest, answer: Answer, *, is_whole: bool) -> None:
-        """The provider's count of an answer that was cut short is missing, or out of date."""
+        """Adds up the cost. An answer that was cut short is estimated, as the provider's count is missing or old."""
         counted = answer.counted
         read, written = counted.prompt_tokens or size_of(request), counted.answer_tokens
         if not (is_whole and written):
@@ -170,19 +170,19 @@ class ChatModel:
 
 
 def size_of(request: ChatRequest) -> int:
-    """An estimate, in tokens."""
+    """Estimates the request's size in tokens."""
     calls = [call for message in request.messages if message.role == "assistant" for call in message.calls]
     structure = json.dumps([*map(asdict, request.tools), *map(asdict, calls)], ensure_ascii=False)
     return count_tokens(request.text + structure) + 5 * len(request.messages)
 
 
 def is_down(error: ModelError) -> bool:
-    """As against a wrong key, address or name, which no waiting will mend."""
+    """Whether the server is down for now, as opposed to a wrong key, address or name, which no waiting mends."""
     return isinstance(error, ModelUnreachableError) or may_pass(error)
 
 
 def _may_be_due_to_thoughts(error: ModelError) -> bool:
-    """They take up room. And Anthropic refuses them once anything before them has changed, as pruning does."""
+    """Whether it may work without thoughts. They take room, and Anthropic refuses them after any pruning."""
     if isinstance(error, RefusedError):
         return error.status in (400, 422) and bool(re.search("thinking|reasoning", error.detail))
     return isinstance(error, PromptTooLongError)

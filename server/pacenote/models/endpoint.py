@@ -1,4 +1,4 @@
-"""A model's server: JSON to it, and JSON or a stream of JSON back, within limits."""
+"""Sends JSON to a model's server, and reads JSON or a stream of JSON back, within limits on size and time."""
 
 import asyncio
 import json
@@ -52,7 +52,7 @@ class Endpoint:
     async def stream(
         self, path: str, body: Json, read: Callable[[Json], list[StreamEvent]]
     ) -> AsyncGenerator[StreamEvent, None]:
-        """Events from server-sent events or JSON lines. An answer that never finishes is an error."""
+        """Yields events from server-sent events or JSON lines. An answer that never finishes is an error."""
         finish, last_event = None, time.monotonic()
         async with self._exchange(path, body) as response:
             async for line in self._lines(response):
@@ -73,7 +73,7 @@ class Endpoint:
         yield finish
 
     async def _lines(self, response: httpx.Response) -> AsyncIterator[bytes]:
-        """Each line that is not blank has to come whole within the timeout."""
+        """Yields the response's lines. Each that is not blank has to come whole within the timeout."""
         # httpx's own aiter_lines has no limit, and also breaks at U+2028 and form feeds, which JSON strings may hold.
         pending, count, size = bytearray(), 0, 0
         chunks, now = response.aiter_bytes(), asyncio.get_running_loop().time
@@ -116,7 +116,7 @@ class Endpoint:
             raise self._failures.unreachable(error) from None
 
     async def _refusal(self, response: httpx.Response) -> ModelError:
-        """If its body stalls, the status alone may still name the cause. A server that stalls is not tried again."""
+        """Builds the error for a failed response. If its body stalls, the status decides and it is not retried."""
         try:
             said = (await start_of(response, MOST_ERROR_BYTES, self._seconds)).decode(errors="replace")
         except TimeoutError as stall:

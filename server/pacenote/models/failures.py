@@ -36,7 +36,7 @@ STATUS_OF_TYPE = {
 
 
 class BrokenOffError(ModelUnreachableError):
-    """The server was there, so another try may well succeed."""
+    """The server broke off in mid-answer. It was reachable, so another try may well succeed."""
 
 
 class StalledError(ModelUnreachableError):
@@ -101,7 +101,7 @@ class Failures:
         return ModelUnreachableError(f"Cannot connect to {self.url}. {remedy}")
 
     def within_stream(self, message: Json) -> ModelError:
-        """The status was 200. vLLM and llama-server give the real one as a code, and Anthropic as a type."""
+        """Builds the error for a failure after status 200. Servers give the real status as a code or as a type."""
         error = message["error"] if isinstance(message["error"], dict) else {}
         code, kind = error.get("code"), str(error.get("type"))
         status = code if isinstance(code, int) and 400 <= code < 600 else STATUS_OF_TYPE.get(kind, 500)
@@ -144,7 +144,7 @@ def _detail(body: str) -> str:
 
 
 def _pause(headers: Mapping[str, str], default: float) -> float:
-    """In seconds. OpenAI and Anthropic may give milliseconds beside the standard's seconds or date."""
+    """Reads Retry-After as seconds. OpenAI and Anthropic may give milliseconds too."""
     seconds, milliseconds, after = default, headers.get("retry-after-ms", ""), headers.get("retry-after", "")
     with suppress(ValueError):
         if _is_number(milliseconds):

@@ -77,5 +77,5 @@ def defuse(text: str, format_name: str) -> str:
 
 
 def undefused(text: str) -> str:
-    """For text that a model may have copied from its prompt."""
+    """Reverses `defuse`, for text that a model may have copied from its prompt."""
     return re.sub(f"(?<=<.){JOINER}", "", text)

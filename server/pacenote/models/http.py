@@ -41,7 +41,7 @@ def is_loopback(url: str) -> bool:
 
 
 def client_for(url: str, **options: Any) -> httpx.AsyncClient:
-    """With the system's certificates, and its proxy unless the address is on this machine."""
+    """Makes a client with the system's certificates, and its proxy unless the address is on this machine."""
     try:
         verify = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
         return httpx.AsyncClient(verify=verify, trust_env=not is_loopback(url), **options)
@@ -81,7 +81,7 @@ class Clients:
 
 @asynccontextmanager
 async def opened(client: httpx.AsyncClient, request: httpx.Request, seconds: float) -> AsyncIterator[httpx.Response]:
-    """The response, once its headers are in. httpx's own timeout starts again at each byte, so a drip outlasts it."""
+    """Yields the response once its headers are in. httpx's own timeout restarts at each byte, so it is not used."""
     async with asyncio.timeout(seconds):
         response = await client.send(request, stream=True)
     async with aclosing(response):
@@ -89,7 +89,7 @@ async def opened(client: httpx.AsyncClient, request: httpx.Request, seconds: flo
 
 
 async def start_of(response: httpx.Response, most_bytes: int, seconds: float) -> bytes:
-    """The body, or if it is longer than that, one byte more. A large one gets more time as it comes."""
+    """Reads the body, up to one byte past `most_bytes`. A large one gets more time as it comes."""
     body, deadline = bytearray(), asyncio.get_running_loop().time() + seconds
     async with asyncio.timeout_at(deadline) as clock:
         async for chunk in response.aiter_bytes():
@@ -101,6 +101,6 @@ async def start_of(response: httpx.Response, most_bytes: int, seconds: float) ->
 
 
 def is_web_page(response: httpx.Response, body: bytes) -> bool:
-    """Some servers label all that they send as HTML, so the label counts only for a body that is not JSON."""
+    """Whether the body is HTML. Some servers label everything so, so the label does not count for JSON."""
     first = body.removeprefix(codecs.BOM_UTF8).lstrip()[:1]
     return first == b"<" or (first not in (b"{", b"[") and "html" in response.headers.get("content-type", "").lower())

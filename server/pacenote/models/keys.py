@@ -37,7 +37,7 @@ class ApiKey:
         return self._value
 
     def forget(self) -> None:
-        """After a refusal: a command may give a fresh key."""
+        """Drops a command's key after a refusal, so that the command can give a fresh one."""
         if self._command:
             self._value = ""
 

@@ -68,7 +68,7 @@ class LlamaCpp(ServedModel):
         return await self._endpoint.ask("/tokenize", body, lambda reply: len(reply.get("tokens") or []) == 1)
 
     async def _properties(self) -> tuple[list[str], ChatTraits]:
-        """Unless it is told a model, a server that routes between several describes none of them."""
+        """Asks about the model by name, since a server that routes between several describes none otherwise."""
         query = f"?{urlencode({'model': self._settings.name})}" if self._settings.name else ""
         return await self._endpoint.ask(f"/props{query}", None, _properties_in)
 
@@ -123,7 +123,7 @@ class _Reader:
         return events
 
     def _probability(self, token: Json) -> float | None:
-        """The server rates a token as though nothing were forced, so weigh it against its allowed rivals alone."""
+        """Rates a token against its allowed rivals alone, since the server rates it as if nothing were forced."""
         own, forced = math.exp(token["logprob"]), self._forced
         if not forced:
             return own

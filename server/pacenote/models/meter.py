@@ -27,7 +27,7 @@ class Meter:
     async def watch(
         self, request: ModelRequest, events: AsyncGenerator[StreamEvent, None]
     ) -> AsyncGenerator[StreamEvent, None]:
-        """Most answers are closed before the provider's own count comes, so tokens are estimated."""
+        """Passes the events on. Tokens are estimated, as most answers are closed before the provider's count."""
         thinking = asyncio.get_running_loop().call_later(NOTICEABLE_SECONDS, self.status.report, "work", "thinking")
         if not request.max_tokens:
             thinking.cancel()

@@ -33,7 +33,7 @@ class Mistral(ServedModel):
 
 
 def _with_valid_ids(message: Message) -> Message:
-    """Mistral takes only nine letters and digits, and a run may have begun with another provider."""
+    """Rewrites call ids to the nine characters that Mistral takes. A run may have begun with another provider."""
 
     def valid(call_id: str) -> str:
         return call_id if re.fullmatch("[A-Za-z0-9]{9}", call_id) else hashlib.sha256(call_id.encode()).hexdigest()[:9]

@@ -73,7 +73,7 @@ def _message(message: Message) -> Json:
 
 
 def _chunks(thought: Thought, text: str) -> list[Json]:
-    """Mistral keeps thoughts within the content."""
+    """Puts a thought inside the message's content, as Mistral wants it."""
     thinking = {
         "type": "thinking",
         **thought.fields,
@@ -87,7 +87,7 @@ def _decoding(request: ModelRequest) -> Json:
 
 
 def probability_of(logprobs: Json | list[Json] | None) -> float | None:
-    """Of all a message's tokens together. The routes list them in three ways."""
+    """Returns the joint probability of a message's tokens, which the routes list in three different ways."""
     if isinstance(logprobs, dict):
         logprobs = logprobs.get("content") or [{"logprob": each} for each in logprobs.get("token_logprobs") or []]
     return math.exp(min(sum(token["logprob"] or 0 for token in logprobs), 0)) if logprobs else None

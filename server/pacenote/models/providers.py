@@ -1,4 +1,4 @@
-"""From settings to a model."""
+"""Makes the model that the settings describe, and says what using it costs."""
 
 from collections.abc import Callable
 
@@ -16,7 +16,7 @@ Connect = Callable[[ModelSettings, OnProgress], Model]
 
 
 def runs_locally(settings: ModelSettings) -> bool:
-    """On hardware of the user's own. Ollama also fronts for its paid cloud."""
+    """Whether it runs on the user's own hardware. Ollama also forwards to its paid cloud."""
     return settings.provider in ("embedded", "llamacpp", "ollama") and not settings.name.endswith((":cloud", "-cloud"))
 
 
@@ -28,7 +28,7 @@ def is_paid(settings: ModelSettings) -> bool:
 def cost(
     settings: ModelSettings, prompt_tokens: int, answer_tokens: int, cache_read: int = 0, cache_written: int = 0
 ) -> float | None:
-    """In dollars; None if the model is paid for at an unknown price. The cache's tokens are among the prompt's."""
+    """Returns the cost in dollars, or None at an unknown price. The cache's tokens are among the prompt's."""
     if settings.input_price is None or settings.output_price is None:
         return None if is_paid(settings) else 0
     usual = settings.input_price

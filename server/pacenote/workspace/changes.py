@@ -1,4 +1,4 @@
-"""An edit as whole lines, which comes out the same however an editor chooses to report it."""
+"""Changes to a text as whole lines, which come out the same however an editor reports them."""
 
 import re
 import tempfile
@@ -108,7 +108,7 @@ def _spans_by_difflib(old: list[str], new: list[str]) -> list[DiffSpan]:
 
 
 def _spans_by_git(old: list[str], new: list[str]) -> list[DiffSpan]:
-    """Empty if git is missing. It gets a number for each line, so that no content or setting can sway it."""
+    """Diffs with git, or returns nothing without it. Lines go as numbers, so no content or setting sways it."""
 
     def side(line: str, length: str) -> tuple[int, int]:
         start = int(line) - (length != "0")

@@ -24,7 +24,7 @@ class Stored(NamedTuple):
 
 
 def read(root: Path, path: Path, most: int = MOST_BYTES) -> Stored | None:
-    """None if there is no such file."""
+    """Reads a regular file, or returns None if there is no such file."""
     name = path.relative_to(root).as_posix()
     with (
         trying_to(f"read {name}"),
@@ -45,7 +45,7 @@ def read(root: Path, path: Path, most: int = MOST_BYTES) -> Stored | None:
 
 
 def write(root: Path, path: Path, stored: Stored | None) -> None:
-    """Wholly or not at all. None deletes the file."""
+    """Writes the file atomically, or deletes it if `stored` is None."""
     name = path.relative_to(root).as_posix()
     with trying_to(f"write {name}"), folder_of(root, path, create=stored is not None) as (folder, entry):
         if stored is None:
@@ -55,7 +55,7 @@ def write(root: Path, path: Path, stored: Stored | None) -> None:
 
 
 def replace(folder: int | None, entry: Path, fill: Callable[[BinaryIO], object], mode: int | None) -> None:
-    """Takes what `folder_of` gives. With no `mode`, the file keeps its own."""
+    """Replaces an entry from `folder_of` atomically. With no `mode`, the file keeps its own."""
     temporary, old = entry.with_name(f".pacenote-{secrets.token_hex(6)}"), None
     with suppress(FileNotFoundError):
         old = os.lstat(entry, dir_fd=folder)

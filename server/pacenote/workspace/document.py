@@ -38,7 +38,7 @@ class Point(NamedTuple):
 
 @dataclass(frozen=True)
 class Dialect:
-    """How an editor counts."""
+    """How an editor counts columns and lines."""
 
     encoding: Encoding = "utf-32"
     carriage_return_is_text: bool = False  # Neovim keeps a stray CR inside its line
@@ -68,7 +68,7 @@ class Document:
 
     @property
     def is_a_file(self) -> bool:
-        """A notebook's cell and a file's older version also bear a path."""
+        """Whether it is a file on disk. A notebook's cell and a file's older version also have a path."""
         return self.uri.startswith("file:")
 
     @property
@@ -89,7 +89,7 @@ class Document:
         self._announce(0, old, self.lines)
 
     def point(self, row: int, units: int) -> Point:
-        """An editor's position; one past a line's or the text's end is that end."""
+        """Converts an editor's position. One past the end of a line or of the text becomes that end."""
         if row >= len(self.lines):
             return Point(len(self.lines) - 1, len(self.lines[-1]))
         return Point(row, self.dialect.characters(self.lines[row], units))

@@ -16,7 +16,7 @@ ENTERING = stat.S_IRUSR | stat.S_IXUSR
 
 
 def status(root: Path, path: Path) -> os.stat_result | None:
-    """None if nothing is there, or a link or a file stands in place of a folder above it."""
+    """Returns its lstat, or None if it is missing or a link or a file has replaced a folder above it."""
     try:
         with disk.folder_of(root, path) as (folder, entry):
             return os.lstat(entry, dir_fd=folder)
@@ -44,7 +44,7 @@ def target_of(root: Path, path: Path) -> str:
 
 
 def remove(root: Path, path: Path) -> None:
-    """A folder stays if something is still in it."""
+    """Removes a file, a link or an empty folder. A folder that still holds something stays."""
     with suppress(FileNotFoundError, NotADirectoryError), _writable_folder_of(root, path) as (folder, entry):
         if not is_folder(os.lstat(entry, dir_fd=folder)):
             os.unlink(entry, dir_fd=folder)
@@ -57,7 +57,7 @@ def remove(root: Path, path: Path) -> None:
 
 
 def make_folder(root: Path, path: Path, mode: int) -> None:
-    """Its owner can always look into it, or what is in it could not be checked or undone."""
+    """Makes a folder that its owner can always enter, or what is in it could not be checked or undone."""
     if not is_folder(status(root, path)):
         remove(root, path)
         with _writable_folder_of(root, path, create=True) as (folder, entry):
@@ -73,7 +73,7 @@ def make_link(root: Path, path: Path, target: str) -> None:
 
 
 def copy_in(root: Path, path: Path, source: Path, mode: int | None) -> None:
-    """Wholly or not at all."""
+    """Copies `source` to `path` atomically."""
     if is_folder(status(root, path)):
         remove(root, path)
     with _writable_folder_of(root, path, create=True) as (folder, entry), source.open("rb") as content:
@@ -81,7 +81,7 @@ def copy_in(root: Path, path: Path, source: Path, mode: int | None) -> None:
 
 
 def move_in(root: Path, path: Path, source: Path, like: os.stat_result) -> None:
-    """With the mode and the times of `like`, on which build tools depend."""
+    """Moves `source` to `path`, with the mode and the times of `like`, on which build tools depend."""
     if is_folder(status(root, path)):
         remove(root, path)
     with _writable_folder_of(root, path, create=True) as (folder, entry), source.open("rb") as content:
@@ -107,7 +107,7 @@ def working_order(path: Path, *, is_gone: bool, is_folder: bool) -> tuple[int, i
 
 @contextmanager
 def _writable_folder_of(root: Path, path: Path, *, create: bool = False) -> Iterator[tuple[int | None, Path]]:
-    """A command can change a file in a read-only folder, or unlock the folder and lock it again."""
+    """Opens the folder and unlocks it for a moment, since a command can change files in a read-only one."""
     with disk.folder_of(root, path, create=create) as (folder, entry), ExitStack() as stack:
         if folder is not None and not (mode := stat.S_IMODE(os.fstat(folder).st_mode)) & stat.S_IWUSR:
             with suppress(PermissionError):  # someone else's

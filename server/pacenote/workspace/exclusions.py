@@ -21,7 +21,7 @@ PrivacyOf = Callable[[Path], PrivacySettings]
 
 
 class CachedReason(NamedTuple):
-    """With all that it rests on, since it is wanted at every keystroke and must never be out of date."""
+    """A verdict with all that it depends on, since it is needed at every keystroke and must never be stale."""
 
     reason: str
     target: str
@@ -66,7 +66,7 @@ class Rule(NamedTuple):
 
 
 def judge(rules: tuple[Rule, ...], name: str) -> str:
-    """Why the entry of that name is excluded, or "". A folder's name ends with a slash. A backup is as its original."""
+    """Says why that entry is excluded, or "". A folder's name ends with a slash. A backup counts as its original."""
     names = {name, BACKUP.sub("", name) or name}
     return next((rule.reason for rule in rules for each in names if rule.excludes(each)), "")
 
@@ -92,7 +92,7 @@ class Exclusions:
         return found
 
     def reason_at_target(self, path: Path, privacy_of: PrivacyOf) -> str:
-        """For a link, whose target may lie in any project."""
+        """Says why a link's target is excluded by its own project, which may be any, or returns ""."""
         target = Path(os.path.realpath(path))
         root = find_project(target.parent) if target != path else None
         return self.reason(target, root, privacy_of(root)) if root else ""
@@ -140,10 +140,10 @@ class Exclusions:
 
 
 def _positive(lines: list[str]) -> list[str]:
-    """The layers' lists add up, and none may take back what another has excluded."""
+    """Drops negations: the settings' lists add up, and none may take back what another has excluded."""
     return [line for line in lines if line[:1] != "!"]
 
 
 def _folded(name: str) -> str:
-    """File systems differ on case and on how accents are composed; an exclusion should hold on all of them."""
+    """Normalises case and accents, on which file systems differ, so that an exclusion holds on all of them."""
     return unicodedata.normalize("NFC", name).lower()

@@ -23,7 +23,7 @@ class Editor(Protocol):
     saves: Counter[Path]  # how often the user has saved each file
 
     async def unsaved(self) -> dict[Path, Document]:
-        """By real path. The editor also reloads its other buffers, where their files have changed."""
+        """Returns unsaved buffers by real path. The editor also reloads the others if their files have changed."""
 
     async def apply(self, document: Document, changes: list[Change]) -> None:
         """Raises ActionError if the user types first."""
@@ -45,7 +45,7 @@ class Files(Paths):
         return origin_of(self.name_of(path), path, self.root, self._privacy_of)
 
     def listed(self) -> list[Path]:
-        """Those that git does not ignore and no rule excludes, shallowest first. Slow, so call it in a thread."""
+        """Lists the files that are not ignored or excluded, shallowest first. Slow, so call it in a thread."""
         return self._inventory.listed()
 
     async def load_protected(self) -> None:
@@ -61,14 +61,14 @@ class Files(Paths):
         return await asyncio.to_thread(self._current, path, buffer.text if buffer else None)
 
     async def text_of(self, name: str) -> str:
-        """As a model may see it."""
+        """Reads a file as a model may see it, with its secrets masked."""
         stored = await self.read(path := self.resolve(name))
         if stored is None:
             raise ActionError(f"There is no file {name}.")
         return await asyncio.to_thread(text.visible, stored.content, name, self.origin_of(path))
 
     async def write(self, path: Path, expected: Stored | None, stored: Stored | None) -> None:
-        """Only if the file still is as `expected`. An unsaved buffer takes the edit, and stays unsaved."""
+        """Writes the file if it still is as `expected`. An unsaved buffer takes the edit, and stays unsaved."""
         name, buffer = self.name_of(path), (await self.unsaved()).get(path)
         changed = ActionError(f"{name} has changed in the meantime, so it was left alone.")
 

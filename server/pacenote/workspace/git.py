@@ -1,4 +1,4 @@
-"""Questions to git that make it run nothing that a repository configures."""
+"""Runs git so that it starts nothing that a repository configures. Every call blocks."""
 
 import os
 import subprocess
@@ -25,7 +25,7 @@ def run(
     seconds: float = PATIENT_SECONDS,
     differing: bool = False,
 ) -> bytes:
-    """`index` stands in for the repository's own. With `differing`, an exit code of 1 only says that files differ."""
+    """Runs git. `index` replaces the repository's own. With `differing`, exit code 1 only says that files differ."""
     inert = ["-c", "core.fsmonitor=false", *(["-c", f"core.hooksPath={os.devnull}"] if index else [])]
     try:
         return subprocess.check_output(
@@ -47,7 +47,7 @@ def run(
 
 
 def ask(folder: Path, *question: str, given: bytes = b"", index: Path | None = None) -> bytes | None:
-    """None if git is missing, slow or fails."""
+    """Runs a quick query, and returns None if git is missing, slow or fails."""
     with suppress(GitError):
         return run(folder, *question, given=given, index=index, seconds=SECONDS)
     return None
@@ -58,7 +58,7 @@ def clean_environment() -> dict[str, str]:
 
 
 def plain(folder: Path, *arguments: str, differing: bool = False) -> bytes:
-    """In a scratch repository, where none of the user's settings may convert, colour or sign anything."""
+    """Runs git without the user's settings, which could convert, colour or sign. For scratch repositories."""
     env = clean_environment() | {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
     return run(folder, "-c", f"core.attributesFile={os.devnull}", *arguments, env=env, differing=differing)
 

@@ -39,7 +39,7 @@ class Inventory:
         return found
 
     def _rules_unless_foreign(self, name: str, known: dict[str, tuple[Rule, ...] | None]) -> tuple[Rule, ...] | None:
-        """From those of the folder above where it can, which is far quicker than `rules_in`."""
+        """Derives a folder's rules from its parent's where it can, which is far quicker than `rules_in`."""
         if name not in known:
             folder, (above, _, own) = self._paths.root / name, name.rpartition("/")
             inherited = self._rules_unless_foreign(above, known) if name else ()
@@ -52,7 +52,7 @@ class Inventory:
         return known[name]
 
     def _unignored(self, root: Path) -> list[str]:
-        """Ordinary files. git itself is many times faster, and knows of tracked files that it would ignore."""
+        """Lists regular files that are not ignored. By git if it can: that is faster, and knows tracked files."""
         names = git.listed(root)
         if names is None:
             names = self._walked(root)

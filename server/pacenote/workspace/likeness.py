@@ -21,7 +21,7 @@ class Alignment:
 
 
 def aligned(old: list[str], new: list[str]) -> Alignment:
-    """Indentation makes no difference."""
+    """Pairs old lines with their rewrites, ignoring indentation."""
     found = Alignment()
     for change in changes_between([line.strip() for line in old], [line.strip() for line in new]):
         row = place = 0
@@ -48,7 +48,7 @@ def _words(line: str) -> list[str]:
 
 
 def _pairs(old: list[str], new: list[str]) -> list[tuple[int, int]]:
-    """The most alike are paired first, and no two pairs cross."""
+    """Pairs the most alike lines first, so that no two pairs cross."""
     if len(old) * len(new) > MOST_PAIRS:
         return []
     scored = [(-_likeness(one, other), row, place) for row, one in enumerate(old) for place, other in enumerate(new)]
@@ -60,7 +60,7 @@ def _pairs(old: list[str], new: list[str]) -> list[tuple[int, int]]:
 
 
 def _likeness(old: str, new: str) -> float:
-    """By words, since any two calls share their brackets."""
+    """Scores two lines from 0 to 1 by their words. By characters, any two calls would share their brackets."""
     olds, news = _words(old), _words(new)
     if not (olds and news):
         return 0

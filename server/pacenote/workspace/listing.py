@@ -52,12 +52,12 @@ class Listing:
         return not (self.ignores(file) or self._exclusions.reason(file, self.root, self._privacy))
 
     def ignores(self, file: Path, ending: str = "") -> bool:
-        """For a folder, `ending` is a slash."""
+        """Whether git would ignore it. For a folder, `ending` is a slash."""
         rules = self._rules_in(file.parent) if file.parent.is_relative_to(self.root) else None
         return rules is None or _is_ignored(file, rules, ending)
 
     def _rules_in(self, folder: Path) -> IgnoreRules | None:
-        """None for a folder that is left out."""
+        """Returns the ignore rules in a folder, or None if the folder is left out."""
         if len(folder.parts) - len(self.root.parts) > DEEPEST:
             self.is_whole = False
             return None
@@ -76,12 +76,12 @@ def is_foreign(folder: Path) -> bool:
 
 
 def _is_apart(folder: Path) -> bool:
-    """A project within the project has its own settings, and its own index."""
+    """Whether it is hidden, other people's code, or an inner project, which has its own settings and index."""
     return folder.name.startswith(".") or is_foreign(folder) or is_project(folder)
 
 
 def _is_ignored(path: Path, rules: IgnoreRules, ending: str = "") -> bool:
-    """A pattern that matches only a folder above does not count: that folder has been judged by its own last match."""
+    """Whether the last pattern that matches the path itself ignores it. Its folder has been judged already."""
     for base, patterns in reversed(rules):
         if (verdict := patterns.verdict(path.relative_to(base).as_posix() + ending)) is not None:
             return verdict

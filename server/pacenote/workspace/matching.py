@@ -34,7 +34,7 @@ MOST_SHOWN, CANDIDATES, LONGEST_SHOWN = 20, 30, 200
 
 
 def replace_once(text: str, old: str, new: str) -> str:
-    """All three have LF line breaks. An exact match comes first; failing that, white space may differ."""
+    """Replaces the one match of `old`: an exact one, else one whose white space differs. All text has LF breaks."""
     if not old.strip():
         raise ActionError("`old` is empty. Give text that is in the file; write_file makes a new one.")
     if _squeezed(old) not in _squeezed(text):  # a model cannot see how the file composes its accents
@@ -67,7 +67,7 @@ def _replaced_exactly(text: str, start: int, old: str, new: str) -> str:
 
 
 def _loose_match(text: str, old: str) -> tuple[int, int]:
-    """Without the white space at the ends of `old`. Where that shows a line's start or end, the file must too."""
+    """Finds `old` whatever its white space. If `old` shows a line's start or end, the match must have it too."""
     loose, outline = _squeezed(old).strip(), SPACE.sub(lambda space: "\n" if "\n" in space[0] else " ", f"\n{text}\n")
     starts_a_line, ends_a_line = re.match(r"\s\s|[\t\n]", old), "\n" in old[len(old.rstrip()) :]
     found = (
@@ -106,7 +106,7 @@ def _replaced_loosely(text: str, start: int, end: int, old: str, new: str) -> st
 
 
 def _before(text: str, place: int) -> str:
-    """On its line."""
+    """Returns the text before `place` on its line."""
     return text[text.rfind("\n", 0, place) + 1 : place]
 
 
@@ -122,7 +122,7 @@ def _starts_of_words(text: str, part: str) -> Iterator[int]:
 
 
 def _starts(text: str, part: str) -> Iterator[int]:
-    """Overlapping ones too. A regular expression would take quadratic time on text that repeats itself."""
+    """Yields every start of `part`, overlapping ones too. A regular expression could take quadratic time."""
     start = -1
     while (start := text.find(part, start + 1)) >= 0:
         yield start
@@ -152,7 +152,7 @@ def _only(text: str, starts: list[int]) -> int:
 
 
 def _without_margins(new: str, old: str) -> str:
-    """The match leaves out the blank lines around `old`, so as many go from `new`."""
+    """Strips as many outer blank lines from `new` as `old` has, since the match leaves those out."""
     above, below = (old[: len(old) - len(old.lstrip())].count("\n"), old[len(old.rstrip()) :].count("\n"))
     new = re.sub(rf"\A(?:[ \t]*\n){{0,{above}}}", "", new)
     for _ in range(below):

@@ -13,7 +13,7 @@ from pacenote.workspace.secrets import Origin
 
 
 def origin_of(name: str, path: Path | None, root: Path | None, privacy_of: PrivacyOf) -> Origin:
-    """Costs nothing until the text turns out to hold a diff. Where its files cannot be placed, all are excluded."""
+    """Makes a text's origin, at no cost unless it holds a diff. Files that cannot be placed count as excluded."""
 
     @cache
     def paths() -> Paths | None:
@@ -32,7 +32,7 @@ def origin_of(name: str, path: Path | None, root: Path | None, privacy_of: Priva
 
 
 def _work_tree(folder: Path) -> Path | None:
-    """Of the folder in which git keeps a commit's message. A submodule's or a linked worktree's lies elsewhere."""
+    """Finds the work tree of a git folder. A submodule's or a linked worktree's lies elsewhere."""
     if folder.name == ".git":
         return folder.parent
     if (folder / "gitdir").is_file():

@@ -32,13 +32,13 @@ class Paths:
         return path.relative_to(self.root).as_posix()
 
     def rules_in(self, folder: Path) -> tuple[Rule, ...]:
-        """A project within the workspace adds its own."""
+        """Returns the exclusion rules in a folder. A project within the workspace adds its own."""
         inner = find_project(folder)
         roots = dict.fromkeys([self.root, inner if inner and inner.is_relative_to(self.root) else self.root])
         return tuple(rule for root in roots for rule in self.exclusions.rules_in(folder, root, self._privacy_of(root)))
 
     def resolve(self, name: str, *, writing: bool = False) -> Path:
-        """The real path. The rules hold for the name as it is given too, since it may be a link's."""
+        """Returns the real path, or raises ActionError. The name as given is checked too: it may be a link's."""
         try:
             spelt = self._spelt(name)
             given, real = (Path(form(spelt)) for form in (os.path.normpath, os.path.realpath))
@@ -56,7 +56,7 @@ class Paths:
         return real
 
     def why_excluded(self, path: Path) -> str:
-        """For a file that the user has chosen, which may be a link to one elsewhere."""
+        """Says why a file that the user has chosen is excluded, or "". It may be a link to one elsewhere."""
         roots = {self.root, find_project(path.parent) or self.root}
         reasons = (self.exclusions.reason(path, root, self._privacy_of(root)) for root in roots)
         return next(filter(None, reasons), "") or self.exclusions.reason_at_target(path, self._privacy_of)
@@ -73,7 +73,7 @@ class Paths:
         return is_named or any(path.is_relative_to(other) for other in self.protected_elsewhere)
 
     def is_foreign(self, folder: Path) -> bool:
-        """Other people's code, or a cache. A folder that was once the project's own stays so, whatever is put in it."""
+        """Whether it is other people's code or a cache. A folder that was once the project's own stays so."""
         if folder != self.root and folder not in self._own and is_foreign(folder):
             return True
         self._own.add(folder)
@@ -86,7 +86,7 @@ class Paths:
             return f"its rules are unknown. {str(error).removesuffix('.')}"
 
     def _spelt(self, name: str) -> Path:
-        """As the disk spells it. A model cannot see how an accent is composed, and macOS and Windows ignore case."""
+        """Spells the path as the disk does. A model cannot see how accents are composed, and some disks ignore case."""
         path = self.root / name
         if not path.is_relative_to(self.root):
             return path

@@ -81,7 +81,7 @@ def _placeholders(change: Change) -> Iterator[str]:
 
 
 def _standing_for(erased: list[str], new: list[str]) -> Iterator[str]:
-    """A comment above code that does the erased lines' job only describes that code."""
+    """Yields the remarks that replace erased code. One above code that does the same job only describes it."""
     remarks = [_remark(line) or _aside(line, erased) for line in new]
     code = {row: line for row, line in enumerate(new) if remarks[row] is None and re.search(r"\w", line)}
     if len(code) >= len(erased):
@@ -109,7 +109,7 @@ def _remark(line: str) -> str | None:
 
 
 def _aside(line: str, erased: list[str]) -> str | None:
-    """Not where code looks the same, as in Lisp or HTML."""
+    """Returns a remark in brackets, unless the erased code looks the same, as in Lisp or HTML."""
     found = ASIDE.fullmatch(line)
     is_code = any(each.lstrip()[:1] == line.lstrip()[:1] for each in erased)
     return found[1] if found and not is_code and (" " in found[1] or not found[1].isascii()) else None

@@ -24,7 +24,7 @@ NAMES = frozenset(
 
 
 def is_protected_name(name: str) -> bool:
-    """Some file systems ignore letter case, and Windows ignores a closing dot, space or stream name."""
+    """Whether it is protected in any spelling: disks may ignore case, or a closing dot, space or stream name."""
     name = unicodedata.normalize("NFKC", name).lower().partition(":")[0].rstrip(". ")
     return name in NAMES or name == "git~1" or name.endswith(".code-workspace")
 

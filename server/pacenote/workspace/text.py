@@ -1,4 +1,4 @@
-"""Between a file's bytes and the text that a model sees and writes: LF line breaks, no BOM, secrets masked."""
+"""Converts between a file's bytes and the text that a model sees and writes: LF breaks, no BOM, secrets masked."""
 
 import codecs
 import re
@@ -19,12 +19,12 @@ CONTEXT_ROWS, MARGIN_ROWS = 3, 150
 
 
 def lines_of(content: bytes, name: str) -> list[str]:
-    """The last is empty if the file ends with a line break."""
+    """Decodes and splits a file. The last line is empty if the file ends with a line break."""
     return ANY_BREAK.split(_decoded(content, name))[::2]
 
 
 def masked_rows(lines: list[str], rows: range, origin: Origin, width: int | None = None) -> list[str]:
-    """Part of a file that may be huge, with a margin, since a secret may start above it."""
+    """Masks some rows of a file that may be huge. A margin is read too, since a secret may start above them."""
     top, stop = max(rows.start - MARGIN_ROWS, 0), min(rows.stop + MARGIN_ROWS, len(lines))
     head, tail = (context_at(lines, row, origin).split("\n")[:-1] for row in (top, stop))
     seen = masked([*head, *(line[:width] for line in lines[top:stop]), *tail], origin)[len(head) :]
@@ -52,7 +52,7 @@ def rewritten(content: bytes, written: str, name: str, origin: Origin | None = N
 
 
 def applied(content: bytes, changes: list[Change], name: str) -> bytes:
-    """The BOM stays, each line keeps its own line break, and added lines get the file's usual one."""
+    """Applies changes to a file. The BOM and each line's break stay, and added lines get the usual break."""
     parts = ANY_BREAK.split(_decoded(content, name))
     usual = next((ending for ending, _ in Counter(parts[1::2]).most_common(1)), "\n")
     rows = list(zip(parts[::2], [*parts[1::2], usual], strict=True))
@@ -84,7 +84,7 @@ def bom_of(content: bytes) -> bytes:
 
 
 def diff(name: str, before: bytes | None, after: bytes | None, *, masking: bool = False) -> str:
-    """Unified, with LF line breaks. None stands for a file that is not there."""
+    """Writes a unified diff with LF line breaks. None stands for a file that is not there."""
     try:
         old, new = (lines_of(content or b"", name) for content in (before, after))
     except ActionError:
@@ -94,7 +94,7 @@ def diff(name: str, before: bytes | None, after: bytes | None, *, masking: bool 
 
 
 def diff_of_lines(old: list[str], new: list[str], sides: tuple[str, str]) -> str:
-    """Not by difflib, which takes minutes where many lines of a long file have changed."""
+    """Writes a unified diff. Not by difflib, which takes minutes where many lines of a long file have changed."""
 
     def ended(lines: list[str]) -> list[str]:
         unended = [f"{line}\n\\ No newline at end of file\n" for line in lines[-1:] if line]

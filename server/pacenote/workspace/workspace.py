@@ -31,13 +31,13 @@ class Workspace:
         return [], []
 
     def lines_near(self, document: Document, row: int, up: int, down: int) -> tuple[list[str], list[str]]:
-        """Those above and below `row`, which counts a notebook's earlier cells too."""
+        """Returns the lines above and below `row`, which counts a notebook's earlier cells too."""
         above, below = self.lines_around(document)
         lines = [*above, *document.lines, *below] if above or below else document.lines
         return lines[max(row - up, 0) : row], lines[row + 1 : row + 1 + down]
 
     def all_lines(self, document: Document) -> list[str]:
-        """A copy, which later edits leave alone."""
+        """Returns a copy of its lines, with those of a notebook's other cells around them."""
         above, below = self.lines_around(document)
         return [*above, *document.lines, *below]
 

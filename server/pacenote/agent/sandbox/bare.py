@@ -1,6 +1,6 @@
 """Git folders under another name than .git, such as a bare clone or a backup. They hold a history too.
 
-A command can write to one, so it gets no stand-in, and git never reads its settings: they could name a program.
+A command can write to one, so it gets no mirror, and git never reads its settings: they could name a program.
 """
 
 import os
@@ -20,7 +20,7 @@ class BareRepositories:
         self._names: dict[Path, tuple[object, set[str]]] = {}
 
     def holds(self, folder: Path, is_excluded: Callable[[str], bool]) -> bool:
-        """Whether any commit has an excluded file. Raises GitError or OSError if that cannot be told."""
+        """Whether any commit has an excluded file. Raises GitError or OSError if that cannot be found out."""
         stamp = watched.stamp(sorted((folder / "objects").iterdir()))
         if folder not in self._names or self._names[folder][0] != stamp:
             self._names[folder] = stamp, self._committed(folder)

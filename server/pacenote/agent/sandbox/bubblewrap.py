@@ -31,7 +31,7 @@ WATCHED = ".vscode"  # VS Code acts on a new one at once, before it could be tak
 
 
 def why_missing() -> str:
-    """With the remedy; empty if there is a sandbox."""
+    """Says why there is no sandbox and how to get one, or returns "" if there is one."""
     if sys.platform != "linux":
         return "There is no sandbox on this system."
     if (program := shutil.which("bwrap")) is None:
@@ -47,7 +47,7 @@ def why_missing() -> str:
 
 @dataclass(frozen=True)
 class WorkspaceMount:
-    """Where the workspace appears. A copy can so pass for its original, to which an editable install points."""
+    """Where the sandbox mounts the workspace. A copy can go at its original's path, for editable installs."""
 
     root: Path
     borrowed: Sequence[Path] = ()  # folders of the original, such as node_modules, to be read in place
@@ -56,7 +56,7 @@ class WorkspaceMount:
 
 class Sandbox:
     def __init__(self, files: Files, settings: AgentSettings, mount: WorkspaceMount, run: Path | None = None) -> None:
-        """The folder of the `run` takes what is bulky, since the temporary folder may lie in memory."""
+        """Large scratch files go in the folder of the `run`, since the temporary folder may lie in memory."""
         self._files = files
         self._settings = settings
         self._mount = mount
@@ -88,13 +88,13 @@ class Sandbox:
         self._joining: list[str] = []
 
     async def reserve(self) -> None:
-        """Only what exists can be made read-only, so a placeholder stands in for `WATCHED`."""
+        """Makes an empty `WATCHED` folder if there is none, since only what exists can be made read-only."""
         assert self._cleanup.stdin and self._cleanup.stdout
         self._cleanup.stdin.write(b"\n")
         await asyncio.to_thread(self._cleanup.stdout.readline)
 
     def overlay(self) -> Overlay | None:
-        """None where no overlay can be mounted on this workspace."""
+        """Makes a new overlay, or returns None where none can be mounted on this workspace."""
         return self._mounter and Overlay(self._files.root, self._large_files, self._mounter)
 
     def new_problems(self) -> list[str]:
@@ -112,7 +112,7 @@ class Sandbox:
     def prefix(
         self, survey: Survey, overlay: Overlay | None = None, frozen: Sequence[Path] = (), *, is_busy: bool = False
     ) -> list[str]:
-        """To put before a command. While another `is_busy`, it could swap for a link any path that is not bound yet."""
+        """Builds bubblewrap's arguments. While a job `is_busy` the old bindings stay: it could swap in a link."""
 
         def seen(path: Path) -> Path:
             return mount.root / path.relative_to(root) if path.is_relative_to(root) else path
@@ -148,7 +148,7 @@ class Sandbox:
         return [*self._joining, *launcher, self._program, *options]
 
     async def share_network(self) -> None:
-        """From now on commands have one loopback between them, so that one can reach a server that another started."""
+        """Gives later commands one shared loopback, so that one can reach a server that another started."""
         nsenter = shutil.which("nsenter")
         if self._network or nsenter is None:
             return
@@ -168,7 +168,7 @@ class Sandbox:
 
     @cached_property
     def _mounter(self) -> Mounter | None:
-        """By trial: the kernel, bubblewrap and both file systems all have a say."""
+        """Finds by trial what can mount an overlay. That depends on the kernel, bubblewrap and both file systems."""
         root = self._files.root
         if sys.platform != "linux" or (root.stat().st_uid, root.stat().st_gid) != (os.getuid(), os.getgid()):
             return None  # an overlay could not copy up files of another owner or group
@@ -184,7 +184,7 @@ class Sandbox:
         return None
 
     def _bindings(self, survey: Survey) -> dict[Path, str]:
-        """A folder that is a mount cannot be renamed, which would take a file out from under the rule that names it."""
+        """Binds protected paths read-only, and mounts the folders above so that no rename can escape a rule."""
         root = self._files.root
         protected = [path for path, target in survey.protected.items() if not target]
         above = {
@@ -194,7 +194,7 @@ class Sandbox:
         return writable | dict.fromkeys(protected, "--ro-bind")
 
     def _check_temporary(self, mounted: list[Path]) -> None:
-        """bubblewrap makes its mount points through links, and a command can leave one in /tmp."""
+        """Refuses a link that a command left in /tmp, since bubblewrap would follow it to make a mount point."""
         for path in (path for path in mounted if path.is_relative_to("/tmp")):
             place = self._temporary / path.relative_to("/tmp")
             if any(map(os.path.islink, (each for each in (place, *place.parents) if self._temporary in each.parents))):
@@ -206,7 +206,7 @@ def _is_real(path: Path) -> bool:
 
 
 def _hiding(path: Path, place: Path) -> tuple[str | Path, ...]:
-    """Opening either fails. An empty file or folder might be taken for the real one, and copied or committed."""
+    """Returns a mount that cannot be opened. An empty one might be taken for the real one, and be committed."""
     if path.is_dir():
         return "--perms", "0", "--tmpfs", place, "--remount-ro", place
     return "--ro-bind", os.devnull, place

@@ -35,7 +35,7 @@ if sys.platform == "linux":
         subprocess.run(["rm", "-rf", *scratch], check=False)
 
     def hold(placeholder: Path) -> int | None:
-        """Open, with a lock that all runs in the workspace share."""
+        """Makes and opens the placeholder, with a lock that all runs in the workspace share."""
         with suppress(OSError):
             placeholder.mkdir()
             os.utime(placeholder, (MARK, MARK))

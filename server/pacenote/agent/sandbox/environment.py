@@ -1,4 +1,4 @@
-"""What of the user's machine a command is given: variables, and the folders that toolchains live in."""
+"""The environment variables and the toolchain folders that a command is given."""
 
 import os
 import re
@@ -39,7 +39,7 @@ def keyless() -> dict[str, str]:
 
 
 def approved(settings: Settings) -> dict[str, str]:
-    """The user's own, which git and gh need, less the keys of models."""
+    """Returns the user's own variables, which git and gh need, without the keys of models."""
     keys = _key_variables(settings)
     return {name: value for name, value in os.environ.items() if name not in keys} | _always()
 
@@ -51,7 +51,7 @@ def secret_values(settings: Settings) -> list[str]:
 
 
 def toolchains(root: Path, more: Iterable[str]) -> list[Path]:
-    """Those outside the system's folders. Never one that holds the home folder or the workspace."""
+    """Finds toolchain folders outside the system's, but never one that holds the home folder or the workspace."""
     home, found = Path.home(), [Path(folder).expanduser() for folder in more]
     found += [home / name for name in IN_HOME.split()]
     found += [Path(os.environ[name]) for name in TOOLCHAIN_VARIABLES if name in os.environ]
@@ -81,5 +81,5 @@ def _always() -> dict[str, str]:
 
 
 def _path() -> list[str]:
-    """A relative entry would let a file that the model wrote stand in for an allowed program."""
+    """Returns PATH without relative entries, through which a file that the model wrote could pass for a program."""
     return [folder for folder in os.get_exec_path() if Path(folder).is_absolute()]

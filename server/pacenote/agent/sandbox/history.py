@@ -1,4 +1,4 @@
-"""A repository's objects as a sandboxed command may have them: with no version of any excluded file."""
+"""Copies a repository's objects for the sandbox, leaving out every version of every excluded file."""
 
 import os
 import tempfile
@@ -37,7 +37,7 @@ class FilteredHistory:
         self._last: tuple[object, Objects] | None = None
 
     def objects(self, folders: list[Path], is_excluded: Callable[[str], bool]) -> Objects:
-        """`folders` are the git folders of its work trees. Raises GitError if the repository cannot be read."""
+        """Builds the filtered objects. `folders` are its work trees' git folders. Raises GitError if unreadable."""
         counts = dict(line.split(b": ") for line in self._ask("count-objects", "-v").splitlines())
         heads = self._heads(folders) if int(counts[b"count"]) + int(counts[b"in-pack"]) > MOST_OBJECTS else {}
         trees = self._read_trees(heads) if heads else self._read_commits()
@@ -53,12 +53,12 @@ class FilteredHistory:
         return self._last[1]
 
     def _heads(self, folders: list[Path]) -> dict[bytes, bytes]:
-        """With the tree of each."""
+        """Maps each work tree's HEAD commit to its tree."""
         pairs = (self._ask("rev-parse", "HEAD", "HEAD^{tree}", folder=folder).split() for folder in folders)
         return {pair[0]: pair[1] for pair in pairs}
 
     def _read_trees(self, heads: dict[bytes, bytes]) -> set[bytes]:
-        """Gives those commits and their trees."""
+        """Notes the files of those commits, and returns the ids of the commits and their trees."""
         found = {*heads, *heads.values()}
         for tree in heads.values():
             for (_, kind, own), name in _listed(self._ask("ls-tree", "-r", "-t", "-z", tree.decode())):
@@ -66,7 +66,7 @@ class FilteredHistory:
         return found
 
     def _read_commits(self) -> set[bytes]:
-        """Every version of every file is new in some commit, so their diffs name them all."""
+        """Notes every version of every file. Each is new in some commit, so the commits' diffs name them all."""
         commits = set(self._ask("rev-list", "--all", "--reflog").split()) - self._commits
         diff = ("diff-tree", "--stdin", "-r", "-c", "--root", "--raw", "-z", "--no-commit-id", "--no-renames")
         words = self._ask(*diff, "--no-abbrev", given=b"".join(each + b"\n" for each in commits)).split(b"\0")
@@ -78,7 +78,7 @@ class FilteredHistory:
         return set()
 
     def _present(self, named: set[bytes]) -> set[bytes]:
-        """A file's content that no commit or index names may be any file's: `git add` leaves one, even if undone."""
+        """Lists all objects but unnamed blobs. Such a blob may be any file's: even an undone `git add` leaves one."""
         return {own for own, kind in all_objects(self._ask) if kind != b"blob" or own in named}
 
     def _store(self, shown: set[bytes], hidden: set[bytes], shallow: bytes) -> Objects:
@@ -104,7 +104,7 @@ class FilteredHistory:
         return Objects(folder, packs, shallow)
 
     def _ask(self, *question: str, folder: Path | None = None, given: bytes = b"", **more: str) -> bytes:
-        """A partial clone must not fetch what it lacks, and a replacement must not stand in for a commit."""
+        """Runs git so that a partial clone fetches nothing, and replacement objects are ignored."""
         env = git.clean_environment() | more
         env |= {"GIT_DIR": str(folder or self._common), "GIT_ALLOW_PROTOCOL": "none", "GIT_NO_REPLACE_OBJECTS": "1"}
         return git.run(self._scratch, *question, given=given, env=env | {"GIT_WORK_TREE": str(self._scratch)})
@@ -125,7 +125,7 @@ def _listed(listing: bytes) -> Iterator[tuple[list[bytes], bytes]]:
 def _hidden(
     committed: BlobsByPath, staged: BlobsByPath, is_excluded: Callable[[str], bool]
 ) -> tuple[set[bytes], set[bytes]]:
-    """The versions to hide, and all that have a name. A file that was moved under an exclusion takes its past along."""
+    """Returns the blobs to hide, and all named ones. A file that was moved under an exclusion is hidden throughout."""
     versions = {name: committed.get(name, set()) | staged.get(name, set()) for name in {*committed, *staged}}
     excluded = {name for name in versions if is_excluded(os.fsdecode(name))}
     readable = {blob for name, blobs in staged.items() if name not in excluded for blob in blobs}.union(EMPTY)

@@ -18,7 +18,7 @@ from pacenote.config.schema import AgentSettings
 POLL_SECONDS = 0.2
 GIGABYTE = 10**9
 MEMORY_SHARE = 0.8  # of the machine's, by default
-THREADS_A_PROCESS = 8  # the kernel counts threads. Its limit stops what forks faster than a look could
+THREADS_A_PROCESS = 8  # the kernel counts threads. Its limit stops what forks faster than polling could
 BLOCK_BYTES = 512
 LIMITING = 'ulimit -f {blocks} 2> /dev/null; {{ ulimit -u {tasks} || ulimit -p {tasks}; }} 2> /dev/null; exec "$@"'
 OWN_PROCESSES = 2  # bubblewrap's
@@ -26,13 +26,13 @@ SHARE = re.compile(rb"^Pss:\s*(\d+) kB", re.MULTILINE)
 
 
 def limiting(settings: AgentSettings) -> list[str]:
-    """To put before a command, within the sandbox."""
+    """Builds the arguments that set ulimits. They go before the command, within the sandbox."""
     blocks, tasks = int(settings.max_file_gb * GIGABYTE / BLOCK_BYTES), settings.max_processes * THREADS_A_PROCESS
     return ["/bin/sh", "-c", LIMITING.format(blocks=max(blocks, 1), tasks=tasks), "sh"]
 
 
 async def watch(process: Process, settings: AgentSettings) -> None:
-    """Until it has ended."""
+    """Polls the process until it ends, and kills it if it passes a limit."""
     while process.is_running:
         await asyncio.sleep(POLL_SECONDS)
         if process.is_running and (excess := await asyncio.to_thread(_excess, process.pid, settings)):
@@ -54,7 +54,7 @@ def _excess(leader: int, settings: AgentSettings) -> str:
 
 
 def _resident_pages(leader: int) -> dict[int, int]:
-    """Of that process and its descendants, the deepest last."""
+    """Counts the resident pages of that process and of each descendant, the deepest last."""
     children, pages = defaultdict[int, list[int]](list), {}
     for name in filter(str.isdigit, os.listdir("/proc")):  # noqa: PTH208 - only the names
         with suppress(OSError, IndexError):
@@ -74,7 +74,7 @@ def _own_share(process: int) -> int:
 
 
 def _in_memory_files(process: int) -> int:
-    """The sandbox's root, /dev and home folder lie in memory."""
+    """Sums the bytes in the sandbox's root, /dev and home folder, which all lie in memory."""
     used = 0
     for folder in {Path("/"), Path("/dev"), Path.home()}:
         with suppress(OSError):

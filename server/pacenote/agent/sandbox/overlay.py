@@ -39,7 +39,7 @@ class Overlay:
         time.sleep(CLOCK_TICK_SECONDS)
 
     def mounting(self, place: Path) -> tuple[list[str], list[str]]:
-        """What goes before bubblewrap, and its options that show the overlay at `place`."""
+        """Returns the arguments to put before bubblewrap, and its options that mount the overlay at `place`."""
         folder = self._folder
         if self.mounter == "bubblewrap" or sys.platform != "linux":
             return [], ["--overlay-src", str(self.root), "--overlay", str(self.upper), f"{folder}/work", str(place)]
@@ -59,7 +59,7 @@ class Overlay:
         return self.upper / path.relative_to(self.root)
 
     def entries(self) -> Iterator[OverlayEntry]:
-        """Once the command has ended. Each is made readable, and loses the overlay's own marks."""
+        """Yields the changes once the command has ended. Each is made readable, and loses the overlay's marks."""
         queue = [(self.root, False)]
         as_left: dict[int, os.stat_result] = {}  # by inode, since hard links share the mode that is changed here
         for folder, is_opaque in queue:
@@ -87,7 +87,7 @@ class Overlay:
                     yield from self._deleted(path)
 
     def discard(self) -> None:
-        """Not by shutil, which gives up on deep folders and on those that a command has locked."""
+        """Deletes it. Not by shutil, which gives up on deep folders and on those that a command has locked."""
         # Removing comes first: a file that is left may be a hard link to one that is now in the workspace.
         removing = 'rm -rf "$0" || { chmod -R u+rwx "$0"; rm -rf "$0"; }'
         subprocess.run(["sh", "-c", removing, self._folder], capture_output=True, check=False)
@@ -107,7 +107,7 @@ class Overlay:
 
 
 def _unmarked(source: Path) -> bool:
-    """Whether it was marked as a folder that replaces, and does not add to, the one beneath."""
+    """Removes the overlay's marks, and returns whether this folder replaces the one beneath entirely."""
     if sys.platform != "linux":
         return False
     marks = {name: os.getxattr(source, name) for name in os.listxattr(source) if name.startswith(ATTRIBUTES)}

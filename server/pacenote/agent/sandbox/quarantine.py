@@ -1,6 +1,6 @@
-"""A mount cannot protect a file that is not there yet, so one that a command makes is taken away afterwards.
+"""Moves aside the protected files that a command makes, since a mount cannot protect one that is not there yet.
 
-That is for a command with no overlay. If Pacenote is killed meanwhile, the cleanup runs this file with an `order`.
+That is for a command with no overlay. If Pacenote is killed meanwhile, `cleanup.py` runs this with the saved baseline.
 """
 
 import json
@@ -27,7 +27,7 @@ def save_baseline(file: Path, root: Path, before: Survey, run: Path) -> None:
 
 
 def move_aside(before: Survey, surveyor: Surveyor, saved: Collection[Path], run: Path) -> str:
-    """Says what it has moved to the folder of the `run`. Nothing is deleted, in case the user made it."""
+    """Moves new protected files to the `run`'s folder, and says so. None is deleted: it may be the user's."""
     aside = run / "set aside"
     moved, stuck = (", ".join(map(surveyor.files.name_of, paths)) for paths in _move(before, surveyor, saved, aside))
     remarks = [
@@ -38,7 +38,7 @@ def move_aside(before: Survey, surveyor: Surveyor, saved: Collection[Path], run:
 
 
 def _move(before: Survey, surveyor: Surveyor, saved: Collection[Path], aside: Path) -> tuple[list[Path], list[Path]]:
-    """Those that it has moved, and those that it could not."""
+    """Returns the paths that it moved, and those that it could not."""
     after, tried, moved, stuck = surveyor.survey(), set(before.locked), [], []
     while locked := set(after.locked) - tried:
         for folder in locked:

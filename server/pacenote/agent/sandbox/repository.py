@@ -1,4 +1,4 @@
-"""Stand-ins for the workspace's git folders. They hold what git needs to read, and nothing of any excluded file."""
+"""Mirrors of the workspace's git folders. They hold what git needs to read, and nothing of any excluded file."""
 
 import os
 import re
@@ -54,7 +54,7 @@ class Repositories:
         self._last: tuple[object, GitMirrors] | None = None
 
     def mirrors(self, marks: list[Path], survey: Survey) -> GitMirrors:
-        """`marks` are the workspace's entries named .git. Slow the first time, and after a commit."""
+        """Builds or reuses the mirrors of `marks`, the entries named .git. Slow at first, and after a commit."""
         trees = list(self._work_trees(marks))
         folders = sorted({folder for tree in trees for folder in (tree.folder, tree.common)})
         needed = [file for folder in folders for file in _needed_files(folder)]
@@ -73,7 +73,7 @@ class Repositories:
             return True
 
     def _work_trees(self, marks: list[Path]) -> Iterator[WorkTree]:
-        """Only the root's own may lie outside the workspace: a .git file could point at any repository."""
+        """Finds each work tree's git folders. Only the root's may lie outside: a .git file can point anywhere."""
         allowed = [self._files.root]
         for mark in sorted(marks, key=lambda mark: len(mark.parts)):
             folder = _pointed_at(mark, "gitdir: ") or Path(os.path.realpath(mark))
@@ -150,7 +150,7 @@ def _needed_settings(config: bytes) -> Iterator[bytes]:
 
 
 def _skip(top: Path, hidden: list[Path], index: Path) -> None:
-    """Or `git diff` would fail at a tracked file that it cannot read."""
+    """Marks hidden files as skipped in the mirror's index, or `git diff` would fail at one that it cannot read."""
     names = {os.fsencode(path.relative_to(top).as_posix()) for path in hidden if path.is_relative_to(top)}
     if not (names and index.is_file()):
         return

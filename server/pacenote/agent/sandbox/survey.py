@@ -40,7 +40,7 @@ class SurveyedFolder(NamedTuple):
 
 
 class Surveyor:
-    """Reads a folder again only when it has changed, since node_modules alone can take seconds."""
+    """Walks the workspace. It reads a folder again only if that has changed, as node_modules can take seconds."""
 
     def __init__(self, files: Files, rules_in: Callable[[Path], tuple[Rule, ...]]) -> None:
         self.files = files
@@ -104,13 +104,13 @@ class Surveyor:
 
 
 def _target(path: Path, root: Path) -> list[Path]:
-    """A link cannot be hidden, so what it leads to is."""
+    """Returns the real path if it is in the workspace. A link cannot be hidden, so its target is."""
     real = Path(os.path.realpath(path))
     return [real] if root in real.parents and os.path.lexists(real) and not real.is_symlink() else []
 
 
 def is_theirs(path: Path, root: Path) -> bool:
-    """A cache ignores itself, and a package comes with all sorts."""
+    """Whether a protected name is only part of a cache or a package, such as a cache's own .gitignore."""
     is_in_a_package = not FOREIGN.isdisjoint(path.relative_to(root).parts)
     return path.name == GIT_IGNORE or (is_in_a_package and path.name not in RULE_FILES)
 

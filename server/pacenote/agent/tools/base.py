@@ -1,4 +1,4 @@
-"""What a tool is, and what every built-in one has to hand."""
+"""The type of a tool, and the context that the built-in ones share."""
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field

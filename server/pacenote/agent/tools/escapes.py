@@ -33,7 +33,7 @@ BEYOND_THE_LEXER = re.compile(r'R"\w*\(|@\$?"|</\w|/>|\[=+\[')  # raw strings an
 
 
 def refuse_control_characters(written: str, before: str) -> None:
-    """`written` is as it came, since a carriage return later counts as a line break."""
+    """Raises ActionError at a new control character. Pass `written` before its line breaks are normalised."""
     known = set(before.split("\n"))
     for line in written.replace("\r\n", "\n").split("\n"):
         found = CONTROL.search(line)
@@ -42,7 +42,7 @@ def refuse_control_characters(written: str, before: str) -> None:
 
 
 def refuse_misread(before: str, after: str, name: str) -> None:
-    """Both are the whole file. What it held already is no fault."""
+    """Raises ActionError if the edit adds a misread escape. `before` and `after` are the whole file."""
     language = identify(name)
     for found in Counter(_suspects(after, language)) - Counter(_suspects(before, language)):
         raise _refusal(found, "\t" if "\t" in found else "\n")
@@ -79,7 +79,7 @@ def _suspects(text: str, language: Language) -> Iterator[str]:
 
 
 def _splits_a_string(before: str, after: str, language: Language) -> bool:
-    """The lexer decides where it can, since most grammars let a line break pass in a string."""
+    """Whether the edit leaves a string open. The lexer decides where it can: most grammars allow that."""
     was, now = (scan(each, language).broken + 2 * len(SPLIT_LITERAL.findall(each)) for each in (before, after))
     needs_a_parser = language.name == "python" or now - was == 1 or BEYOND_THE_LEXER.search(after)
     return now > was and (not needs_a_parser or breaks_syntax(before, after, language))

@@ -1,4 +1,4 @@
-"""read_file, edit_file and write_file."""
+"""The tools read_file, edit_file and write_file."""
 
 import asyncio
 from bisect import bisect

@@ -31,7 +31,7 @@ START_SECONDS, MOST_PAGES, LONGEST_NAME, LONGEST_REPLY = 60, 20, 64, 5_000_000
 
 @asynccontextmanager
 async def connected(context: ToolContext, log: Path, failures: list[str]) -> AsyncIterator[list[Tool]]:
-    """Each server lives in a task of its own, so that its failure, which joins `failures`, cannot cancel the run."""
+    """Yields the servers' tools. Each runs in its own task, so one that fails only adds to `failures`."""
     if context.settings.mcp:
         extras.require("mcp", "mcp")
         await asyncio.to_thread(import_module, "mcp")

@@ -1,4 +1,4 @@
-"""run, and job for a command that was left running."""
+"""The tools run, for a command, and job, for one that was left running."""
 
 import asyncio
 import re
@@ -113,7 +113,7 @@ class CommandTools:
         return await self._result(job)
 
     async def _settle(self, job: Job | None, overlay: Overlay | None) -> None:
-        """Puts what the command has changed so far in place and on record, however it ended."""
+        """Merges and records what the command has changed so far, however it ended."""
         journal = self._context.journal
         try:
             remarks = list(filter(None, [await self._quarantine()]))
@@ -131,7 +131,7 @@ class CommandTools:
                 self._note(job)
 
     async def _copy_files(self, command: str, is_sandboxed: bool, was_asked: bool) -> list[Path]:
-        """Gives what is too large to copy, for the sandbox to keep from the command. Outside it, the user decides."""
+        """Copies files for undo. Returns those too large, for the sandbox to freeze; outside it, the user decides."""
         scanner = self._context.journal.scanner
         not_kept = await scanner.begin()
         scanner.is_sandboxed |= is_sandboxed
@@ -143,7 +143,7 @@ class CommandTools:
         return not_kept
 
     async def _approve(self, command: str, *, outside: bool) -> bool:
-        """False if the user has allowed such commands beforehand."""
+        """Gets approval for the command. Returns False if the allow-list covers it, so that none was needed."""
         permissions = self._context.permissions
         if outside:
             question = Question("Run this outside the sandbox, with your files, keys and network?", command, "sh")

@@ -1,4 +1,4 @@
-"""list_files and search."""
+"""The tools list_files and search."""
 
 import asyncio
 import re
@@ -105,6 +105,6 @@ class _Scan:
 
 
 def _excerpt(line: str, column: int) -> str:
-    """A minified file is one long line."""
+    """Cuts a line to the part around the match, since a minified file is one long line."""
     start = max(min(column - LONGEST_EXCERPT // 2, len(line) - LONGEST_EXCERPT), 0)
     return "…" * (start > 0) + line[start : start + LONGEST_EXCERPT] + "…" * (start + LONGEST_EXCERPT < len(line))

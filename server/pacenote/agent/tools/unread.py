@@ -28,7 +28,7 @@ def page_note(first: int, last: int, total: int) -> str:
 
 
 def refuse_unread(files: Files, path: Path, lines: list[str], steps: list[ToolExchange]) -> None:
-    """`lines` are the file's as it is now."""
+    """Raises ActionError unless the model has seen all of `lines`, the file as it is now."""
     lines, name = lines[:-1] if lines[-1] == "" else lines, files.name_of(path)
     shown = text.masked(lines, files.origin_of(path)) if lines else []
     whole = "\n".join(shown).strip()
@@ -47,12 +47,12 @@ def refuse_unread(files: Files, path: Path, lines: list[str], steps: list[ToolEx
 
 
 def _may_be(known: str, line: str, shown: str) -> bool:
-    """A result is masked once more as a whole, which may hide more of a line than the file's own masking."""
+    """Whether the model may have seen `line` as `known`. A result is masked again, which can hide more of it."""
     return known in (UNKNOWN, line, shown) or (MASK in known and line.startswith(known.partition(MASK)[0]))
 
 
 def _known(files: Files, path: Path, steps: list[ToolExchange]) -> list[str]:
-    """The file's lines as the model has reason to think they are; none if it knows nothing of them."""
+    """Rebuilds the file from what the model has read and written. Empty if it has seen none of it."""
 
     @cache
     def is_this_file(name: str) -> bool:

@@ -1,4 +1,4 @@
-"""fetch and web_search."""
+"""The tools fetch and web_search."""
 
 import asyncio
 import json
@@ -53,7 +53,7 @@ class WebTools:
         return ToolResult(f"[{page.url}]\n{text[given.offset : end]}{more or cut}")
 
     async def _best_page(self, address: str) -> WebPage:
-        """For a front page, the site's llms.txt if it has one."""
+        """Fetches the page, or for a front page the site's llms.txt if it has one."""
         approved: set[str] = set()
 
         async def approve(url: httpx.URL) -> None:
@@ -72,7 +72,7 @@ class WebTools:
         return page
 
     async def _search(self, given: WebSearchArguments) -> ToolResult:
-        """The user has named this server, so it may be a private one, and nothing is asked."""
+        """Searches with SearXNG. The user has named that server, so it may be private and needs no approval."""
         base = self._context.settings.agent.searxng_url
         url = httpx.URL(f"{base.removesuffix('/search')}/search", params={"q": given.query, "format": "json"})
         page = await self._web.exchange(url)

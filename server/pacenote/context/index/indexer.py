@@ -44,7 +44,7 @@ class Indexer:
         self._refreshed.set()
 
     def project(self, root: Path | None, privacy: PrivacySettings) -> Project | None:
-        """Starts or refreshes its index if need be."""
+        """Returns the project at `root`, and starts or refreshes its index if need be."""
         project = self._projects.get(root) if root else None
         is_too_wide = root and not project and _is_too_wide(root)
         self._status.report("index", "ready", f"{root} {TOO_WIDE}" if is_too_wide else "")
@@ -67,7 +67,7 @@ class Indexer:
         self._edited = document.path
 
     def changed(self, path: Path) -> None:
-        """A file or folder was saved, closed, made, renamed or deleted."""
+        """Notes that a file or folder was saved, closed, made, renamed or deleted."""
         self._edited = None if self._edited == path else self._edited
         for project in self._projects.values():
             if name := project.name_of(path):
@@ -162,6 +162,6 @@ class Indexer:
 
 
 def _is_too_wide(root: Path) -> bool:
-    """A home folder is no project, and holds much that is private."""
+    """Whether it holds the home folder or the whole disk. That is no project, and much in it is private."""
     real = Path(os.path.realpath(root))
     return real == real.parent or Path(os.path.realpath(Path.home())).is_relative_to(real)

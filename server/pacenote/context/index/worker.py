@@ -1,6 +1,6 @@
-"""The process that reads and parses a project, so that the language server's one lock on Python stays free.
+"""The process that reads and parses a project, so that it never holds the language server's GIL.
 
-It reads pickled orders, and answers each with pickled batches. It exits when its standard input closes.
+It reads pickled jobs, and answers each with pickled updates. It exits when its standard input closes.
 """
 
 import os
@@ -85,7 +85,7 @@ def batches(job: IndexJob, exclusions: Exclusions) -> Iterator[IndexUpdate]:
 
 
 def _candidates(listing: Listing) -> list[Path]:
-    """Code comes first, so that data and prose cannot use up the limits."""
+    """Lists the files to index. Code comes first, so that data and prose cannot use up the limits."""
     known = listing.candidates(lambda name: identify(name) is not UNKNOWN)
     return sorted(filterfalse(listing.ignores, known), key=lambda path: path.suffix.lower() in DATA_SUFFIXES)
 

@@ -1,1 +1,1 @@
-"""Carries the planned runs out, each in a process and a workspace of its own."""
+"""Carries out an experiment's runs, each in a process and a workspace of its own."""

@@ -28,7 +28,7 @@ from pacenote.workspace.files import Files
 
 
 class Unattended:
-    """The trajectory is all the watching that there is."""
+    """A watcher that shows nothing and approves nothing."""
 
     def show(self, event: AgentEvent) -> None:
         pass
@@ -38,7 +38,7 @@ class Unattended:
 
 
 async def run(spec: RunSpec, task: Task, trajectory: Trajectory, record: Callable[[Record], None]) -> RunResult:
-    """An agent that runs out of turns, or gets stuck, is still judged by the validators."""
+    """Runs the agent, then the validators. They also judge an agent that ran out of turns or got stuck."""
     if missing := await asyncio.to_thread(why_missing):
         raise PacenoteError(missing)
     root, settings = Path(trajectory.started.root), _unattended(spec)
@@ -64,7 +64,7 @@ async def run(spec: RunSpec, task: Task, trajectory: Trajectory, record: Callabl
 async def _own(
     spec: RunSpec, task: Task, files: Files, settings: Settings, trajectory: Trajectory
 ) -> tuple[float, str]:
-    """The seconds taken, without loading the model, and any fault that is not the agent's own."""
+    """Runs Pacenote's agent. Returns the seconds after the model loaded, and any fault that is not the agent's."""
 
     async def refuse(_: str) -> bool:
         return False
@@ -84,7 +84,7 @@ async def _own(
 
 
 def _fault_of(agent: AgentRun) -> str:
-    """Outgrowing the window is the agent's own doing. An arm whose MCP server is down is not the arm that was meant."""
+    """Names a fault of the set-up, such as a failed MCP server. Outgrowing the window is the agent's own."""
     if agent.fault and not isinstance(agent.fault, PromptTooLongError):
         return str(agent.fault)
     return next(iter(agent.server_failures), "")
@@ -104,7 +104,7 @@ async def _external(
 
 
 def _unattended(spec: RunSpec) -> Settings:
-    """As with --yes. The experiment's own timeout takes the place of the agent's."""
+    """Returns the arm's settings as with --yes. The experiment's timeout takes the place of the agent's."""
     settings = spec.arm.settings
     max_usd = min(filter(None, [settings.agent.max_usd, spec.max_usd]), default=None)
     approving = {"allow_edits": True, "allow_sandboxed": True, "max_minutes": 25 * 60, "max_usd": max_usd}

@@ -29,7 +29,7 @@ async def connected(address: str) -> AsyncIterator[Launch]:
             listeners[key](message)
 
     async def launch(spec: RunSpec, on_event: OnEvent) -> RunResult:
-        """Events come as they happen, and again with the result, in case some were late or lost."""
+        """Runs it on the cluster. Events come live, and again with the result in case some were late or lost."""
         key = f"pacenote-{secrets.token_hex(8)}"
         listeners[key] = on_event
         try:

@@ -24,7 +24,7 @@ from pacenote.workspace.secrets import mask
 
 
 async def run(spec: RunSpec, gap: Gap, root: Path, record: Callable[[Record], None]) -> RunResult:
-    """The file lacks the gap on disk too, or the index would know the answer. Loading and indexing are not timed."""
+    """Scores one suggestion. The gap is cut on disk too, or the index would know it. Loading is not timed."""
 
     def report(kind: str, text: str) -> None:
         notices.extend([text] * (kind == "notice"))

@@ -33,7 +33,7 @@ async def launch(spec: RunSpec, on_event: OnEvent) -> RunResult:
 
 
 async def _follow(process: Child, spec: RunSpec, on_event: OnEvent) -> RunResult | None:
-    """To its end; None if it gave no result. The process keeps its own time. The limit here is for one that hangs."""
+    """Passes on its events, and returns its result if any. It times itself; the limit here is for a hang."""
     limit = spec.seconds + VALIDATORS * spec.arm.settings.agent.command_seconds + SETTING_UP_SECONDS
     try:
         async with asyncio.timeout(limit):

@@ -12,7 +12,7 @@ from pacenote.lab.scenarios.tasks import Task
 
 
 async def carry_out(spec: RunSpec, scratch: Path, on_event: OnEvent) -> RunResult:
-    """Each kind is imported only for itself, as every run pays for its own imports."""
+    """Carries out one run. Only its own kind is imported, since every run's process pays for its imports."""
 
     def record(each: Record) -> None:
         with trajectory.held():

@@ -1,4 +1,4 @@
-"""All that one run needs."""
+"""The description of one run, which is sent to the process that carries it out."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

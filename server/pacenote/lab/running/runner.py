@@ -32,7 +32,7 @@ class Runner:
         return [key for key in self.design.schedule() if key not in done]
 
     async def work(self, launch: Launch, concurrency: int, on_end: Callable[[RunResult], None]) -> None:
-        """A provider that is down would fail every run that is left, so a string of errors stops it."""
+        """Runs what is waiting. It stops at repeated errors, since a provider that is down would fail the rest."""
 
         async def take_turns() -> None:
             while waiting and self._can_afford(most := costs[waiting[0][1]]):
@@ -63,7 +63,7 @@ class Runner:
             raise failures.exceptions[0] from None
 
     def _can_afford(self, most: float) -> bool:
-        """Runs go side by side only while the budget covers the worst case of all. A lone one is given what is left."""
+        """Whether another run may start. The budget must cover every running one's worst case, unless it is alone."""
         return self.usd_left >= sum(self.running.values()) + most if self.running else self.usd_left > 0
 
     def _spec(self, key: RunKey, most: float) -> RunSpec:

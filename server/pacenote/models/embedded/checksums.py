@@ -1,4 +1,4 @@
-"""A file's SHA-256, kept beside it. With damaged weights a model loads, and writes nonsense."""
+"""Keeps a model file's SHA-256 beside it, since a model with damaged weights loads and writes nonsense."""
 
 import hashlib
 from contextlib import suppress
@@ -18,7 +18,7 @@ def put_in_place(part: Path, target: Path, digest: str) -> None:
 
 
 def is_broken(file: Path, *, thorough: bool) -> bool:
-    """Never true of a file that Pacenote did not store. Unless `thorough`, only one that was written to is read."""
+    """Whether it differs from its stored checksum, if any. Unless `thorough`, only a modified file is read."""
     stored = _checksum_file(file)
     with suppress(OSError):
         if thorough or file.stat().st_mtime_ns > stored.stat().st_mtime_ns:

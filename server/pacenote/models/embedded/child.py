@@ -1,6 +1,6 @@
 """The engine's process: fetches the model, serves it on loopback, and exits when its standard input closes.
 
-It reads one JSON options and writes JSON lines of [kind, text, percent]. Downloading here keeps heavy imports and
+It reads its options as JSON and writes JSON lines of [kind, text, percent]. Downloading here keeps heavy imports and
 long conversions out of the language server, and lets one signal stop them.
 """
 
@@ -71,6 +71,6 @@ def _serve(model: Path, options: dict[str, Any]) -> Any:
 
 
 def _threads() -> int:
-    """More threads than free cores is far slower, so larger machines leave half to the editor and hyper-threading."""
+    """Chooses a thread count. More than the free cores is far slower, so larger machines use only half."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     return min(cores, max(cores // 2, 2), MOST_THREADS)

@@ -1,4 +1,4 @@
-"""SmolLM2's safetensors as a Q8_0 GGUF file, without PyTorch."""
+"""Converts SmolLM2's safetensors to a Q8_0 GGUF file, without PyTorch."""
 
 import json
 from pathlib import Path

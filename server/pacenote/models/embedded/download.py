@@ -26,7 +26,7 @@ def folder_of(repository: str) -> Path:
 
 
 def cached(repository: str, file: str) -> Path | None:
-    """In any revision, since the repository may have moved on between two downloads."""
+    """Finds the file in any cached revision, since the repository may have moved on between two downloads."""
     found = (snapshot / file for snapshot in folder_of(repository).glob("snapshots/*"))
     return max(filter(Path.is_file, found), key=lambda path: path.stat().st_mtime, default=None)
 

@@ -28,7 +28,7 @@ class Embedded:
         self._for_chat = for_chat
         self._settings = settings
         self._report = report
-        self._name = settings.name or DEFAULT_PRESET  # becomes the stand-in's, if the hub refuses the default
+        self._name = settings.name or DEFAULT_PRESET  # becomes the fallback's, if the hub refuses the default
         self._life: asyncio.Task[None] | None = None
         self._serving: asyncio.Future[LlamaCpp] | None = None
         self._answering = 0
@@ -78,7 +78,7 @@ class Embedded:
         return await asyncio.shield(self._serving)  # a keystroke cancels its own wait, never a download
 
     async def _live(self, serving: asyncio.Future[LlamaCpp]) -> None:
-        """One life of the child, from its start to a crash, an idle idle_seconds or `close`."""
+        """Starts the child, and serves from it until it crashes, goes idle or is closed."""
         process = server = None
         try:
             self._report("loading", f"Starting {self._name}.")

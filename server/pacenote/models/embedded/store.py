@@ -1,4 +1,4 @@
-"""From a preset, a GGUF path or a hub name to a file on disk. What is already there is used without the network."""
+"""Finds or downloads the file for a preset, a GGUF path or a hub name. One on disk needs no network."""
 
 import re
 from pathlib import Path
@@ -29,7 +29,7 @@ class HubError(ModelError):
 
 
 def fetch(name: str, report: OnDownload) -> Path:
-    """Tiny stands in for the default, if that cannot be had."""
+    """Gets the model's file, falling back to tiny if the default cannot be downloaded."""
     try:
         return pull(name, report)
     except HubError as error:

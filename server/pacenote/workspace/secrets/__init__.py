@@ -34,7 +34,7 @@ def mask(text: str, origin: Origin = CODE) -> str:
 
 
 def mask_parts(*parts: str, origin: Origin = CODE) -> list[str]:
-    """Neighbouring texts, searched as one, since a cursor may stand inside a secret."""
+    """Masks neighbouring texts as one, since a cursor may stand inside a secret."""
     spans, offsets = secrets_in("".join(parts), origin), accumulate(map(len, parts), initial=0)
     return [_hide(part, spans, offset) for part, offset in zip(parts, offsets, strict=False)]
 
@@ -47,7 +47,7 @@ def context_at(lines: list[str], row: int, origin: Origin) -> str:
 
 
 def secrets_in(text: str, origin: Origin) -> list[Span]:
-    """In order. None overlaps another, or holds a line break."""
+    """Finds the secrets' spans, in order. None overlaps another, or holds a line break."""
     merged: list[Span] = []
     for start, end in sorted(_found(text, origin)):
         if merged and start <= merged[-1][1]:

@@ -105,7 +105,7 @@ def _values(text: str, key: KeyMatch, syntax: Syntax) -> Iterator[Span]:
 
 
 def _value_before(text: str, key: KeyMatch) -> Iterator[Span]:
-    """A pair's two halves come in either order."""
+    """Yields a value that comes before its key, since a pair's two halves come in either order."""
     if key.lead.rstrip("\"':= ").lower().endswith(("name", "key")):
         found = VALUE_FIRST.search(text, max(key.start - LONGEST_LEAD, 0), key.start)
         if found and values.is_secret_setting(found[found.lastindex or 0], key.secrecy):
@@ -113,7 +113,7 @@ def _value_before(text: str, key: KeyMatch) -> Iterator[Span]:
 
 
 def _can_give_a_value(key: KeyMatch, follows: re.Match[str], syntax: Syntax) -> bool:
-    """With no sign between them, the next word or string is a value only after some keys."""
+    """Whether what follows the key is its value. With no sign between them, that holds only for some keys."""
     is_option = key.name.startswith("--") and key.secrecy == Secrecy.CERTAIN
     if follows["argument"] and follows["argument"][0] in "\"'":
         return is_option or bool(TAKES_DEFAULT.search(key.lead))
@@ -154,7 +154,7 @@ def _value(text: str, key: KeyMatch, follows: re.Match[str], syntax: Syntax) -> 
 
 
 def _is_setting(key: KeyMatch, follows: re.Match[str], syntax: Syntax, bare: str) -> bool:
-    """And not code or a sentence, where a word after the key is seldom its value."""
+    """Whether the key is a setting, and not in code or a sentence, where the next word is seldom its value."""
     if syntax == "text":
         if bare and follows[0] != "=" and (key.name == "PASS" or values.CODE_LIKE.match(bare)):  # PASS: a test's name
             return False

@@ -41,12 +41,12 @@ def kubernetes_data(text: str, name: str) -> Iterator[Span]:
 
 
 def encoded_values(text: str) -> Iterator[Span]:
-    """For lines out of their context, which may be a Secret's data."""
+    """Yields base64 values in lines that are out of their context, and so may be a Secret's data."""
     return (value.span(1) for value in WHOLE_VALUE.finditer(text) if _is_encoded_text(value[1]))
 
 
 def nested_values(text: str, key_start: int, position: int, key: str) -> Iterator[Span]:
-    """Of the key at `key_start`, whose sign ends at `position`. With no `key`, every entry's value is a secret."""
+    """Yields the secrets under the key at `key_start`, whose sign ends at `position`. With no `key`, all values."""
     opening = BLOCK_START.match(text, position)
     if opening is None:
         return
@@ -96,7 +96,7 @@ def _is_encoded_text(value: str) -> bool:
 
 
 def _holds_secrets(key: str) -> bool:
-    """Under `auth` or `key` stands much that is none, and under Compose's `secrets` only their names."""
+    """Whether the entries under that key are secrets. Under `auth` or `key` stands much that is not."""
     return secrecy_of(key) > Secrecy.POSSIBLE and words_of(key)[-1] not in ("auth", "authorization")
 
 

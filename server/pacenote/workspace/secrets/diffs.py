@@ -39,7 +39,7 @@ def parts(text: str) -> Iterator[DiffSection]:
 
 
 def unsigned(body: str) -> str:
-    """As the file itself reads, with every offset kept. A hunk's header ends with the line that it stands under."""
+    """Blanks a diff's signs so that it reads as the file does, with every offset kept."""
     return SIGNS.sub(lambda sign: " " if len(sign[0]) == 1 else "#" * (len(sign[0]) - 2) + "\n ", body)
 
 
@@ -58,7 +58,7 @@ def _end_of(pattern: re.Pattern[str], text: str, position: int) -> int:
 
 
 def _unquoted(name: str) -> str:
-    """git quotes a name with accents, and writes its bytes as octal escapes."""
+    """Decodes a name that git has quoted, as it does with accents, whose bytes become octal escapes."""
     if not re.fullmatch(NAME, name):
         return name
     octets = codecs.decode(name[1:-1].encode(), "unicode_escape", "replace")

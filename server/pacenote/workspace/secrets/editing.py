@@ -14,7 +14,7 @@ Label = tuple[str, str]  # the word before a mask, and the mask: together they n
 
 
 def masked(lines: list[str], origin: Origin) -> list[str]:
-    """Different secrets under the same key get numbered masks, or an edit could put one in another's place."""
+    """Masks the lines. Different secrets under one key are numbered, or an edit could swap them."""
     text, pieces, position = "\n".join(lines), list[str](), 0
     numbers = defaultdict[str, dict[str, int]](dict)
     for start, end in secrets_in(text, origin):
@@ -26,7 +26,7 @@ def masked(lines: list[str], origin: Origin) -> list[str]:
 
 
 def unmasked(changes: list[Change], lines: list[str], seen: list[str]) -> list[Change]:
-    """From changes to `seen`, those to `lines`. A secret may stay or move, but is never copied or guessed at."""
+    """Turns changes to `seen` into changes to `lines`. A secret may stay or move, but is never copied or guessed."""
     real = [replace(change, old=lines[change.top : change.rows.stop]) for change in changes]
     if seen == lines and any(MASK in line for line in lines):  # here it is only a word
         return real
@@ -57,7 +57,7 @@ def unmasked(changes: list[Change], lines: list[str], seen: list[str]) -> list[C
 
 
 def refuse_exposure(lines: list[str], written: list[str], origin: Origin) -> None:
-    """A secret is known by its key and its place, so an edit to either could lay it bare to the next read."""
+    """Raises ActionError if an edit to a secret's key or place would leave it unmasked at the next read."""
     for number, (line, seen, meant) in enumerate(zip(lines, masked(lines, origin), written, strict=False), 1):
         hidden = sum(len(secret) for _, secret in _secrets([seen], [line]))
         if hidden < sum(len(secret) for _, secret in _secrets([meant], [line])):

@@ -18,7 +18,7 @@ class GrepMatches(NamedTuple):
     text: str  # those lines alone, as the file has them
 
     def placed(self, spans: Iterable[Span]) -> Iterator[Span]:
-        """From places in the excerpt, those in the whole output."""
+        """Converts spans in the excerpt to spans in the whole output."""
         offsets = list(accumulate((end - start for start, end in self.lines), initial=0))
         for start, end in spans:
             for row in range(bisect_right(offsets, start) - 1, bisect_right(offsets, end - 1)):

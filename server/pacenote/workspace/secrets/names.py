@@ -59,7 +59,7 @@ class Secrecy(IntEnum):
 
 
 def syntax_of(name: str) -> Syntax:
-    """With no name, only what would be a secret in code counts."""
+    """Tells a file's syntax from its name. A text with no name counts as code."""
     path = TEMPLATE.sub("", name.lower().replace("\\", "/"))
     own = path.rpartition("/")[2]
     if not name or CODE.search(own):
@@ -95,5 +95,5 @@ def secrecy_of(key: str) -> Secrecy:
 
 
 def _is_a_login(key: str, before: str) -> bool:
-    """And not a compiler's or a renderer's pass."""
+    """Whether "pass" in that key means a password, and not a compiler's or a renderer's pass."""
     return key.isupper() or bool(re.fullmatch(r"db|\w*(?:sql|mail)|pg|root|admin|user|smtp|ftp|ssh|redis|auth", before))

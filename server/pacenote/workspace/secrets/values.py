@@ -25,7 +25,7 @@ SENTENCE = re.compile(r"[A-Z].* |.* .*(?:pass|secret|token|key)|.*(?:pass|secret
 
 
 def is_secret_setting(value: str, secrecy: Secrecy) -> bool:
-    """The key decides, whatever the value looks like."""
+    """Whether a setting's value is a secret. The key decides, unless the value is a reference or a switch."""
     if not value.strip() or REFERENCE.match(value) or SWITCH.fullmatch(value) or VERSION.fullmatch(value):
         return False
     if secrecy == Secrecy.POSSIBLE:
@@ -34,7 +34,7 @@ def is_secret_setting(value: str, secrecy: Secrecy) -> bool:
 
 
 def is_secret_literal(key: str, value: str, secrecy: Secrecy, *, quoted: bool) -> bool:
-    """In code, where a string under such a name is as often a label, a header's name or a kind of token."""
+    """Whether a value in code is a secret. There it is as often a label, a header's name or a kind of token."""
     if len(value) < (4 if quoted else 6) or (REFERENCE_IN_CODE.match(value) and not _is_odd(value, quoted)):
         return False
     if not quoted and EXPRESSION.match(value) and not _mixes_in_digits(value):
@@ -57,7 +57,7 @@ def looks_random(value: str) -> bool:
 
 
 def _is_odd(value: str, quoted: bool) -> bool:
-    """A password may start with a sign too, as $ecr3t! does."""
+    """Whether it is a password that only starts like a reference, as $ecr3t! does."""
     return quoted and bool(re.fullmatch(r"[$%*?](?=.*\d)(?=.*[a-z])[^\s{}()\[\]]{6,}", value))
 
 
