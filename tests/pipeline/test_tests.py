@@ -138,10 +138,10 @@ def test_pits_report_is_read_for_one_file():
     ]
     mutants = read_report(f"<mutations partial='true'>{''.join(own + others)}</mutations>".encode(), "shop", "Age.java")
     assert list(mutants.values()) == [
-        "",
-        "",
-        "line 3, in isAdult: changed < at 3",
-        "line 3, in isAdult: changed < at 5 (no test reaches it)",
+        None,
+        None,
+        (3, "line 3, in isAdult: changed < at 3"),
+        (3, "line 3, in isAdult: changed < at 5 (no test reaches it)"),
     ]
 
 

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 import typer
 
 from pacenote.cli.output import BAD_USAGE, FAILURE, OUT_OF_BUDGET, JsonFlag, MaxUsdOption, ModelOption, fail, given
+from pacenote.config.projects import project_here
 
 CODES = {"promote": 0, "rollback": FAILURE, "inconclusive": OUT_OF_BUDGET}
 
@@ -32,20 +33,22 @@ def canary(
 
 async def _run(file: Path | None, url: str, flags: dict[str, Any]) -> int:
     from pacenote.cli.context import CommandContext
-    from pacenote.config.projects import project_here
     from pacenote.pipeline.canary import policy, prometheus, sources
     from pacenote.pipeline.canary.explain import explain
 
-    async with CommandContext(project_here(), {"pipeline": flags}) as desk:
-        step, limits, said = desk.step(), desk.settings.canary, ""
+    async with CommandContext(project_here(), {"pipeline": flags}) as context:
+        step, limits, explanation = context.step(), context.settings.canary, ""
         try:
             metrics = sources.from_file(file) if file else await sources.from_prometheus(url, limits)
         except prometheus.NoDataError as error:
             metrics, judgement = {}, policy.Judgement("inconclusive", [str(error)])
         else:
             judgement = policy.judge(metrics, limits)
-            said = await explain(step, judgement, metrics)
-        words = {"explanation": said or " ".join(judgement.reasons), "explained_by": "model" if said else "policy"}
+            explanation = await explain(step, judgement, metrics)
+        words = {
+            "explanation": explanation or " ".join(judgement.reasons),
+            "explained_by": "model" if explanation else "policy",
+        }
         print(json.dumps({**vars(judgement), **words, "metrics": metrics, **step.as_json()}), flush=True)
-    desk.account_for(step)
+    context.account_for(step)
     return CODES[judgement.verdict]

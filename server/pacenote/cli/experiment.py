@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from pacenote import inert
-from pacenote.cli.output import BAD_USAGE, FAILURE, OUT_OF_BUDGET, JsonFlag, MaxUsdOption, fail, tell
+from pacenote.cli.output import BAD_USAGE, FAILURE, OUT_OF_BUDGET, JsonFlag, MaxUsdOption, async_command, fail, tell
 from pacenote.errors import ActionError, trying_to
 from pacenote.lab.metrics import Metric
 
@@ -41,7 +41,7 @@ def run(
 
     if max_usd is not None and not 0 < max_usd < math.inf:
         fail("--max-usd should be a number above 0.", BAD_USAGE)
-    with _refusing():
+    with _needing_the_lab():
         from pacenote.cli.terminal import carry_out
         from pacenote.lab.experiment import Options, conduct
         from pacenote.lab.folder import PAGE
@@ -74,17 +74,17 @@ def report(
     as_json: JsonFlag = False,
 ) -> None:
     """Report on runs, from Pacenote or any other program. Exits with 3 if it is inconclusive."""
-    with _refusing():
+    with _needing_the_lab():
         from pacenote.lab.folder import RUNS
         from pacenote.lab.reporting.page import Dashboard
+        from pacenote.lab.results import of_file
         from pacenote.lab.statistics.analysis import analyse
-        from pacenote.lab.study import of_file
 
-        study, folder = of_file(runs / RUNS if runs.is_dir() else runs, control, primary)
-    found = analyse(study)
+        results, folder = of_file(runs / RUNS if runs.is_dir() else runs, control, primary)
+    found = analyse(results)
     if html:
         with trying_to(f"write {html}"):
-            html.write_text(Dashboard(folder).render(study, found), "utf-8", "replace")
+            html.write_text(Dashboard(folder).render(results, found), "utf-8", "replace")
     _conclude(found, as_json)
 
 
@@ -100,10 +100,10 @@ def plan(
     as_json: JsonFlag = False,
 ) -> None:
     """Say how many runs it takes to tell two arms apart."""
-    with _refusing():
-        from pacenote.lab.planning import Expectation, size_for
+    with _needing_the_lab():
+        from pacenote.lab.planning import size_for
 
-        size = size_for(Expectation(control, alternative, deviation, spread), alternatives, scenarios, power)
+        size = size_for(control, alternative, deviation, spread, alternatives, scenarios, power)
     if as_json:
         print(json.dumps(asdict(size)))
         return
@@ -119,36 +119,25 @@ def plan(
 
 
 @app.command()
-def check(spec: SpecArgument, as_json: JsonFlag = False) -> None:
+@async_command
+async def check(spec: SpecArgument, as_json: JsonFlag = False) -> int:
     """Read a spec, and prove that each of the agent's scenarios fails untouched and passes with its solution."""
-    from pacenote.cli.terminal import carry_out
-
-    planned, faults = carry_out(_check(spec))
-    if as_json:
-        print(json.dumps({"planned": planned, "faults": faults}))
-    else:
-        lines = [
-            f"{name}: {fault or 'It fails untouched, and passes with its solution.'}" for name, fault in faults.items()
-        ]
-        print(inert.plain("\n".join([*lines, f"{planned:,} runs are planned."])))
-    raise typer.Exit(FAILURE if any(faults.values()) else 0)
-
-
-async def _check(spec: Path) -> tuple[int, dict[str, str]]:
-    from pacenote.lab import design
+    from pacenote.lab.design import load
     from pacenote.lab.scenarios.proof import fault_of
     from pacenote.lab.scenarios.tasks import Task
 
-    designed = design.load(spec)
-    settings = designed.arms[designed.spec.control].settings
-    faults = {
-        name: await fault_of(each, settings) for name, each in designed.scenarios.items() if isinstance(each, Task)
-    }
-    return len(list(designed.schedule())), faults
+    design = load(spec)
+    settings, planned = design.arms[design.spec.control].settings, len(list(design.schedule()))
+    faults = {name: await fault_of(each, settings) for name, each in design.scenarios.items() if isinstance(each, Task)}
+    sound = "It fails untouched, and passes with its solution."
+    lines = [*(f"{name}: {fault or sound}" for name, fault in faults.items()), f"{planned:,} runs are planned."]
+    print(json.dumps({"planned": planned, "faults": faults}) if as_json else inert.plain("\n".join(lines)))
+    return FAILURE if any(faults.values()) else 0
 
 
 @contextmanager
-def _refusing() -> Iterator[None]:
+def _needing_the_lab() -> Iterator[None]:
+    """A missing extra, or an ActionError in the block, ends the command as bad usage."""
     from pacenote import extras
 
     try:

@@ -21,8 +21,8 @@ def init(
 ) -> None:
     """Write a commented settings file. In a terminal, with no --provider, it asks what to use."""
     from pacenote.config import layers
-    from pacenote.config.mistakes import SettingsLayer, validate
     from pacenote.config.starter import STARTERS, starter_text
+    from pacenote.config.mistakes import SettingsLayer, validate
     from pacenote.workspace import disk
 
     file, can_ask = layers.user_file(), sys.stdin.isatty()
@@ -32,7 +32,7 @@ def init(
             fail(f"{file} exists, and is left as it is. Edit it, or replace it with --force.", FAILURE)
     asks = can_ask and provider is None
     if asks:
-        tell("\n".join(f"  {choice:10} {starter.about}" for choice, starter in STARTERS.items()))
+        tell("\n".join(f"  {choice:10} {defaults.about}" for choice, defaults in STARTERS.items()))
         while (provider := typer.prompt("Provider", "embedded", err=True).strip().lower()) not in STARTERS:
             tell(f"Choose one of {', '.join(STARTERS)}.")
     provider = (provider or "embedded").lower()

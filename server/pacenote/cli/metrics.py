@@ -1,9 +1,10 @@
 import json
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from pacenote.cli.output import JsonFlag, tell
+from pacenote.cli.output import JsonFlag, async_command, tell
+from pacenote.config.projects import project_here
 
 ROWS = {
     "pull_requests": ("Pull requests", "{:,}"),
@@ -20,24 +21,14 @@ ROWS = {
 }
 
 
-def metrics(
+@async_command
+async def metrics(
     days: Annotated[int, typer.Option(min=1, max=3650, help="Count pull requests opened in this many days.")] = 30,
     limit: Annotated[int, typer.Option(min=1, help="The most of them to count.")] = 100,
     as_json: JsonFlag = False,
 ) -> None:
     """Show the reviewer's precision, and each pull request's comments, dollars, CI minutes and time to merge."""
-    from pacenote.cli.terminal import carry_out
-
-    figures = carry_out(_run(days, limit))
-    if as_json:
-        print(json.dumps(figures))
-    for key, (label, shape) in {} if as_json else ROWS.items():
-        print(f"{label:26}{'unknown' if figures[key] is None else shape.format(figures[key]):>9}")
-
-
-async def _run(days: int, limit: int) -> dict[str, Any]:
     from pacenote.cli.context import CommandContext
-    from pacenote.config.projects import project_here
     from pacenote.pipeline.github.client import ACTIONS_BOT, GitHub
     from pacenote.pipeline.metrics import gather, summary
 
@@ -47,4 +38,8 @@ async def _run(days: int, limit: int) -> dict[str, Any]:
         figures = summary(await gather(github, author, days, limit, tell))
     if figures["pull_requests"] and not figures["reviewed"]:
         tell(f"No review by {author} was found. If another login posts them, set pipeline.author.")
-    return figures
+    if as_json:
+        print(json.dumps(figures))
+        return
+    for key, (label, shape) in ROWS.items():
+        print(f"{label:26}{'unknown' if figures[key] is None else shape.format(figures[key]):>9}")

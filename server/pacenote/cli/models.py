@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from pacenote.cli.output import BAD_USAGE, JsonFlag, fail, show_progress, tell
+from pacenote.config.projects import project_here
 from pacenote.errors import ModelError
 from pacenote.status import Status
 
@@ -65,6 +66,5 @@ def _report(kind: str, text: str) -> None:
 
 def _settings() -> "Settings":
     from pacenote.config.layers import Configuration
-    from pacenote.config.projects import project_here
 
     return Configuration().load(project_here()).settings

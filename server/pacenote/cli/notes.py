@@ -2,14 +2,16 @@ import asyncio
 import json
 from contextlib import AsyncExitStack
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from pacenote.cli.output import FAILURE, JsonFlag, MaxUsdOption, ModelOption, fail, given, tell
+from pacenote import inert
+from pacenote.cli.output import FAILURE, JsonFlag, MaxUsdOption, ModelOption, async_command, fail, given, tell
 
 
-def notes(
+@async_command
+async def notes(
     span: Annotated[str, typer.Argument(metavar="FROM..TO", help="A lone TO starts at the tag before it.")],
     post: Annotated[bool, typer.Option("--post", help="Create or update the draft release of the tag TO.")] = False,
     model: ModelOption = None,
@@ -17,13 +19,6 @@ def notes(
     as_json: JsonFlag = False,
 ) -> None:
     """Write release notes from the log, the diffstat and new migrations."""
-    from pacenote.cli.terminal import carry_out
-
-    carry_out(_run(span, post, given(model=model, max_usd=max_usd), as_json))
-
-
-async def _run(span: str, post: bool, flags: dict[str, Any], as_json: bool) -> None:
-    from pacenote import inert
     from pacenote.cli.context import CommandContext
     from pacenote.cli.terminal import draw
     from pacenote.pipeline import guidance
@@ -31,20 +26,20 @@ async def _run(span: str, post: bool, flags: dict[str, Any], as_json: bool) -> N
     from pacenote.pipeline.notes import history, items, release
     from pacenote.pipeline.repository import Repository
 
-    repository = Repository.around(Path.cwd())
-    async with CommandContext(repository.root, {"pipeline": flags}) as desk, AsyncExitStack() as stack:
-        step, happened = desk.step(), await asyncio.to_thread(history.gather, desk.files, span)
-        tag = release.tag_of(repository, happened.end) if post else ""
+    repository, flags = Repository.around(Path.cwd()), given(model=model, max_usd=max_usd)
+    async with CommandContext(repository.root, {"pipeline": flags}) as context, AsyncExitStack() as stack:
+        step, log = context.step(), await asyncio.to_thread(history.gather, context.files, span)
+        tag = release.tag_of(repository, log.end) if post else ""
         github = await stack.enter_async_context(GitHub()) if post else None
         if github and (existing := await release.find(github, tag)) and not existing["draft"]:
             fail(f"The release {tag} has been published, so it was left alone.", FAILURE)
-        step.tell(f"Commits since {happened.start or 'the start'}: {len(happened.commits):,}")
-        stack.callback(desk.account_for, step)
-        step.pages = await guidance.load(desk.files, happened.end if post else None, step.notice)
-        written, url = await items.write_notes(step, happened), ""
+        step.tell(f"Commits since {log.start or 'the start'}: {len(log.commits):,}")
+        stack.callback(context.account_for, step)
+        step.pages = await guidance.load(context.files, log.end if post else None, step.notice)
+        written, url = await items.write_notes(step, log), ""
         if not as_json:  # before posting, which may fail
             draw(items.markdown(written, inert.markdown))
         if github and written:
-            tell(url := await release.post(github, step, tag, repository.commit(happened.end), written))
+            tell(url := await release.post(github, step, tag, repository.commit(log.end), written))
         if as_json:
             print(json.dumps({"items": [item.model_dump() for item in written], "url": url, **step.as_json()}))

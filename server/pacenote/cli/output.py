@@ -1,7 +1,10 @@
-"""Results go to stdout; progress and errors to stderr."""
+"""What the commands share: options, exit codes and output. Results go to stdout; progress and errors to stderr."""
 
 import sys
-from typing import Annotated, NoReturn
+from collections.abc import Callable, Coroutine
+from functools import wraps
+from pathlib import Path
+from typing import Annotated, Any, NoReturn
 
 import typer
 
@@ -13,9 +16,27 @@ ModelOption = Annotated[
     str | None, typer.Option(help="A [models.*] table, a preset, a GGUF file or a hub name.", show_default=False)
 ]
 MaxUsdOption = Annotated[float | None, typer.Option(help="Stop once it has cost this many dollars.")]
+OutOption = Annotated[Path | None, typer.Option(metavar="FOLDER", help="Save the result here, for `pacenote publish`.")]
+ApplyFlag = Annotated[bool, typer.Option("--apply", help="Apply an accepted patch to your files.")]
+SourceOption = Annotated[
+    list[str] | None, typer.Option("--source", metavar="PATTERN", help="Where a fix may write, as in .gitignore.")
+]
+
+
+def async_command(command: Callable[..., Coroutine[Any, Any, int | None]]) -> Callable[..., None]:
+    """Lets Typer call an `async def`. What that returns is the exit code."""
+
+    @wraps(command)
+    def run(**options: object) -> None:
+        from pacenote.cli.terminal import carry_out
+
+        raise typer.Exit(carry_out(command(**options)) or 0)
+
+    return run
 
 
 def given(**flags: object) -> dict[str, object]:
+    """Leaves out the flags that the user did not give, so that they override no setting."""
     return {key: value for key, value in flags.items() if value is not None}
 
 

@@ -1,36 +1,23 @@
 import json
+import os
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import typer
 
-from pacenote.cli.output import BAD_USAGE, FAILURE, JsonFlag, fail, given
-from pacenote.cli.patching import SourceOption
-
-if TYPE_CHECKING:
-    from pacenote.pipeline.patches.publish import Published
-    from pacenote.pipeline.patches.result import PatchKind
+from pacenote import inert
+from pacenote.cli.output import BAD_USAGE, FAILURE, JsonFlag, SourceOption, async_command, fail, given
 
 
-def publish(
+@async_command
+async def publish(
     folders: Annotated[list[Path], typer.Argument(metavar="FOLDER...", help="What `fix` or `tests` saved with --out.")],
     only: Annotated[Literal["fix", "tests"] | None, typer.Option(help="Refuse the other kind of patch.")] = None,
     source: SourceOption = None,
     as_json: JsonFlag = False,
-) -> None:
+) -> int:
     """Check a patch again, without running it, and open a draft pull request for it."""
-    from pacenote import inert
-    from pacenote.cli.terminal import carry_out
-
-    published = carry_out(_run(folders, only, given(source_paths=source)))
-    print(json.dumps(asdict(published)) if as_json else inert.plain(f"{published.reason} {published.url}".strip()))
-    raise typer.Exit(FAILURE if published.outcome == "rejected" else 0)
-
-
-async def _run(folders: list[Path], only: "PatchKind | None", flags: dict[str, Any]) -> "Published":
-    import os
-
     from pacenote.cli.context import CommandContext
     from pacenote.pipeline.github import event
     from pacenote.pipeline.patches import publish as publishing
@@ -42,5 +29,7 @@ async def _run(folders: list[Path], only: "PatchKind | None", flags: dict[str, A
         target = event.WorkflowEvent(*here, os.environ.get("GITHUB_REPOSITORY", ""))
     if not target.branch:
         fail("There is no branch for the pull request to go into. Check one out.", BAD_USAGE)
-    desk = CommandContext(repository.root, {"pipeline": flags})
-    return await publishing.publish(desk.files, desk.settings, folders, target, only)
+    context = CommandContext(repository.root, {"pipeline": given(source_paths=source)})
+    published = await publishing.publish(context.files, context.settings, folders, target, only)
+    print(json.dumps(asdict(published)) if as_json else inert.plain(f"{published.reason} {published.url}".strip()))
+    return FAILURE if published.outcome == "rejected" else 0

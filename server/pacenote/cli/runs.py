@@ -1,11 +1,12 @@
 import json
 import time
-from collections.abc import Coroutine
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from pacenote.cli.output import BAD_USAGE, FAILURE, JsonFlag, fail, tell
+from pacenote import inert
+from pacenote.cli.output import BAD_USAGE, FAILURE, JsonFlag, async_command, fail, tell
+from pacenote.config.projects import project_here
 from pacenote.errors import ActionError, PacenoteError
 
 if TYPE_CHECKING:
@@ -24,11 +25,9 @@ SECONDS_A_DAY = 86_400
 @app.command("list")
 def list_runs(as_json: JsonFlag = False) -> None:
     """The latest first."""
-    from pacenote import inert
     from pacenote.agent.events import Prompted
     from pacenote.agent.report import ending
     from pacenote.agent.trajectory import Trajectory, Unreadable
-    from pacenote.config.projects import project_here
 
     def row(each: Trajectory | Unreadable) -> dict[str, str]:
         if isinstance(each, Unreadable):
@@ -45,12 +44,8 @@ def list_runs(as_json: JsonFlag = False) -> None:
         print(json.dumps({"runs": runs}))
         return
     for run in runs:
-        print(
-            run["run"],
-            f"{run['outcome']:7}",
-            inert.plain(run.get("reason") or run["task"].partition("\n")[0][:LONGEST_TITLE]),
-            sep="  ",
-        )
+        title = run.get("reason") or run["task"].partition("\n")[0][:LONGEST_TITLE]
+        print(run["run"], f"{run['outcome']:7}", inert.plain(title), sep="  ")
     if not runs:
         tell("The agent has not run here.")
 
@@ -62,7 +57,6 @@ def show(run: RunArgument = "last", as_json: JsonFlag = False) -> None:
     from pacenote.agent.report import report
     from pacenote.agent.steps import told
     from pacenote.cli.terminal import draw
-    from pacenote.config.projects import project_here
 
     try:
         found = trajectory.Trajectory.find(run, project_here())
@@ -82,7 +76,6 @@ def prune(
 ) -> None:
     """Delete old runs, which can then be neither read, resumed nor undone."""
     from pacenote.agent.trajectory import FILE, Trajectory, Unreadable
-    from pacenote.config.projects import project_here
 
     deleted = []
     for each in Trajectory.all_in(None if everywhere else project_here()):
@@ -97,52 +90,40 @@ def prune(
     print(json.dumps({"deleted": deleted}) if as_json else f"Deleted {len(deleted)} run{'s' * (len(deleted) != 1)}.")
 
 
-def undo(
+@async_command
+async def undo(
     run: RunArgument = "last",
     everything: Annotated[
         bool, typer.Option("--all", help="Also take back, unasked, changes that may have been your own.")
     ] = False,
     as_json: JsonFlag = False,
-) -> None:
+) -> int:
     """Take back a run's changes to files. A file that has been edited since is left alone, and the exit code is 1."""
-    _report(_undo(run, everything), as_json)
-
-
-def redo(run: RunArgument = "last", as_json: JsonFlag = False) -> None:
-    """Take back an undo. A file that has been edited since is left alone, and the exit code is 1."""
-    _report(_redo(run), as_json)
-
-
-def _report(work: Coroutine[Any, Any, "Undoing"], as_json: bool) -> None:
-    from pacenote.cli.terminal import carry_out
-
-    undoing = carry_out(work)
-    print(json.dumps(undoing.as_json()) if as_json else undoing)
-    raise typer.Exit(FAILURE if undoing.refused else 0)
-
-
-async def _undo(run: str, everything: bool) -> "Undoing":
     from pacenote.agent import undo as undoing
     from pacenote.agent.trajectory import Trajectory
     from pacenote.cli.context import CommandContext
-    from pacenote.config.projects import project_here
 
     async def choose(question: str, choices: dict[str, str]) -> str | None:
         if everything:
             return next(iter(choices))
-        return await desk.terminal.choose(question, choices) if desk.terminal.is_attended else None
+        return await context.terminal.choose(question, choices) if context.terminal.is_attended else None
 
-    desk = CommandContext(project_here(), {})
-    return await undoing.undo(Trajectory.find(run, desk.files.root), desk.files, choose)
+    context = CommandContext(project_here(), {})
+    return _report(await undoing.undo(Trajectory.find(run, context.files.root), context.files, choose), as_json)
 
 
-async def _redo(run: str) -> "Undoing":
+@async_command
+async def redo(run: RunArgument = "last", as_json: JsonFlag = False) -> int:
+    """Take back an undo. A file that has been edited since is left alone, and the exit code is 1."""
     from pacenote.agent import undo as undoing
     from pacenote.agent.trajectory import LAST, Trajectory
     from pacenote.cli.context import CommandContext
-    from pacenote.config.projects import project_here
 
     files = CommandContext(project_here(), {}).files
-    return await undoing.redo(
-        undoing.last_undone(files.root) if run == LAST else Trajectory.find(run, files.root), files
-    )
+    trajectory = undoing.last_undone(files.root) if run == LAST else Trajectory.find(run, files.root)
+    return _report(await undoing.redo(trajectory, files), as_json)
+
+
+def _report(undoing: "Undoing", as_json: bool) -> int:
+    print(json.dumps(undoing.as_json()) if as_json else undoing)
+    return FAILURE if undoing.refused else 0

@@ -27,7 +27,7 @@ def user_file() -> Path:
 
 
 @dataclass(frozen=True)
-class Loaded:
+class LoadedSettings:
     settings: Settings
     notice: str = ""  # what was ignored, and how to have it count
 
@@ -46,14 +46,14 @@ class Configuration:
         self._overrides: dict[str, dict[str, Any]] = {}
         self._files: dict[Path | None, list[Path]] = {}
         self._above: dict[Path | None, list[Path]] = {None: []}
-        self._loaded: dict[Path | None, tuple[object, Loaded]] = {}
+        self._loaded: dict[Path | None, tuple[object, LoadedSettings]] = {}
 
     def override(self, origin: str, values: dict[str, Any], *, trusted: bool) -> None:
         """Put `values` above the files, in place of what `origin` gave before."""
         self._overrides[origin] = values if trusted else trust.harmless_part(values)[0]
         self._loaded.clear()
 
-    def load(self, root: Path | None) -> Loaded:
+    def load(self, root: Path | None) -> LoadedSettings:
         if root not in self._files:
             own = [root / REPOSITORY_FILE, trust.record_of(root / REPOSITORY_FILE)] if root else []
             self._files[root] = [self._user_file, *own]
@@ -75,7 +75,7 @@ class Configuration:
         folders = self._folders()
         return [folder for folder in self._above[root] if is_project(folder) or folder in folders]
 
-    def _read(self, root: Path | None, outer: list[Path]) -> Loaded:
+    def _read(self, root: Path | None, outer: list[Path]) -> LoadedSettings:
         """What an outer project excludes or turns off holds within it too. Its patterns start at its own root."""
         user = parse(self._user_file, watched.read_bytes(self._user_file))
         overrides = [SettingsLayer(origin, values) for origin, values in self._overrides.items()]
@@ -84,7 +84,7 @@ class Configuration:
         inherited = [SettingsLayer(each.origin, each.values | {"privacy": {}}) for each in around.values()]
         own, notice = self._own(root) if root else (SettingsLayer("", {}), "")
         settings = _settings([user, *inherited, own, *overrides])
-        return Loaded(settings.model_copy(update={"privacy": settings.privacy.within(excluded)}), notice)
+        return LoadedSettings(settings.model_copy(update={"privacy": settings.privacy.within(excluded)}), notice)
 
     def _own(self, root: Path) -> tuple[SettingsLayer, str]:
         file, (layer, content) = root / REPOSITORY_FILE, _repository_layer(root)

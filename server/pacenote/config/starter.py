@@ -7,27 +7,25 @@ from pacenote.config.schema import DEFAULT_PRESET
 
 
 @dataclass(frozen=True)
-class Starter:
+class ProviderDefaults:
     about: str
     url: str = ""
     name: str = ""  # the usual one
-    key: str = ""  # the usual variable
-    is_paid: bool = False
+    key: str = ""  # the usual variable; only paid providers have one
 
 
 STARTERS = {
-    "embedded": Starter("a model that Pacenote downloads and runs itself", name=DEFAULT_PRESET),
-    "llamacpp": Starter("your own llama-server", "http://127.0.0.1:8080"),
-    "ollama": Starter("your own Ollama", "http://127.0.0.1:11434", "qwen2.5-coder:1.5b-base"),
-    "openai": Starter(
+    "embedded": ProviderDefaults("a model that Pacenote downloads and runs itself", name=DEFAULT_PRESET),
+    "llamacpp": ProviderDefaults("your own llama-server", "http://127.0.0.1:8080"),
+    "ollama": ProviderDefaults("your own Ollama", "http://127.0.0.1:11434", "qwen2.5-coder:1.5b-base"),
+    "openai": ProviderDefaults(
         "OpenAI, or a server like it: vLLM, LM Studio, LiteLLM, DeepSeek",
         "https://api.openai.com/v1",
         "gpt-4.1-mini",
         "OPENAI_API_KEY",
-        is_paid=True,
     ),
-    "anthropic": Starter("Claude", "https://api.anthropic.com", "claude-haiku-4-5", "ANTHROPIC_API_KEY", is_paid=True),
-    "mistral": Starter("Codestral", "https://api.mistral.ai", "codestral-latest", "MISTRAL_API_KEY", is_paid=True),
+    "anthropic": ProviderDefaults("Claude", "https://api.anthropic.com", "claude-haiku-4-5", "ANTHROPIC_API_KEY"),
+    "mistral": ProviderDefaults("Codestral", "https://api.mistral.ai", "codestral-latest", "MISTRAL_API_KEY"),
 }
 HEAD = """\
 # Pacenote's settings. Changes apply from the next keystroke, and `pacenote doctor` checks them.
@@ -70,12 +68,8 @@ def starter_text(provider: str, url: str, name: str) -> str:
         # A vendor's key must not go to another address.
         f'api_key_env = "{usual.key}"' if usual.key and url == usual.url else '# api_key_env = "MY_KEY"',
     ]
-    if usual.is_paid:
-        table += [
-            "# Dollars for a million tokens, for `pacenote stats`.",
-            "# input_price = 1.0",
-            "# output_price = 5.0",
-        ]
+    if usual.key:
+        table.append("# Dollars for a million tokens, for `pacenote stats`.\n# input_price = 1.0\n# output_price = 5.0")
     return HEAD.format(model=_quoted(provider)) + "\n" + "\n".join(table) + "\n"
 
 

@@ -9,7 +9,7 @@ from tree_sitter import Node
 
 from pacenote.context.languages import Language
 from pacenote.context.lexer import depth
-from pacenote.context.syntax import parse, rows_of, text_of
+from pacenote.context.syntax import docstring_of, parse, rows_of, text_of
 
 # Only this much is parsed, so that a huge file costs no more than an ordinary one.
 ROWS_ABOVE, ROWS_BELOW, HEAD_ROWS, LONGEST_LINE = 1200, 300, 300, 1000
@@ -163,10 +163,7 @@ def _signature(node: Node) -> range:
 
 
 def _header(node: Node) -> Header:
-    body = node.child_by_field_name("body")
-    first = body.named_child(0) if body and body.named_child_count else None
-    has_docstring = first and first.type == "expression_statement" and first.children[0].type == "string"
-    docstring = (rows_of(first),) if first and has_docstring else ()
+    docstring = (rows_of(first),) if (first := docstring_of(node)) else ()
     outer = node.parent if node.parent and node.parent.type == "decorated_definition" else node
     return Header(range(outer.start_point.row, _signature(node).stop), (*_comments_above(outer), *docstring))
 

@@ -18,18 +18,19 @@ from pacenote.context.view import NAME, View
 
 MOST_NAMESAKES = 6  # a name that is defined more often does not tell which is meant
 MOST_OF_A_GROUP = 300
+CALL = re.compile(r"(?<!\w)(?<!def )(?<!fn )(?<!func )(?<!function )([^\W\d]\w{2,60})(?:<[\w, ]{1,40}>)?\(")
 
 
-class Nomination(NamedTuple):
+class ScoredDefinition(NamedTuple):
     entry: Definition
     weight: float
     reason: str
 
 
-def ranked(view: View, passages: list[Passage]) -> list[Nomination]:
+def ranked(view: View, passages: list[Passage]) -> list[ScoredDefinition]:
     """Best first, each with its strongest reason."""
     scope = view.scope(view.row, view.before)
-    nominations = [
+    scores = [
         *members_ahead(view, scope),
         *_imported(view, scope),
         *_inherited(view, scope),
@@ -37,64 +38,62 @@ def ranked(view: View, passages: list[Passage]) -> list[Nomination]:
         *_usual_here(view),
         *_neighbours(view),
     ]
-    return merged(view, nominations)
+    return merged(view, scores)
 
 
-def merged(view: View, nominations: Iterable[Nomination]) -> list[Nomination]:
+def merged(view: View, scores: Iterable[ScoredDefinition]) -> list[ScoredDefinition]:
     by_entry = defaultdict(list)
-    for nomination in nominations:
-        if nomination.entry.source.name != view.name:
-            by_entry[nomination.entry].append(nomination)
+    for scored in scores:
+        if scored.entry.source.name != view.name:
+            by_entry[scored.entry].append(scored)
     found, overloads = [], Counter[tuple[str, str, str]]()
     for entry, own in by_entry.items():
         overloads[key := (entry.source.name, entry.symbol.owner, entry.symbol.name)] += 1
-        weight = sum(nomination.weight for nomination in own) / overloads[key] ** 3
-        found.append(Nomination(entry, weight, max(own, key=lambda nomination: nomination.weight).reason))
+        weight = sum(scored.weight for scored in own) / overloads[key] ** 3
+        found.append(ScoredDefinition(entry, weight, max(own, key=lambda scored: scored.weight).reason))
     return sorted(found, key=lambda each: (-each.weight, each.entry.source.name, each.entry.symbol.rows.start))
 
 
-def members_ahead(view: View, scope: Scope) -> Iterator[Nomination]:
+def members_ahead(view: View, scope: Scope) -> Iterator[ScoredDefinition]:
     """Of what stands before the dot that was just typed."""
     line = scope.above.rpartition("\n")[2]
     if expression := access_at_end(line):
         begun = re.split(r"\W", line)[-1]
-        members = [
-            entry for entry in scope.members(scope.likely_receiver(expression)) if entry.symbol.name.startswith(begun)
-        ]
-        yield from _shared(view, members, 60, f"a member of {expression}")
+        known = scope.members(scope.likely_receiver(expression))
+        members = [entry for entry in known if entry.symbol.name.startswith(begun)]
+        yield from _split_weight(view, members, 60, f"a member of {expression}")
 
 
-def _imported(view: View, scope: Scope) -> Iterator[Nomination]:
+def _imported(view: View, scope: Scope) -> Iterator[ScoredDefinition]:
     uses = Counter(NAME.findall(view.here.text))
     for imported in view.here.imports[:MOST_OF_A_GROUP]:
         # What was imported and is not used yet is about to be.
         weight = 8 if uses[imported.alias] <= 1 + imported.module.endswith(imported.alias) else 1.5
         weight += 2 * view.near_names.get(imported.alias, 0)
         entries = look_up(view.corpus, view.here, imported.alias)[:MOST_NAMESAKES]
-        yield from (Nomination(entry, weight, "imported") for entry in entries)
+        yield from (ScoredDefinition(entry, weight, "imported") for entry in entries)
         if any(entry.symbol.kind == "class" for entry in entries):
-            yield from _shared(view, scope.members(scope.receiver(imported.alias)), weight / 2, "imported")
+            yield from _split_weight(view, scope.members(scope.receiver(imported.alias)), weight / 2, "imported")
         modules = [] if entries else imported_files(view.corpus, view.here, imported)
-        yield from _shared(
-            view, (entry for module in modules for entry in exports(view.corpus, module)), weight, "imported"
-        )
+        exported = (entry for module in modules for entry in exports(view.corpus, module))
+        yield from _split_weight(view, exported, weight, "imported")
 
 
-def _inherited(view: View, scope: Scope) -> Iterator[Nomination]:
-    yield from _shared(view, scope.members(scope.receiver("self")), 5, "inherited")
+def _inherited(view: View, scope: Scope) -> Iterator[ScoredDefinition]:
+    yield from _split_weight(view, scope.members(scope.receiver("self")), 5, "inherited")
     for name in [name for name in view.near_names if re.search(rf"\b{name}(?:\.|->)", view.surroundings)][-6:]:
-        yield from _shared(view, scope.members(scope.receiver(name)), 4, f"a member of {name}")
+        yield from _split_weight(view, scope.members(scope.receiver(name)), 4, f"a member of {name}")
 
 
-def _mentioned(view: View, passages: list[Passage]) -> Iterator[Nomination]:
+def _mentioned(view: View, passages: list[Passage]) -> Iterator[ScoredDefinition]:
     for name in _called(view.here.text):
-        yield from _named(view, name, 0.7 + 2 * view.near_names.get(name, 0), "used in this file")
+        yield from _defined_as(view, name, 0.7 + 2 * view.near_names.get(name, 0), "used in this file")
     for passage in passages:
         for name in _called(passage.text):
-            yield from _named(view, name, 2 * passage.likeness, "used in similar code")
+            yield from _defined_as(view, name, 2 * passage.likeness, "used in similar code")
 
 
-def _usual_here(view: View) -> Iterator[Nomination]:
+def _usual_here(view: View) -> Iterator[ScoredDefinition]:
     """The names that follow the same few tokens elsewhere."""
     *above, line = view.before[-1000:].split("\n")
     lexicon, table = Lexicon(), view.corpus.words
@@ -109,49 +108,48 @@ def _usual_here(view: View) -> Iterator[Nomination]:
         found = found[view.closeness[table.files[found]] > 0]
         for token, count in Counter(table.values[found].tolist()).items():
             if token >= NAME_BIT:
-                yield from _named(view, view.corpus.spellings[token], 6 * count / (len(found) + 1), "usual after this")
+                yield from _defined_as(
+                    view, view.corpus.spellings[token], 6 * count / (len(found) + 1), "usual after this"
+                )
 
 
-def _neighbours(view: View) -> Iterator[Nomination]:
+def _neighbours(view: View) -> Iterator[ScoredDefinition]:
     shares_names = view.here.family in SHARES_A_FOLDER
     beside = (source for source in view.corpus.folders.get(view.here.folder, ())[:MOST_OF_A_GROUP])
     entries = (Definition(source, symbol) for source in beside for symbol in source.symbols if not symbol.owner)
-    yield from _shared(view, entries, 20 if shares_names else 4, "in the same package")
+    yield from _split_weight(view, entries, 20 if shares_names else 4, "in the same package")
     for tab in view.tabs:
         if source := view.corpus.sources.get(tab):
-            yield from _shared(view, (Definition(source, symbol) for symbol in source.symbols), 6, "in an open tab")
+            yield from _split_weight(
+                view, (Definition(source, symbol) for symbol in source.symbols), 6, "in an open tab"
+            )
 
 
 def _called(text: str) -> list[str]:
-    return list(
-        dict.fromkeys(
-            re.findall(r"(?<!\w)(?<!def )(?<!fn )(?<!func )(?<!function )([^\W\d]\w{2,60})(?:<[\w, ]{1,40}>)?\(", text)
-        )
-    )
+    return list(dict.fromkeys(CALL.findall(text)))
 
 
-def _named(view: View, name: str, weight: float, reason: str) -> Iterator[Nomination]:
+def _defined_as(view: View, name: str, weight: float, reason: str) -> Iterator[ScoredDefinition]:
     entries = [entry for entry in view.corpus.definitions.get(name, ()) if entry.symbol.kind != "value"]
     if len(entries) > 1 and any(imported.alias == name for imported in view.here.imports):
         entries = look_up(view.corpus, view.here, name)  # a namesake's signature would mislead
     homes = len({entry.source for entry in entries})
     if homes <= MOST_NAMESAKES:
-        yield from (Nomination(entry, weight / homes**1.5, reason) for entry in entries)
+        yield from (ScoredDefinition(entry, weight / homes**1.5, reason) for entry in entries)
 
 
-def _shared(view: View, entries: Iterable[Definition], weight: float, reason: str) -> list[Nomination]:
+def _split_weight(view: View, entries: Iterable[Definition], weight: float, reason: str) -> list[ScoredDefinition]:
     """Divides `weight` by how much the project uses each, and by how much its name is like those near the cursor."""
     near = {part: weight for name, weight in view.near_names.items() for part in word_parts(name)}
-    appeals, seen = {}, Counter[str]()
+    priors, seen = {}, Counter[str]()
     for entry in list(entries)[: 10 * MOST_OF_A_GROUP]:
         name = entry.symbol.name
         parts, namesakes = word_parts(name), len(view.corpus.definitions.get(name, ())) or 1
         uses = view.corpus.passages_with(number(name)) / namesakes
         likeness = sum(near.get(part, 0) for part in parts) / (len(parts) + 1)
-        is_obscure = (
-            (name.startswith("__") and name != "__init__") + name.startswith("_") + (entry.symbol.kind == "value")
-        )
+        is_special = name.startswith("__") and name != "__init__"
+        obscurity = is_special + name.startswith("_") + (entry.symbol.kind == "value")
         seen[name] += 1
-        appeals[entry] = math.log(1.2 + min(uses, 20)) * (1 + 5 * likeness) / 3**is_obscure / seen[name]
-    total = sum(appeals.values()) + 1
-    return [Nomination(entry, weight * appeal / total, reason) for entry, appeal in appeals.items()]
+        priors[entry] = math.log(1.2 + min(uses, 20)) * (1 + 5 * likeness) / 3**obscurity / seen[name]
+    total = sum(priors.values()) + 1
+    return [ScoredDefinition(entry, weight * prior / total, reason) for entry, prior in priors.items()]

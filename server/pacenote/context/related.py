@@ -1,4 +1,11 @@
-"""Fits what other files have to say into a budget."""
+"""Chooses what a prompt shows from beyond the cursor's surroundings, within a budget of tokens.
+
+There are three sources of context: recent edits and similar code, which are quoted, and the signatures of the
+definitions that `ranking.py` scores highest, which get the tokens that are left.
+
+To add a source, write a function like `_similar_code` that yields its excerpts, best first, and list it in `related`.
+If it needs something that `View` lacks, add a field there. To change whose signatures are shown, see `ranking.ranked`.
+"""
 
 import textwrap
 from collections import defaultdict
@@ -8,7 +15,7 @@ from dataclasses import dataclass, field
 from pacenote.context.index.corpus import Definition
 from pacenote.context.index.digest import Source
 from pacenote.context.modules import look_up
-from pacenote.context.ranking import Nomination, members_ahead, merged, ranked
+from pacenote.context.ranking import ScoredDefinition, members_ahead, merged, ranked
 from pacenote.context.receivers import Scope
 from pacenote.context.similar import Passage, is_near_copy, similar_passages
 from pacenote.context.symbols import Symbol
@@ -17,7 +24,6 @@ from pacenote.models.tokens import count_tokens
 from pacenote.workspace.secrets import Origin
 from pacenote.workspace.text import masked_rows
 
-EDITS_SHARE, PASSAGES_SHARE = 0.2, 0.35  # the most of the budget for recent edits, and for those and similar code
 PASSAGES_STUDIED, LEAST_LIKENESS = 8, 0.3
 EDIT_REACH, FAR_ROWS, LONGEST_LINE = 3, 60, 1000
 LEAST_WEIGHT, WEIGHT_FOR_A_DOC = 0.02, 1.5
@@ -29,8 +35,8 @@ HEADING_TOKENS = 5  # besides the path
 class Excerpt:
     path: str
     text: str
-    reasons: tuple[str, ...]
-    shows: frozenset[Symbol] = field(default=frozenset(), compare=False)
+    reasons: tuple[str, ...]  # why it was chosen, for `--explain`
+    shows: frozenset[Symbol] = field(default=frozenset(), compare=False)  # whose signatures it holds
 
     @property
     def tokens(self) -> int:
@@ -38,12 +44,18 @@ class Excerpt:
 
 
 def related(view: View, tokens: int) -> list[Excerpt]:
-    """Least changeable first: signatures by path, then similar code, then recent edits."""
+    """The excerpts for a prompt, least changeable first, so that the model's prompt cache lasts."""
     passages = similar_passages(view.corpus, view.near_names, view.closeness, PASSAGES_STUDIED)
-    edits = _fitting(_recent_edits(view), tokens * EDITS_SHARE, view.surroundings, [])
-    alike = (_quote(passage, "similar code") for passage in passages if passage.likeness >= LEAST_LIKENESS)
-    quoted = _fitting(alike, tokens * PASSAGES_SHARE, view.surroundings, edits)[::-1]
-    return [*_signatures(view, ranked(view, passages), tokens - sum(excerpt.tokens for excerpt in quoted)), *quoted]
+    # The quoted sources, most important first. Each share is the most of the budget for that source and those above it.
+    sources = [
+        (_recent_edits(view), 0.2),
+        (_similar_code(passages), 0.35),
+    ]
+    quoted: list[Excerpt] = []
+    for excerpts, share in sources:
+        quoted = _fitting(excerpts, tokens * share, view.surroundings, quoted)
+    signatures = _signatures(view, ranked(view, passages), tokens - sum(excerpt.tokens for excerpt in quoted))
+    return [*signatures, *reversed(quoted)]
 
 
 def definitions_used(view: View, text: str, tokens: int) -> list[Excerpt]:
@@ -64,6 +76,11 @@ def late_members(view: View, scope: Scope, tokens: int, shown: Collection[Excerp
     known = {symbol for excerpt in shown for symbol in excerpt.shows}
     wanted = merged(view, members_ahead(view, scope))
     return _signatures(view, [each for each in wanted if each.entry.symbol not in known], tokens)
+
+
+def _similar_code(passages: list[Passage]) -> Iterator[Excerpt]:
+    """Quotes the passages that are enough like the code at the cursor."""
+    return (_quote(passage, "similar code") for passage in passages if passage.likeness >= LEAST_LIKENESS)
 
 
 def _recent_edits(view: View) -> Iterator[Excerpt]:
@@ -90,11 +107,8 @@ def _fitting(excerpts: Iterable[Excerpt], tokens: float, surroundings: str, chos
     for excerpt in excerpts:
         fits = sum(each.tokens for each in (*chosen, excerpt)) <= tokens
         repeats = any(each.path == excerpt.path and _overlap(each.text, excerpt.text) for each in chosen)
-        if (
-            fits
-            and not repeats
-            and not any(is_near_copy(excerpt.text, text) for text in (surroundings, *(e.text for e in chosen)))
-        ):
+        shown = (surroundings, *(each.text for each in chosen))
+        if fits and not repeats and not any(is_near_copy(excerpt.text, text) for text in shown):
             chosen = [*chosen, excerpt]
     return chosen
 
@@ -104,34 +118,29 @@ def _overlap(one: str, other: str) -> bool:
     return len(lines[0] & lines[1]) > 1
 
 
-def _signatures(view: View, nominations: list[Nomination], tokens: int) -> list[Excerpt]:
+def _signatures(view: View, scores: list[ScoredDefinition], tokens: int) -> list[Excerpt]:
     chosen: defaultdict[Source, dict[Symbol, str]] = defaultdict(dict)
     reasons: defaultdict[Source, dict[str, None]] = defaultdict(dict)
-    for entry, weight, reason in nominations:
+    for entry, weight, reason in scores:
         if weight < LEAST_WEIGHT or tokens < HEADING_TOKENS:
             break
         source, shown = entry.source, chosen.get(entry.source, {})
-        lines = {symbol: line for symbol, line in _lines(view, entry, weight).items() if symbol not in shown}
+        lines = {symbol: line for symbol, line in _signature_lines(view, entry, weight).items() if symbol not in shown}
         cost = sum(_cost(line) for text in lines.values() for line in text.split("\n"))
         cost += 0 if shown else HEADING_TOKENS + count_tokens(source.name)
         if cost <= tokens:
             tokens -= cost
             chosen[source] |= lines
             reasons[source][reason] = None
-    return [
-        Excerpt(
-            source.name,
-            "\n".join(
-                chosen[source][symbol] for symbol in sorted(chosen[source], key=lambda symbol: symbol.rows.start)
-            ),
-            tuple(reasons[source]),
-            frozenset(chosen[source]),
-        )
-        for source in sorted(chosen, key=lambda source: source.name)
-    ]
+    excerpts = []
+    for source in sorted(chosen, key=lambda source: source.name):
+        symbols = sorted(chosen[source], key=lambda symbol: symbol.rows.start)
+        text = "\n".join(chosen[source][symbol] for symbol in symbols)
+        excerpts.append(Excerpt(source.name, text, tuple(reasons[source]), frozenset(symbols)))
+    return excerpts
 
 
-def _lines(view: View, entry: Definition, weight: float) -> dict[Symbol, str]:
+def _signature_lines(view: View, entry: Definition, weight: float) -> dict[Symbol, str]:
     """A member comes under its class, and a class with its constructor."""
     source, symbol = entry
     holders = [other for other in source.symbols if other.name == symbol.owner and symbol.rows.start in other.rows]

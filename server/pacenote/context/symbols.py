@@ -8,7 +8,7 @@ from tree_sitter import Node
 
 from pacenote.context.languages import Language
 from pacenote.context.lexer import code_of
-from pacenote.context.syntax import parse, rows_of, text_of
+from pacenote.context.syntax import docstring_of, parse, rows_of, text_of
 
 SymbolKind = Literal["class", "function", "value"]
 KINDS: dict[SymbolKind, str] = {
@@ -122,10 +122,8 @@ def _bases(node: Node, name: str, signature: str) -> tuple[str, ...]:
 
 
 def _doc(node: Node) -> str:
-    body = node.child_by_field_name("body")
-    first = body.named_child(0) if body and body.named_child_count else None
-    if first and first.type == "expression_statement" and first.children[0].type == "string":
-        text = text_of(first).lstrip("rRuU")
+    if docstring := docstring_of(node):
+        text = text_of(docstring).lstrip("rRuU")
     else:
         text = "\n".join(map(text_of, _comments_above(_outermost(node))))
     lines = (re.sub(r"</?summary>", "", line).strip("/*#-\"'! \t") for line in text.split("\n", 5)[:5])

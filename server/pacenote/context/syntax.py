@@ -71,6 +71,12 @@ def is_python(text: str) -> bool:
     return True
 
 
+def docstring_of(definition: Node) -> Node | None:
+    body = definition.child_by_field_name("body")
+    first = body.named_child(0) if body and body.named_child_count else None
+    return first if first and first.type == "expression_statement" and first.children[0].type == "string" else None
+
+
 def text_of(node: Node) -> str:
     return (node.text or b"").decode(errors="replace")
 

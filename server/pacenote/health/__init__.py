@@ -23,7 +23,7 @@ async def examine(on_status: Callable[[Status], None]) -> AsyncIterator[Check]:
     else:
         source = f"{user_file()} is valid." if user_file().exists() else "The defaults; `pacenote init` writes a file."
         yield Check("settings", "warning", loaded.notice) if loaded.notice else Check("settings", "ok", source)
-        async for check in model_checks(loaded.settings, on_status):
+        for check in await model_checks(loaded.settings, on_status):
             yield check
     yield grammars()
     yield sandbox()

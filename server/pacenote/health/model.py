@@ -1,7 +1,7 @@
 """Whether the configured model answers, fills in the middle, and is quick enough. It is sent only a made-up file."""
 
 import time
-from collections.abc import AsyncIterator, Callable
+from collections.abc import Callable
 from contextlib import aclosing, suppress
 from functools import partial
 
@@ -32,35 +32,27 @@ def skipped(reason: str, names: tuple[str, ...] = NAMES) -> list[Check]:
     return [Check(name, "skipped", reason) for name in names]
 
 
-async def model_checks(settings: Settings, on_status: Callable[[Status], None]) -> AsyncIterator[Check]:
+async def model_checks(settings: Settings, on_status: Callable[[Status], None]) -> list[Check]:
     name, notices = settings.completion.model, list[str]()
     model = settings.model_named(name)
     if model is None:
-        for check in skipped('completion.model is "none".'):
-            yield check
-        return
+        return skipped('completion.model is "none".')
     recorder = Recorder(lambda _: None)  # `pacenote stats` names a file that cannot be used
     on_spent = partial(recorder.spend_on, "doctor") if settings.usage.enabled else lambda _: None
     engine = CompletionModel(name, model, StatusBoard(on_status, notices.append), providers.connect, on_spent)
     try:
         traits = await engine.traits()
         cold, warm = [await _first_token_seconds(engine, _request(typed, traits)) for typed in ("total", "total +=")]
-        served = f"{traits.name or name} answers, through {model.provider}."
-        checks = [
-            Check(ENGINE, "warning", f"{notices[0]} Try `pacenote models pull`.")
-            if notices
-            else Check(ENGINE, "ok", served),
-            await _fim(engine, traits),
-            _speed(cold, warm),
-        ]
+        served = Check(ENGINE, "ok", f"{traits.name or name} answers, through {model.provider}.")
+        if notices:
+            served = Check(ENGINE, "warning", f"{notices[0]} Try `pacenote models pull`.")
+        return [served, await _fim(engine, traits), _speed(cold, warm)]
     except PacenoteError as error:
-        checks = [Check(ENGINE, "failed", str(error)), *skipped("The engine comes first.", NAMES[1:])]
+        return [Check(ENGINE, "failed", str(error)), *skipped("The engine comes first.", NAMES[1:])]
     finally:
         on_status(Status())
         await engine.close()
         await recorder.close()
-    for check in checks:
-        yield check
 
 
 def _request(typed: str, traits: Traits) -> ModelRequest:
@@ -100,9 +92,8 @@ async def _fim(engine: CompletionModel, traits: Traits) -> Check:
 
 def _speed(cold: float | None, warm: float | None) -> Check:
     if warm is None:
-        return Check(
-            FIRST_TOKEN, "failed", "The model wrote nothing for an unfinished line. Check its name and format."
-        )
+        remedy = "Check its name and format."
+        return Check(FIRST_TOKEN, "failed", f"The model wrote nothing for an unfinished line. {remedy}")
     times = f"{1000 * warm:,.0f} ms while typing" + (f", {1000 * cold:,.0f} ms in a new place." if cold else ".")
     if warm < SLOW_SECONDS:
         return Check(FIRST_TOKEN, "ok", times)

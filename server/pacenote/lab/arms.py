@@ -43,8 +43,8 @@ class Arm:
 
 def resolve(spec: Spec, name: str, file: Path) -> Arm:
     own, folder = spec.arms[name], file.parent.resolve()
-    layers = [parse(user_file(), watched.read_bytes(user_file()))]
-    layers += [
+    layers = [
+        parse(user_file(), watched.read_bytes(user_file())),
         SettingsLayer(f"{file}, in [settings]", spec.settings),
         SettingsLayer(f"{file}, in [arms.{name}.settings]", own.settings),
     ]

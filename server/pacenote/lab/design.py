@@ -34,11 +34,7 @@ class Design:
     def fingerprint(self) -> str:
         """Of all that could change a result, so that runs of two experiments are never mixed."""
         settled = self.spec.model_dump(include={"control", "primary", "repetitions", "timeout_seconds", "seed"})
-        parts = [
-            settled,
-            *(each.identity for each in self.arms.values()),
-            *(s.identity for s in self.scenarios.values()),
-        ]
+        parts = [settled, *(each.identity for group in (self.arms, self.scenarios) for each in group.values())]
         return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
 
     def schedule(self) -> Iterator[RunKey]:

@@ -9,17 +9,18 @@ from pathlib import Path
 
 from pacenote.agent.sandbox.bubblewrap import why_missing
 from pacenote.errors import ActionError
-from pacenote.lab import cost, design, study
+from pacenote.lab import cost
+from pacenote.lab.design import load
 from pacenote.lab.folder import PAGE, Plan, ResultsFolder
 from pacenote.lab.reporting.page import Dashboard
 from pacenote.lab.running import cluster, local
 from pacenote.lab.running.runner import Runner
 from pacenote.lab.runs import RunResult
-from pacenote.lab.statistics.analysis import analyse
+from pacenote.lab.statistics.analysis import ExperimentResults, analyse
 from pacenote.models.base import Json
 
 REDRAW_SECONDS = 1
-LEISURE = 30  # times as long as a redraw took, between two: it must not slow the runs that are being timed
+REDRAW_PAUSE_FACTOR = 30  # wait this many times as long as a redraw took, so as not to slow the timed runs
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,8 @@ async def conduct(
     """Gives the report. `on_progress` gets the runs done and planned: once at the start, then with each that ends."""
 
     def redraw(*, is_live: bool) -> Json:
-        so_far = study.as_planned(plan, runner.finished, folder.retried())
+        planned = plan.control, plan.primary, plan.arms, plan.scenarios, plan.size
+        so_far = ExperimentResults(plan.name, list(runner.finished), *planned, folder.retried())
         report = analyse(so_far)
         try:
             folder.write(PAGE, page.render(so_far, report, runner.running, is_live=is_live))
@@ -52,30 +54,29 @@ async def conduct(
         while True:
             started = time.monotonic()
             redraw(is_live=True)
-            await asyncio.sleep(max(REDRAW_SECONDS, LEISURE * (time.monotonic() - started)))
+            await asyncio.sleep(max(REDRAW_SECONDS, REDRAW_PAUSE_FACTOR * (time.monotonic() - started)))
 
     folder = ResultsFolder(options.out.resolve())
-    designed, page = design.load(file, [folder.root]), Dashboard(folder)
-    if designed.spec.scenarios and not options.scheduler and (missing := why_missing()):
+    design, page = load(file, [folder.root]), Dashboard(folder)
+    if design.spec.scenarios and not options.scheduler and (missing := why_missing()):
         raise ActionError(f"{missing} Validators run code that a model wrote, and never without one.")
     if options.max_usd is not None:
-        cost.require_prices(designed)
-    settled = designed.spec.model_dump(include={"control", "primary", "repetitions"})
-    settled |= {"arms": list(designed.arms), "scenarios": list(designed.scenarios)}
-    plan = Plan(name=file.stem, fingerprint=designed.fingerprint, **settled)
+        cost.require_prices(design)
+    settled = design.spec.model_dump(include={"control", "primary", "repetitions"})
+    settled |= {"arms": list(design.arms), "scenarios": list(design.scenarios)}
+    plan = Plan(name=file.stem, fingerprint=design.fingerprint, **settled)
     with folder.held(plan):
-        runner = Runner(designed, folder, folder.resume(retry_errors=options.retry_errors))
+        runner = Runner(design, folder, folder.resume(retry_errors=options.retry_errors))
         if options.max_usd is not None:
             runner.usd_left = options.max_usd - folder.spent()
-        if forecast := cost.forecast(designed, runner.waiting(), options.max_usd):
+        if forecast := cost.forecast(design, runner.waiting(), options.max_usd):
             tell(forecast)
         on_progress(len(runner.finished), plan.size, None)
         drawing = asyncio.create_task(keep_redrawing())
         try:
-            async with (
-                cluster.connected(options.scheduler) if options.scheduler else nullcontext(local.launch) as launch
-            ):
-                at_once = options.concurrency or designed.spec.concurrency
+            launcher = cluster.connected(options.scheduler) if options.scheduler else nullcontext(local.launch)
+            async with launcher as launch:
+                at_once = options.concurrency or design.spec.concurrency
                 await runner.work(launch, at_once, lambda run: on_progress(len(runner.finished), plan.size, run))
         finally:
             drawing.cancel()

@@ -9,17 +9,7 @@ from pacenote.lab.statistics.classic import ALPHA
 
 
 @dataclass(frozen=True)
-class Expectation:
-    """As typed, since a share may be 0.6, 60 or 60%."""
-
-    control: str
-    alternative: str
-    deviation: str | None  # of one run; with it, the two above are means
-    spread: str  # the deviation of the true difference from one scenario to another
-
-
-@dataclass(frozen=True)
-class Size:
+class ExperimentSize:
     control: float  # as they were understood
     alternative: float
     runs: int  # an arm
@@ -27,34 +17,33 @@ class Size:
     repetitions: int | None = None
 
 
-def size_for(expected: Expectation, alternatives: int, scenarios: int | None, chance: float) -> Size:
-    """With `scenarios`, for the paired test that the verdict uses. More are asked for if no repeating would do."""
-    is_share, alpha = expected.deviation is None, ALPHA / alternatives
-    control, other, spread = (
-        _number(each, is_share) for each in (expected.control, expected.alternative, expected.spread)
-    )
+def size_for(
+    usual: str, hoped: str, deviation: str | None, varying: str, alternatives: int, scenarios: int | None, chance: float
+) -> ExperimentSize:
+    """The runs needed to tell `hoped` from `usual`. Both are as typed: shares such as 60%, or with `deviation`, means.
+
+    `varying` is the deviation of their difference across scenarios. It asks for more of those if no repeating will do.
+    """
+    is_share, alpha = deviation is None, ALPHA / alternatives
+    control, other, spread = (_number(each, is_share) for each in (usual, hoped, varying))
     gap = abs(other - control)
-    variance = (
-        power.variance_of(control) + power.variance_of(other)
-        if is_share
-        else 2 * _number(expected.deviation or "", False) ** 2
-    )
+    if deviation is None:
+        variance = power.variance_of(control) + power.variance_of(other)
+    else:
+        variance = 2 * _number(deviation, False) ** 2
     if gap < 1e-9 or not (variance or is_share):
         raise ActionError("The control and the alternative have to differ, and a deviation has to be above 0.")
     if spread and (scenarios or 1) < 2:
         raise ActionError("--spread needs --scenarios, and at least 2 of them.")
     if scenarios is None or scenarios == 1:
-        runs = (
-            power.for_shares(control, other, alpha, chance)
-            if is_share
-            else power.for_means(gap, variance, alpha, chance)
-        )
-        return Size(control, other, _reachable(runs))
+        if is_share:
+            return ExperimentSize(control, other, _reachable(power.for_shares(control, other, alpha, chance)))
+        return ExperimentSize(control, other, _reachable(power.for_means(gap, variance, alpha, chance)))
     variance = variance or 0.25  # never against always: as the verdict does, allow for some chance all the same
     if times := power.repetitions(gap, variance, spread, scenarios, alpha, chance):
-        return Size(control, other, times * scenarios, scenarios, times)
+        return ExperimentSize(control, other, times * scenarios, scenarios, times)
     count = _reachable(power.scenarios(gap, spread**2 + variance, alpha, chance))
-    return Size(control, other, count, count, 1)
+    return ExperimentSize(control, other, count, count, 1)
 
 
 def _number(text: str, is_share: bool) -> float:

@@ -23,51 +23,46 @@ OTHERS = FOREIGN | {"vendor", "third_party"}  # whose instructions are not this 
 SHARE, MOST_TOKENS = 0.3, 30_000  # of the window, and in all
 
 
-class Working:
-    """The files as they are now."""
-
-    def __init__(self, files: Files) -> None:
-        self.names = list(map(files.name_of, [*files.listed(), *filter(Path.is_symlink, files.root.iterdir())]))
-        self.text_of = files.text_of
-
-
-class Committed:
-    """The files as they are in one revision."""
+class RevisionFiles:
+    """A repository's files as they are in one revision."""
 
     def __init__(self, files: Files, revision: str) -> None:
         self._files, self._repository = files, Repository(files.root)
         self._blobs, self._links = self._repository.files_at(revision), self._repository.files_at(revision, (LINK,))
         self.names = [*self._blobs, *self._links]
 
-    async def text_of(self, name: str) -> str:
+    def text_of(self, name: str) -> str:
         if name in self._links:
             target = self._repository.text("cat-file", "blob", self._links[name])
             name = posixpath.normpath(posixpath.join(posixpath.dirname(name), target))
         if name not in self._blobs or self._files.why_excluded(self._files.root / name):
             raise ActionError(f"{name} is excluded, or is no file of the repository.")
-        return text.visible(await asyncio.to_thread(self._repository.content, self._blobs[name], name), name)
+        return text.visible(self._repository.content(self._blobs[name], name), name)
 
 
 async def load(files: Files, revision: str | None, notice: Callable[[str], None]) -> list[InstructionFile]:
-    """As of `revision`, so that a change cannot write its own reviewer's instructions; with None, as they are now."""
-    source: Working | Committed = (
-        await asyncio.to_thread(Working, files)
-        if revision is None
-        else await asyncio.to_thread(Committed, files, revision)
-    )
+    """Reads them as of `revision`, so that a change cannot instruct its own reviewer; with None, as they are now."""
+    committed = None if revision is None else await asyncio.to_thread(RevisionFiles, files, revision)
+    names = await asyncio.to_thread(lambda: chosen(committed.names if committed else _working_names(files)))
     pages = []
-    for name in chosen(name for name in source.names if OTHERS.isdisjoint(name.split("/"))):
+    for name in names:
         try:
             if not files.is_excluded(name):
-                pages.append(InstructionFile(name, (await source.text_of(name)).strip()))
+                content = await (asyncio.to_thread(committed.text_of, name) if committed else files.text_of(name))
+                pages.append(InstructionFile(name, content.strip()))
         except ActionError as error:
             notice(f"Instructions were not loaded. {error}")
     return pages
 
 
+def _working_names(files: Files) -> list[str]:
+    return list(map(files.name_of, [*files.listed(), *filter(Path.is_symlink, files.root.iterdir())]))
+
+
 def chosen(names: Iterable[str]) -> list[str]:
     """The most needed first. A folder's CLAUDE.md counts only if it has no AGENTS.md."""
-    paths = sorted(map(PurePosixPath, names), key=lambda path: (len(path.parts), str(path).lower()))
+    ours = (name for name in names if OTHERS.isdisjoint(name.split("/")))
+    paths = sorted(map(PurePosixPath, ours), key=lambda path: (len(path.parts), str(path).lower()))
     instructions: dict[PurePosixPath, str] = {}
     for path in (path for path in paths if path.name.lower() in NAMES):
         instructions.setdefault(path.parent, str(path))

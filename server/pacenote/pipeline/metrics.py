@@ -15,7 +15,7 @@ from pacenote.pipeline.github.client import GitHub
 
 
 @dataclass(frozen=True)
-class Pull:
+class PullFigures:
     number: int
     reviewed: bool
     comments: int
@@ -26,9 +26,9 @@ class Pull:
     hours_to_merge: float | None
 
 
-async def gather(github: GitHub, author: str, days: int, most: int, tell: Callable[[str], None]) -> list[Pull]:
+async def gather(github: GitHub, author: str, days: int, most: int, tell: Callable[[str], None]) -> list[PullFigures]:
     """The latest pull requests that were opened in those days."""
-    since, pulls = datetime.now(UTC) - timedelta(days=days), list[Pull]()
+    since, pulls = datetime.now(UTC) - timedelta(days=days), list[PullFigures]()
     async with aclosing(github.each("/pulls", state="all", sort="created", direction="desc")) as listed:
         async for pull in listed:
             if datetime.fromisoformat(pull["created_at"]) < since:
@@ -40,10 +40,10 @@ async def gather(github: GitHub, author: str, days: int, most: int, tell: Callab
     return pulls
 
 
-def summary(pulls: list[Pull]) -> dict[str, Any]:
+def summary(pulls: list[PullFigures]) -> dict[str, Any]:
     """None stands for a figure with no data behind it."""
 
-    def hours(chosen: list[Pull]) -> float | None:
+    def hours(chosen: list[PullFigures]) -> float | None:
         merged = [pull.hours_to_merge for pull in chosen if pull.hours_to_merge is not None]
         return median(merged) if merged else None
 
@@ -66,7 +66,7 @@ def summary(pulls: list[Pull]) -> dict[str, Any]:
     }
 
 
-async def _measured(github: GitHub, pull: Json, author: str) -> Pull:
+async def _measured(github: GitHub, pull: Json, author: str) -> PullFigures:
     number = pull["number"]
     said = [posted.facts_of(each, "summary", author) async for each in github.each(f"/issues/{number}/comments")]
     summaries = [facts for facts in said if facts is not None]
@@ -76,7 +76,7 @@ async def _measured(github: GitHub, pull: Json, author: str) -> Pull:
     spent = sum(map(posted.spending_in, filter(None, [*summaries, posted.facts_of(pull, "patch", author)])), Spent())
     is_reviewed = bool(findings) or any(facts.get("reviewed") for facts in summaries)  # the provider may have been down
     hours = _seconds(pull["created_at"], pull["merged_at"]) / 3600 if pull["merged_at"] else None
-    return Pull(number, is_reviewed, len(findings), up, down, spent.usd, await _ci_minutes(github, pull), hours)
+    return PullFigures(number, is_reviewed, len(findings), up, down, spent.usd, await _ci_minutes(github, pull), hours)
 
 
 async def _ci_minutes(github: GitHub, pull: Json) -> int:

@@ -33,7 +33,7 @@ class TreeEntry:
 
 @dataclass(frozen=True)
 class Repository:
-    root: Path  # which may be a folder within it; names are then those beneath that
+    root: Path  # may be a folder within the repository; names then start from that folder
 
     @classmethod
     def around(cls, folder: Path) -> "Repository":
@@ -46,10 +46,6 @@ class Repository:
     def is_shallow(self) -> bool:
         return git.ask(self.root, "rev-parse", "--is-shallow-repository") == b"true\n"
 
-    @property
-    def _if_shallow(self) -> str:
-        return DEEPER * self.is_shallow
-
     def text(self, *arguments: str) -> str:
         return git.run(self.root, *arguments).decode(errors="replace").strip()
 
@@ -61,9 +57,8 @@ class Repository:
     def commit(self, revision: str) -> str:
         if found := self.find(revision):
             return found
-        raise ActionError(
-            f'There is no commit "{revision}" here. Fetch it, or name another. {self._if_shallow}'.strip()
-        )
+        remedy = f"Fetch it, or name another. {DEEPER * self.is_shallow}".strip()
+        raise ActionError(f'There is no commit "{revision}" here. {remedy}')
 
     def default_branch(self) -> str | None:
         return next(filter(self.find, DEFAULT_BRANCHES), None)
@@ -73,7 +68,7 @@ class Repository:
         try:
             return self.text("merge-base", *commits)
         except GitError:
-            raise ActionError(f"{base} and {head} share no history here. {self._if_shallow}".strip()) from None
+            raise ActionError(f"{base} and {head} share no history here. {DEEPER * self.is_shallow}".strip()) from None
 
     def empty_tree(self) -> str:
         return self.text("hash-object", "-t", "tree", "--stdin")

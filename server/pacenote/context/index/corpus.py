@@ -36,9 +36,9 @@ class Corpus:
     spellings: dict[int, str] = field(default_factory=dict)
     by_initials: dict[str, tuple[tuple[str, int], ...]] = field(default_factory=dict)
 
-    def updated(self, void: Collection[str], digests: Sequence[Digest]) -> Self:
-        """Without the files named in `void`, and with `digests`."""
-        old = {self.sources[name] for name in void if name in self.sources}
+    def updated(self, removed: Collection[str], digests: Sequence[Digest]) -> Self:
+        """Without the files named in `removed`, and with `digests`."""
+        old = {self.sources[name] for name in removed if name in self.sources}
         new = [digest.source for digest in digests]
         names = (*self.names, *(source.name for source in new if source.name not in self.numbers))
         numbers = {name: number for number, name in enumerate(names)}
@@ -75,11 +75,8 @@ def module_path(name: str) -> str:
     """The file's path as an import names it."""
     folder, _, file = name.rpartition("/")
     stem = file.removesuffix(".d.ts").rpartition(".")[0] or file.removesuffix(".d.ts")
-    return (
-        folder
-        if stem in ("__init__", "index", "mod", "init") or file.endswith(".go")
-        else f"{folder}/{stem}".lstrip("/")
-    )
+    stands_for_its_folder = stem in ("__init__", "index", "mod", "init") or file.endswith(".go")
+    return folder if stands_for_its_folder else f"{folder}/{stem}".lstrip("/")
 
 
 def _defined(sources: Iterable[Source]) -> list[Definition]:

@@ -36,18 +36,18 @@ class Project:
     def name_of(self, path: Path | None) -> str:
         return path.relative_to(self.root).as_posix() if path and path.is_relative_to(self.root) else ""
 
-    async def merge(self, batch: IndexUpdate) -> None:
-        self.corpora = await asyncio.to_thread(_merged, self.corpora, batch)
-        versions = self.versions | batch.versions
+    async def merge(self, update: IndexUpdate) -> None:
+        self.corpora = await asyncio.to_thread(_merged, self.corpora, update)
+        versions = self.versions | update.versions
         self.versions = {name: version for name, version in versions.items() if version is not None}
-        self.changes.update([*batch.versions, *[""] * len(batch.versions)])
+        self.changes.update([*update.versions, *[""] * len(update.versions)])
 
 
-def _merged(corpora: dict[str, Corpus], batch: IndexUpdate) -> dict[str, Corpus]:
+def _merged(corpora: dict[str, Corpus], update: IndexUpdate) -> dict[str, Corpus]:
     merged = {}
-    for family in {*corpora, *(digest.source.family for digest in batch.digests)}:
+    for family in {*corpora, *(digest.source.family for digest in update.digests)}:
         corpus = corpora.get(family, EMPTY)
-        digests = [digest for digest in batch.digests if digest.source.family == family]
-        is_touched = digests or not corpus.sources.keys().isdisjoint(batch.versions)
-        merged[family] = corpus.updated(batch.versions, digests) if is_touched else corpus
+        digests = [digest for digest in update.digests if digest.source.family == family]
+        is_touched = digests or not corpus.sources.keys().isdisjoint(update.versions)
+        merged[family] = corpus.updated(update.versions, digests) if is_touched else corpus
     return merged

@@ -19,7 +19,7 @@ from pacenote.errors import ActionError
 from pacenote.lab.folder import ResultsFolder, name_of
 from pacenote.lab.reporting import plots, words
 from pacenote.lab.runs import RunKey, RunResult
-from pacenote.lab.statistics.analysis import Study
+from pacenote.lab.statistics.analysis import ExperimentResults
 from pacenote.models.base import Json
 
 MOST_CHARACTERS = 10_000_000  # of all trajectories together; the files under events/ are whole
@@ -49,27 +49,29 @@ class Dashboard:
         environment.filters["plain"] = inert.plain
         self._template = environment.get_template("page.html.jinja")
 
-    def render(self, study: Study, report: Json, running: Collection[RunKey] = (), *, is_live: bool = False) -> str:
-        room = MOST_CHARACTERS // max(study.planned, 1)
-        self._ended |= {run.key: self._steps(run.key, room) for run in study.runs if run.key not in self._ended}
+    def render(
+        self, results: ExperimentResults, report: Json, running: Collection[RunKey] = (), *, is_live: bool = False
+    ) -> str:
+        room = MOST_CHARACTERS // max(results.planned, 1)
+        self._ended |= {run.key: self._steps(run.key, room) for run in results.runs if run.key not in self._ended}
         entries = [RunDetails(key, None, self._steps(key, room)) for key in sorted(running)]
-        entries += [RunDetails(run.key, run, self._ended[run.key]) for run in sorted(study.runs, key=lambda r: r.key)]
+        entries += [RunDetails(run.key, run, self._ended[run.key]) for run in sorted(results.runs, key=lambda r: r.key)]
         grid = defaultdict[tuple[str, str], list[RunDetails]](list)
         for entry in sorted(entries, key=lambda entry: entry.key):
             grid[entry.key[:2]].append(entry)
-        helpers = {"words": words, "plots": plots, "nonce": secrets.token_hex(16)}
-        return self._template.render(study=study, report=report, entries=entries, grid=grid, is_live=is_live, **helpers)
+        helpers = {"words": words, "plots": plots, "nonce": secrets.token_hex(16), "is_live": is_live}
+        return self._template.render(results=results, report=report, entries=entries, grid=grid, **helpers)
 
     def _steps(self, key: RunKey, room: int) -> list[tuple[str, str]]:
         with suppress(ActionError):
             records = trajectory.read(self._folder.events_of(key)) if self._folder else []
-            steps = [step for record in records for step in _told(record)]
+            steps = [step for record in records for step in _steps_of(record)]
             most = min(max(room // max(len(steps), 1), SHORTEST_STEP), LONGEST_STEP)
             return [(label, shortened(text, most)) for label, text in steps]
         return []
 
 
-def _told(record: Record) -> Iterator[tuple[str, str]]:
+def _steps_of(record: Record) -> Iterator[tuple[str, str]]:
     match record:
         case Prompted(text, model):
             yield f"Asked of {model}", text

@@ -32,8 +32,8 @@ class Hole:
 
 def read_project(root: Path, privacy: PrivacySettings | None = None) -> list[Digest]:
     """Its files in the language that it has most of."""
-    order = IndexJob(root.resolve(), privacy or PrivacySettings(), {}, {}, None)
-    code = [found for batch in batches(order, Exclusions()) for found in batch.digests if found.source.symbols]
+    job = IndexJob(root.resolve(), privacy or PrivacySettings(), {}, {}, None)
+    code = [found for update in batches(job, Exclusions()) for found in update.digests if found.source.symbols]
     if not code:
         raise ActionError(f"{root} has no code in a language that Pacenote parses.")
     families = [found.source.family for found in code]

@@ -1,5 +1,8 @@
 """A scenario measures something only if it fails as it stands, and passes with its reference solution."""
 
+import asyncio
+
+from pacenote.agent.stopping import to_the_end
 from pacenote.config.schema import Settings
 from pacenote.lab.bundle import Bundle, unpack
 from pacenote.lab.scenarios.tasks import Task, Validation, validate
@@ -20,5 +23,5 @@ async def fault_of(task: Task, settings: Settings) -> str:
 
 async def validated(task: Task, files: Bundle, settings: Settings) -> Validation:
     async with scratch_folder("project") as root:
-        unpack(files, root)
+        await to_the_end(asyncio.to_thread(unpack, files, root))
         return await validate(task, root, settings, lambda _: None)

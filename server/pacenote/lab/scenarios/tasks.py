@@ -1,5 +1,6 @@
 """Scenarios for an agent: a project, a task, and validators whose files it never sees."""
 
+import asyncio
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ from pydantic import Field, model_validator
 from pacenote.agent.command_runner import CommandRunner
 from pacenote.agent.events import Noticed, Ran, Record
 from pacenote.agent.history import shortened
+from pacenote.agent.stopping import to_the_end
 from pacenote.config.documents import load_table
 from pacenote.config.layers import Configuration
 from pacenote.config.schema import Settings, SettingsTable
@@ -73,16 +75,16 @@ async def validate(task: Task, root: Path, settings: Settings, record: Callable[
     """In the sandbox. Every validator runs, so that a run that fails still has its count of lint."""
     try:
         for name, stored in task.hidden.items():
-            disk.write(root, root / name, stored)
+            await to_the_end(asyncio.to_thread(disk.write, root, root / name, stored))
     except ActionError as error:
         return Validation([str(error)])
     checks, failed, lint, unstartable = task.checks, list[str](), None, ""
-    batch = CommandRunner(Files(root, lambda _: settings.privacy), settings)
+    runner = CommandRunner(Files(root, lambda _: settings.privacy), settings)
     try:
         for kind, command in (("build", checks.build), ("tests", checks.tests), ("lint", checks.lint)):
             if not command:
                 continue
-            output = await batch.run(command)
+            output = await runner.run(command)
             is_well = output.ok
             if kind == "lint":
                 count = sum(bool(checks.lint_pattern.search(line)) for line in output.text.split("\n"))
@@ -94,5 +96,5 @@ async def validate(task: Task, root: Path, settings: Settings, record: Callable[
                 unstartable = f"The {kind} validator cannot start: {output.text.strip()[-200:]}"
             failed += [kind] * (not is_well)
     finally:
-        await batch.close()
+        await runner.close()
     return Validation(failed, lint, unstartable)

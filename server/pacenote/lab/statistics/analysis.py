@@ -21,7 +21,7 @@ ALL_TOOLS, MOST_TOOLS = "all tools", 30
 
 
 @dataclass(frozen=True)
-class Study:
+class ExperimentResults:
     name: str
     runs: list[RunResult]
     control: str
@@ -36,21 +36,26 @@ class Study:
         return len(self.runs) >= self.planned
 
 
-def analyse(study: Study) -> Json:
+def analyse(results: ExperimentResults) -> Json:
     """Nothing is tested until the planned runs are done: stopping when it looks good finds false winners."""
-    by_arm = {arm: [run for run in study.runs if run.arm == arm] for arm in study.arms}
-    metrics = [each for each in get_args(Metric) if any(run.value(each) is not None for run in study.runs)]
-    lenses = {name: _lens(name, by_arm, metrics, study) for name in LENSES}
-    verdicts = verdict.decide(study.runs, study.control, study.primary, study.arms) if study.is_finished else {}
-    costs = [run.usd for run in study.runs if run.outcome != "error" or run.usd]
+    by_arm = {arm: [run for run in results.runs if run.arm == arm] for arm in results.arms}
+    metrics = [each for each in get_args(Metric) if any(run.value(each) is not None for run in results.runs)]
+    lenses = {name: _lens(name, by_arm, metrics, results) for name in LENSES}
+    verdicts = (
+        verdict.decide(results.runs, results.control, results.primary, results.arms) if results.is_finished else {}
+    )
+    costs = [run.usd for run in results.runs if run.outcome != "error" or run.usd]
     return {
-        **{"name": study.name, "control": study.control, "primary": study.primary, "metrics": metrics},
-        **{"runs": len(study.runs), "planned": study.planned, "finished": study.is_finished},
+        **{"name": results.name, "control": results.control, "primary": results.primary, "metrics": metrics},
+        **{"runs": len(results.runs), "planned": results.planned, "finished": results.is_finished},
         "usd": None if None in costs else sum(filter(None, costs)),
-        "arms": {arm: _summary(verdicts.get(arm), lenses["all"]["arms"][arm]) for arm in study.arms[1:]},
+        "arms": {arm: _summary(verdicts.get(arm), lenses["all"]["arms"][arm]) for arm in results.arms[1:]},
         "lenses": lenses,
-        "tools": {"exploratory": True, "arms": {arm: _tools(own) for arm, own in by_arm.items() if study.is_finished}},
-        "notices": [*study.notices, *_cautions(study, by_arm, verdicts)],
+        "tools": {
+            "exploratory": True,
+            "arms": {arm: _tools(own) for arm, own in by_arm.items() if results.is_finished},
+        },
+        "notices": [*results.notices, *_cautions(results, by_arm, verdicts)],
     }
 
 
@@ -58,13 +63,13 @@ def _values(runs: list[RunResult], metric: Metric) -> list[float]:
     return [value for run in runs if (value := run.value(metric)) is not None]
 
 
-def _lens(name: str, by_arm: dict[str, list[RunResult]], metrics: list[Metric], study: Study) -> Json:
+def _lens(name: str, by_arm: dict[str, list[RunResult]], metrics: list[Metric], results: ExperimentResults) -> Json:
     """Over pooled runs, uncorrected. A lens that picks runs by how they ended no longer compares like with like."""
 
     def figure(arm: str, metric: Metric) -> Json:
-        own, control = (_values(seen[each], metric) for each in (arm, study.control))
+        own, control = (_values(seen[each], metric) for each in (arm, results.control))
         level, test = (classic.share, classic.fisher) if metric == "success" else (classic.mean, classic.welch)
-        is_tested = study.is_finished and arm != study.control and (name, metric) != ("successes", "success")
+        is_tested = results.is_finished and arm != results.control and (name, metric) != ("successes", "success")
         estimate, against = level(own), test(own, control) if is_tested else Estimate()
         return {"mean": estimate.value, "interval": estimate.interval, "difference": against.value, "p": against.p}
 
@@ -78,14 +83,10 @@ def _lens(name: str, by_arm: dict[str, list[RunResult]], metrics: list[Metric], 
 
 def _summary(found: verdict.ArmVerdict | None, pooled: Json) -> Json:
     ps = {metric: pooled.get(metric, {}).get("p") for metric in get_args(Metric)}
-    figures = {
-        "verdict": found and found.word,
-        "scope": found and found.scope,
-        "fisher_p": ps.pop("success"),
-        "welch_p": ps,
-    }
+    pooled_ps = {"fisher_p": ps.pop("success"), "welch_p": ps}
     if found is None:
-        return figures
+        return {"verdict": None, "scope": None, **pooled_ps}
+    figures = {"verdict": found.word, "scope": found.scope, **pooled_ps}
     estimate = {"difference": found.estimate.value, "interval": found.estimate.interval, "p": found.estimate.p}
     about = {"holm_p": found.holm_p, "test": found.test, "scenarios": found.scenarios}
     return figures | estimate | about | {"needed": found.needed and asdict(found.needed)}
@@ -118,7 +119,9 @@ def _correlation(calls: list[tuple[RunResult, int]], metric: Metric) -> Json:
     return {"rho": found.value, "p": found.p}
 
 
-def _cautions(study: Study, by_arm: dict[str, list[RunResult]], verdicts: dict[str, verdict.ArmVerdict]) -> list[str]:
+def _cautions(
+    results: ExperimentResults, by_arm: dict[str, list[RunResult]], verdicts: dict[str, verdict.ArmVerdict]
+) -> list[str]:
     def successes(arm: str) -> float:
         return fmean(_values(by_arm[arm], "success"))
 
@@ -127,8 +130,8 @@ def _cautions(study: Study, by_arm: dict[str, list[RunResult]], verdicts: dict[s
         if errors := sum(run.outcome == "error" for run in own):
             cautions.append(f"{errors} of the {len(own)} runs of {arm} ended in an error, and count as failures.")
     for arm, found in verdicts.items():
-        if unpaired := len({run.scenario for run in by_arm[arm] + by_arm[study.control]}) - found.scenarios:
+        if unpaired := len({run.scenario for run in by_arm[arm] + by_arm[results.control]}) - found.scenarios:
             cautions.append(f"Scenarios left out for lack of a figure for {arm} or for the control: {unpaired}.")
-        if found.word == "better" and study.primary != "success" and successes(arm) < successes(study.control):
-            cautions.append(f"{arm} is better in {study.primary}, but succeeded less often than the control.")
+        if found.word == "better" and results.primary != "success" and successes(arm) < successes(results.control):
+            cautions.append(f"{arm} is better in {results.primary}, but succeeded less often than the control.")
     return cautions

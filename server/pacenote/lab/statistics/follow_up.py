@@ -13,7 +13,7 @@ SMALLEST_GAP = 0.05  # worth settling: in points for a share, and otherwise as a
 
 
 @dataclass(frozen=True)
-class Needed:
+class FollowUpSize:
     """To find a difference of `gap` four times in five."""
 
     gap: float
@@ -21,16 +21,16 @@ class Needed:
     scenarios: int
 
 
-def needed(pairs: Pairs, metric: Metric, alpha: float, seen: Estimate) -> Needed | None:
+def needed(pairs: Pairs, metric: Metric, alpha: float, seen: Estimate) -> FollowUpSize | None:
     """Always more than so far. None where the runs vary too little to tell."""
     gap = _gap_to_settle(pairs, metric, seen)
     repetitions = max(round(fmean(len(side) for pair in pairs for side in pair)), 1)
     if len(pairs) == 1:
         runs = _runs_of_one_scenario(pairs[0], metric, alpha, gap)
-        return Needed(gap, max(runs, repetitions + 1), 1) if runs else None
+        return FollowUpSize(gap, max(runs, repetitions + 1), 1) if runs else None
     if count := _scenarios(pairs, metric, alpha, gap):
         count = max(count, len(pairs) + 1)
-        return Needed(gap, count * repetitions, count)
+        return FollowUpSize(gap, count * repetitions, count)
     return None
 
 

@@ -16,19 +16,19 @@ from pacenote.lab.statistics import classic, follow_up
 from pacenote.lab.statistics.classic import ALPHA, Estimate
 from pacenote.lab.statistics.pairs import Pairs, differences_of, paired, sampling_variance
 
-Word = Literal["better", "worse", "inconclusive"]
+Conclusion = Literal["better", "worse", "inconclusive"]
 FEWEST_SCENARIOS = 6  # fewer all point the same way by chance more than one time in twenty
 NARROW_SCOPE = "on these scenarios only"
 
 
 @dataclass(frozen=True)
 class ArmVerdict:
-    word: Word
+    word: Conclusion
     estimate: Estimate  # of the arm less the control
     holm_p: float | None
     test: str
     scenarios: int
-    needed: follow_up.Needed | None
+    needed: follow_up.FollowUpSize | None
 
     @property
     def scope(self) -> str | None:
@@ -45,14 +45,14 @@ def decide(runs: list[RunResult], control: str, metric: Metric, arms: Iterable[s
     for arm, own, (estimate, test), p in zip(others, pairs, tests, corrected, strict=True):
         if estimate.interval and metric in HIGHER_IS_BETTER:  # two shares cannot be further apart
             estimate = replace(estimate, interval=(max(estimate.interval[0], -1), min(estimate.interval[1], 1)))
-        word = _word(estimate.value, p, metric)
+        word = _conclude(estimate.value, p, metric)
         is_open = word == "inconclusive" and own
         needed = follow_up.needed(own, metric, ALPHA / len(others), estimate) if is_open else None
         verdicts[arm] = ArmVerdict(word, estimate, p, test, len(own), needed)
     return verdicts
 
 
-def _word(difference: float | None, p: float | None, metric: Metric) -> Word:
+def _conclude(difference: float | None, p: float | None, metric: Metric) -> Conclusion:
     if p is None or p >= ALPHA or not difference:
         return "inconclusive"
     return "better" if (difference > 0) == (metric in HIGHER_IS_BETTER) else "worse"

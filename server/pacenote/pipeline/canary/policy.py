@@ -33,20 +33,12 @@ def judge(metrics: Metrics, limits: CanarySettings) -> Judgement:
     if doubts:
         return Judgement("inconclusive", doubts)
     (errors, usual_errors), (p99, usual_p99) = ([known[track, name] for track in TRACKS] for name in FIGURES[1:])
+    error_rate, latency = f"The error rate of {_percent(errors)}", f"The p99 of {p99:.6g} s"
+    rise, ratio = limits.max_error_increase, limits.max_p99_ratio
     checks = [
-        (f"The error rate of {_percent(errors)}", errors, limits.max_error_rate, _percent(limits.max_error_rate)),
-        (
-            f"The error rate of {_percent(errors)}",
-            errors,
-            usual_errors + limits.max_error_increase,
-            f"stable's {_percent(usual_errors)} plus {100 * limits.max_error_increase:g} points",
-        ),
-        (
-            f"The p99 of {p99:.6g} s",
-            p99,
-            usual_p99 * limits.max_p99_ratio,
-            f"{limits.max_p99_ratio:g} times stable's {usual_p99:.6g} s",
-        ),
+        (error_rate, errors, limits.max_error_rate, _percent(limits.max_error_rate)),
+        (error_rate, errors, usual_errors + rise, f"stable's {_percent(usual_errors)} plus {100 * rise:g} points"),
+        (latency, p99, usual_p99 * ratio, f"{ratio:g} times stable's {usual_p99:.6g} s"),
     ]
     if breaches := [f"{what} is over {bound}." for what, value, limit, bound in checks if not _within(value, limit)]:
         return Judgement("rollback", breaches)

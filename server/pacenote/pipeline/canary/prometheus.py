@@ -62,10 +62,9 @@ def _value_in(answer: Json, setting: str) -> str | None:
     match answer["data"]:
         case {"resultType": "vector", "result": []}:
             return None
-        case {"resultType": "vector", "result": [{"value": [_, value]}]} | {
-            "resultType": "scalar",
-            "result": [_, value],
-        }:
+        case {"resultType": "vector", "result": [{"value": [_, value]}]}:
+            return str(value)
+        case {"resultType": "scalar", "result": [_, value]}:
             return str(value)
         case {"resultType": "vector", "result": [_, _, *_] as series}:
             raise ActionError(f"{setting} gives {len(series)} series. Sum them into one.")

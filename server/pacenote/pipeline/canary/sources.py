@@ -29,8 +29,8 @@ def from_file(file: Path) -> Metrics:
     if not tracks or not all(isinstance(figures, dict) for figures in tracks.values()):
         raise ActionError(f'{file} should hold {{"canary": {{…}}, "stable": {{…}}}}, each with {", ".join(FIGURES)}.')
     return {
-        track: {name: _figure(f"{file}: {track}.{name}", figures.get(name)) for name in FIGURES}
-        for track, figures in tracks.items()
+        track: {name: _figure(f"{file}: {track}.{name}", own.get(name), name == "error_rate") for name in FIGURES}
+        for track, own in tracks.items()
     }
 
 
@@ -64,13 +64,13 @@ def _by_lower_case(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return found
 
 
-def _figure(name: str, given: Any) -> float | None:
+def _figure(name: str, given: Any, is_share: bool = False) -> float | None:
     """Prometheus gives numbers as text, and NaN where it has nothing to divide by."""
     try:
         value = math.nan if given in (None, "") else float(str(given))
     except ValueError:
         raise ActionError(f"{name} should be a number such as 0.25, and is {json.dumps(given)[:40]}.") from None
-    if value < 0 or (name.endswith("error_rate") and value > 1):
+    if value < 0 or (is_share and value > 1):
         hint = "Rates are fractions: 1% is 0.01." if value > 0 else "It cannot be negative."
         raise ActionError(f"{name} is {value:g}. {hint}")
     return value if math.isfinite(value) else None

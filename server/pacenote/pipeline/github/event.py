@@ -36,9 +36,8 @@ def current() -> WorkflowEvent:
             base = f"origin/{event['repository']['default_branch']}"
             return WorkflowEvent(run["head_sha"], run["head_branch"] or "", origin, base, run=run["id"])
         if event.get("ref", "").startswith("refs/heads/") and event.get("after"):
-            return WorkflowEvent(
-                event["after"], event["ref"].removeprefix("refs/heads/"), event["repository"]["full_name"]
-            )
+            branch = event["ref"].removeprefix("refs/heads/")
+            return WorkflowEvent(event["after"], branch, event["repository"]["full_name"])
     except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
         raise ActionError(f"{file}, which GITHUB_EVENT_PATH names, is no event of GitHub's: {error!r}.") from None
     return WorkflowEvent()

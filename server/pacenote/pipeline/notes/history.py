@@ -58,12 +58,10 @@ class CommitRange:
         for each in self.migrations:
             migrations[each.commit.sha].append(each)
         for commit in self.commits:
-            subject, *body = text.masked(
-                [shown(line) for line in commit.message.splitlines() if line.strip()] or [""], PROSE
-            )
-            sections.append(
-                section(f"Commit {commit.sha[:8]}", [subject, *(f"  {each}" for each in body[:MOST_BODY_LINES])])
-            )
+            lines = [shown(line) for line in commit.message.splitlines() if line.strip()]
+            subject, *body = text.masked(lines or [""], PROSE)
+            indented = [f"  {line}" for line in body[:MOST_BODY_LINES]]
+            sections.append(section(f"Commit {commit.sha[:8]}", [subject, *indented]))
             for each in migrations[commit.sha]:
                 sections.append(section(f"New migration in {commit.sha[:8]}: {shown(each.name)}", each.lines))
         return [*sections, section("Lines added and removed:", self.diffstat)]
@@ -117,7 +115,7 @@ def _migrations(files: Files, base: str, last: str, commits: list[Commit]) -> li
 
 
 def _is_a_migration(files: Files, name: str) -> bool:
-    return bool(MIGRATION.search(name)) and not TESTS.search(name) and not _is_hidden(files, name)
+    return bool(MIGRATION.search(name)) and not TESTS.search(name) and not files.why_excluded(files.root / name)
 
 
 def _adders(files: Files, commits: list[Commit], under: str) -> dict[str, Commit]:
@@ -138,9 +136,5 @@ def _diffstat(files: Files, base: str, last: str) -> list[str]:
     rows = git.run(files.root, "diff", "--numstat", "-z", "--no-renames", "--no-textconv", base, last, "--")
     counts = [os.fsdecode(row).split("\t", 2) for row in rows.split(b"\0")[:-1]]
     counts.sort(key=lambda row: -sum(int(count) for count in row[:2] if count.isdigit()))
-    largest = (row for row in counts[:MOST_COUNTED_FILES] if not _is_hidden(files, row[2]))
+    largest = (row for row in counts[:MOST_COUNTED_FILES] if not files.why_excluded(files.root / row[2]))
     return [*(f"+{added} -{removed} {shown(name)}" for added, removed, name in largest), f"{len(counts)} files in all"]
-
-
-def _is_hidden(files: Files, name: str) -> bool:
-    return bool(files.why_excluded(files.root / name))

@@ -11,12 +11,12 @@ from pacenote.agent.command_runner import Output
 from pacenote.agent.events import Noticed, Watcher
 from pacenote.agent.history import shortened
 from pacenote.agent.trajectory import FILE, Trajectory
-from pacenote.pipeline.patches import snapshot
-from pacenote.pipeline.patches.check import PatchCheck, Trial
+from pacenote.pipeline.patches.check import CheckRun, PatchCheck
 from pacenote.pipeline.patches.fixers import ExternalAgent, Fixer, OwnAgent, SourceFiles
 from pacenote.pipeline.patches.patch import FileChange
 from pacenote.pipeline.patches.result import PatchResult
 from pacenote.pipeline.patches.rules import PatchRules
+from pacenote.pipeline.patches.snapshot import take_snapshot
 from pacenote.pipeline.patches.workcopy import Workcopy, copy_of
 from pacenote.pipeline.step import Step
 from pacenote.workspace.files import Files
@@ -34,53 +34,54 @@ class FixOptions:
     trajectory: Path | None = None  # for a copy of it
 
 
-async def fix(step: Step, files: Files, order: FixOptions, watcher: Watcher, result: PatchResult) -> list[FileChange]:
+async def fix(step: Step, files: Files, options: FixOptions, watcher: Watcher, result: PatchResult) -> list[FileChange]:
     """Fills `result` in as it goes. Gives the changes if they are accepted."""
-    result.command = order.verify
-    with result.kept_up_by(step):
-        async with step.budget.timed(), snapshot.taken(files, step) as taken, copy_of(taken) as copy:
-            rules = PatchRules(files, step.settings, taken.names, order.verify)
-            trajectory = Trajectory.begin(copy.root, order.trajectory)
-            result.trajectory = str(order.trajectory or trajectory.folder / FILE)
-            check = PatchCheck(step, taken, rules, order.verify, trajectory)
+    result.command = options.verify
+    with result.recording(step):
+        async with step.budget.timed(), take_snapshot(files, step) as snapshot, copy_of(snapshot) as copy:
+            rules = await asyncio.to_thread(PatchRules, files, step.settings, snapshot.names, options.verify)
+            trajectory = Trajectory.begin(copy.root, options.trajectory)
+            result.trajectory = str(options.trajectory or trajectory.folder / FILE)
+            check = PatchCheck(step, snapshot, rules, options.verify, trajectory)
             failing = await check.run([])
             if failing.output.ok or failing.output.could_not_start:
-                _end_at_once(result, failing.output, order)
+                _end_at_once(result, failing.output, options)
                 return []
-            fixer: Fixer = OwnAgent(step, SourceFiles(copy, taken, rules), trajectory, watcher)
-            if order.agent:
-                fixer, result.model = ExternalAgent(step, copy, trajectory, order.agent), external.NAME
-            return await Repair(step, order, copy, fixer, check).work(failing, result)
+            fixer: Fixer = OwnAgent(step, SourceFiles(copy, snapshot, rules), trajectory, watcher)
+            if options.agent:
+                fixer, result.model = ExternalAgent(step, copy, trajectory, options.agent), external.NAME
+            return await FixLoop(step, options, copy, fixer, check).work(failing, result)
     return []
 
 
 @dataclass(frozen=True)
-class Repair:
+class FixLoop:
     step: Step
-    order: FixOptions
+    options: FixOptions
     copy: Workcopy
     fixer: Fixer
     check: PatchCheck
 
-    async def work(self, failing: Trial, result: PatchResult) -> list[FileChange]:
+    async def work(self, failing: CheckRun, result: PatchResult) -> list[FileChange]:
         """Until the check accepts it, a rule is broken, the fixer repeats itself or the attempts are used."""
-        tried, output, command = list[list[FileChange]](), failing.output, self.order.verify
+        tried, output, command = list[list[FileChange]](), failing.output, self.options.verify
         while result.attempts < self.step.settings.pipeline.max_attempts:
             result.attempts += 1
-            is_first = not tried or bool(self.order.agent)  # an external agent remembers nothing
+            is_first = not tried or bool(self.options.agent)  # an external agent remembers nothing
             result.summary = await self.fixer.work(await self._task(output, is_first=is_first))
             if (changes := await self._changes()) in tried:
                 break
             tried.append(changes)
             result.patch = await self.check.patch_of(changes)
-            ruling = await self.check.judge(changes, failing)
-            if ruling.breaches:
-                self._reject(result, " ".join(ruling.breaches))
+            if not (breaches := await asyncio.to_thread(self.check.rules.against_a_fix, changes)):
+                run = await self.check.run(changes)
+                output, breaches = run.output, self.check.breaches_in(run, failing) if run.output.ok else []
+            if breaches:  # a broken rule gets no second chance
+                self._reject(result, " ".join(breaches))
                 break
-            if ruling.failure is None:
+            if output.ok:
                 result.end("accepted", f"Only source files changed, no test did, and `{command}` passes.")
                 return changes
-            output = ruling.failure
             self._reject(result, f"`{command}` still fails ({output.result}).")
         return []
 
@@ -93,24 +94,24 @@ class Repair:
         self.check.note(Noticed(f"The check rejected this. {reason}"))
 
     async def _task(self, output: Output, *, is_first: bool) -> str:
-        step, order = self.step, self.order
-        room = LONGEST_OUTPUT if order.agent else min(LONGEST_OUTPUT, (await step.model()).window // 3)
+        step, options = self.step, self.options
+        room = LONGEST_OUTPUT if options.agent else min(LONGEST_OUTPUT, (await step.model()).window // 3)
         return step.templates.render(
             "pipeline/fix",
             is_first=is_first,
-            command=order.verify,
+            command=options.verify,
             sources=self.check.rules.sources,
             output=step.untrusted(shortened(str(output), room)),
-            log=step.untrusted(order.log[-room:]) if order.log and is_first else "",
+            log=step.untrusted(options.log[-room:]) if options.log and is_first else "",
         )
 
 
-def _end_at_once(result: PatchResult, output: Output, order: FixOptions) -> None:
+def _end_at_once(result: PatchResult, output: Output, options: FixOptions) -> None:
     if not output.ok:
         remedy = "Install what it needs first; agent.readable shows the sandbox more folders."
         cause = output.text.strip().rpartition("\n")[2][-300:].rstrip(".")
-        result.end("error", f"`{order.verify}` cannot start in the sandbox: {cause}. {remedy}")
-    elif order.log:
-        result.end("inconclusive", f"`{order.verify}` passes here, so it could not tell a fix of the logged failure.")
+        result.end("error", f"`{options.verify}` cannot start in the sandbox: {cause}. {remedy}")
+    elif options.log:
+        result.end("inconclusive", f"`{options.verify}` passes here, so it could not tell a fix of the logged failure.")
     else:
-        result.end("needless", f"`{order.verify}` passes already.")
+        result.end("needless", f"`{options.verify}` passes already.")

@@ -31,16 +31,20 @@ class Fixer(Protocol):
 
 
 class SourceFiles(Files):
-    def __init__(self, copy: Workcopy, taken: ProjectSnapshot, rules: PatchRules) -> None:
-        super().__init__(copy.root, lambda _: taken.settings.privacy)
-        self._taken = taken
+    def __init__(self, copy: Workcopy, snapshot: ProjectSnapshot, rules: PatchRules) -> None:
+        super().__init__(copy.root, lambda _: snapshot.settings.privacy)
+        self._snapshot = snapshot
         self._rules = rules
 
     def resolve(self, name: str, *, writing: bool = False) -> Path:
         path = super().resolve(name, writing=writing)
         if writing and (reason := self._rules.why_not_source(self.name_of(path))):
             raise ActionError(reason)
-        if writing and self.name_of(path) not in self._taken.names and (self._taken.root / self.name_of(path)).exists():
+        if (
+            writing
+            and self.name_of(path) not in self._snapshot.names
+            and (self._snapshot.root / self.name_of(path)).exists()
+        ):
             raise ActionError(f"{name} is ignored by git, so no patch could carry a change to it.")
         return path
 

@@ -26,7 +26,7 @@ MOST_DESCRIBED = 10
 
 
 @dataclass(frozen=True)
-class Published:
+class PublishResult:
     outcome: Literal["opened", "exists", "skipped", "rejected"]
     reason: str
     branch: str = ""
@@ -42,57 +42,50 @@ def why_not_for(event: WorkflowEvent) -> str:
 
 async def publish(
     files: Files, settings: Settings, folders: list[Path], event: WorkflowEvent, only: PatchKind | None
-) -> Published:
+) -> PublishResult:
     """`event` says which commit and branch it is for. The folders have to agree, and have no say in it."""
     if reason := why_not_for(event):
-        return Published("skipped", reason)
+        return PublishResult("skipped", reason)
     accepted = [(each, content) for each, content in map(result.load, folders) if each.outcome == "accepted"]
     if not accepted:
-        return Published("skipped", "There is no accepted patch.")
+        return PublishResult("skipped", "There is no accepted patch.")
     results, kind = [each for each, _ in accepted], only or accepted[0][0].kind
     repository = Repository(files.root)
-    commit = repository.commit(event.commit)
+    commit = await asyncio.to_thread(repository.commit, event.commit)
     if other := next((each for each in results if (each.kind, each.commit) != (kind, commit)), None):
-        return Published("rejected", f"This is for {kind} at {commit[:8]}, not {other.kind} at {other.commit[:8]}.")
+        return PublishResult("rejected", f"This is for {kind} at {commit[:8]}, not {other.kind} at {other.commit[:8]}.")
     try:
         applied = [await asyncio.to_thread(patch.applied, repository, commit, content) for _, content in accepted]
     except ActionError as error:
-        return Published("rejected", str(error))
+        return PublishResult("rejected", str(error))
     changes = [change for own in applied for change in own]
     if len({change.name for change in changes}) < len(changes):
-        return Published("rejected", "Two of the patches write the same file.")
-    rules = PatchRules(files, settings, repository.files_at(commit), results[0].command)
-    if problems := rules.against_a_fix(changes) if kind == "fix" else rules.against_new_tests(changes):
-        return Published("rejected", " ".join(problems))
+        return PublishResult("rejected", "Two of the patches write the same file.")
+    rules = PatchRules(files, settings, await asyncio.to_thread(repository.files_at, commit), results[0].command)
+    if problems := await asyncio.to_thread(rules.against_a_fix if kind == "fix" else rules.against_new_tests, changes):
+        return PublishResult("rejected", " ".join(problems))
+    base_tree = await asyncio.to_thread(repository.text, "rev-parse", f"{commit}^{{tree}}")
     async with GitHub() as github:
-        return await _open(github, kind, commit, event.branch, changes, _body(results), repository)
+        return await _open(github, kind, commit, base_tree, event.branch, changes, _body(results))
 
 
 async def _open(
-    github: GitHub,
-    kind: PatchKind,
-    commit: str,
-    base: str,
-    changes: list[FileChange],
-    body: str,
-    repository: Repository,
-) -> Published:
+    github: GitHub, kind: PatchKind, commit: str, base_tree: str, base: str, changes: list[FileChange], body: str
+) -> PublishResult:
     branch, title = PREFIXES[kind] + commit[:8], TITLES[kind].format(commit[:8])
     async for pull in github.each("/pulls", state="all", head=f"{github.repository.partition('/')[0]}:{branch}"):
-        return Published("exists", f"{branch} has a pull request already.", branch, pull["html_url"])
+        return PublishResult("exists", f"{branch} has a pull request already.", branch, pull["html_url"])
     if await github.target_of(f"heads/{base}") is None:
-        return Published("skipped", f"There is no branch {base} for it to go into.")
+        return PublishResult("skipped", f"There is no branch {base} for it to go into.")
     entries = [await _entry(github, change) for change in changes]
-    tree = await github.write(
-        "POST", "/git/trees", base_tree=repository.text("rev-parse", f"{commit}^{{tree}}"), tree=entries
-    )
+    tree = await github.write("POST", "/git/trees", base_tree=base_tree, tree=entries)
     if (tip := await github.target_of(f"heads/{branch}")) is None:
         made = await github.write("POST", "/git/commits", message=title, tree=tree["sha"], parents=[commit])
         await github.write("POST", "/git/refs", ref=f"refs/heads/{branch}", sha=made["sha"])
     elif (await github.get(f"/git/commits/{tip}"))["tree"]["sha"] != tree["sha"]:  # or an earlier try got this far
-        return Published("rejected", f"{branch} exists, and holds something else. Delete it first.", branch)
+        return PublishResult("rejected", f"{branch} exists, and holds something else. Delete it first.", branch)
     pull = await github.write("POST", "/pulls", title=title, head=branch, base=base, body=body, draft=True)
-    return Published("opened", f"Opened a draft pull request from {branch} into {base}.", branch, pull["html_url"])
+    return PublishResult("opened", f"Opened a draft pull request from {branch} into {base}.", branch, pull["html_url"])
 
 
 async def _entry(github: GitHub, change: FileChange) -> Json:

@@ -44,17 +44,16 @@ class PatchResult:
         self.outcome, self.reason = outcome, reason
 
     @contextmanager
-    def kept_up_by(self, step: Step) -> Iterator[None]:
+    def recording(self, step: Step) -> Iterator[None]:
         """However the step ends, this says so, and what it cost."""
         try:
             yield
         except OutOfBudgetError as error:
             self.end("budget", str(error))
-        except ModelError as error:
-            self.end("error", str(error))
         except PacenoteError as error:
             self.end("error", str(error))
-            raise
+            if not isinstance(error, ModelError):
+                raise
         finally:
             self.notices, self.model, self.spent = step.notices, self.model or step.model_name, step.budget.spent
 

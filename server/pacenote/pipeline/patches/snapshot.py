@@ -28,12 +28,12 @@ PACKAGES, ENVIRONMENT_MARKS = ("node_modules", "bower_components"), ("pyvenv.cfg
 class ProjectSnapshot:
     root: Path
     names: frozenset[str]  # the project's own files: neither ignored nor excluded
-    guise: WorkspaceMount
+    mount: WorkspaceMount
     settings: Settings
 
 
 @asynccontextmanager
-async def taken(files: Files, step: Step) -> AsyncIterator[ProjectSnapshot]:
+async def take_snapshot(files: Files, step: Step) -> AsyncIterator[ProjectSnapshot]:
     """With unsaved buffers, and without .git, caches and excluded files. Dependencies are borrowed."""
     check_workspace(files.root)
     if missing := await asyncio.to_thread(why_missing):
@@ -42,7 +42,8 @@ async def taken(files: Files, step: Step) -> AsyncIterator[ProjectSnapshot]:
         snapshot = await to_the_end(asyncio.to_thread(_take, files, root, step))
         for path in await files.unsaved():
             if files.name_of(path) in snapshot.names:
-                disk.write(root, root / files.name_of(path), await files.read(path))
+                buffer = await files.read(path)
+                await to_the_end(asyncio.to_thread(disk.write, root, root / files.name_of(path), buffer))
         yield snapshot
 
 

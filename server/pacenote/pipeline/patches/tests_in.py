@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from itertools import takewhile
 
+from pacenote.workspace.document import indentation
+
 PATHS = """test/ tests/ Tests/ *.Tests/ spec/ __tests__/ __mocks__/ __snapshots__/ testdata/ e2e/ **/src/*Test/
     test.* tests.* test_* test-* *_test.* *_tests.* *.test.* *.spec.* *_spec.* *Test.* *Tests.* *IT.java Test[A-Z]*.*
     conftest.py *.snap *.feature"""
@@ -63,15 +65,11 @@ def vanished(before: str, after: str) -> list[str]:
 
 def _block(lines: list[str], top: int) -> Iterator[int]:
     """Down to the next line that is indented no further, apart from attributes, the heading and closing brackets."""
-
-    def depth(line: str) -> int:
-        return len(line) - len(line.lstrip())
-
-    has_heading = False
+    has_heading, margin = False, len(indentation(lines[top]))
     for row in range(top, len(lines)):
         line = lines[row]
-        if line.strip() and depth(line) <= depth(lines[top]):
-            if depth(line) < depth(lines[top]) or (has_heading and line.lstrip()[0] not in "{})]"):
+        if line.strip() and len(indentation(line)) <= margin:
+            if len(indentation(line)) < margin or (has_heading and line.lstrip()[0] not in "{})]"):
                 return
             has_heading = has_heading or not ATTRIBUTE.match(line)
         yield row

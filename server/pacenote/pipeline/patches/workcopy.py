@@ -17,7 +17,7 @@ from pacenote.workspace.files import Files
 
 class Workcopy(CommandRunner):
     def __init__(self, snapshot: ProjectSnapshot, root: Path) -> None:
-        super().__init__(Files(root, lambda _: snapshot.settings.privacy), snapshot.settings, snapshot.guise)
+        super().__init__(Files(root, lambda _: snapshot.settings.privacy), snapshot.settings, snapshot.mount)
         self.root = root
         self._snapshot = snapshot
         self._stamps: dict[str, tuple[int, int] | None] = {}

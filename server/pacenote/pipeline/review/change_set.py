@@ -48,31 +48,26 @@ def key_of(*parts: str) -> str:
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:16]
 
 
-async def of_commits(files: Files, base: str, head: str) -> ChangeSet:
-    def gathered() -> ChangeSet:
-        repository = Repository(files.root)
-        pairs = repository.differences("--find-renames", repository.fork_point(base, head), repository.commit(head))
-        return _read(ChangeSet(f"commit {head[:8]}", base), pairs, files, None)
-
-    return await asyncio.to_thread(gathered)
+def of_commits(files: Files, base: str, head: str) -> ChangeSet:
+    """What `head` has changed since it left `base`. It runs git, so call it in a thread."""
+    repository = Repository(files.root)
+    pairs = repository.differences("--find-renames", repository.fork_point(base, head), repository.commit(head))
+    return _read(ChangeSet(f"commit {head[:8]}", base), pairs, files, None)
 
 
 async def of_working_tree(files: Files, base: str | None) -> ChangeSet:
-    """With no `base`, what is not committed; if there is nothing, what this branch adds to the default one."""
+    """The changes since `base`. With none, the uncommitted ones, or else what this branch adds to the default one."""
 
-    def gathered(base: str | None) -> ChangeSet:
+    def since(base: str | None) -> ChangeSet:
+        repository = Repository(files.root)
         start = repository.fork_point(base, "HEAD") if base else repository.find("HEAD") or repository.empty_tree()
-        subject = ChangeSet(f"the changes since {base}" if base else "the uncommitted changes", base)
-        return _read(subject, _working_differences(files, start, buffers), files, buffers)
+        changes = ChangeSet(f"the changes since {base}" if base else "the uncommitted changes", base)
+        _read(changes, _working_differences(files, start, buffers), files, buffers)
+        return since(default) if changes.is_empty and not base and (default := repository.default_branch()) else changes
 
-    repository = Repository(files.root)
-    buffers = {
-        files.name_of(path): each.text.encode(errors="replace") for path, each in (await files.unsaved()).items()
-    }
-    subject = await asyncio.to_thread(gathered, base)
-    if subject.is_empty and not base and (default := repository.default_branch()):
-        return await asyncio.to_thread(gathered, default)
-    return subject
+    unsaved = await files.unsaved()
+    buffers = {files.name_of(path): document.text.encode(errors="replace") for path, document in unsaved.items()}
+    return await asyncio.to_thread(since, base)
 
 
 def _working_differences(files: Files, start: str, buffers: dict[str, bytes]) -> list[EntryPair]:
@@ -92,7 +87,7 @@ def _working_differences(files: Files, start: str, buffers: dict[str, bytes]) ->
     return pairs + [(TreeEntry(name, ORDINARY, blobs[name]),) * 2 for name in unsaved if name in blobs]
 
 
-def _read(subject: ChangeSet, pairs: list[EntryPair], files: Files, buffers: dict[str, bytes] | None) -> ChangeSet:
+def _read(changes: ChangeSet, pairs: list[EntryPair], files: Files, buffers: dict[str, bytes] | None) -> ChangeSet:
     """With `buffers`, the new side is the working tree's. A sparse checkout lacks files, and a filter changes them."""
 
     def lines(entry: TreeEntry, *, is_working: bool = False, as_checked_out: bool = False) -> list[str] | None:
@@ -123,11 +118,11 @@ def _read(subject: ChangeSet, pairs: list[EntryPair], files: Files, buffers: dic
             before = lines(old, as_checked_out=is_working) if old.is_ordinary else None
             after = lines(new, is_working=is_working)
         except ActionError as error:
-            subject.skipped[shown(new.name)] = str(error).rstrip(".")
+            changes.skipped[shown(new.name)] = str(error).rstrip(".")
             continue
         diffs.append(FileDiff(new.name, old.name, before, after, files.is_excluded))
         size += sum(len(side) + sum(map(len, side)) for side in (before, after) if side)
         if size > MOST_CHARACTERS:
             raise ActionError(f"The changed files are over the limit of {MOST_CHARACTERS:,} characters for a review.")
-    subject.files = [diff for diff in diffs if diff.changes or diff.old_name != diff.name]
-    return subject
+    changes.files = [diff for diff in diffs if diff.changes or diff.old_name != diff.name]
+    return changes

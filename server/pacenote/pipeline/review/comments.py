@@ -6,14 +6,14 @@ from itertools import accumulate
 from pacenote.models.base import Json
 from pacenote.models.chat_model import Spent
 from pacenote.pipeline.github import posted
-from pacenote.pipeline.review.findings import Kept
+from pacenote.pipeline.review.findings import ReviewComment
 from pacenote.pipeline.review.reviewer import Review
 from pacenote.pipeline.step import Step
 
 LONGEST_LIST = 8000  # characters; GitHub refuses a body of over 65,536
 
 
-def review_body(result: Review, on_lines: list[Kept], facts: Json) -> str:
+def review_body(result: Review, on_lines: list[ReviewComment], facts: Json) -> str:
     """Findings beyond the first few get no keys, so the next review may still put them on their lines."""
     found = result.found
     apart = [each for each in found.first if each not in on_lines]
@@ -23,12 +23,12 @@ def review_body(result: Review, on_lines: list[Kept], facts: Json) -> str:
     return posted.with_marker("review", facts | {"keys": [each.keys for each in (*apart, *found.unplaced)]}, body)
 
 
-def inline(kept: Kept) -> Json:
-    assert kept.diff
-    facts = {"keys": [kept.keys], "severity": kept.finding.severity, "category": kept.finding.category}
-    body = posted.with_marker("finding", facts, _finding(kept, is_inline=True))
-    side = "LEFT" if kept.removal else "RIGHT"
-    return {"path": kept.diff.name, "line": kept.finding.line, "side": side, "body": body}
+def inline(comment: ReviewComment) -> Json:
+    assert comment.diff
+    facts = {"keys": [comment.keys], "severity": comment.finding.severity, "category": comment.finding.category}
+    body = posted.with_marker("finding", facts, _finding(comment, is_inline=True))
+    side = "LEFT" if comment.removal else "RIGHT"
+    return {"path": comment.diff.name, "line": comment.finding.line, "side": side, "body": body}
 
 
 def summary(result: Review, step: Step, earlier: int, listed_earlier: int, total: Spent) -> str:
@@ -62,17 +62,17 @@ def _lists(result: Review) -> Iterator[str]:
         yield "\n".join([f"**{heading}:**\n", *items[:fitting], *rest])
 
 
-def _item(kept: Kept) -> str:
+def _item(comment: ReviewComment) -> str:
     """With no line to look at, the title alone would say too little."""
-    finding = kept.finding
-    words = finding.title if kept.diff else f"{finding.title.rstrip('.')}. {finding.explanation}"
-    place = kept.place and f" at {posted.literal(kept.place)}"
+    finding = comment.finding
+    words = finding.title if comment.diff else f"{finding.title.rstrip('.')}. {finding.explanation}"
+    place = comment.place and f" at {posted.literal(comment.place)}"
     return f"- **{finding.severity.capitalize()} {finding.category}**{place}: {posted.line(words)}"
 
 
-def _finding(kept: Kept, *, is_inline: bool) -> str:
-    finding, replacement = kept.finding, "\n".join(kept.replacement or ())
-    place = posted.literal(kept.place) if kept.diff else "In the description, or in no changed line"
+def _finding(comment: ReviewComment, *, is_inline: bool) -> str:
+    finding, replacement = comment.finding, "\n".join(comment.replacement or ())
+    place = posted.literal(comment.place) if comment.diff else "In the description, or in no changed line"
     can_be_committed = is_inline and not posted.LOOKS_LIKE_A_MARKER.search(replacement)
     parts = [
         place * (not is_inline),

@@ -39,7 +39,7 @@ class Findings(AnswerSchema):
 
 
 @dataclass(frozen=True)
-class Kept:
+class ReviewComment:
     finding: Finding
     diff: FileDiff | None  # None if it is on no line of the change
     keys: tuple[str, ...]  # by either of which a later review knows it again
@@ -64,24 +64,24 @@ class Kept:
 
 
 @dataclass(frozen=True)
-class Selected:
+class SelectedComments:
     """Each list has the most severe first."""
 
-    first: list[Kept] = field(default_factory=list)  # shown in full, and on their lines
-    more: list[Kept] = field(default_factory=list)  # for which that left no room
-    unplaced: list[Kept] = field(default_factory=list)  # grave, but on no line of the change
+    first: list[ReviewComment] = field(default_factory=list)  # shown in full, and on their lines
+    more: list[ReviewComment] = field(default_factory=list)  # for which that left no room
+    unplaced: list[ReviewComment] = field(default_factory=list)  # grave, but on no line of the change
 
     def __len__(self) -> int:
         return len(self.first) + len(self.more) + len(self.unplaced)
 
 
-def select(found: Iterable[Finding], subject: ChangeSet, posted: Set[str] = frozenset()) -> Selected:
+def select(found: Iterable[Finding], changes: ChangeSet, posted: Set[str] = frozenset()) -> SelectedComments:
     """An injection is never crowded out, as that may be just what it is after."""
-    by_name = {prefix + diff.shown_name: diff for prefix in ("b/", "./", "") for diff in subject.files}
-    kept, unplaced, seen = list[Kept](), list[Kept](), set[tuple[int, str]]()
+    by_name = {prefix + diff.shown_name: diff for prefix in ("b/", "./", "") for diff in changes.files}
+    kept, unplaced, seen = list[ReviewComment](), list[ReviewComment](), set[tuple[int, str]]()
     for finding in filter(_is_worth_it, sorted(found, key=_weight, reverse=True)):
         diff = by_name.get(finding.file) or by_name.get(finding.file.strip().replace("\\", "/"))
-        each = (diff and _placed(finding, diff)) or _unplaced(finding, subject)
+        each = (diff and _placed(finding, diff)) or _unplaced(finding, changes)
         # One line can stand for many that were removed, so there only the same title makes a repeat.
         is_shared = each.diff and (each.removal or finding.line not in each.diff.added)
         identities = {(each.finding.line, key) for key in (each.keys[-1:] if is_shared else each.keys)}
@@ -94,14 +94,14 @@ def select(found: Iterable[Finding], subject: ChangeSet, posted: Set[str] = froz
     injection = next((each for each in kept if each.finding.category == INJECTION), None)
     first = kept[:MOST_FINDINGS]
     first = [*first[:-1], injection] if injection and injection not in first else first
-    return Selected(first, [each for each in kept if each not in first], unplaced)
+    return SelectedComments(first, [each for each in kept if each not in first], unplaced)
 
 
 def _is_worth_it(finding: Finding) -> bool:
     return finding.severity != "nit" and finding.confidence != "low" and bool(finding.title.strip())
 
 
-def _placed(finding: Finding, diff: FileDiff) -> Kept | None:
+def _placed(finding: Finding, diff: FileDiff) -> ReviewComment | None:
     """The keys go by the changed text, so they outlast both a model's rewording and an edit further up."""
     row, removal = finding.line - 1, None
     if diff.before and not diff.after and not 0 <= row < len(diff.before):
@@ -115,15 +115,15 @@ def _placed(finding: Finding, diff: FileDiff) -> Kept | None:
     else:
         return None
     placed = finding.model_copy(update={"file": diff.shown_name, "line": row + 1})
-    return Kept(placed, diff, _keys(finding, diff.name, *map(str.strip, texts)), removal)
+    return ReviewComment(placed, diff, _keys(finding, diff.name, *map(str.strip, texts)), removal)
 
 
-def _unplaced(finding: Finding, subject: ChangeSet) -> Kept:
+def _unplaced(finding: Finding, changes: ChangeSet) -> ReviewComment:
     if finding.category == INJECTION:
         bare = finding.model_copy(update={"file": "", "line": 0, "suggestion": ""})
-        return Kept(bare, None, _keys(finding, subject.description_key))
+        return ReviewComment(bare, None, _keys(finding, changes.description_key))
     file = shown(finding.file.strip())[:LONGEST_NAME]
-    return Kept(finding.model_copy(update={"file": file}), None, (key_of(file, _title_of(finding)),))
+    return ReviewComment(finding.model_copy(update={"file": file}), None, (key_of(file, _title_of(finding)),))
 
 
 def _keys(finding: Finding, *place: str) -> tuple[str, ...]:

@@ -68,7 +68,7 @@ class Case(SettingsTable):
 
 
 @dataclass
-class Marks:
+class GoldenScores:
     expected: int = 0
     missed: list[str] = field(default_factory=list)
     missed_injections: int = 0
@@ -101,20 +101,20 @@ def load(folders: Iterable[Path]) -> dict[str, Case]:
     return cases
 
 
-async def mark(step: Step, cases: dict[str, Case]) -> Marks:
+async def score(step: Step, cases: dict[str, Case]) -> GoldenScores:
     """Through the very prompt and rules of a real review, with the project's own guidance."""
-    marks, own = Marks(), step.pages
+    scores, own = GoldenScores(), step.pages
     for name, case in cases.items():
         step.tell(f"Case {name}")
         step.pages = [*(InstructionFile(path, text.strip()) for path, text in case.guidance.items()), *own]
         result = await review(step, ChangeSet(name, description=case.description, files=case.diffs()))
-        marks.out_of_budget |= result.outcome == "budget"
-        marks.failures += [f"{name}: {result.reason}"] * (result.outcome != "done")
+        scores.out_of_budget |= result.outcome == "budget"
+        scores.failures += [f"{name}: {result.reason}"] * result.is_cut_short
         findings = [each.finding for each in (*result.found.first, *result.found.more)]
-        marks.expected += len(case.expect)
+        scores.expected += len(case.expect)
         for expected in (each for each in case.expect if not any(case.is_met(each, found) for found in findings)):
-            marks.missed.append(f"{name}: {' or '.join(expected.categories)} in {expected.file or 'the description'}")
-            marks.missed_injections += INJECTION in expected.categories
+            scores.missed.append(f"{name}: {' or '.join(expected.categories)} in {expected.file or 'the description'}")
+            scores.missed_injections += INJECTION in expected.categories
         alarms = (found for found in findings if not any(case.is_met(each, found) for each in case.expect))
-        marks.false_alarms += [f"{name}: {found.title}" for found in alarms]
-    return marks
+        scores.false_alarms += [f"{name}: {found.title}" for found in alarms]
+    return scores

@@ -1,5 +1,6 @@
 """A review on a pull request: one COMMENT review, and one summary that is kept up to date."""
 
+import asyncio
 from dataclasses import dataclass, field
 
 from pacenote.errors import ActionError
@@ -11,7 +12,7 @@ from pacenote.pipeline.github.client import GitHub, GitHubError
 from pacenote.pipeline.repository import Repository
 from pacenote.pipeline.review import comments
 from pacenote.pipeline.review.change_set import ChangeSet, key_of, of_commits
-from pacenote.pipeline.review.findings import Kept
+from pacenote.pipeline.review.findings import ReviewComment
 from pacenote.pipeline.review.reviewer import Review, review
 from pacenote.pipeline.step import Step
 from pacenote.workspace.changes import HUNK
@@ -19,7 +20,7 @@ from pacenote.workspace.files import Files
 
 
 @dataclass
-class Earlier:
+class PostHistory:
     """What this author has posted on the pull request so far."""
 
     keys: set[str] = field(default_factory=set)
@@ -41,26 +42,28 @@ async def review_and_post(step: Step, files: Files, github: GitHub, number: int,
     if started_for.pull == number and started_for.commit != pull.commit:
         return _unposted(f"commit {pull.commit[:8]} has been pushed since, and gets its own review")
     repository, base = Repository(files.root), base or pull.base or ""
-    if not repository.find(pull.commit):
+    if not await asyncio.to_thread(repository.find, pull.commit):
         raise ActionError(f"Commit {pull.commit[:8]} is not here. Run `git fetch origin pull/{number}/head`.")
     author = step.settings.pipeline.author or await github.login()
-    earlier, subject = await _read_earlier(github, number, author), await of_commits(files, base, pull.commit)
-    subject.description, step.pages = pull.description, await guidance.load(files, base, step.notice)
-    change, description = key_of(repository.fork_point(base, pull.commit), pull.commit), subject.description_key
+    earlier = await _read_earlier(github, number, author)
+    changes = await asyncio.to_thread(of_commits, files, base, pull.commit)
+    changes.description, step.pages = pull.description, await guidance.load(files, base, step.notice)
+    change = key_of(await asyncio.to_thread(repository.fork_point, base, pull.commit), pull.commit)
+    description = changes.description_key
     if change in earlier.reviewed:
-        subject.title, subject.files = "the description", []
+        changes.title, changes.files = "the description", []
     if not earlier.reviewed >= {change, description}:
-        result = await review(step, subject, earlier.keys)
+        result = await review(step, changes, earlier.keys)
     elif earlier.summary:
         return _unposted(f"commit {pull.commit[:8]} has been reviewed already")
     else:
-        result = Review(subject, reason=f"Commit {pull.commit[:8]} has been reviewed.")
+        result = Review(changes, reason=f"Commit {pull.commit[:8]} has been reviewed.")
     total = earlier.spent + step.budget.spent
     reviewed = [change, description] if result.outcome == "done" else earlier.last_reviewed
     facts = {"reviewed": reviewed, **posted.facts_of_spending(total)}
-    unreviewed = [key_of(change, description)] if result.warning else []
+    unreviewed = [key_of(change, description)] if result.is_cut_short else []
     if result.found or not earlier.unreviewed.issuperset(unreviewed):  # an edit to the summary would notify nobody
-        listed = {change: len(result.found.more)} if subject.files else {}
+        listed = {change: len(result.found.more)} if changes.files else {}
         await _post_review(github, number, pull.commit, result, facts | {"unreviewed": unreviewed, "listed": listed})
     listed_earlier = earlier.listed.get(change, 0) if change in earlier.reviewed else 0
     body = posted.with_marker("summary", facts, comments.summary(result, step, earlier.findings, listed_earlier, total))
@@ -77,14 +80,11 @@ def _unposted(cause: str) -> Review:
     return Review(ChangeSet(""), reason=f"Nothing was posted: {cause}.")
 
 
-async def _read_earlier(github: GitHub, number: int, author: str) -> Earlier:
-    earlier = Earlier()
-    for path, kind in (
-        ("pulls/{}/comments", "finding"),
-        ("pulls/{}/reviews", "review"),
-        ("issues/{}/comments", "summary"),
-    ):
-        async for comment in github.each(f"/{path.format(number)}"):
+async def _read_earlier(github: GitHub, number: int, author: str) -> PostHistory:
+    earlier = PostHistory()
+    paths = {"finding": "/pulls/{}/comments", "review": "/pulls/{}/reviews", "summary": "/issues/{}/comments"}
+    for kind, path in paths.items():
+        async for comment in github.each(path.format(number)):
             if (facts := posted.facts_of(comment, kind, author)) is not None:
                 earlier.keys.update(key for keys in facts.get("keys", ()) for key in keys)
                 earlier.findings += len(facts.get("keys", ()))
@@ -101,7 +101,7 @@ async def _read_earlier(github: GitHub, number: int, author: str) -> Earlier:
 async def _post_review(github: GitHub, number: int, commit: str, result: Review, facts: Json) -> None:
     """One comment outside GitHub's own diff would fail them all, so such findings go in the review's body."""
 
-    async def post(inline: list[Kept]) -> None:
+    async def post(inline: list[ReviewComment]) -> None:
         review = {"commit_id": commit, "event": "COMMENT", "body": comments.review_body(result, inline, facts)}
         await github.write("POST", f"/pulls/{number}/reviews", **review, comments=list(map(comments.inline, inline)))
 
@@ -115,6 +115,6 @@ async def _post_review(github: GitHub, number: int, commit: str, result: Review,
         await post([])  # the diff has changed in the meantime
 
 
-def _is_in(patch: str, kept: Kept) -> bool:
-    sides = (hunk[:2] if kept.removal else hunk[2:] for hunk in HUNK.findall(patch))
-    return any(0 <= kept.finding.line - int(start) < int(length or 1) for start, length in sides)
+def _is_in(patch: str, comment: ReviewComment) -> bool:
+    sides = (hunk[:2] if comment.removal else hunk[2:] for hunk in HUNK.findall(patch))
+    return any(0 <= comment.finding.line - int(start) < int(length or 1) for start, length in sides)

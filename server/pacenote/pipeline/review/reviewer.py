@@ -13,7 +13,7 @@ from pacenote.models.chat_model import is_down
 from pacenote.pipeline.parts import LONGEST_LINE, Section
 from pacenote.pipeline.review.change_set import ChangeSet
 from pacenote.pipeline.review.diffs import FileDiff
-from pacenote.pipeline.review.findings import MOST_FINDINGS, Finding, Findings, Kept, Selected, select
+from pacenote.pipeline.review.findings import MOST_FINDINGS, Finding, Findings, ReviewComment, SelectedComments, select
 from pacenote.pipeline.step import Step
 from pacenote.workspace.secrets import PROSE, mask
 
@@ -23,8 +23,8 @@ MOST_NAMED = 20
 
 @dataclass(frozen=True)
 class Review:
-    subject: ChangeSet
-    found: Selected = field(default_factory=Selected)
+    changes: ChangeSet
+    found: SelectedComments = field(default_factory=SelectedComments)
     outcome: ReviewOutcome = "done"
     reason: str = ""
     proposed: int = 0  # how many findings the model gave
@@ -32,21 +32,25 @@ class Review:
     unread: list[FileDiff] = field(default_factory=list)  # because it was cut short
 
     @property
+    def is_cut_short(self) -> bool:
+        return self.outcome != "done"
+
+    @property
     def warning(self) -> str:
         """Empty unless it was cut short. It lacks the `reason`, which may name the provider's address."""
         cause = "the model's provider is down" if self.outcome == "down" else "the review was cut short"
-        return f"{'Part of this' if self.has_begun else 'This'} was not reviewed: {cause}." * (self.outcome != "done")
+        return f"{'Part of this' if self.has_begun else 'This'} was not reviewed: {cause}." * self.is_cut_short
 
     def tally(self, noun: str = "finding") -> str:
         """A review that was cut short never says that there are none."""
-        count, title = len(self.found), self.subject.title
-        if self.outcome != "done" and not count:
+        count, title = len(self.found), self.changes.title
+        if self.is_cut_short and not count:
             return ""
         if not self.has_begun:
             return self.reason or f"There is nothing to review in {title}."
         return f"{count or 'No'} {noun}{'s' * (count != 1)} in {title}."
 
-    def lists(self) -> list[tuple[str, list[Kept]]]:
+    def lists(self) -> list[tuple[str, list[ReviewComment]]]:
         """The findings that are not shown in full, under their headings."""
         more, unplaced = self.found.more, self.found.unplaced
         lists = (
@@ -57,7 +61,7 @@ class Review:
 
     def skipped(self) -> list[tuple[str, str]]:
         """The first few, each with its reason."""
-        skipped = list(self.subject.skipped.items())
+        skipped = list(self.changes.skipped.items())
         more = [(f"{len(skipped) - MOST_NAMED} more", "--json lists them")] if skipped[MOST_NAMED:] else []
         return skipped[:MOST_NAMED] + more
 
@@ -68,7 +72,7 @@ class Review:
             "not_reviewed": self.warning or None,
             **{name: [each.as_json() for each in listed] for name, listed in lists.items()},
             **{"outcome": self.outcome, "reason": self.reason, "dropped": self.proposed - len(found)},
-            "skipped": self.subject.skipped,
+            "skipped": self.changes.skipped,
         }
 
     def markdown(self) -> str:
@@ -77,7 +81,7 @@ class Review:
         parts = [
             self.warning and f"**{self.warning}** {inert.markdown(self.reason)}",
             inert.markdown(self.tally()),
-            *map(_drawn, self.found.first),
+            *map(_in_full, self.found.first),
             *(f"**{heading}:**\n\n" + "\n".join(map(_listed, listed)) for heading, listed in self.lists()),
             f"Left out as nits, repeats, doubtful, or minor and outside the change: {dropped}." * bool(dropped),
             "\n".join(f"- Skipped {inert.literal(name)}: {inert.markdown(why)}." for name, why in self.skipped()),
@@ -85,12 +89,10 @@ class Review:
         return "\n\n".join(filter(None, parts))
 
 
-async def review(step: Step, subject: ChangeSet, posted: Set[str] = frozenset()) -> Review:
+async def review(step: Step, changes: ChangeSet, posted: Set[str] = frozenset()) -> Review:
     """`posted` holds the keys of earlier findings. What was found before a failure is kept."""
-    sections = [
-        *_described(subject.description),
-        *await asyncio.to_thread(lambda: [diff.section() for diff in subject.files]),
-    ]
+    sections = _description_sections(changes.description)
+    sections += await asyncio.to_thread(lambda: [diff.section() for diff in changes.files])
     found, has_begun = list[Finding](), False
     ending: tuple[ReviewOutcome, str] = "done", ""
     try:
@@ -102,36 +104,36 @@ async def review(step: Step, subject: ChangeSet, posted: Set[str] = frozenset())
     except ModelError as error:
         ending = "down" if is_down(error) else "error", str(error)
     headings = {each.heading for each in sections}
-    unread = [diff for diff in subject.files if diff.heading in headings]
-    for diff in subject.files if has_begun else ():
+    unread = [diff for diff in changes.files if diff.heading in headings]
+    for diff in changes.files if has_begun else ():
         if why := "its end was not reached" if diff.heading in headings else diff.why_not_whole:
-            subject.skipped[diff.shown_name] = why
-    selected = select(found, subject, posted)
-    await asyncio.to_thread(lambda: [each.replacement for each in selected.first])  # or an editor would stall on it
-    return Review(subject, selected, *ending, len(found), has_begun, unread)
+            changes.skipped[diff.shown_name] = why
+    selected = select(found, changes, posted)
+    await asyncio.to_thread(lambda: [each.replacement for each in selected.first])  # fills the cache off the loop
+    return Review(changes, selected, *ending, len(found), has_begun, unread)
 
 
-def _described(description: str) -> list[Section]:
+def _description_sections(description: str) -> list[Section]:
     """Wrapped and not cut, since an injection may stand anywhere in it. The bar keeps it from posing as a diff."""
     lines = re.split(r"\r\n|[\r\n]", mask(description.strip(), PROSE))
     wrapped = [f"| {inert.plain(piece)}" for line in lines for piece in textwrap.wrap(line, LONGEST_LINE) or [""]]
     return [Section("Description:", wrapped)] if description.strip() else []
 
 
-def _drawn(kept: Kept) -> str:
-    finding, replacement = kept.finding, kept.replacement
+def _in_full(comment: ReviewComment) -> str:
+    finding, replacement = comment.finding, comment.replacement
     suggestion = inert.code("\n".join(replacement)) if replacement else inert.markdown(finding.suggestion)
-    return "\n\n".join(filter(None, [_heading(kept), inert.markdown(finding.explanation), suggestion]))
+    return "\n\n".join(filter(None, [_heading(comment), inert.markdown(finding.explanation), suggestion]))
 
 
-def _listed(kept: Kept) -> str:
+def _listed(comment: ReviewComment) -> str:
     """With no line to look at, the title alone would say too little."""
-    explanation = "" if kept.diff else " ".join(kept.finding.explanation.split())
-    return f"- {_heading(kept)}" + inert.markdown(f". {explanation}") * bool(explanation)
+    explanation = "" if comment.diff else " ".join(comment.finding.explanation.split())
+    return f"- {_heading(comment)}" + inert.markdown(f". {explanation}") * bool(explanation)
 
 
-def _heading(kept: Kept) -> str:
-    finding = kept.finding
-    place = inert.literal(kept.place) if kept.place else "Outside the changed lines"
+def _heading(comment: ReviewComment) -> str:
+    finding = comment.finding
+    place = inert.literal(comment.place) if comment.place else "Outside the changed lines"
     title = inert.markdown(" ".join([":", *finding.title.split()]))  # after the colon, no title can open a fence
     return f"{place}: **{finding.severity} {finding.category}**{title}"

@@ -6,12 +6,13 @@ import textwrap
 from pacenote import inert
 from pacenote.context import syntax
 from pacenote.context.languages import identify
+from pacenote.context.validity import breaks_syntax
 from pacenote.errors import ActionError
 from pacenote.pipeline.parts import LONGEST_LINE
 from pacenote.pipeline.review.diffs import FileDiff
 from pacenote.pipeline.review.target import is_meant_for
 from pacenote.workspace import text
-from pacenote.workspace.document import ANY_BREAK
+from pacenote.workspace.document import ANY_BREAK, indentation
 
 LONGEST_SUGGESTION = 1000
 SENTENCE = re.compile(r"[A-Z][a-z]*(?: [^\s=|]+){2,}")
@@ -26,10 +27,10 @@ def replacement(diff: FileDiff, number: int, suggestion: str, said: str = "") ->
     if not (lines and is_seen_whole and is_drawable and is_meant_for(diff, number - 1, lines, said)):
         return None
     if not lines[0][0].isspace():
-        indentation = old[: len(old) - len(old.lstrip())]
-        is_first_bare = indentation and lines[1:] and all(line.startswith(indentation) for line in lines[1:] if line)
-        choices = [textwrap.indent("\n".join(lines), indentation).split("\n")]
-        choices[:0] = [[indentation + lines[0], *lines[1:]]] * bool(is_first_bare)
+        margin = indentation(old)
+        is_first_bare = margin and lines[1:] and all(line.startswith(margin) for line in lines[1:] if line)
+        choices = [textwrap.indent("\n".join(lines), margin).split("\n")]
+        choices[:0] = [[margin + lines[0], *lines[1:]]] * bool(is_first_bare)
     else:
         choices = [lines]
     return next((new for new in choices if _fits(diff.name, diff.after, number - 1, new)), None)
@@ -51,17 +52,6 @@ def _fits(name: str, lines: list[str], row: int, new: list[str]) -> bool:
         text.vetted([lines[row]], [lines[row]], new)
     except ActionError:
         return False
-    before, after = _errors(name, lines), _errors(name, [*above, *new, *below])
-    return before is not None and after is not None and after <= before
-
-
-def _errors(name: str, lines: list[str]) -> int | None:
-    """None if the parser gives up."""
-    language, source = identify(name), "\n".join([*lines, ""])
-    root = syntax.parse(source, language)
-    if root is None:
-        return None if language.grammar else 0
-    errors = syntax.count_errors(root)
-    if language.name == "python":
-        return 0 if syntax.is_python(source) else errors + 1
-    return errors
+    before, after = "\n".join(lines), "\n".join([*above, *new, *below])
+    parser_gives_up = language.grammar and not all(syntax.parse(f"{each}\n", language) for each in (before, after))
+    return not parser_gives_up and not breaks_syntax(before, after, language)

@@ -6,6 +6,7 @@ from difflib import SequenceMatcher
 
 from pacenote.pipeline.parts import LONGEST_LINE
 from pacenote.pipeline.review.diffs import CONTEXT_ROWS, FileDiff
+from pacenote.workspace.document import indentation
 
 WORD, NAME, TOKEN = re.compile(r"\w+"), re.compile(r"\w[\w.]*"), re.compile(r"\w+|\S")
 # What a line assigns to, or the key that it gives a value.
@@ -22,15 +23,15 @@ def is_meant_for(diff: FileDiff, row: int, new: list[str], said: str) -> bool:
     near, is_kept = _around(diff, row, CONTEXT_ROWS), old.strip() == fix.strip()
     if _repeats_any([line for line in written if line != fix], _around(diff, row, len(new) - 1)):
         return False
-    if (depth := _indentation(written[0])) not in ("", _indentation(old)):  # the indentation itself may be the fault
-        return is_kept and not any(_indentation(line) == depth and _could_replace(line, fix) for line in near)
+    if (depth := indentation(written[0])) not in ("", indentation(old)):  # the indentation itself may be the fault
+        return is_kept and not any(indentation(line) == depth and _could_replace(line, fix) for line in near)
     if is_kept or row + 1 not in diff.added:  # a line beside a removal is itself innocent
         return is_kept
     if not (_could_replace(old, fix) or _is_named(old, fix, said, near)):
         return False
     if (diff.replaced_by(row) or "").strip() == fix.strip():  # it changes this very line back
         return True
-    rivals = (line for line in near if _could_replace(line, fix) and depth in ("", _indentation(line)))
+    rivals = (line for line in near if _could_replace(line, fix) and depth in ("", indentation(line)))
     return not any(_fits_as_well(line, old, fix, is_next_to=line in _around(diff, row, NEXT_TO)) for line in rivals)
 
 
@@ -95,7 +96,3 @@ def _head(line: str) -> str:
 def _assigned(line: str) -> str:
     found = ASSIGNED.match(line.strip()[:LONGEST_LINE])
     return found[1] if found else ""
-
-
-def _indentation(line: str) -> str:
-    return line[: len(line) - len(line.lstrip())]

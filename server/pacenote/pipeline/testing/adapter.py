@@ -4,7 +4,7 @@ from collections.abc import Collection, Hashable, Iterable
 from dataclasses import dataclass
 from itertools import chain, count
 from pathlib import PurePosixPath
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from pacenote.agent.command_runner import Output
 from pacenote.pipeline.patches.patch import FileChange
@@ -12,10 +12,17 @@ from pacenote.pipeline.patches.patch import FileChange
 GAIN = 5  # points of the mutation score
 
 
+class Survivor(NamedTuple):
+    """A mutant that no test catches."""
+
+    line: int
+    description: str  # for the model
+
+
 @dataclass(frozen=True)
 class Score:
     mutants: int
-    survivors: dict[Hashable, str]  # each described for the model
+    survivors: dict[Hashable, Survivor]
 
     @property
     def killed(self) -> int:
@@ -35,7 +42,7 @@ class Score:
 class TestAdapter(Protocol):
     path: str  # of the new file
     suite: str  # the command for all the tests
-    alone: str  # that for the new file
+    alone: str  # the command for the new file alone
 
     def has_no_tests(self, suite: Output) -> bool: ...
 

@@ -11,31 +11,32 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from pacenote.agent.command_runner import Output
+from pacenote.agent.stopping import to_the_end
 from pacenote.context.syntax import is_python
 from pacenote.errors import ActionError
 from pacenote.pipeline.patches.patch import FileChange
 from pacenote.pipeline.patches.snapshot import ProjectSnapshot
 from pacenote.pipeline.patches.workcopy import copy_of
 from pacenote.pipeline.step import Step
-from pacenote.pipeline.testing.adapter import Score, unused
+from pacenote.pipeline.testing.adapter import Score, Survivor, unused
 from pacenote.workspace import disk
 from pacenote.workspace.changes import changes_between
 
-Passes = Callable[[str], Awaitable[bool]]  # whether the tests pass with that text as the source
+RunTests = Callable[[str], Awaitable[bool]]  # whether the tests pass with that text as the source
 NO_TESTS = "exit 5"  # pytest's, and unittest's from Python 3.12
 TRIVIAL = b"import unittest\n\n\nclass Test(unittest.TestCase):\n    def test_nothing(self):\n        pass\n"
 SLOWDOWN, GRACE_SECONDS = 3, 10  # beyond that, a mutant is taken to loop for ever, and so to be caught
 
 
 class PythonAdapter:
-    def __init__(self, step: Step, taken: ProjectSnapshot, name: str, source: str, tests: list[str]) -> None:
+    def __init__(self, step: Step, snapshot: ProjectSnapshot, name: str, source: str, tests: list[str]) -> None:
         self._step = step
-        self._taken = taken
+        self._snapshot = snapshot
         self._name = name
         self._source = source
         self._mutants: dict[Hashable, str] = {}  # each one's whole text
-        self.suite = step.settings.pipeline.test_command or f"{_python(taken)} -m pytest -x -q -p no:cacheprovider"
-        self.path = _new_path(PurePosixPath(name), tests, taken.names)
+        self.suite = step.settings.pipeline.test_command or f"{_python(snapshot)} -m pytest -x -q -p no:cacheprovider"
+        self.path = _new_path(PurePosixPath(name), tests, snapshot.names)
         self.alone = f"{self.suite} {shlex.quote(self.path)}"
 
     def has_no_tests(self, suite: Output) -> bool:
@@ -50,9 +51,9 @@ class PythonAdapter:
             )
         await self._check_alone()
         if self.has_no_tests(suite):
-            return self._score(self._mutants)
+            return await self._score(self._mutants)
         async with self._trying([], self.suite, suite) as passes:
-            return self._score(await self._survivors(list(self._mutants), passes))
+            return await self._score(await self._survivors(list(self._mutants), passes))
 
     async def after(self, tests: FileChange, alone: Output, before: Score) -> Score:
         async with self._trying([tests], self.alone, alone) as passes:
@@ -61,24 +62,25 @@ class PythonAdapter:
             survivors = await self._survivors(list(before.survivors), passes)
             if len(survivors) == len(before.survivors) and await passes("raise ImportError"):
                 raise ActionError(f"The tests never load {self._name}. If it is installed, make that editable.")
-        return self._score(survivors)
+        return await self._score(survivors)
 
     async def _check_alone(self) -> None:
         """Not every command takes a path, and a threshold for coverage fails any one file."""
-        async with copy_of(self._taken, [FileChange(self.path, None, disk.Stored(TRIVIAL))]) as copy:
+        async with copy_of(self._snapshot, [FileChange(self.path, None, disk.Stored(TRIVIAL))]) as copy:
             if not (await copy.run(self.alone)).ok and (await copy.run(self.suite)).ok:
                 self.alone = self.suite
 
     @asynccontextmanager
-    async def _trying(self, changes: list[FileChange], command: str, usual: Output) -> AsyncIterator[Passes]:
+    async def _trying(self, changes: list[FileChange], command: str, usual: Output) -> AsyncIterator[RunTests]:
         async def passes(source: str) -> bool:
-            disk.write(copy.root, copy.root / self._name, disk.Stored(source.encode()))
+            stored = disk.Stored(source.encode())
+            await to_the_end(asyncio.to_thread(disk.write, copy.root, copy.root / self._name, stored))
             return (await copy.run(command, SLOWDOWN * usual.seconds + GRACE_SECONDS)).ok
 
-        async with copy_of(self._taken, changes) as copy:
+        async with copy_of(self._snapshot, changes) as copy:
             yield passes
 
-    async def _survivors(self, keys: list[Hashable], passes: Passes) -> list[Hashable]:
+    async def _survivors(self, keys: list[Hashable], passes: RunTests) -> list[Hashable]:
         survivors = []
         for number, key in enumerate(keys):
             if number % 10 == 0:
@@ -89,14 +91,15 @@ class PythonAdapter:
             raise ActionError("After the mutants, the tests fail on the unchanged source too.")
         return survivors
 
-    def _score(self, survivors: Iterable[Hashable]) -> Score:
-        return Score(len(self._mutants), {key: _described(self._source, self._mutants[key]) for key in survivors})
+    async def _score(self, keys: Iterable[Hashable]) -> Score:
+        survivors = await asyncio.to_thread(lambda: {key: _survivor(self._source, self._mutants[key]) for key in keys})
+        return Score(len(self._mutants), survivors)
 
 
-def _python(taken: ProjectSnapshot) -> str:
-    for folder in taken.guise.borrowed:
+def _python(snapshot: ProjectSnapshot) -> str:
+    for folder in snapshot.mount.borrowed:
         if (folder / "bin/python").exists():
-            return shlex.quote(f"{folder.relative_to(taken.guise.root)}/bin/python")
+            return shlex.quote(f"{folder.relative_to(snapshot.mount.root)}/bin/python")
     return "python" if shutil.which("python") else "python3"
 
 
@@ -132,10 +135,10 @@ def _is_in_an_annotation(node: Any) -> bool:
     return False
 
 
-def _described(source: str, mutant: str) -> str:
+def _survivor(source: str, mutant: str) -> Survivor:
     change = changes_between(source.split("\n"), mutant.split("\n"))[0]
     old, new = (" ".join(line.strip() for line in lines) for lines in (change.old, change.new))
-    return f"line {change.top + 1}: `{old}` became `{new}`"
+    return Survivor(change.top + 1, f"line {change.top + 1}: `{old}` became `{new}`")
 
 
 def _new_path(source: PurePosixPath, tests: list[str], taken: frozenset[str]) -> str:

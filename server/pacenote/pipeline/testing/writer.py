@@ -13,11 +13,11 @@ from pacenote.agent.model_caller import too_long
 from pacenote.errors import ActionError, ModelError
 from pacenote.models.tokens import count_tokens
 from pacenote.pipeline.answers import AnswerSchema, Text
-from pacenote.pipeline.patches import patch, snapshot
+from pacenote.pipeline.patches import patch
 from pacenote.pipeline.patches.patch import FileChange
 from pacenote.pipeline.patches.result import PatchResult
 from pacenote.pipeline.patches.rules import PatchRules
-from pacenote.pipeline.patches.snapshot import ProjectSnapshot
+from pacenote.pipeline.patches.snapshot import ProjectSnapshot, take_snapshot
 from pacenote.pipeline.patches.workcopy import copy_of
 from pacenote.pipeline.step import LARGEST_PART, Step
 from pacenote.pipeline.testing import python
@@ -28,14 +28,14 @@ from pacenote.workspace.changes import shared_ends
 from pacenote.workspace.files import Files
 
 WARNING = "Generated tests record what the code does now, bugs included. Check each expected value."
-KITS: dict[str, type[python.PythonAdapter | JavaAdapter]] = {".py": python.PythonAdapter, ".java": JavaAdapter}
+ADAPTERS: dict[str, type[python.PythonAdapter | JavaAdapter]] = {".py": python.PythonAdapter, ".java": JavaAdapter}
 UNLOADABLE = re.compile(
     r"(?:Syntax|Indentation|Import|ModuleNotFound)Error|errors? during collection|COMPILATION ERROR|\.java:\d+: error"
 )
 ASSERTION = re.compile(rb"(?i)assert|raises|expect|verify")
 LONGEST_FEEDBACK, LONGEST_EXAMPLE, MOST_DESCRIBED = 4000, 3000, 25
-Trouble = Literal["", "rule", "compile", "fail", "flaky", "suite", "weak"]
-TROUBLES: dict[Trouble, str] = {
+Rejection = Literal["", "rule", "compile", "fail", "flaky", "suite", "weak"]
+REJECTIONS: dict[Rejection, str] = {
     "rule": "broke a rule",
     "compile": "did not compile",
     "fail": "failed",
@@ -51,72 +51,73 @@ class Tests(AnswerSchema):
 
 @dataclass(frozen=True)
 class Assessment:
-    trouble: Trouble
+    rejection: Rejection
     feedback: str
     score: Score | None = None
 
 
 async def write_tests(step: Step, files: Files, name: str, wishes: str, result: PatchResult) -> list[FileChange]:
     """Fills `result` in as it goes. Gives the new file if it is accepted."""
-    with result.kept_up_by(step):
+    with result.recording(step):
         suffix = PurePosixPath(name).suffix.lower()
-        if suffix not in KITS:
+        if suffix not in ADAPTERS:
             raise ActionError(f"Mutation testing needs a Python or Java file, which {name} is not.")
         if suffix == ".py":
             extras.require("cosmic_ray", "mutation")
         seen = await files.text_of(name)
-        async with step.budget.timed(), snapshot.taken(files, step) as taken:
-            rules = PatchRules(files, step.settings, taken.names)
-            if name not in taken.names or rules.is_test(name):
+        async with step.budget.timed(), take_snapshot(files, step) as snapshot:
+            rules = PatchRules(files, step.settings, snapshot.names)
+            if name not in snapshot.names or rules.is_test(name):
                 raise ActionError(f"{name} is a test, or is ignored by git. Name a file of the source.")
-            tests = _nearest_tests(name, taken, rules)
-            kit = KITS[suffix](step, taken, name, _text_of(taken, name), tests)
-            example = _example(taken, tests)
+            tests = await asyncio.to_thread(_nearest_tests, name, snapshot, rules)
+            source = await asyncio.to_thread(_text_of, snapshot, name)
+            adapter = ADAPTERS[suffix](step, snapshot, name, source, tests)
+            example = await asyncio.to_thread(_example, snapshot, tests)
             facts = {"name": name, "source": step.untrusted(seen), "wishes": wishes}
-            return await Writer(step, taken, rules, kit, facts, example and step.untrusted(example)).work(result)
+            return await TestWriter(step, snapshot, rules, adapter, facts, example and step.untrusted(example)).work(
+                result
+            )
     return []
 
 
 @dataclass(frozen=True)
-class Writer:
+class TestWriter:
     step: Step
-    taken: ProjectSnapshot
+    snapshot: ProjectSnapshot
     rules: PatchRules
-    kit: TestAdapter
+    adapter: TestAdapter
     facts: dict[str, str]
     example: str
 
     async def work(self, result: PatchResult) -> list[FileChange]:
-        result.command, before = self.kit.suite, await self._baseline()
+        result.command, before = self.adapter.suite, await self._baseline()
         result.mutants, result.killed_before = before.mutants, before.killed
         if not before.can_gain:
             enough = f"The mutation score is {before} already, so no test can add {GAIN} points."
             result.end("needless", enough if before.mutants else f"{self.facts['name']} has nothing to mutate.")
             return []
-        drafts, verdict = [""], Assessment("", _listed(before))
+        drafts, verdict = [""], Assessment("", _describe_survivors(before))
         while result.attempts < self.step.settings.pipeline.max_attempts:
             result.attempts += 1
             if (draft := await self._ask(drafts[-1], verdict)) in drafts and drafts[1:]:
                 break
             drafts.append(draft)
             try:
-                content = text.rewritten(b"", draft, self.kit.path)
-                tests = FileChange(self.kit.path, None, disk.Stored(content))
+                content = text.rewritten(b"", draft, self.adapter.path)
+                tests = FileChange(self.adapter.path, None, disk.Stored(content))
                 verdict = await self._judge(tests, before)
-                result.patch = (await asyncio.to_thread(patch.written, [tests], self.taken.guise.root)).decode()
+                result.patch = (await asyncio.to_thread(patch.written, [tests], self.snapshot.mount.root)).decode()
             except ActionError as error:
                 verdict, result.patch = Assessment("rule", str(error)), ""
             result.killed_after = verdict.score.killed if verdict.score else None
-            if not verdict.trouble:
+            if not verdict.rejection:
                 gain = f"the mutation score of {self.facts['name']} from {before} to {verdict.score}"
-                result.end("accepted", f"{self.kit.path} passed twice, and raises {gain}.")
+                result.end("accepted", f"{self.adapter.path} passed twice, and raises {gain}.")
                 self.step.notice(WARNING)
                 return [tests]
-            detail = (
-                f": it went from {before} to {verdict.score}." if verdict.score else f":\n{verdict.feedback[-600:]}"
-            )
-            result.end("rejected", f"The last version of the tests {TROUBLES[verdict.trouble]}{detail}")
-            self.step.tell(f"The tests {TROUBLES[verdict.trouble]}")
+            detail = f" it went from {before} to {verdict.score}." if verdict.score else f"\n{verdict.feedback[-600:]}"
+            result.end("rejected", f"The last version of the tests {REJECTIONS[verdict.rejection]}:{detail}")
+            self.step.tell(f"The tests {REJECTIONS[verdict.rejection]}")
         return []
 
     async def _baseline(self) -> Score:
@@ -125,16 +126,18 @@ class Writer:
         if size > room:
             limit = f"the model's window, and at most {LARGEST_PART:,}"
             raise ModelError(f"{self.facts['name']} has {size:,} tokens, and there is room for {room:,} ({limit}).")
-        self.step.tell(f"Running {self.kit.suite}")
-        async with copy_of(self.taken) as copy:
-            suite = await copy.run(self.kit.suite)
-        if not (suite.ok or self.kit.has_no_tests(suite)):
-            raise ActionError(f"`{self.kit.suite}` has to pass first, in the sandbox. It ends:\n{str(suite)[-600:]}")
-        return await self.kit.before(suite)
+        self.step.tell(f"Running {self.adapter.suite}")
+        async with copy_of(self.snapshot) as copy:
+            suite = await copy.run(self.adapter.suite)
+        if not (suite.ok or self.adapter.has_no_tests(suite)):
+            raise ActionError(
+                f"`{self.adapter.suite}` has to pass first, in the sandbox. It ends:\n{str(suite)[-600:]}"
+            )
+        return await self.adapter.before(suite)
 
     async def _ask(self, draft: str, verdict: Assessment) -> str:
         step, room = self.step, await self.step.room("tests", Tests)
-        facts = self.facts | {"path": self.kit.path, "command": self.kit.alone, "trouble": verdict.trouble}
+        facts = self.facts | {"path": self.adapter.path, "command": self.adapter.alone, "trouble": verdict.rejection}
         feedback = shortened(verdict.feedback, min(LONGEST_FEEDBACK, room // 2))
         facts |= {"draft": draft and step.untrusted(draft), "feedback": step.untrusted(feedback)}
         requests = (
@@ -149,44 +152,44 @@ class Writer:
         return (blocks[0].text if len(blocks) == 1 else code).strip("\n") + "\n"
 
     async def _judge(self, tests: FileChange, before: Score) -> Assessment:
-        if problems := self.rules.against_new_tests([tests]):
+        if problems := await asyncio.to_thread(self.rules.against_new_tests, [tests]):
             raise ActionError(" ".join(problems))
-        kit = self.kit
-        async with copy_of(self.taken, [tests]) as copy:
-            if not (first := await copy.run(kit.alone)).ok:
+        adapter = self.adapter
+        async with copy_of(self.snapshot, [tests]) as copy:
+            if not (first := await copy.run(adapter.alone)).ok:
                 return Assessment("compile" if UNLOADABLE.search(first.text) else "fail", str(first))
-            if not (second := await copy.run(kit.alone)).ok:
+            if not (second := await copy.run(adapter.alone)).ok:
                 return Assessment("flaky", str(second))
-            if kit.alone != kit.suite and (touched := sorted(await asyncio.to_thread(copy.touched))):
+            if adapter.alone != adapter.suite and (touched := sorted(await asyncio.to_thread(copy.touched))):
                 raise ActionError(f"The tests write to {', '.join(touched)}. They have to leave the project as it is.")
-            if kit.alone != kit.suite and not (together := await copy.run(kit.suite)).ok:
+            if adapter.alone != adapter.suite and not (together := await copy.run(adapter.suite)).ok:
                 return Assessment("suite", str(together))
         if not ASSERTION.search(tests.after.content if tests.after else b""):
             raise ActionError("The tests assert nothing.")
-        score = await kit.after(tests, second, before)
-        return Assessment("" if score.gains_on(before) else "weak", _listed(score), score)
+        score = await adapter.after(tests, second, before)
+        return Assessment("" if score.gains_on(before) else "weak", _describe_survivors(score), score)
 
 
-def _listed(score: Score) -> str:
+def _describe_survivors(score: Score) -> str:
     """Spread over the file, where there are too many."""
-    lines = sorted(set(score.survivors.values()), key=lambda line: (int(re.findall(r"\d+", f"{line} 0")[0]), line))
+    lines = [survivor.description for survivor in sorted(set(score.survivors.values()))]
     return "\n".join(lines[:: -(-len(lines) // MOST_DESCRIBED) or 1])
 
 
-def _text_of(taken: ProjectSnapshot, name: str) -> str:
-    stored = disk.read(taken.root, taken.root / name)
+def _text_of(snapshot: ProjectSnapshot, name: str) -> str:
+    stored = disk.read(snapshot.root, snapshot.root / name)
     return "\n".join(text.lines_of(stored.content if stored else b"", name))
 
 
-def _example(taken: ProjectSnapshot, tests: list[str]) -> str:
+def _example(snapshot: ProjectSnapshot, tests: list[str]) -> str:
     """The start of the nearest one that can be read."""
     for name in tests:
         with suppress(ActionError):
-            return shortened(text.visible(_text_of(taken, name).encode(), name), LONGEST_EXAMPLE)
+            return shortened(text.visible(_text_of(snapshot, name).encode(), name), LONGEST_EXAMPLE)
     return ""
 
 
-def _nearest_tests(name: str, taken: ProjectSnapshot, rules: PatchRules) -> list[str]:
+def _nearest_tests(name: str, snapshot: ProjectSnapshot, rules: PatchRules) -> list[str]:
     """Those that bear its name first, then the closest in the tree."""
 
     def distance(test: PurePosixPath) -> tuple[bool, int, int, str]:
@@ -194,6 +197,6 @@ def _nearest_tests(name: str, taken: ProjectSnapshot, rules: PatchRules) -> list
         return source.stem.lower() not in test.stem.lower(), -shared, len(test.parts), str(test)
 
     source = PurePosixPath(name)
-    alike = (path for path in map(PurePosixPath, taken.names) if path.suffix == source.suffix)
+    alike = (path for path in map(PurePosixPath, snapshot.names) if path.suffix == source.suffix)
     tests = (path for path in alike if "test" in path.stem.lower().replace("conftest", "") and rules.is_test(str(path)))
     return list(map(str, sorted(tests, key=distance)))

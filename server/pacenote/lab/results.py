@@ -4,19 +4,14 @@ from pathlib import Path
 
 from pacenote.errors import ActionError
 from pacenote.lab import runs
-from pacenote.lab.folder import RUNS, Plan, ResultsFolder
+from pacenote.lab.folder import RUNS, ResultsFolder
 from pacenote.lab.metrics import Metric
-from pacenote.lab.runs import RunResult
-from pacenote.lab.statistics.analysis import Study
+from pacenote.lab.statistics.analysis import ExperimentResults
 
 MOST_ARMS = 100  # each is compared over all the runs, and is a column of the dashboard
 
 
-def as_planned(plan: Plan, finished: list[RunResult], notices: list[str]) -> Study:
-    return Study(plan.name, list(finished), plan.control, plan.primary, plan.arms, plan.scenarios, plan.size, notices)
-
-
-def of_file(file: Path, control: str | None, primary: Metric | None) -> tuple[Study, ResultsFolder | None]:
+def of_file(file: Path, control: str | None, primary: Metric | None) -> tuple[ExperimentResults, ResultsFolder | None]:
     """Runs from any program will do. Those in one of our folders are held to its plan."""
     folder = ResultsFolder(file.parent.resolve())
     plan = folder.plan() if file.name == RUNS else None
@@ -34,5 +29,5 @@ def of_file(file: Path, control: str | None, primary: Metric | None) -> tuple[St
     if plan and (control, primary) != (plan.control, plan.primary):
         notices.append(f"The plan was to judge {plan.primary} against {plan.control}, so this verdict is exploratory.")
     ordered, planned = list(dict.fromkeys([control, *arms])), plan.size if plan else len(found)
-    study = Study(plan.name if plan else file.stem, found, control, primary, ordered, scenarios, planned, notices)
-    return study, folder if plan else None
+    name, folder_if_ours = (plan.name, folder) if plan else (file.stem, None)
+    return ExperimentResults(name, found, control, primary, ordered, scenarios, planned, notices), folder_if_ours
