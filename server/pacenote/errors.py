@@ -5,11 +5,11 @@ from contextlib import contextmanager
 
 
 class PacenoteError(Exception):
-    pass
+    """The base of them all. Any other exception is a bug."""
 
 
 class SettingsError(PacenoteError):
-    pass
+    """A setting, or a file that holds some, is wrong or cannot be read."""
 
 
 class ActionError(PacenoteError):
@@ -40,7 +40,7 @@ class PromptTooLongError(ModelError):
 
 @contextmanager
 def trying_to(deed: str, failure: type[PacenoteError] = ActionError) -> Iterator[None]:
-    """Words the system's refusal, such as a full disk, as "Cannot write a.py: No space left on device."."""
+    """Turns an OSError into a `failure` such as "Cannot write a.py: No space left on device."."""
     try:
         yield
     except OSError as error:

@@ -14,7 +14,7 @@ def require(module: str, extra: str) -> None:
 
 
 def install_command(extra: str) -> str:
-    """It names the extra's packages, since Pacenote itself may have come from a clone that is gone."""
+    """The command that installs an extra. It names the packages, as Pacenote may come from a clone that is gone."""
     needs = (re.fullmatch(rf"(.*?) *; *extra == .{extra}.", need) for need in requires("pacenote") or ())
     python = f'"{sys.executable}"' if " " in sys.executable else sys.executable
     installer = f"{python} -m pip install" if find_spec("pip") else f"uv pip install --python {python}"

@@ -28,19 +28,19 @@ class Block(NamedTuple):
 
 
 def plain(text: str) -> str:
-    """With terminal escapes and marks that reorder text spelt out."""
+    """Spells out terminal escapes, and the marks that reorder text."""
     return CONTROL.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
 
 
 def unpadded(text: str) -> str:
-    """For what the user has to approve: long runs of white space are counted, and not drawn."""
+    """Counts long runs of white space in place of drawing them, so that they hide nothing from an approver."""
     text = UNSEEN.sub(lambda found: ascii(found[0])[1:-1], plain(text))
     text = BLANK_LINES.sub(lambda run: f"\n[{run[0].count(chr(10)) - 1} blank lines]\n", text)
     return PADDING.sub(lambda run: f" [{len(run[0])} spaces] ", text)
 
 
 def size_note(text: str) -> str:
-    """To go beside a question about a text whose start may have scrolled away; empty for a short one."""
+    """A note on a long text's size, for a question whose start may have scrolled away. Empty for a short one."""
     lines = text.strip().count("\n") + 1
     if lines > MOST_LINES_AT_A_GLANCE:
         return f"It has {lines} lines."
@@ -48,7 +48,7 @@ def size_note(text: str) -> str:
 
 
 def markdown(text: str) -> str:
-    """Code blocks are fenced anew, so that no renderer can take one for prose or the other way round."""
+    """Disarms Markdown. Code blocks are fenced anew, so that no renderer can mix them up with prose."""
     drawn = (
         LIVE.sub(JOINER, block.text).strip("\n") if block.info is None else fenced(block.text, block.info)
         for block in blocks(plain(text))
@@ -57,7 +57,7 @@ def markdown(text: str) -> str:
 
 
 def literal(text: str) -> str:
-    """As inline code, on one line."""
+    """The text as inline code, on one line."""
     ticks = _ticks(text, 1)
     line = plain(text).replace("\n", "\\n")
     return f"{ticks} {line} {ticks}" if "`" in line or not line else f"`{line}`"
@@ -73,7 +73,7 @@ def fenced(text: str, info: str = "") -> str:
 
 
 def blocks(text: str) -> Iterator[Block]:
-    """Prose and fenced code, in order. Models nest fences of one length, so one that names a language opens again."""
+    """Splits text into prose and fenced code. Models nest fences of one length, so one with a language opens again."""
     lines: list[str] = []
     opening, depth, top = None, 0, 0
     for row, line in enumerate(text.split("\n")):

@@ -182,9 +182,9 @@ def test_what_is_too_deep_too_large_or_a_loop_stops_nothing_else(typist, project
     (project / "self.py").symlink_to("self.py")
     reported = frozenset([project / f"{'d/' * 1500}a.py", project / "self.py", project / "loop/a.py"])
     for only, expected in ((None, list(deep)[:1]), (reported, [])):
-        order = worker.IndexJob(project, PrivacySettings(), dict.fromkeys(only or (), "a = 1\n"), {}, only)
-        (batch,) = worker.batches(order, Exclusions())
-        assert (list(batch.versions), "100 levels of folders" in batch.notice) == (expected, True)
+        job = worker.IndexJob(project, PrivacySettings(), dict.fromkeys(only or (), "a = 1\n"), {}, only)
+        (update,) = worker.batches(job, Exclusions())
+        assert (list(update.versions), "100 levels of folders" in update.notice) == (expected, True)
 
 
 async def test_a_home_folder_is_not_indexed(typist, monkeypatch, tmp_path):
@@ -199,9 +199,9 @@ async def test_a_home_folder_is_not_indexed(typist, monkeypatch, tmp_path):
 def test_a_project_past_the_limit_is_indexed_in_part_and_says_so(typist, project, monkeypatch):
     monkeypatch.setattr(worker, "LARGEST_PROJECT", 10)
     typist.write({"a.py": "a = 1\n", "b.py": "b = 2\n"})
-    (batch,) = worker.batches(worker.IndexJob(project, PrivacySettings(), {}, {}, None), Exclusions())
-    assert list(batch.versions) == ["a.py"]
-    assert "only part is indexed" in batch.notice
+    (update,) = worker.batches(worker.IndexJob(project, PrivacySettings(), {}, {}, None), Exclusions())
+    assert list(update.versions) == ["a.py"]
+    assert "only part is indexed" in update.notice
 
 
 def test_any_series_of_updates_leaves_what_indexing_afresh_would():
@@ -229,10 +229,8 @@ def test_only_code_counts_towards_the_limit_and_it_comes_before_data(typist, pro
     monkeypatch.setattr(worker, "MOST_FILES", 2)
     litter = {f"{n}.{kind}": "x" for n in range(5) for kind in ("jpg", "log", "gen.py")}
     typist.write(litter | {".gitignore": "*.gen.py", "z/deep/a.py": "a = 1\n"})
-    order = worker.IndexJob(project, PrivacySettings(), {}, {}, None)
-    assert [(list(each.versions), each.notice) for each in worker.batches(order, Exclusions())] == [
-        (["z/deep/a.py"], "")
-    ]
+    job = worker.IndexJob(project, PrivacySettings(), {}, {}, None)
+    assert [(list(each.versions), each.notice) for each in worker.batches(job, Exclusions())] == [(["z/deep/a.py"], "")]
     typist.write({f"{n}.json": "{}" for n in range(5)})
-    (batch,) = worker.batches(order, Exclusions())
-    assert list(batch.versions) == ["z/deep/a.py", "0.json"] and "only part is indexed" in batch.notice
+    (update,) = worker.batches(job, Exclusions())
+    assert list(update.versions) == ["z/deep/a.py", "0.json"] and "only part is indexed" in update.notice

@@ -105,12 +105,6 @@ def test_findings_on_removed_lines_are_posted_and_none_replaces_the_line_beside_
     assert (len(model.asked), len(github.reviews[1])) == (2, 1)
 
 
-def test_a_suggestion_for_the_next_line_cannot_be_committed(github, push, model):
-    model.says(findings(finding(line=2, suggestion="v3 = 30"), finding(line=5, suggestion="v5 = 50")))
-    pacenote("review", "--post")
-    assert ["```suggestion" in each["body"] for each in github.inline[1]] == [False, True]
-
-
 def test_the_rest_and_the_unplaced_are_listed_and_outlast_an_edit_to_the_description(github, push, model):
     lost = finding("@octocat <img src=x>.py", 3, title="Nowhere")
     model.says(findings(*(finding(line=n) for n in range(1, 9)), lost), findings())

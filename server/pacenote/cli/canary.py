@@ -1,3 +1,5 @@
+"""`pacenote canary`: whether to promote a canary or roll it back."""
+
 import json
 from pathlib import Path
 from typing import Annotated, Any

@@ -1,3 +1,5 @@
+"""`pacenote complete`: one suggestion, with no editor."""
+
 import json
 import os
 import re
@@ -9,12 +11,12 @@ import typer
 from pacenote.cli.output import BAD_USAGE, FAILURE, JsonFlag, ModelOption, fail, show_progress, tell
 from pacenote.errors import SettingsError
 from pacenote.status import StatusBoard
+from pacenote.usage.records import Spending
 from pacenote.workspace.document import Dialect, Document, Point
 from pacenote.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
     from pacenote.completion.result import Completion
-    from pacenote.usage.records import Spending
 
 LOCATION = re.compile(r"(?P<file>.+?):(?P<line>\d+)(?::(?P<column>\d+))?")
 MAX_BYTES = 20_000_000
@@ -78,7 +80,7 @@ async def _suggest(document: Document, point: Point, model: str | None) -> "Comp
     from pacenote.config.layers import Configuration
     from pacenote.usage.recorder import Recorder
 
-    def record(spent: "Spending") -> None:
+    def record(spent: Spending) -> None:
         if session.request and session.request.settings.usage.enabled:
             recorder.spend_on("completion", spent)
 

@@ -1,3 +1,5 @@
+"""`pacenote doctor`: the health checks, one a line."""
+
 import json
 from dataclasses import asdict
 

@@ -1,3 +1,5 @@
+"""`pacenote experiment`: planning, checking, running and reporting on one."""
+
 import json
 import math
 import sys
@@ -10,7 +12,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from pacenote import inert
-from pacenote.cli.output import BAD_USAGE, FAILURE, OUT_OF_BUDGET, JsonFlag, MaxUsdOption, async_command, fail, tell
+from pacenote.cli.command import async_command
+from pacenote.cli.output import BAD_USAGE, FAILURE, OUT_OF_BUDGET, JsonFlag, MaxUsdOption, fail, tell
 from pacenote.errors import ActionError, trying_to
 from pacenote.lab.metrics import Metric
 
@@ -108,10 +111,8 @@ def plan(
         print(json.dumps(asdict(size)))
         return
     layout = f" (scenarios: {size.scenarios:,}, repetitions: {size.repetitions:,})" if size.scenarios else ""
-    control, alternative = (
-        f"{100 * each:g}%" if deviation is None else f"{each:g}" for each in (size.control, size.alternative)
-    )
-    print(f"To find {alternative} against {control}, {power:.0%} of the time, takes {size.runs:,} runs an arm{layout}.")
+    usual, hoped = (f"{100 * x:g}%" if deviation is None else f"{x:g}" for x in (size.control, size.alternative))
+    print(f"To find {hoped} against {usual}, {power:.0%} of the time, takes {size.runs:,} runs an arm{layout}.")
     if not scenarios:
         tell("That is for one scenario, or for many. A few need more runs: give --scenarios.")
     elif (size.scenarios or 1) > scenarios:

@@ -1,3 +1,5 @@
+"""`pacenote fix`: from a failing command to a patch."""
+
 import sys
 from collections.abc import Callable
 from contextlib import nullcontext
@@ -6,18 +8,8 @@ from typing import Annotated
 
 import typer
 
-from pacenote.cli.output import (
-    BAD_USAGE,
-    ApplyFlag,
-    JsonFlag,
-    MaxUsdOption,
-    ModelOption,
-    OutOption,
-    SourceOption,
-    async_command,
-    fail,
-    given,
-)
+from pacenote.cli.command import ApplyFlag, OutOption, SourceOption, async_command
+from pacenote.cli.output import BAD_USAGE, JsonFlag, MaxUsdOption, ModelOption, fail, given
 from pacenote.errors import trying_to
 
 

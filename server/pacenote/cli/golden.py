@@ -1,3 +1,5 @@
+"""`pacenote golden`: the reviewer's recall on known faults."""
+
 import json
 from collections.abc import Iterator
 from pathlib import Path
@@ -6,7 +8,8 @@ from typing import Annotated, Any
 import typer
 
 from pacenote import inert
-from pacenote.cli.output import FAILURE, OUT_OF_BUDGET, JsonFlag, MaxUsdOption, async_command, given
+from pacenote.cli.command import async_command
+from pacenote.cli.output import FAILURE, OUT_OF_BUDGET, JsonFlag, MaxUsdOption, given
 from pacenote.config.projects import find_project
 
 

@@ -1,3 +1,5 @@
+"""`pacenote init`: a first settings file."""
+
 import json
 import os
 import sys
@@ -21,8 +23,8 @@ def init(
 ) -> None:
     """Write a commented settings file. In a terminal, with no --provider, it asks what to use."""
     from pacenote.config import layers
-    from pacenote.config.starter import STARTERS, starter_text
     from pacenote.config.mistakes import SettingsLayer, validate
+    from pacenote.config.starter import STARTERS, starter_text
     from pacenote.workspace import disk
 
     file, can_ask = layers.user_file(), sys.stdin.isatty()

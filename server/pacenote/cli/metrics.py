@@ -1,9 +1,12 @@
+"""`pacenote metrics`: what the steps have done for a repository on GitHub."""
+
 import json
 from typing import Annotated
 
 import typer
 
-from pacenote.cli.output import JsonFlag, async_command, tell
+from pacenote.cli.command import async_command
+from pacenote.cli.output import JsonFlag, tell
 from pacenote.config.projects import project_here
 
 ROWS = {

@@ -1,3 +1,5 @@
+"""`pacenote models`: lists and downloads models."""
+
 import json
 import os
 from dataclasses import asdict

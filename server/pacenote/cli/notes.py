@@ -1,3 +1,5 @@
+"""`pacenote notes`: release notes from the log."""
+
 import asyncio
 import json
 from contextlib import AsyncExitStack
@@ -7,7 +9,8 @@ from typing import Annotated
 import typer
 
 from pacenote import inert
-from pacenote.cli.output import FAILURE, JsonFlag, MaxUsdOption, ModelOption, async_command, fail, given, tell
+from pacenote.cli.command import async_command
+from pacenote.cli.output import FAILURE, JsonFlag, MaxUsdOption, ModelOption, fail, given, tell
 
 
 @async_command

@@ -1,10 +1,7 @@
-"""What the commands share: options, exit codes and output. Results go to stdout; progress and errors to stderr."""
+"""Common options, exit codes and output. Results go to stdout; progress and errors to stderr."""
 
 import sys
-from collections.abc import Callable, Coroutine
-from functools import wraps
-from pathlib import Path
-from typing import Annotated, Any, NoReturn
+from typing import Annotated, NoReturn
 
 import typer
 
@@ -16,23 +13,6 @@ ModelOption = Annotated[
     str | None, typer.Option(help="A [models.*] table, a preset, a GGUF file or a hub name.", show_default=False)
 ]
 MaxUsdOption = Annotated[float | None, typer.Option(help="Stop once it has cost this many dollars.")]
-OutOption = Annotated[Path | None, typer.Option(metavar="FOLDER", help="Save the result here, for `pacenote publish`.")]
-ApplyFlag = Annotated[bool, typer.Option("--apply", help="Apply an accepted patch to your files.")]
-SourceOption = Annotated[
-    list[str] | None, typer.Option("--source", metavar="PATTERN", help="Where a fix may write, as in .gitignore.")
-]
-
-
-def async_command(command: Callable[..., Coroutine[Any, Any, int | None]]) -> Callable[..., None]:
-    """Lets Typer call an `async def`. What that returns is the exit code."""
-
-    @wraps(command)
-    def run(**options: object) -> None:
-        from pacenote.cli.terminal import carry_out
-
-        raise typer.Exit(carry_out(command(**options)) or 0)
-
-    return run
 
 
 def given(**flags: object) -> dict[str, object]:

@@ -1,3 +1,5 @@
+"""`pacenote publish`: a draft pull request for a saved patch."""
+
 import json
 import os
 from dataclasses import asdict
@@ -7,7 +9,8 @@ from typing import Annotated, Literal
 import typer
 
 from pacenote import inert
-from pacenote.cli.output import BAD_USAGE, FAILURE, JsonFlag, SourceOption, async_command, fail, given
+from pacenote.cli.command import SourceOption, async_command
+from pacenote.cli.output import BAD_USAGE, FAILURE, JsonFlag, fail, given
 
 
 @async_command

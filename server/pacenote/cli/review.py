@@ -1,20 +1,13 @@
+"""`pacenote review`: findings on a change, printed or posted."""
+
 import json
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from pacenote.cli.output import (
-    BAD_USAGE,
-    FAILURE,
-    OUT_OF_BUDGET,
-    JsonFlag,
-    MaxUsdOption,
-    ModelOption,
-    async_command,
-    fail,
-    given,
-)
+from pacenote.cli.command import async_command
+from pacenote.cli.output import BAD_USAGE, FAILURE, OUT_OF_BUDGET, JsonFlag, MaxUsdOption, ModelOption, fail, given
 
 
 @async_command

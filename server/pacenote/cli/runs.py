@@ -1,3 +1,5 @@
+"""`pacenote runs`, `undo` and `redo`: the agent's past runs."""
+
 import json
 import time
 from typing import TYPE_CHECKING, Annotated
@@ -5,7 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from pacenote import inert
-from pacenote.cli.output import BAD_USAGE, FAILURE, JsonFlag, async_command, fail, tell
+from pacenote.cli.command import async_command
+from pacenote.cli.output import BAD_USAGE, FAILURE, JsonFlag, fail, tell
 from pacenote.config.projects import project_here
 from pacenote.errors import ActionError, PacenoteError
 

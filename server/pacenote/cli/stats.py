@@ -1,14 +1,14 @@
+"""`pacenote stats`: the usage figures, as tables."""
+
 import json
 from dataclasses import asdict
 from datetime import date, datetime, time, timedelta
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from pacenote.cli.output import JsonFlag
-
-if TYPE_CHECKING:
-    from pacenote.usage.report import Figures, UsageReport
+from pacenote.usage.report import Figures, UsageReport, report
 
 
 def stats(
@@ -17,7 +17,6 @@ def stats(
 ) -> None:
     """Show how suggestions have fared, and what every model has cost. The figures never leave this machine."""
     from pacenote.usage import store
-    from pacenote.usage.report import report
 
     suggestions, requests = store.read(datetime.combine(date.today() - timedelta(days - 1), time()).timestamp())
     figures = report([*suggestions, *requests], days)
@@ -29,7 +28,7 @@ def stats(
         print(f"Nothing was recorded {_span(days)}. Figures gather as you use Pacenote, if usage.enabled is true.")
 
 
-def _describe(report: "UsageReport") -> str:
+def _describe(report: UsageReport) -> str:
     total = report.total
     waits = ", ".join(f"{name} {value:,} ms" for name, value in total.latency_ms.items() if value is not None)
     unpriced = f"; {total.unpriced_requests:,} requests have no input_price and output_price"
@@ -53,7 +52,7 @@ def _describe(report: "UsageReport") -> str:
     return "\n".join(f"{title:17}{text}" for title, text in summary.items()) + "\n" + _tables(groups)
 
 
-def _tables(groups: "dict[str, dict[str, Figures]]") -> str:
+def _tables(groups: dict[str, dict[str, Figures]]) -> str:
     rows: list[list[str]] = []
     for title, group in groups.items():
         if group:
@@ -65,7 +64,7 @@ def _tables(groups: "dict[str, dict[str, Figures]]") -> str:
     )
 
 
-def _cells(figures: "Figures") -> list[str]:
+def _cells(figures: Figures) -> list[str]:
     return [
         f"{figures.shown:,}",
         _share(figures.accepted, figures.shown),
@@ -78,7 +77,7 @@ def _cells(figures: "Figures") -> list[str]:
     ]
 
 
-def _cost(figures: "Figures") -> str:
+def _cost(figures: Figures) -> str:
     dollars = f"${figures.dollars:,.{4 if 0 < figures.dollars < 0.01 else 2}f}"
     if figures.unpriced_requests:
         return f"over {dollars}" if figures.dollars else "unknown"

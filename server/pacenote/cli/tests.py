@@ -1,10 +1,13 @@
+"""`pacenote tests`: new tests that raise a file's mutation score."""
+
 import os
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from pacenote.cli.output import ApplyFlag, JsonFlag, MaxUsdOption, ModelOption, OutOption, async_command, given
+from pacenote.cli.command import ApplyFlag, OutOption, async_command
+from pacenote.cli.output import JsonFlag, MaxUsdOption, ModelOption, given
 
 
 @async_command

@@ -1,3 +1,5 @@
+"""`pacenote trust`: grants or revokes trust in a repository's settings."""
+
 import json
 from pathlib import Path
 from typing import Annotated

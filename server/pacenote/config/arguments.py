@@ -7,6 +7,6 @@ PLAIN = re.compile(r"""(?:[\w@%+=:,./ \t-]|'[^'\n]*'|"[^"$`\\!\n]*")++""")
 
 
 def plain_arguments(command: str) -> list[str]:
-    """Empty if there is any shell syntax: a pipe, redirection, expansion, pattern, comment or leading `NAME=value`."""
+    """Splits a command into arguments. Empty if it has shell syntax, such as a pipe, a pattern or `NAME=value`."""
     arguments = shlex.split(command) if PLAIN.fullmatch(command) else []
     return [] if arguments and "=" in arguments[0] else arguments

@@ -1,4 +1,4 @@
-"""TOML files that users write beside their settings: golden cases, specs and scenarios."""
+"""Loads the other TOML files that users write: golden cases, specs and scenarios."""
 
 from difflib import get_close_matches
 from pathlib import Path

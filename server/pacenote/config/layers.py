@@ -1,4 +1,4 @@
-"""Settings in order: defaults, the user's file, the repository's, the editor's, flags."""
+"""Merges the layers of settings, in order: defaults, the user's file, the repository's, the editor's, flags."""
 
 import os
 import re
@@ -68,7 +68,7 @@ class Configuration:
         return self.load(root).settings.privacy
 
     def _projects_around(self, root: Path | None) -> list[Path]:
-        """Outermost first, by the root's own name and then by its real one."""
+        """The projects that contain `root`, outermost first: by its path as given, and then by its real one."""
         if root and root not in self._above:
             real = Path(os.path.realpath(root))
             self._above[root] = list(dict.fromkeys([*reversed(root.parents), *reversed(real.parents)]))
@@ -76,7 +76,7 @@ class Configuration:
         return [folder for folder in self._above[root] if is_project(folder) or folder in folders]
 
     def _read(self, root: Path | None, outer: list[Path]) -> LoadedSettings:
-        """What an outer project excludes or turns off holds within it too. Its patterns start at its own root."""
+        """Merges the layers for `root`. What an outer project excludes or turns off holds within it too."""
         user = parse(self._user_file, watched.read_bytes(self._user_file))
         overrides = [SettingsLayer(origin, values) for origin, values in self._overrides.items()]
         around = {folder: _untrusted(_repository_layer(folder)[0])[0] for folder in outer}
@@ -133,7 +133,7 @@ def _depth(value: object) -> int:
 
 
 def _merge(lower: dict[str, Any], upper: dict[str, Any]) -> dict[str, Any]:
-    """Lists add up, so that no layer can drop another's exclusions. A command's arguments are one value."""
+    """Lays `upper` over `lower`. Lists add up, so that no layer can drop another's exclusions, except for a command."""
     merged = dict(lower)
     for key, value in upper.items():
         below = lower.get(key)

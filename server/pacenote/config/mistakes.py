@@ -7,17 +7,8 @@ from typing import Any, get_args
 
 from pydantic import ValidationError
 
-from pacenote.config.schema import (
-    NO_MODEL,
-    PRESETS,
-    FormatName,
-    McpSettings,
-    ModelSettings,
-    ProviderName,
-    Purpose,
-    Settings,
-    SettingsTable,
-)
+from pacenote.config import schema
+from pacenote.config.schema import NO_MODEL, PRESETS, FormatName, ProviderName, Purpose, Settings, SettingsTable
 from pacenote.errors import SettingsError
 
 KeyPath = Sequence[str | int]
@@ -30,7 +21,7 @@ class SettingsLayer:
 
 
 def check_keys(layer: SettingsLayer) -> None:
-    """Needs no other layer, so a misspelt exclusion is caught even in a file that is mostly ignored."""
+    """Raises SettingsError for an unknown key, so that a misspelt exclusion is caught even in an untrusted file."""
     try:
         Settings.model_validate(layer.values)
     except ValidationError as failure:
@@ -95,5 +86,5 @@ def _valid_keys(table_name: str) -> Iterator[list[str]]:
         yield [name]
         if isinstance(field.default, SettingsTable):
             yield from ([name, key] for key in type(field.default).model_fields)
-    yield from (["models", table_name, key] for key in ModelSettings.model_fields)
-    yield from (["mcp", table_name, key] for key in McpSettings.model_fields)
+    yield from (["models", table_name, key] for key in schema.ModelSettings.model_fields)
+    yield from (["mcp", table_name, key] for key in schema.McpSettings.model_fields)

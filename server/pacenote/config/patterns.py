@@ -19,7 +19,7 @@ def check(line: str) -> None:
 
 
 class Patterns:
-    """Faulty lines are passed over, as by git."""
+    """A list of patterns, each compiled when first needed. Faulty lines are passed over, as by git."""
 
     def __init__(self, lines: Iterable[str]) -> None:
         self._lines = [line for line in lines if line.strip() and not line.startswith("#")]
@@ -33,7 +33,7 @@ class Patterns:
         return bool(self._lines)
 
     def verdict(self, name: str) -> bool | None:
-        """Of the last pattern that matches `name` itself, and not just a folder above it: False for one with a `!`.
+        """Whether the last pattern that matches `name` itself, not a folder above it, has no `!`. None if none does.
 
         A folder's name ends with a slash.
         """

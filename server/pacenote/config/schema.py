@@ -1,6 +1,7 @@
 """Every setting, with its default."""
 
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
@@ -43,41 +44,23 @@ def _address(url: str) -> str:
     return url
 
 
-def _variable(name: str) -> str:
-    if name and not name.isidentifier():
-        raise ValueError("should be the name of an environment variable, not the key itself")
-    return name
+def _requiring(holds: Callable[[str], object], problem: str) -> AfterValidator:
+    """Refuses a text for which `holds` is false. The text takes the place of any {} in `problem`."""
+
+    def check(text: str) -> str:
+        if not holds(text):
+            raise ValueError(problem.format(text))
+        return text
+
+    return AfterValidator(check)
 
 
-def _command_prefix(prefix: str) -> str:
-    if not plain_arguments(prefix):
-        raise ValueError(f'"{prefix}" should be a program and its first arguments, with no shell syntax')
-    return prefix
-
-
-def _host(host: str) -> str:
-    if not re.fullmatch(r"[\w.-]+", host):
-        raise ValueError(f'"{host}" should be a host\'s name alone, such as docs.python.org')
-    return host.lower()
-
-
-def _duration(duration: str) -> str:
-    if not re.fullmatch(r"(?:\d+(?:ms|[smhdw]))+", duration):
-        raise ValueError('should be a duration such as "5m"')
-    return duration
-
-
-def _query(query: str) -> str:
-    if "$track" not in query:
-        raise ValueError("should hold $track, or the canary would be compared with itself")
-    return query
-
-
-def _track(track: str) -> str:
-    if not re.fullmatch(r"[\w./:+-]+", track):
-        raise ValueError("should be a label's value, of letters, digits and _ . / : + -")
-    return track
-
+NOT_A_VARIABLE = "should be the name of an environment variable, not the key itself"
+NOT_A_PREFIX = '"{}" should be a program and its first arguments, with no shell syntax'
+NOT_A_HOST = '"{}" should be a host\'s name alone, such as docs.python.org'
+NOT_A_DURATION = 'should be a duration such as "5m"'
+NOT_A_QUERY = "should hold $track, or the canary would be compared with itself"
+NOT_A_TRACK = "should be a label's value, of letters, digits and _ . / : + -"
 
 ProviderName = Literal["embedded", "llamacpp", "ollama", "openai", "anthropic", "mistral"]
 FormatName = Literal[
@@ -97,9 +80,9 @@ FormatName = Literal[
 Pattern = Annotated[str, AfterValidator(_pattern)]
 Address = Annotated[str, AfterValidator(_address)]
 BaseAddress = Annotated[Address, AfterValidator(lambda url: url.rstrip("/"))]
-Variable = Annotated[str, AfterValidator(_variable)]
-PrometheusQuery = Annotated[str, AfterValidator(_query)]
-Track = Annotated[str, AfterValidator(_track)]
+Variable = Annotated[str, _requiring(lambda name: not name or name.isidentifier(), NOT_A_VARIABLE)]
+PrometheusQuery = Annotated[str, _requiring(lambda query: "$track" in query, NOT_A_QUERY)]
+Track = Annotated[str, _requiring(re.compile(r"[\w./:+-]+").fullmatch, NOT_A_TRACK)]
 Purpose = Literal["chat", "agent", "pipeline"]  # each is a table with a `model`
 
 
@@ -172,8 +155,10 @@ class AgentSettings(SettingsTable):
     max_file_gb: float = Field(default=20, gt=0, le=100_000)
     allow_edits: bool = False
     allow_sandboxed: bool = False
-    allow_commands: list[Annotated[str, AfterValidator(_command_prefix)]] = []
-    allow_hosts: list[Annotated[str, AfterValidator(_host)]] = []
+    allow_commands: list[Annotated[str, _requiring(plain_arguments, NOT_A_PREFIX)]] = []
+    allow_hosts: list[
+        Annotated[str, _requiring(re.compile(r"[\w.-]+").fullmatch, NOT_A_HOST), AfterValidator(_lower)]
+    ] = []
     readable: list[str] = []
     searxng_url: BaseAddress = ""
 
@@ -197,7 +182,7 @@ class CanarySettings(SettingsTable):
     max_error_rate: float = Field(default=0.01, ge=0, le=1)
     max_error_increase: float = Field(default=0.005, ge=0, le=1)
     max_p99_ratio: float = Field(default=1.25, gt=0, allow_inf_nan=False)
-    window: Annotated[str, AfterValidator(_duration)] = "5m"
+    window: Annotated[str, _requiring(re.compile(r"(?:\d+(?:ms|[smhdw]))+").fullmatch, NOT_A_DURATION)] = "5m"
     requests_query: PrometheusQuery = 'sum(rate(http_requests_total{track="$track"}[$window]))'
     errors_query: PrometheusQuery = 'sum(rate(http_requests_total{track="$track",code=~"5.."}[$window]))'
     p99_query: PrometheusQuery = (

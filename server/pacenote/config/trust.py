@@ -48,7 +48,7 @@ def revoke(file: Path) -> None:
 
 
 def harmless_part(values: dict[str, Any], table: str = "") -> tuple[dict[str, Any], list[str]]:
-    """What an untrusted source may set, and the keys that it may not."""
+    """Splits the values into those that an untrusted source may set, and the keys of the rest."""
     kept: dict[str, Any] = {}
     refused: list[str] = []
     for name, value in values.items():

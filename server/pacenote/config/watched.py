@@ -1,4 +1,4 @@
-"""Values read from files that users edit while Pacenote runs."""
+"""Reads the files that users edit while Pacenote runs, and tells when they have changed."""
 
 import os
 from collections.abc import Iterable
@@ -11,7 +11,7 @@ Stamp = tuple[tuple[int, int, int] | None, ...]
 
 
 def stamp(paths: Iterable[Path | str]) -> Stamp:
-    """Changes whenever one of the files is written, replaced, created or deleted."""
+    """A value that changes whenever one of the files is written, replaced, created or deleted."""
     return tuple(map(_identity, paths))
 
 
@@ -24,7 +24,7 @@ def _identity(path: Path | str) -> tuple[int, int, int] | None:
 
 
 def read_bytes(path: Path) -> bytes:
-    """A missing file is an empty one."""
+    """The file's content, which is empty if it is missing."""
     with trying_to(f"read {path}", SettingsError):
         if not path.exists():
             return b""

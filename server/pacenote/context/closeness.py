@@ -1,4 +1,4 @@
-"""How much each of a project's files has to say about the current one."""
+"""Weighs the project's files by how relevant they are to the current one: beside it, imported by it, or open."""
 
 from collections.abc import Iterable
 
@@ -12,7 +12,7 @@ BESIDE, IMPORTED, OPEN = 2, 2, 3  # added to 1
 
 
 def closeness(corpus: Corpus, name: str, tabs: Iterable[str]) -> NDArray[np.float64]:
-    """By file number, and 0 for the file itself, whose buffer is newer than the index."""
+    """The weights, by file number. The file itself gets 0, since its buffer is newer than the index."""
     weights = np.ones(len(corpus.names))
     weights[[corpus.numbers[source.name] for source in corpus.folders.get(name.rpartition("/")[0], ())]] += BESIDE
     weights[[corpus.numbers[tab] for tab in tabs if tab in corpus.numbers]] += OPEN

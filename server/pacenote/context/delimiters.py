@@ -59,7 +59,7 @@ def pairs(text: str, language: Language) -> list[DelimiterPair]:
 
 
 def _level_closed_by(mark: str, stack: list[tuple[str, int]]) -> int | None:
-    """A quote or a comment ends whatever is open inside it. A bracket passes over only what may be an operator."""
+    """Where in the stack `mark`'s opener is. A quote closes all that is inside it; a bracket skips only operators."""
     for level in reversed(range(len(stack))[-DEEPEST:]):
         opener = stack[level][0]
         if mark == CLOSER_OF.get(opener, opener) or (opener, mark) == (r"\(", ")"):  # Swift interpolates so
@@ -71,14 +71,14 @@ def _level_closed_by(mark: str, stack: list[tuple[str, int]]) -> int | None:
 
 
 def _can_open(token: re.Match[str]) -> bool:
-    """A mark that both opens and closes needs another on its line. In `acc'` and `5"` it does neither."""
+    """Whether a quote opens a pair. It needs another on its line, and in `acc'` and `5"` it is no quote."""
     text, (start, end) = token.string, token.span()
     rest = text[end : end + 1000].partition("\n")[0]
     return token[0] in rest and not re.search(r"""(?:\w\w'|\d["'])$""", text[max(start - 2, 0) : end])
 
 
 def _level_after_line(stack: list[tuple[str, int]]) -> int:
-    """Only brackets and block comments go on to the next line."""
+    """How much of the stack outlasts the line's end: only brackets and block comments do."""
     levels = range(len(stack))[-DEEPEST:]
     return next((level for level in levels if stack[level][0] not in CLOSER_OF), len(stack))
 

@@ -1,4 +1,4 @@
-"""What a file imports. Patterns find it, since they keep working in a file that does not parse."""
+"""Reads a file's imports with regular expressions, which keep working in a file that does not parse."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -25,7 +25,7 @@ def _found(pattern: str, text: str) -> list[tuple[str, ...]]:
 
 
 def _listed(names: str) -> Iterator[tuple[str, str]]:
-    """From `a, b as c`, with the comments between them."""
+    """Yields each name and its alias from a list such as `a, b as c`, skipping comments."""
     for item in re.sub(r"(?:#|//).*", "", names).split(","):
         if found := re.search(r"([\w$.*]+)(?:(?:\s+as\s+|\s*:\s*)([\w$]+))?\W*$", item[-200:]):
             yield found[1], found[2] or found[1]
@@ -59,10 +59,9 @@ def _go(text: str) -> Iterator[Import]:
 
 
 def _qualified(text: str) -> Iterator[Import]:
-    """Java's `import a.b.C`, PHP's `use A\\B\\C` and Rust's `use a::b::{C, D}`."""
-    for path, names in _found(
-        r"^[ \t]*(?:pub\S* )?(?:import|use)(?: static)? +((?:\w*(?:\.|::|\\))+)([^;]{1,2000});", text
-    ):
+    """Reads Java's `import a.b.C`, PHP's `use A\\B\\C` and Rust's `use a::b::{C, D}`."""
+    statement = r"^[ \t]*(?:pub\S* )?(?:import|use)(?: static)? +((?:\w*(?:\.|::|\\))+)([^;]{1,2000});"
+    for path, names in _found(statement, text):
         module = re.sub(r"^super/", "../", re.sub(r"^(?:crate|self)/", "./", re.sub(r"\.|::|\\", "/", path)))
         yield from (Import(module.rstrip("/"), name, alias) for name, alias in _listed(names.replace("::", " ")))
 

@@ -48,7 +48,7 @@ class Language:
 
     @property
     def family(self) -> str:
-        """Languages of one family import from each other."""
+        """The name shared by languages that import from each other, such as JavaScript and TypeScript."""
         return {"typescript": "javascript", "tsx": "javascript", "cpp": "c", "gomod": "go"}.get(self.name, self.name)
 
     def as_comment(self, text: str) -> str:
@@ -250,7 +250,7 @@ MAKEFILE = re.compile(r"(?:GNU|BSD)?[Mm]akefile(?:\.[\w.-]+)?|Kbuild")
 
 
 def identify(file_name: str, language_id: str = "") -> Language:
-    """The editor knows best, as for a C++ `.h` file or a script with no suffix."""
+    """The file's language. The editor's id outranks the suffix, as for a C++ `.h` file or a script with no suffix."""
     by_suffix = BY_SUFFIX.get(PurePath(file_name).suffix.lower())
     by_suffix = by_suffix or (BY_NAME["make"] if MAKEFILE.fullmatch(PurePath(file_name).name) else None)
     by_name = BY_NAME.get(language_id.lower())

@@ -1,4 +1,4 @@
-"""Strings, comments and brackets. Unlike a parser, this stays dependable in half-written code."""
+"""Finds strings, comments and brackets. Unlike a parser, this stays dependable in half-written code."""
 
 import re
 from collections.abc import Iterator
@@ -109,7 +109,7 @@ def depth(line: str) -> int:
 
 
 def _tokens(text: str, language: Language) -> Iterator[re.Match[str]]:
-    """A heredoc's body is one string, which follows the other tokens of the line that announces it."""
+    """Yields the strings, comments, tags and brackets. A heredoc's body is one string, after its opening line."""
     pattern, at = _pattern(language), 0
     while token := pattern.search(text, at):
         at = token.end()

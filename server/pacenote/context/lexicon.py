@@ -1,4 +1,4 @@
-"""Code in any language as a row of numbers, one a word or sign.
+"""Splits code in any language into tokens, and gives each a number.
 
 A token's number is a checksum, so that processes agree on it without sharing a dictionary. Its top bit says whether
 the token is a name, and the next seven hold its first character.
@@ -58,7 +58,7 @@ class Lexicon:
         return [self._numbers.get(token) or self._learn(token) for token in tokens]
 
     def encode(self, lines: Iterable[str]) -> "tuple[array[int], array[int]]":
-        """The tokens, and how many each line has. Of indentation, only its changes are kept."""
+        """The lines' token numbers, and how many each line has. Of indentation, only its changes are kept."""
         encoded, counts, previous = array("I"), array("I"), 0
         for line in lines:
             indent, numbers = self._lines.get(line) or self._learn_line(line)

@@ -59,7 +59,7 @@ def _may_bring(text: str, member: str) -> bool:
 
 
 def _is_closed(scope: Scope, entry: Definition) -> bool:
-    """A decorator, an alias or a mixin may bring any member, and a name found by search may mean another class."""
+    """Whether the class's text shows all its members. Not with a decorator, alias or mixin, or if only guessed."""
     source, symbol = entry
     above = source.quote(range(max(symbol.rows.start - 1, 0), symbol.rows.start)).strip()
     if OPEN_ENDED.search(symbol.signature) or (above.startswith("@") and "dataclass" not in above):
@@ -71,7 +71,7 @@ def _is_closed(scope: Scope, entry: Definition) -> bool:
 
 
 def _subclasses(scope: Scope, name: str) -> Iterator[Definition]:
-    """A check of the type may have narrowed the receiver to one of them."""
+    """Yields all of the class's subclasses, since a type check may have narrowed the receiver to one of them."""
     sources = (scope.here, *scope.corpus.sources.values())
     derived = [Definition(source, symbol) for source in sources for symbol in source.symbols if symbol.bases]
     names = [name]
@@ -105,7 +105,7 @@ def _sure_class(scope: Scope, name: str) -> str:
 
 
 def _last_bare_use(text: str, name: str) -> int | None:
-    """Outside imports. A use with no dot after it may bind the name anew."""
+    """The offset of the name's last use with no dot after it, outside imports. Such a use may bind it anew."""
     for use in reversed(list(re.finditer(rf"(?<![\w.]){re.escape(name)}\b(?![?!]?\.|\(|\Z)", text))):
         line = text[: use.start()].rpartition("\n")[2] + text[use.start() :].partition("\n")[0]
         if not IMPORT_LINE.match(line):

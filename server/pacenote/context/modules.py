@@ -17,7 +17,7 @@ SHARES_A_FOLDER = ("go", "java", "csharp", "php")
 
 
 def files_of(corpus: Corpus, importer: Source, module: str) -> list[Source]:
-    """Several only for a Go package, or for a header and its source."""
+    """The files that a module's path means. There are several only for a Go package, or a header and its source."""
     if importer.family == "go":
         return _go_package(corpus, module)
     module = re.sub(r"^[@~]/|\.(?:[cm]?[jt]sx?|h|hh|hpp|hxx|sh|rb)$|/index(?:\.js)?$", "", module)
@@ -59,13 +59,13 @@ def _go_package(corpus: Corpus, path: str) -> list[Source]:
 
 
 def imported_files(corpus: Corpus, importer: Source, imported: Import) -> list[Source]:
-    """The module that an import binds, if that is what it binds."""
+    """The files of the module that an import binds. Empty if it binds a definition instead."""
     is_whole = imported.name in ("", EVERYTHING)
     return files_of(corpus, importer, imported.module if is_whole else f"{imported.module.rstrip('/')}/{imported.name}")
 
 
 def look_up(corpus: Corpus, source: Source, name: str) -> list[Definition]:
-    """What `name`, or `module.name`, means in `source`."""
+    """The definitions that `name`, or `module.name`, refers to in `source`."""
     module, _, last = name.rpartition(".")
     if module:
         return [found for home in module_named(corpus, source, module) for found in _exported(corpus, home, last)]
@@ -85,7 +85,7 @@ def module_named(corpus: Corpus, source: Source, alias: str) -> list[Source]:
 
 
 def exports(corpus: Corpus, source: Source) -> Iterator[Definition]:
-    """What the module offers, with what a package's front file passes on."""
+    """Yields a module's top-level definitions, and those that a file such as `__init__.py` re-exports."""
     yield from (Definition(source, symbol) for symbol in source.symbols if not symbol.owner or source.family == "lua")
     if module_path(source.name) == source.folder and source.family != "go":
         for entry in source.imports:
@@ -97,7 +97,7 @@ def exports(corpus: Corpus, source: Source) -> Iterator[Definition]:
 
 
 def _exported(corpus: Corpus, source: Source, name: str) -> list[Definition]:
-    """Through any chain of re-exports, nearest first."""
+    """Finds the definition of `name` in `source`, or through the shortest chain of re-exports."""
     pending, seen = [(source, name)], {(source, name)}
     for home, wanted in pending:
         if own := [Definition(home, symbol) for symbol in home.symbols if _defines(symbol, wanted)]:

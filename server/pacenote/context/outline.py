@@ -1,4 +1,4 @@
-"""What matters about a file, seen from one row: its imports, the blocks around the row, and enough of it to parse."""
+"""A file's outline as seen from one row: its imports, the blocks around the row, and a short version that parses."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -25,6 +25,8 @@ IMPORT_WRAPPERS = re.compile(r"preproc_(?:if|else|elif)|^(?:try_statement|if_sta
 
 @dataclass(frozen=True)
 class Header:
+    """The rows of an enclosing block's first lines, and of its comments and docstring."""
+
     signature: range
     comments: tuple[range, ...] = ()
 
@@ -66,7 +68,7 @@ def top_level_row(lines: Sequence[str], row: int) -> int:
 
 
 def _depth_at(lines: Sequence[str], row: int) -> int:
-    """An empty line is taken to go on with the code above it."""
+    """The row's indentation. An empty line gets that of the code above it."""
     above = (lines[at] for at in range(row, max(row - 3, -1), -1) if lines[at])
     return depth(next(above, ""))
 
@@ -123,7 +125,7 @@ def _imports(root: Node, language: Language) -> list[range]:
 
 
 def _enclosing(root: Node, lines: Sequence[str], row: int, ancestors: list[int]) -> list[Header]:
-    """Indentation finds the blocks, since an unclosed one has no node yet; the tree gives their whole headers."""
+    """The headers of the blocks around the row. Indentation finds them, since an unclosed block has no node yet."""
     headers = {}
     for at in ancestors:
         node = _node_at(root, lines, at)
@@ -140,7 +142,7 @@ def _enclosing(root: Node, lines: Sequence[str], row: int, ancestors: list[int])
 
 
 def _node_at(root: Node, lines: Sequence[str], row: int) -> Node | None:
-    """None where there is none, or it lies too deep."""
+    """The node at the start of that row's text. None if there is none, or if it is nested too deeply."""
     point = (row, len(lines[row]) - len(lines[row].lstrip()))
     node = root.descendant_for_point_range(point, (row, point[1] + 1)) if row >= root.start_point.row else None
     above: Node | None = root

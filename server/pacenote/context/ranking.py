@@ -1,4 +1,4 @@
-"""Which of the project's definitions the next line is likely to need."""
+"""Scores the project's definitions by how likely the next line is to need them. The best get their signatures shown."""
 
 import math
 import re
@@ -28,7 +28,7 @@ class ScoredDefinition(NamedTuple):
 
 
 def ranked(view: View, passages: list[Passage]) -> list[ScoredDefinition]:
-    """Best first, each with its strongest reason."""
+    """The definitions, best first, each with its strongest reason. To add a signal, yield its scores in this list."""
     scope = view.scope(view.row, view.before)
     scores = [
         *members_ahead(view, scope),
@@ -42,6 +42,7 @@ def ranked(view: View, passages: list[Passage]) -> list[ScoredDefinition]:
 
 
 def merged(view: View, scores: Iterable[ScoredDefinition]) -> list[ScoredDefinition]:
+    """Adds up each definition's scores, discounts overloads and sorts. The current file's own are left out."""
     by_entry = defaultdict(list)
     for scored in scores:
         if scored.entry.source.name != view.name:
@@ -55,7 +56,7 @@ def merged(view: View, scores: Iterable[ScoredDefinition]) -> list[ScoredDefinit
 
 
 def members_ahead(view: View, scope: Scope) -> Iterator[ScoredDefinition]:
-    """Of what stands before the dot that was just typed."""
+    """Scores the members of the receiver before the dot that was just typed."""
     line = scope.above.rpartition("\n")[2]
     if expression := access_at_end(line):
         begun = re.split(r"\W", line)[-1]
@@ -86,15 +87,15 @@ def _inherited(view: View, scope: Scope) -> Iterator[ScoredDefinition]:
 
 
 def _mentioned(view: View, passages: list[Passage]) -> Iterator[ScoredDefinition]:
-    for name in _called(view.here.text):
+    for name in dict.fromkeys(CALL.findall(view.here.text)):
         yield from _defined_as(view, name, 0.7 + 2 * view.near_names.get(name, 0), "used in this file")
     for passage in passages:
-        for name in _called(passage.text):
+        for name in dict.fromkeys(CALL.findall(passage.text)):
             yield from _defined_as(view, name, 2 * passage.likeness, "used in similar code")
 
 
 def _usual_here(view: View) -> Iterator[ScoredDefinition]:
-    """The names that follow the same few tokens elsewhere."""
+    """Scores the names that follow the same few tokens elsewhere in the project."""
     *above, line = view.before[-1000:].split("\n")
     lexicon, table = Lexicon(), view.corpus.words
     context = [
@@ -108,25 +109,19 @@ def _usual_here(view: View) -> Iterator[ScoredDefinition]:
         found = found[view.closeness[table.files[found]] > 0]
         for token, count in Counter(table.values[found].tolist()).items():
             if token >= NAME_BIT:
-                yield from _defined_as(
-                    view, view.corpus.spellings[token], 6 * count / (len(found) + 1), "usual after this"
-                )
+                weight = 6 * count / (len(found) + 1)
+                yield from _defined_as(view, view.corpus.spellings[token], weight, "usual after this")
 
 
 def _neighbours(view: View) -> Iterator[ScoredDefinition]:
     shares_names = view.here.family in SHARES_A_FOLDER
-    beside = (source for source in view.corpus.folders.get(view.here.folder, ())[:MOST_OF_A_GROUP])
+    beside = view.corpus.folders.get(view.here.folder, ())[:MOST_OF_A_GROUP]
     entries = (Definition(source, symbol) for source in beside for symbol in source.symbols if not symbol.owner)
     yield from _split_weight(view, entries, 20 if shares_names else 4, "in the same package")
     for tab in view.tabs:
         if source := view.corpus.sources.get(tab):
-            yield from _split_weight(
-                view, (Definition(source, symbol) for symbol in source.symbols), 6, "in an open tab"
-            )
-
-
-def _called(text: str) -> list[str]:
-    return list(dict.fromkeys(CALL.findall(text)))
+            entries = (Definition(source, symbol) for symbol in source.symbols)
+            yield from _split_weight(view, entries, 6, "in an open tab")
 
 
 def _defined_as(view: View, name: str, weight: float, reason: str) -> Iterator[ScoredDefinition]:
@@ -139,7 +134,7 @@ def _defined_as(view: View, name: str, weight: float, reason: str) -> Iterator[S
 
 
 def _split_weight(view: View, entries: Iterable[Definition], weight: float, reason: str) -> list[ScoredDefinition]:
-    """Divides `weight` by how much the project uses each, and by how much its name is like those near the cursor."""
+    """Splits `weight` among `entries`, favouring those that are much used or are named like words near the cursor."""
     near = {part: weight for name, weight in view.near_names.items() for part in word_parts(name)}
     priors, seen = {}, Counter[str]()
     for entry in list(entries)[: 10 * MOST_OF_A_GROUP]:

@@ -1,4 +1,4 @@
-"""What the expression before a dot is likely to be, and which members it has."""
+"""Guesses the type of a receiver, the expression before a dot, and lists its members."""
 
 import re
 from collections import Counter
@@ -30,6 +30,8 @@ class Receiver:
 
 @dataclass(frozen=True)
 class Scope:
+    """Resolves names and expressions as they would be at one place in the current file."""
+
     corpus: Corpus
     here: Source  # the current file
     row: int
@@ -54,7 +56,7 @@ class Scope:
         return found
 
     def likely_receiver(self, expression: str) -> Receiver:
-        """Failing a declaration: the classes that are named like it, or have the members that this file uses on it."""
+        """Like `receiver`, but with no declaration it guesses from the name and from the members used on it."""
         if found := self.receiver(expression):
             return found
         name, votes = re.findall(r"\w+", re.sub(r"\([^()]*\)", "", expression))[-1], Counter[tuple[Source, str]]()
@@ -90,18 +92,17 @@ class Scope:
         declared = declarations(self.above, bare) if name == bare else []
         if declared:
             return self._first_type(self.here, declared[-1], self.above)
-        return self._first_type(self.here, bare) or self._first_type(
-            self.here, " ".join(declarations(self.here.text, bare))
-        )
+        if found := self._first_type(self.here, bare):
+            return found
+        return self._first_type(self.here, " ".join(declarations(self.here.text, bare)))
 
     def _member_type(self, receiver: Receiver, name: str) -> Receiver:
         for module in receiver.modules:
             if found := self._first_type(module, name):
                 return found
         for entry in receiver.classes:
-            method = (
-                s for s in entry.source.symbols if (s.name, s.owner, s.kind) == (name, entry.symbol.name, "function")
-            )
+            wanted = name, entry.symbol.name, "function"
+            method = (each for each in entry.source.symbols if (each.name, each.owner, each.kind) == wanted)
             text = entry.source.quote(entry.symbol.rows)
             for declared in [*(_returned(symbol.signature, name) for symbol in method), *declarations(text, name)]:
                 if found := self._first_type(entry.source, declared, text):
@@ -109,7 +110,7 @@ class Scope:
         return Receiver()
 
     def _first_type(self, source: Source, declared: str, text: str = "", hops: int = 2) -> Receiver:
-        """The first class that a declaration names, or that the function or variable which it names gives."""
+        """The first class that a declaration names, also by way of a function's result or a variable's type."""
         names = re.findall(r"[^\W\d][\w.]*", declared)[:6]
         for name in names:
             if found := self.classes(source, name):
@@ -136,13 +137,13 @@ class Scope:
 
 
 def access_at_end(line: str) -> str:
-    """The receiver, if the line ends in a dot or in the start of a member's name."""
+    """The receiver's text, if the line ends in a dot or in the start of a member's name. Otherwise ""."""
     found = list(ACCESS.finditer(line[-300:]))
     return found[-1][1] if found and found[-1].end() == len(line[-300:]) else ""
 
 
 def declarations(text: str, name: str) -> list[str]:
-    """What is said of the type of `name` wherever it is bound, which may be nothing."""
+    """The type given to `name` at each place where `text` binds it, or "" where none is given."""
     after = r"""\??:(?![:=])[ "'&]*(?P<annotated>[^=,;)\n]{1,80})
         | \ *:?=(?![=>])\ *(?:new\ |await\ |&)?(?P<assigned>[\w.]*(?=(?:<[^\n(]*>)?[({]|::)|\w+$|)(?P<chained>.*[)}]\.)?
         | \ +\*?(?P<go>(?:\w+\.)?[A-Z]\w*)
@@ -164,6 +165,6 @@ def declarations(text: str, name: str) -> list[str]:
 
 
 def _returned(signature: str, name: str) -> str:
-    """After the parameters in most languages, and before the name in the rest."""
+    """The parts of a signature that can hold its return type: after the parameters, and before the name."""
     before, _, after = signature.partition(f"{name}(") if f"{name}(" in signature else signature.partition(name)
     return f"{after.rpartition(')')[2] or after.partition(')')[2]} {before.rpartition(')')[2]}"

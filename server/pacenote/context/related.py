@@ -17,7 +17,7 @@ from pacenote.context.index.digest import Source
 from pacenote.context.modules import look_up
 from pacenote.context.ranking import ScoredDefinition, members_ahead, merged, ranked
 from pacenote.context.receivers import Scope
-from pacenote.context.similar import Passage, is_near_copy, similar_passages
+from pacenote.context.similar import Passage, distinct_lines, is_near_copy, similar_passages
 from pacenote.context.symbols import Symbol
 from pacenote.context.view import NAME, View
 from pacenote.models.tokens import count_tokens
@@ -33,6 +33,8 @@ HEADING_TOKENS = 5  # besides the path
 
 @dataclass(frozen=True)
 class Excerpt:
+    """Text from one file, as the prompt shows it."""
+
     path: str
     text: str
     reasons: tuple[str, ...]  # why it was chosen, for `--explain`
@@ -59,7 +61,7 @@ def related(view: View, tokens: int) -> list[Excerpt]:
 
 
 def definitions_used(view: View, text: str, tokens: int) -> list[Excerpt]:
-    """The code behind the names in `text`, and then the signatures that a suggestion there would get."""
+    """For chat: the code behind the names in `text`, then the signatures that a suggestion there would get."""
     found: dict[Definition, None] = {}
     for name in list(dict.fromkeys(NAME.findall(text)))[:MOST_NAMES]:
         namesakes = [entry for entry in view.corpus.definitions.get(name, ()) if entry.symbol.kind != "value"]
@@ -72,7 +74,7 @@ def definitions_used(view: View, text: str, tokens: int) -> list[Excerpt]:
 
 
 def late_members(view: View, scope: Scope, tokens: int, shown: Collection[Excerpt]) -> list[Excerpt]:
-    """The members of the receiver that was just typed, but for those that the prompt has already."""
+    """The signatures of the members of the receiver that was just typed, except those already `shown`."""
     known = {symbol for excerpt in shown for symbol in excerpt.shows}
     wanted = merged(view, members_ahead(view, scope))
     return _signatures(view, [each for each in wanted if each.entry.symbol not in known], tokens)
@@ -94,7 +96,7 @@ def _recent_edits(view: View) -> Iterator[Excerpt]:
 
 
 def _own_source(view: View, rows: range) -> Source:
-    """The buffer is not in the index. Nothing here knows the exclusions, so no diff in it is quoted."""
+    """Those rows of the current buffer, which is not indexed. The exclusions are unknown here, so diffs are masked."""
     seen = masked_rows(view.lines, rows, Origin(view.name, lambda _: True), LONGEST_LINE)
     return Source(view.name, "", "\n" * rows.start + "\n".join(seen), [], [])
 
@@ -104,18 +106,15 @@ def _quote(passage: Passage, reason: str) -> Excerpt:
 
 
 def _fitting(excerpts: Iterable[Excerpt], tokens: float, surroundings: str, chosen: list[Excerpt]) -> list[Excerpt]:
+    """Extends `chosen` with each excerpt that fits within `tokens` and repeats nothing that is shown already."""
     for excerpt in excerpts:
         fits = sum(each.tokens for each in (*chosen, excerpt)) <= tokens
-        repeats = any(each.path == excerpt.path and _overlap(each.text, excerpt.text) for each in chosen)
+        own = distinct_lines(excerpt.text, 9)
+        repeats = any(each.path == excerpt.path and len(own & distinct_lines(each.text, 9)) > 1 for each in chosen)
         shown = (surroundings, *(each.text for each in chosen))
         if fits and not repeats and not any(is_near_copy(excerpt.text, text) for text in shown):
             chosen = [*chosen, excerpt]
     return chosen
-
-
-def _overlap(one: str, other: str) -> bool:
-    lines = [{line.strip() for line in text.split("\n") if len(line.strip()) > 8} for text in (one, other)]
-    return len(lines[0] & lines[1]) > 1
 
 
 def _signatures(view: View, scores: list[ScoredDefinition], tokens: int) -> list[Excerpt]:
@@ -141,7 +140,7 @@ def _signatures(view: View, scores: list[ScoredDefinition], tokens: int) -> list
 
 
 def _signature_lines(view: View, entry: Definition, weight: float) -> dict[Symbol, str]:
-    """A member comes under its class, and a class with its constructor."""
+    """The lines that show a definition. A member comes under its class, and a class with its constructor."""
     source, symbol = entry
     holders = [other for other in source.symbols if other.name == symbol.owner and symbol.rows.start in other.rows]
     lines = {holder: holder.signature for holder in holders[:1]}

@@ -1,4 +1,4 @@
-"""Passages elsewhere in the project that use the same rare names as the text at the cursor."""
+"""Finds passages elsewhere in the project that use the same rare names as the text at the cursor."""
 
 import math
 import re
@@ -29,7 +29,7 @@ class Passage(NamedTuple):
 def similar_passages(
     corpus: Corpus, names: dict[str, float], closeness: NDArray[np.float64], most: int
 ) -> list[Passage]:
-    """Best first. Each runs on below the match, since what came next there is what the model needs."""
+    """The best matches first. Each goes on below the match, since the model needs to see what came next there."""
     table, places, weights, whole = corpus.passages, [], [], 0.0
     for name, weight in names.items():
         rows = table.rows(number(name))
@@ -50,17 +50,18 @@ def similar_passages(
         source, row = corpus.sources[corpus.names[ends[at] >> 32]], int(ends[at] & 0xFFFFFFFF)
         overlaps = any(other.source is source and abs(other.rows.start - row) < 3 * PASSAGE_ROWS for other in found)
         if scores[at] and not overlaps:
-            found.append(
-                Passage(source, range(max(row - PASSAGE_ROWS, 0), row + PASSAGE_ROWS + 2), float(likeness[at]))
-            )
+            quoted = range(max(row - PASSAGE_ROWS, 0), row + PASSAGE_ROWS + 2)
+            found.append(Passage(source, quoted, float(likeness[at])))
     return found[:most]
 
 
 def is_near_copy(passage: str, surroundings: str) -> bool:
-    """A model that has just read the same text twice goes on as the copy did, whatever differs."""
-    theirs, ours = (
-        {line.strip() for line in text.split("\n") if len(line.strip()) > 3} for text in (passage, surroundings)
-    )
+    """Whether a passage nearly repeats the surroundings. A model would go on as the copy does, whatever differs."""
+    theirs, ours = distinct_lines(passage, 4), distinct_lines(surroundings, 4)
     their_words, our_words = (set(re.findall(r"\w+", text)) for text in (passage, surroundings))
     same_words = len(their_words & our_words) >= NEAR_COPY * len(their_words | our_words)
     return same_words or len(theirs & ours) >= NEAR_COPY * min(len(theirs), max(len(ours), 4))
+
+
+def distinct_lines(text: str, shortest: int) -> set[str]:
+    return {line for line in map(str.strip, text.split("\n")) if len(line) >= shortest}

@@ -1,4 +1,4 @@
-"""What a file defines for others to use, in any language that has a grammar."""
+"""Extracts a file's classes, functions and values, in any language that has a grammar."""
 
 import re
 from collections.abc import Iterator
@@ -31,6 +31,7 @@ WRAPPER = re.compile(
 OPAQUE = re.compile(r"comment|string|import|call|^(?:object|array|decorator|arrow_function|function_expression)$")
 FUNCTION_VALUE = re.compile(r"arrow_function|function_expression|^function_definition$")
 NOT_A_BASE = re.compile(r"<[^<>]*>|\[[^\[\]]*\]|\b(?:extends|implements|public|private|protected|virtual|object)\b")
+GO_EMBEDDED = re.compile(r"^\s*\*?([\w.]+)(?:\[.*\])?[ \t]*(?:`.*`)?[ \t]*(?://.*)?$", re.MULTILINE)
 LONGEST_SIGNATURE, LONGEST_VALUE, LONGEST_DOC, DEEPEST = 200, 90, 80, 40
 MOST_COMMENTS = 200  # above one definition; each step to a sibling costs as much as there are comments
 
@@ -74,7 +75,7 @@ def _within(parent: Node, owner: str, language: Language, source: bytes, level: 
 
 
 def _name(node: Node) -> str:
-    """With what qualifies it, as in `Class::method`. Nothing for a pattern that defines several names."""
+    """The name that a node defines, qualified as in `Class::method`. Empty for a pattern that defines several."""
     for _ in range(DEEPEST):
         fields = ("type",) if node.type == "impl_item" else ("name", "declarator", "left", "property")
         inner = next(filter(None, map(node.child_by_field_name, fields)), None)
@@ -90,7 +91,7 @@ def _name(node: Node) -> str:
 
 
 def _receiver(node: Node) -> str:
-    """The type of a Go method."""
+    """The type that a Go method belongs to."""
     receiver = node.child_by_field_name("receiver")
     found = receiver and re.search(r"(\w+)(?:\[.*\])?\)$", text_of(receiver))
     return found[1] if found else ""
@@ -114,9 +115,7 @@ def _signature(node: Node, outermost: Node, kind: SymbolKind, language: Language
 
 def _bases(node: Node, name: str, signature: str) -> tuple[str, ...]:
     if node.type == "type_spec":  # Go embeds them in the body
-        return tuple(
-            re.findall(r"^\s*\*?([\w.]+)(?:\[.*\])?[ \t]*(?:`.*`)?[ \t]*(?://.*)?$", text_of(node), re.MULTILINE)
-        )
+        return tuple(GO_EMBEDDED.findall(text_of(node)))
     heritage = re.split(rf"\b{re.escape(name)}\b", signature, maxsplit=1)[-1]
     return tuple(re.findall(r"[^\W\d][\w.]*", NOT_A_BASE.sub(" ", NOT_A_BASE.sub(" ", heritage))))
 

@@ -24,12 +24,12 @@ FATAL = {
 
 
 def parse(text: str, language: Language) -> Node | None:
-    """The root of the tree. None for a language with no grammar, and for a text that its grammar cannot bear."""
+    """The root of the tree. None if the language has no grammar, or if the text would stall or crash the parser."""
     return _parse(text, language.grammar)
 
 
 def errors_in(text: str, language: Language) -> int | None:
-    """None if it cannot be parsed. A check grammar knows only part of its language, so it counts no further than 1."""
+    """Counts syntax errors; None if unparsed. A check grammar knows only part of its language, so it stops at 1."""
     root = _parse(text + "\n", language.grammar or language.check_grammar)
     if root is None:
         return None
@@ -62,7 +62,7 @@ def count_errors(root: Node) -> int:
 
 
 def is_python(text: str) -> bool:
-    """By Python's own parser, since its grammar for tree-sitter lets wrong indentation pass."""
+    """Whether Python's own parser accepts the text. The grammar for tree-sitter lets wrong indentation pass."""
     try:
         with warnings.catch_warnings(action="ignore"):
             ast.parse(text)
@@ -82,7 +82,7 @@ def text_of(node: Node) -> str:
 
 
 def rows_of(node: Node) -> range:
-    """A node that ends with its line break, as `#include` does, does not reach the next row."""
+    """The rows that a node covers. One that ends with its line break, as `#include` does, does not reach the next."""
     (first, _), (last, column) = node.start_point, node.end_point
     return range(first, last + 1 if column or last == first else last)
 

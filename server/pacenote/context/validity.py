@@ -5,7 +5,7 @@ from pacenote.context.syntax import count_errors, is_python, parse
 
 
 def syntax_errors(text: str, language: Language) -> int:
-    """0 where that cannot be told."""
+    """Counts the text's syntax errors. Gives 0 if it cannot be parsed at all."""
     if language.name == "python" and is_python(text):
         return 0
     root = parse(f"{text}\n", language)

@@ -1,4 +1,4 @@
-"""The project as seen from the cursor, frozen so that a thread can study it."""
+"""The input to every source of context: the project as seen from the cursor, frozen so that a thread can read it."""
 
 import re
 from dataclasses import dataclass
@@ -34,7 +34,7 @@ class View:
 
     @cached_property
     def here(self) -> Source:
-        """Of a huge file, only the head and the part around the cursor."""
+        """The current buffer, parsed. Of a huge file, it has only the head and the part around the cursor."""
         top = top_level_row(self.lines, self.row - ROWS_ABOVE)
         head = self.lines[: min(top, HEAD_ROWS)]
         kept = (line[:LONGEST_LINE] for line in self.lines[top : self.row + 2 * ROWS_BELOW])
@@ -50,13 +50,12 @@ class View:
 
     @cached_property
     def surroundings(self) -> str:
-        return "\n".join(
-            line[:LONGEST_LINE] for line in self.lines[max(self.row - NEAR_ABOVE, 0) : self.row + NEAR_BELOW]
-        )
+        near = self.lines[max(self.row - NEAR_ABOVE, 0) : self.row + NEAR_BELOW]
+        return "\n".join(line[:LONGEST_LINE] for line in near)
 
     @cached_property
     def near_names(self) -> dict[str, float]:
-        """Those around the cursor, the nearer the weightier."""
+        """The names around the cursor, each with a weight that falls with its distance."""
         rows = range(max(self.row - NEAR_ABOVE, 0), min(self.row + NEAR_BELOW, len(self.lines)))
         return {
             name: 6 / (6 + abs(at - self.row))

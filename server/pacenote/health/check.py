@@ -1,3 +1,5 @@
+"""The result of one of `pacenote doctor`'s checks."""
+
 from dataclasses import dataclass
 from typing import Literal
 

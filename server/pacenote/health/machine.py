@@ -1,4 +1,4 @@
-"""What is installed."""
+"""Checks that the grammars and the sandbox are installed."""
 
 from pacenote.agent.sandbox.bubblewrap import why_missing
 from pacenote.context.languages import LANGUAGES

@@ -66,7 +66,7 @@ def resolve(spec: Spec, name: str, file: Path) -> Arm:
 
 
 def _scripts(own: ArmSpec, spec: Spec, folder: Path) -> list[object]:
-    """A large one, such as a model, goes by its size."""
+    """A digest of each file that a {spec} path names. A large one, such as a model, goes by its size."""
     names = re.findall(
         r"\{spec\}/([^\s\"'\\;]+)", json.dumps([spec.settings, own.settings, own.agent], ensure_ascii=False)
     )
@@ -77,7 +77,7 @@ def _scripts(own: ArmSpec, spec: Spec, folder: Path) -> list[object]:
 
 
 def _check(settings: Settings, place: str, *, uses_our_agent: bool) -> None:
-    """Such mistakes would otherwise come out as an arm that does badly."""
+    """Refuses mistakes that would otherwise come out as an arm that does badly."""
     if uses_our_agent and (settings.agent.model or settings.chat.model).lower() in ("", NO_MODEL):
         raise ActionError(f"{place} has no model. Set chat.model or agent.model.")
     for name, server in settings.mcp.items() if uses_our_agent else ():
@@ -86,7 +86,7 @@ def _check(settings: Settings, place: str, *, uses_our_agent: bool) -> None:
 
 
 def _overridden(lower: dict[str, Any], upper: dict[str, Any]) -> dict[str, Any]:
-    """Unlike the settings' own layers, an arm can take away: a list replaces, and an empty table empties."""
+    """Lays `upper` over `lower`. Unlike in the settings' own layers, a list replaces and an empty table empties."""
     merged = dict(lower)
     for key, value in upper.items():
         is_partial = value and isinstance(value, dict) and isinstance(lower.get(key), dict)
@@ -95,7 +95,7 @@ def _overridden(lower: dict[str, Any], upper: dict[str, Any]) -> dict[str, Any]:
 
 
 def _located(value: Any, folder: Path) -> Any:
-    """A run works in a temporary folder, so a path beside the spec has to be spelt out."""
+    """Spells out each {spec} in a value, since a run works in a temporary folder."""
     if isinstance(value, dict):
         return {key: _located(inner, folder) for key, inner in value.items()}
     if isinstance(value, list):

@@ -17,7 +17,7 @@ Bundle = dict[str, Stored]
 
 
 def pack(folder: Path, privacy: PrivacySettings, leaving: Collection[Path] = ()) -> Bundle:
-    """Its ordinary files that are neither ignored nor excluded. Empty if there is no such folder."""
+    """Reads a folder's ordinary files that are neither ignored nor excluded. Empty if there is no such folder."""
     if not folder.is_dir():
         return {}
     files = Files(folder, lambda _: privacy)
@@ -25,7 +25,7 @@ def pack(folder: Path, privacy: PrivacySettings, leaving: Collection[Path] = ())
 
 
 def pack_whole(folder: Path) -> Bundle:
-    """For files that no model sees, where an ignored log or a test's key may be just what is needed."""
+    """Reads all of a folder that no model sees, where an ignored log or a test's key may be just what is needed."""
     paths = (path for path in folder.resolve().rglob("*") if "__pycache__" not in path.parts)
     return _read(folder.resolve(), [path for path in paths if path.is_file() and not path.is_symlink()])
 
@@ -39,7 +39,7 @@ def _read(root: Path, paths: list[Path]) -> Bundle:
 
 
 def unpack(bundle: Bundle, root: Path) -> None:
-    """Into a folder that nothing else has written to. Backdated, or the agent would take them for fresh edits."""
+    """Writes the files into a fresh folder. They are backdated, or the agent would take them for fresh edits."""
     earlier = time.time() - 3600
     for name, stored in bundle.items():
         with trying_to(f"write {root / name}", PacenoteError):

@@ -12,7 +12,7 @@ from pacenote.models.chat_model import HOSTED_WINDOW
 
 
 def most_a_run(design: Design, name: str) -> float | None:
-    """In dollars; None for an external agent, or a paid model with no prices."""
+    """The most that one run of an arm costs, in dollars. None for an external agent, or a paid model with no prices."""
     arm = design.arms[name]
     settings, is_agent = arm.settings, bool(design.spec.scenarios)
     model = settings.model_named(settings.agent.model or settings.chat.model if is_agent else settings.completion.model)
@@ -33,7 +33,7 @@ def require_prices(design: Design) -> None:
 
 
 def forecast(design: Design, waiting: Iterable[RunKey], max_usd: float | None) -> str:
-    """Empty if those runs are free."""
+    """Says the most that the waiting runs can cost. Empty if they are free."""
     runs = Counter(arm for _, arm, _ in waiting)
     costs = {arm: most_a_run(design, arm) for arm in design.arms if runs[arm]}
     if unknown := [arm for arm, usd in costs.items() if usd is None]:
@@ -46,7 +46,7 @@ def forecast(design: Design, waiting: Iterable[RunKey], max_usd: float | None) -
 
 
 def _most_of_agent(settings: Settings, model: ModelSettings) -> float:
-    """Its limits are checked between turns, so the last turn may pass them."""
+    """The most that one agent run costs. Its limits are checked between turns, so the last turn may pass them."""
     limits = settings.agent
     window = model.context_tokens if "context_tokens" in model.model_fields_set else HOSTED_WINDOW
     answer = min(settings.chat.max_tokens, window // 4)
@@ -57,5 +57,5 @@ def _most_of_agent(settings: Settings, model: ModelSettings) -> float:
 
 
 def _dearest(model: ModelSettings, read: int, written: int) -> float:
-    """Writing a prompt to the provider's cache may cost more than not caching it."""
+    """The most that those tokens cost. Writing a prompt to the provider's cache may cost more than not caching it."""
     return max(providers.cost(model, read, written, cache_written=cached) or 0 for cached in (0, read))

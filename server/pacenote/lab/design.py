@@ -32,13 +32,13 @@ class Design:
 
     @property
     def fingerprint(self) -> str:
-        """Of all that could change a result, so that runs of two experiments are never mixed."""
+        """A hash of all that could change a result, so that runs of two experiments are never mixed."""
         settled = self.spec.model_dump(include={"control", "primary", "repetitions", "timeout_seconds", "seed"})
         parts = [settled, *(each.identity for group in (self.arms, self.scenarios) for each in group.values())]
         return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
 
     def schedule(self) -> Iterator[RunKey]:
-        """A block is one repetition of one scenario. Its arms run side by side in time, so drift favours none."""
+        """Yields the runs in order. A scenario's arms run one after another, shuffled, so that drift favours none."""
         rng = random.Random(self.spec.seed)
         for repetition in range(1, self.spec.repetitions + 1):
             for scenario in rng.sample(list(self.scenarios), len(self.scenarios)):
@@ -46,7 +46,7 @@ class Design:
 
 
 def load(file: Path, leaving: Collection[Path] = ()) -> Design:
-    """`leaving` are paths that no scenario takes in, such as the folder of results."""
+    """Reads a spec and its scenarios. `leaving` are paths that no scenario takes in, such as the folder of results."""
     spec, folder, configuration = load_table(file, Spec), file.parent, Configuration()
     found: list[Scenario] = []
     for pattern in spec.scenarios:

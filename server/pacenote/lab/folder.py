@@ -57,7 +57,7 @@ class ResultsFolder:
 
     @contextmanager
     def held(self, plan: Plan) -> Iterator[None]:
-        """For one process, and for this experiment alone."""
+        """Locks the folder for one process, and refuses it if it holds another experiment."""
         lock = FileLock(self.root / "lock")
         with self._writing():
             if self.plan() is None and not all(OWN.fullmatch(path.name) for path in self.root.glob("*")):
@@ -89,20 +89,20 @@ class ResultsFolder:
         return finished
 
     def retried(self) -> list[str]:
-        """As a notice, since a second chance for one arm's runs could tilt a verdict."""
+        """A notice that counts the repeated runs, since a second chance for one arm's runs could tilt a verdict."""
         arms = Counter(run.arm for run in self._runs_in(ERRORS))
         counts = ", ".join(f"{count} of {arm}" for arm, count in arms.items())
         return [f"Runs that were repeated after an error: {counts}."] * bool(arms)
 
     def spent(self) -> float:
-        """In dollars, with the runs that have been or will be repeated."""
+        """The dollars spent so far, also on runs that have been or will be repeated."""
         return sum(run.usd or 0 for name in (RUNS, ERRORS, UNFINISHED) for run in self._runs_in(name))
 
     def note_unfinished(self, run: RunResult) -> None:
         self._extend(UNFINISHED, [run])
 
     def append(self, run: RunResult) -> None:
-        """Wholly or not at all, since another run may end, and find room, before a full disk has stopped them all."""
+        """Adds a run wholly or not at all: on a full disk, a later run may still find room after half a line."""
         with self._writing(), (self.root / RUNS).open("ab", buffering=0) as stream:
             end, rest = stream.tell(), _line(run).encode()
             try:
@@ -114,11 +114,11 @@ class ResultsFolder:
             os.fsync(stream.fileno())
 
     def events_of(self, key: RunKey) -> Path:
-        """A trajectory."""
+        """The path of a run's trajectory."""
         return self.root / "events" / f"{name_of(key)}.jsonl"
 
     def note(self, key: RunKey, event: Json) -> None:
-        """A run that starts again replaces what it had recorded."""
+        """Adds an event to a run's trajectory. A run that starts again replaces what it had recorded."""
         with self._writing():
             self.events_of(key).parent.mkdir(exist_ok=True)
             with self.events_of(key).open("w" if event["type"] == "started" else "a") as stream:
@@ -144,7 +144,7 @@ class ResultsFolder:
 
 
 def name_of(key: RunKey) -> str:
-    """The hash tells apart runs that differ only in what a file's name cannot hold."""
+    """A run's name in files and links. The hash tells apart runs that differ only in what such a name cannot hold."""
     words = re.sub(r"[^\w.-]+", "_", f"{key[0][-60:]}-{key[1][:40]}-{key[2]}", flags=re.ASCII)
     return f"{words}-{hashlib.sha256(json.dumps(key).encode()).hexdigest()[:8]}"
 

@@ -1,4 +1,4 @@
-"""Which runs a report is about, and what was planned for them."""
+"""Loads the runs that a report is about, with what was planned for them."""
 
 from pathlib import Path
 
@@ -12,7 +12,7 @@ MOST_ARMS = 100  # each is compared over all the runs, and is a column of the da
 
 
 def of_file(file: Path, control: str | None, primary: Metric | None) -> tuple[ExperimentResults, ResultsFolder | None]:
-    """Runs from any program will do. Those in one of our folders are held to its plan."""
+    """Loads runs from any program. Those in one of our folders are held to its plan, and come with that folder."""
     folder = ResultsFolder(file.parent.resolve())
     plan = folder.plan() if file.name == RUNS else None
     found, notices = runs.read(file)

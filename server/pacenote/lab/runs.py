@@ -50,7 +50,7 @@ class RunResult(BaseModel):
 
 
 def read(file: Path) -> tuple[list[RunResult], list[str]]:
-    """With notices. A last line that a kill cut short is passed over."""
+    """Reads the runs, and gives notices about them. A last line that a kill cut short is passed over."""
     with trying_to(f"read {file}"), file.open("rb") as stream:
         content = stream.read(MOST_BYTES + 1)
     if len(content) > MOST_BYTES or content.count(b"\n") > MOST_LINES:

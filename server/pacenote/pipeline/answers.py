@@ -16,7 +16,7 @@ AnyCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(valu
 
 
 def _whole(value: object) -> object:
-    """JSON can spell half a character, which nothing can print."""
+    """Replaces lone surrogates, which JSON can spell and nothing can print, and makes None an empty text."""
     return value.encode(errors="replace").decode() if isinstance(value, str) else "" if value is None else value
 
 
@@ -31,7 +31,7 @@ SchemaT = TypeVar("SchemaT", bound=AnswerSchema)
 
 
 def at_most(count: int) -> Any:
-    """Characters or items. It stops a small model from rambling, and is no part of the check."""
+    """Bounds a field's characters or items in the schema, so that a small model cannot ramble. It is not checked."""
     return Field(json_schema_extra={"most": count})
 
 
@@ -42,7 +42,7 @@ def is_full(answer: AnswerSchema) -> bool:
 
 
 def schema_of(shape: type[AnswerSchema], *, bounded: bool) -> Json:
-    """Closed, with every field required and no references, which all providers take. Hosted ones refuse bounds."""
+    """A JSON schema that all providers take: closed, all required, no references. Hosted ones refuse bounds."""
 
     def plain(node: Json) -> Json:
         node = whole["$defs"][node["$ref"].rpartition("/")[2]] if "$ref" in node else node
@@ -61,7 +61,7 @@ def schema_of(shape: type[AnswerSchema], *, bounded: bool) -> Json:
 
 
 def parse(text: str, shape: type[SchemaT]) -> SchemaT:
-    """Raises ValueError, with words for the model. A server that ignores the schema may let it add a fence or prose."""
+    """Parses an answer, even within a fence or prose. Raises ValueError, with words for the model."""
     text = spoken(text).strip()
     starts = [0] if text[:1] in ("[", "{") else [found.start() for found in islice(OPENING.finditer(text), MOST_TRIES)]
     for start in starts:

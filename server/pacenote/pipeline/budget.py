@@ -26,7 +26,7 @@ class Budget:
         return self._limits.max_usd and self._limits.max_usd - (self.spent.usd or 0)
 
     def admit(self, model: ChatModel, prompt_tokens: int) -> None:
-        """Before a request. Its answer is not known yet, so that may pass the limit."""
+        """Raises OutOfBudgetError if a prompt would pass a limit. The answer, whose size is unknown, still may."""
         price = providers.cost(model.settings, prompt_tokens, 0)
         if self.usd_left is not None:
             if price is None:

@@ -60,7 +60,7 @@ def _working_names(files: Files) -> list[str]:
 
 
 def chosen(names: Iterable[str]) -> list[str]:
-    """The most needed first. A folder's CLAUDE.md counts only if it has no AGENTS.md."""
+    """Picks the files of guidance, the most needed first. A folder's CLAUDE.md counts only if it has no AGENTS.md."""
     ours = (name for name in names if OTHERS.isdisjoint(name.split("/")))
     paths = sorted(map(PurePosixPath, ours), key=lambda path: (len(path.parts), str(path).lower()))
     instructions: dict[PurePosixPath, str] = {}

@@ -1,4 +1,4 @@
-"""Whether the steps earn their keep, from what is on GitHub. Nothing is stored."""
+"""Measures the steps' worth from what is on GitHub: reactions, costs, CI minutes and time to merge."""
 
 import math
 from collections.abc import Callable
@@ -27,7 +27,7 @@ class PullFigures:
 
 
 async def gather(github: GitHub, author: str, days: int, most: int, tell: Callable[[str], None]) -> list[PullFigures]:
-    """The latest pull requests that were opened in those days."""
+    """Measures the latest pull requests that were opened in those days."""
     since, pulls = datetime.now(UTC) - timedelta(days=days), list[PullFigures]()
     async with aclosing(github.each("/pulls", state="all", sort="created", direction="desc")) as listed:
         async for pull in listed:
@@ -41,7 +41,7 @@ async def gather(github: GitHub, author: str, days: int, most: int, tell: Callab
 
 
 def summary(pulls: list[PullFigures]) -> dict[str, Any]:
-    """None stands for a figure with no data behind it."""
+    """The figures over all those pull requests. None stands for one with no data behind it."""
 
     def hours(chosen: list[PullFigures]) -> float | None:
         merged = [pull.hours_to_merge for pull in chosen if pull.hours_to_merge is not None]
@@ -80,7 +80,7 @@ async def _measured(github: GitHub, pull: Json, author: str) -> PullFigures:
 
 
 async def _ci_minutes(github: GitHub, pull: Json) -> int:
-    """Of every workflow on its branch while it was open, reruns too. GitHub rounds each job up."""
+    """The minutes of every workflow on its branch while it was open, reruns too. GitHub rounds each job up."""
     minutes, head = 0, pull["head"]
     created = f"{pull['created_at']}..{pull['closed_at']}" if pull["closed_at"] else f">={pull['created_at']}"
     async for run in github.each("/actions/runs", "workflow_runs", branch=head["ref"], created=created):

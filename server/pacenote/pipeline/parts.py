@@ -10,7 +10,7 @@ LONGEST_LINE = 1000
 
 @dataclass(frozen=True)
 class Section:
-    """Such as one file's diff. If it has to be cut, each piece gets the heading."""
+    """A piece of material, such as one file's diff. If it has to be cut, each piece gets the heading."""
 
     heading: str
     lines: Sequence[str] = ()
@@ -24,7 +24,7 @@ def section(heading: str, lines: Sequence[str]) -> Section:
 
 
 def first_part(sections: Sequence[Section], tokens: int) -> tuple[list[Section], list[Section]]:
-    """And the rest. Only a section that would not fit a part of its own is cut. A part is never empty."""
+    """Splits off a first part, never empty, that fits in `tokens`. Only a section too large for any part is cut."""
     used = 0
     for index, each in enumerate(sections):
         fitting, size = _fitting(each, tokens - used)

@@ -10,6 +10,6 @@ def shown(name: str) -> str:
 
 
 def lines_in(content: bytes) -> list[str]:
-    """Numbered as git does. A file in another encoding is still worth reading."""
+    """Splits content into lines as git does. Bytes that are not UTF-8 are replaced, as the rest is worth reading."""
     lines = re.split(r"\r?\n", content.decode("utf-8-sig", "replace"))
     return lines if lines[-1] else lines[:-1]

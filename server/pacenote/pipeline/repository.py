@@ -15,7 +15,7 @@ DEEPER = "The clone is shallow: fetch its history (fetch-depth: 0)."
 
 @dataclass(frozen=True)
 class TreeEntry:
-    """One side of a difference."""
+    """A file on one side of a diff."""
 
     name: str
     mode: str
@@ -27,7 +27,7 @@ class TreeEntry:
 
     @property
     def is_ordinary(self) -> bool:
-        """Not a link or a submodule."""
+        """Whether it is a file, and not a link or a submodule."""
         return self.mode in (ORDINARY, EXECUTABLE)
 
 
@@ -50,7 +50,7 @@ class Repository:
         return git.run(self.root, *arguments).decode(errors="replace").strip()
 
     def find(self, revision: str) -> str | None:
-        """The commit's SHA."""
+        """The SHA of the commit that `revision` names, or None."""
         found = git.ask(self.root, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
         return found.decode().strip() if found and not found.startswith(b"^") else None
 
@@ -74,7 +74,7 @@ class Repository:
         return self.text("hash-object", "-t", "tree", "--stdin")
 
     def files_at(self, revision: str, modes: tuple[str, ...] = (ORDINARY, EXECUTABLE)) -> dict[str, str]:
-        """Each such file's blob, by name."""
+        """The blob of each file in that revision that has one of `modes`, by name."""
         rows = git.run(self.root, "ls-tree", "-r", "-z", self.commit(revision)).split(b"\0")[:-1]
         entries = ((about.decode().split(), os.fsdecode(name)) for about, name in (row.split(b"\t", 1) for row in rows))
         return {name: blob for (mode, _, blob), name in entries if mode in modes}
@@ -85,7 +85,7 @@ class Repository:
         return git.run(self.root, "cat-file", *(("--filters", f"--path={name}") if as_checked_out else ("blob",)), blob)
 
     def differences(self, *arguments: str, index: Path | None = None) -> list[tuple[TreeEntry, TreeEntry]]:
-        """Before and after, for what `git diff` would show with those arguments."""
+        """Each file's entry before and after, for what `git diff` would show with those arguments."""
         raw = git.run(self.root, "diff", "--raw", "-z", "--no-abbrev", "--relative", *arguments, "--", index=index)
         fields, found = map(os.fsdecode, raw.split(b"\0")[:-1]), []
         for about in fields:

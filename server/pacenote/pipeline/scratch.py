@@ -17,7 +17,7 @@ LOCK, CLAIMED = "lock", "claimed"  # the second is made once the first is held
 
 @asynccontextmanager
 async def scratch_folder(name: str) -> AsyncIterator[Path]:
-    """An empty one of that name."""
+    """Makes an empty folder of that name, and deletes it afterwards."""
     stack = ExitStack()
     try:
         with trying_to("make a temporary folder", PacenoteError):

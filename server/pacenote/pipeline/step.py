@@ -28,7 +28,7 @@ LONGEST_ECHO = 600
 
 
 class AnswerError(ModelError):
-    """Not in the shape that was asked for, even at the second try."""
+    """The model's answer did not match the schema, even at the second try."""
 
 
 class Step:
@@ -64,7 +64,7 @@ class Step:
         return self._model
 
     async def room(self, task: str, shape: type[SchemaT]) -> int:
-        """In tokens, for the material of one request."""
+        """How many tokens of material fit in one request."""
         model = await self.model()
         empty = self._request(model, task, shape, "")
         room = int(MARGIN * model.window) - empty.max_tokens - size_of(empty) - REPAIR_TOKENS
@@ -73,7 +73,7 @@ class Step:
         return min(room, LARGEST_PART)
 
     async def ask(self, task: str, shape: type[SchemaT], material: str) -> SchemaT:
-        """`task` names the template of the instructions. Whatever in `material` is untrusted has been marked so."""
+        """Asks with the instructions in the template `task`. The caller has marked what is untrusted in `material`."""
         model = await self.model()
         request = self._request(model, task, shape, material)
         reply = await self._reply(model, request)
@@ -93,16 +93,14 @@ class Step:
     async def ask_in_parts(
         self, task: str, shape: type[SchemaT], sections: Sequence[Section]
     ) -> AsyncIterator[tuple[SchemaT, list[Section]]]:
-        """Each answer, with what is still unread."""
+        """Asks once for each part that fits the window. Yields each answer, with the sections still unread."""
         number = 1
         while sections:
             model = await self.model()
             part, rest = first_part(sections, await self.room(task, shape))
-            text = self.untrusted("\n\n".join(map(str, part)))
-            material = self.templates.render(
-                "pipeline/part", text=text, number=number, is_whole=number == 1 and not rest
-            )
-            self.tell(f"Asking {model.name}" + f", part {number}" * bool(rest or number > 1))
+            text, is_whole = self.untrusted("\n\n".join(map(str, part))), number == 1 and not rest
+            material = self.templates.render("pipeline/part", text=text, number=number, is_whole=is_whole)
+            self.tell(f"Asking {model.name}" + f", part {number}" * (not is_whole))
             try:
                 answer = await self.ask(task, shape, material)
             except PromptTooLongError:

@@ -22,7 +22,7 @@ class Recorder:
         self._closing = asyncio.Event()
 
     def note(self, row: SuggestionRow) -> None:
-        """Again whenever the row changes."""
+        """Queues a suggestion's row. Call it again whenever the row changes."""
         self._suggestions[row.id] = row
         self._write_soon()
 

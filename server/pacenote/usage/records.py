@@ -1,4 +1,4 @@
-"""What is recorded. The fields of the rows are the columns of the file's tables."""
+"""The rows of the usage file. Their fields are the columns of its tables."""
 
 import random
 import time
@@ -9,12 +9,12 @@ Feature = Literal["completion", "chat", "agent", "steps", "experiments", "doctor
 
 
 def new_id() -> int:
-    """In order of time, which keeps the file compact, and different from any other editor's."""
+    """An id that rises with time, which keeps the file compact, and that differs from any other editor's."""
     return time.time_ns() // 10**6 << 20 | random.getrandbits(20)
 
 
 class Spending(NamedTuple):
-    """On one request."""
+    """What one request to a model used and cost."""
 
     model: str
     prompt_tokens: int
@@ -57,7 +57,7 @@ class RequestsRow:
 
 @dataclass
 class SpendingRow:
-    """One request for anything else."""
+    """One request to a model for anything but ghost text in an editor."""
 
     feature: Feature
     model: str

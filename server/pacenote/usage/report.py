@@ -1,4 +1,4 @@
-"""From rows to the figures that `pacenote stats` prints."""
+"""Sums usage rows into the figures that `pacenote stats` prints."""
 
 import math
 from collections import Counter, defaultdict
@@ -47,8 +47,8 @@ def report(rows: Sequence[UsageRow], days: int) -> UsageReport:
         day = date.fromtimestamp(row.at)
         return (day - timedelta(day.weekday() * is_weekly)).isoformat()
 
-    def source(row: SuggestionRow | RequestsRow) -> str:
-        return row.source if isinstance(row, SuggestionRow) else "model"
+    def source(row: UsageRow) -> str:
+        return row.source if isinstance(row, SuggestionRow) else "model" if isinstance(row, RequestsRow) else ""
 
     return UsageReport(
         days,
@@ -56,7 +56,7 @@ def report(rows: Sequence[UsageRow], days: int) -> UsageReport:
         _grouped(rows, lambda row: row.feature if isinstance(row, SpendingRow) else "completion"),
         _grouped(rows, lambda row: row.model),
         _grouped(rows, lambda row: "" if isinstance(row, SpendingRow) else row.language),
-        _grouped(rows, lambda row: "" if isinstance(row, SpendingRow) else source(row)),
+        _grouped(rows, source),
         "week" if is_weekly else "day",
         _grouped(rows, period),
     )

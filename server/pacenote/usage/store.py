@@ -26,7 +26,7 @@ SCHEMA = (
         requests INTEGER NOT NULL, prompt_tokens INTEGER NOT NULL, answer_tokens INTEGER NOT NULL, dollars REAL)""",
     f"PRAGMA user_version = {VERSION}",
 )
-# A file of version 1 may lack this table. An editor that is still running a release without it can share the file.
+# A file of version 1 may lack this table, so it is added at every write.
 SPENDING_TABLE = """CREATE TABLE IF NOT EXISTS spending (
     id INTEGER PRIMARY KEY, at INTEGER NOT NULL, feature TEXT NOT NULL, model TEXT NOT NULL,
     prompt_tokens INTEGER NOT NULL, answer_tokens INTEGER NOT NULL, dollars REAL)"""
@@ -41,7 +41,7 @@ def usage_file() -> Path:
 
 
 def write(rows: Iterable[UsageRow]) -> None:
-    """A row that was written before is replaced."""
+    """Stores the rows. One that was written before is replaced."""
     with _transaction("IMMEDIATE") as database:
         if _version(database) == 0:
             for statement in SCHEMA:

@@ -1,1 +1,1 @@
-"""What is known about every file of a project, built by a child process."""
+"""The index of a project's files: their symbols, imports and tokens. A child process reads the files."""

@@ -1,4 +1,4 @@
-"""A project's files in one family of languages, at one moment. An update makes a new corpus, so any thread may read."""
+"""The index of one family of languages in a project. An update makes a new corpus, so any thread may read one."""
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
@@ -37,7 +37,7 @@ class Corpus:
     by_initials: dict[str, tuple[tuple[str, int], ...]] = field(default_factory=dict)
 
     def updated(self, removed: Collection[str], digests: Sequence[Digest]) -> Self:
-        """Without the files named in `removed`, and with `digests`."""
+        """A new corpus without the files named in `removed`, and with `digests`."""
         old = {self.sources[name] for name in removed if name in self.sources}
         new = [digest.source for digest in digests]
         names = (*self.names, *(source.name for source in new if source.name not in self.numbers))

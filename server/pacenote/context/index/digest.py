@@ -1,4 +1,4 @@
-"""All that the index keeps of one file."""
+"""What the index keeps of one file: its masked text, symbols, imports and tokens."""
 
 from array import array
 from dataclasses import dataclass

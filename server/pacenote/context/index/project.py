@@ -1,4 +1,4 @@
-"""One project's index, and what is known of its files."""
+"""One project's index: a corpus for each family of languages, and which files need reading again."""
 
 import asyncio
 from collections import Counter

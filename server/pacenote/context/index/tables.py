@@ -1,4 +1,4 @@
-"""What follows what in a project, as sorted arrays: 16 bytes a row, found by binary search."""
+"""The index's n-gram and posting tables, as sorted arrays: 16 bytes a row, found by binary search."""
 
 from dataclasses import dataclass, field
 from typing import Self, TypeAlias
@@ -17,7 +17,7 @@ FRESH_NAME = COPY_REACH + 1
 
 @dataclass(frozen=True)
 class IndexTable:
-    """Never changed, so that threads can share it."""
+    """Rows of a key, a value and a file's number, sorted by key. It never changes, so threads can share it."""
 
     keys: Keys = field(default_factory=lambda: np.empty(0, np.uint64))
     values: Numbers = field(default_factory=lambda: np.empty(0, np.uint32))
@@ -66,12 +66,12 @@ WORD_KEYS, SHAPE_KEYS = ContextKeys(20, 10, 8, 7, 7, 6, 6), ContextKeys(10, 9, 8
 
 
 def skeleton_of(tokens: Numbers) -> Numbers:
-    """All names alike, so that `self.a = ` matches `self.b = `."""
+    """Makes all names one token, so that `self.a = ` matches `self.b = `."""
     return np.minimum(tokens, np.uint32(NAME_BIT))
 
 
 def shapes_of(tokens: Numbers) -> Numbers:
-    """Each name as the distance to its last use, so that the `a` of `self.a = a` predicts the `b` of `self.b = b`."""
+    """Replaces each name by the distance to its last use, so that `self.a = a` predicts `self.b = b`."""
     names = np.flatnonzero(tokens >= NAME_BIT)
     names = names[np.argsort(tokens[names], kind="stable")]
     shapes, distances = tokens.copy(), np.diff(names)

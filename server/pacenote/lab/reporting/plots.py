@@ -31,10 +31,8 @@ def of_verdicts(report: Json) -> list[Plot]:
     points = [(name, a["difference"], a["interval"], a["verdict"]) for name, a in arms if a["difference"] is not None]
     reach = max((abs(end) for _, value, interval, _ in points for end in interval or [value]), default=0) or 1
     reach = min(reach, 1) if metric in HIGHER_IS_BETTER else reach
-    side = "right" if metric in HIGHER_IS_BETTER else "left"
-    title = (
-        f"{words.LABELS[metric]}, against the control{', in points' * (metric in HIGHER_IS_BETTER)}; {side} is better"
-    )
+    unit, side = (", in points", "right") if metric in HIGHER_IS_BETTER else ("", "left")
+    title = f"{words.LABELS[metric]}, against the control{unit}; {side} is better"
     rows = _rows(points, -reach, reach, [words.signed(value, metric) for _, value, _, _ in points])
     ticks = [words.signed(-reach, metric), "0", words.signed(reach, metric)]
     return [Plot(title, rows, ticks, 50)] * bool(points)
@@ -43,10 +41,8 @@ def of_verdicts(report: Json) -> list[Plot]:
 def of_lens(report: Json, lens: str) -> list[Plot]:
     plots = []
     for metric in (metric for metric in report["metrics"] if (lens, metric) != ("successes", "success")):
-        figures = {name: arm[metric] for name, arm in report["lenses"][lens]["arms"].items()}
-        points = [
-            (name, each["mean"], each["interval"], "") for name, each in figures.items() if each["mean"] is not None
-        ]
+        figures = ((name, arm[metric]) for name, arm in report["lenses"][lens]["arms"].items())
+        points = [(name, each["mean"], each["interval"], "") for name, each in figures if each["mean"] is not None]
         highest = max((max(interval or [value]) for _, value, interval, _ in points), default=0) or 1
         top = 1 if metric in HIGHER_IS_BETTER else highest
         rows = _rows(points, 0, top, [words.level(value, metric) for _, value, _, _ in points])

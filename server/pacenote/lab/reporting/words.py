@@ -58,19 +58,18 @@ def verdict(arm: Json) -> str:
 
 
 def reasons(arm: Json, metric: str) -> str:
-    """What stands behind one verdict."""
+    """The difference, interval and test behind one verdict, in sentences."""
     if arm["difference"] is None:
         return f"It is {NOT_TESTABLE}: no scenario has a figure for both it and the control."
     unit = "points" if metric in HIGHER_IS_BETTER else "lint findings" if metric == "lint" else metric
     interval = arm["interval"] and " (95% interval {} to {})".format(*(signed(end, metric) for end in arm["interval"]))
-    tested = (
-        f"{p_value(arm['holm_p'])}, by {arm['test']} with Holm's correction" if arm["p"] is not None else NOT_TESTABLE
-    )
-    scope = (
-        f" Over {arm['scenarios']} scenarios." if arm["scenarios"] > 1 else " This holds for that one scenario alone."
-    )
-    if arm["scope"] and arm["scenarios"] > 1:
+    tested = NOT_TESTABLE if arm["p"] is None else f"{p_value(arm['holm_p'])}, by {arm['test']} with Holm's correction"
+    if arm["scenarios"] <= 1:
+        scope = " This holds for that one scenario alone."
+    elif arm["scope"]:
         scope = f" This holds for these {arm['scenarios']} scenarios, which are too few to speak for others."
+    else:
+        scope = f" Over {arm['scenarios']} scenarios."
     said = f"{signed(arm['difference'], metric)} {unit}{interval or ''}; {tested}.{scope}"
     if needed := arm["needed"]:
         spread = f", over {needed['scenarios']:,} scenarios," * (needed["scenarios"] > 1)
@@ -118,12 +117,11 @@ def tool_tables(report: Json) -> list[ReportTable]:
 
 
 def as_text(report: Json) -> str:
-    """Markdown that also reads well as it stands."""
+    """The report as Markdown that also reads well unrendered."""
     arms = report["arms"].items() if report["finished"] else ()
     verdicts = [f"- {name}: {verdict(arm)}. {reasons(arm, report['primary'])}" for name, arm in arms]
-    tables = [
-        f"## {table.title}\n\n{_aligned(table)}" for table in (*lens_tables(report).values(), *tool_tables(report))
-    ]
+    every = (*lens_tables(report).values(), *tool_tables(report))
+    tables = [f"## {table.title}\n\n{_aligned(table)}" for table in every]
     parts = [f"# {report['name']}", headline(report), "\n".join(verdicts), *report["notices"], *tables]
     return "\n\n".join(filter(None, [*parts, POOLED * report["finished"]]))
 

@@ -23,7 +23,7 @@ async def session_for(
     connect: providers.Connect = providers.connect,
     on_spent: Callable[[Spending], None] = lambda _: None,
 ) -> AsyncIterator[tuple[EditorSession, Workspace, Configuration]]:
-    """With the user's own settings under `settings`, and the project indexed."""
+    """Opens a session with `settings` laid over the user's own, and with the project indexed."""
     configuration, workspace = Configuration(), Workspace([root.resolve()])
     configuration.override("the benchmark", settings, trusted=True)
     session = EditorSession(Services(workspace, configuration, StatusBoard(lambda _: None, print), on_spent, connect))
@@ -38,9 +38,8 @@ async def session_for(
 class SimulatedBuffer:
     def __init__(self, session: EditorSession, workspace: Workspace, path: Path, before: str, after: str) -> None:
         self._session, self._workspace = session, workspace
-        self.document = workspace.documents[path.as_uri()] = Document(
-            path.as_uri(), path, before + after, "", Dialect()
-        )
+        self.document = Document(path.as_uri(), path, before + after, "", Dialect())
+        workspace.documents[self.document.uri] = self.document
         self.point = Point(before.count("\n"), len(before.rpartition("\n")[2]))
         session.opened(self.document)
 

@@ -38,7 +38,7 @@ class Gap:
 def in_project(
     root: Path, privacy: PrivacySettings, spec: HolesSpec, seed: int, leaving: Collection[Path]
 ) -> list[Gap]:
-    """The cursor is after the indentation, as an editor leaves it."""
+    """Cuts scenarios out of a project. The cursor is after the indentation, as an editor leaves it."""
     if not root.is_dir():
         raise ActionError(f"There is no folder {root}, which holes.project names. Paths start from the spec.")
     project, found = pack(root, privacy, leaving), dict[str, Gap]()
@@ -56,7 +56,7 @@ def in_project(
 
 
 def in_humaneval(file: Path, count: int, seed: int) -> list[Gap]:
-    """One hole a problem, since holes in the same function would not be independent."""
+    """Reads scenarios from HumanEval, one a problem, since holes in the same function would not be independent."""
     by_problem, rng = defaultdict[str, list[Gap]](list), random.Random(seed)
     opened = gzip.open if file.suffix.lower() == ".gz" else open
     try:

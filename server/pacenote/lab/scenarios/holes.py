@@ -31,7 +31,7 @@ class Hole:
 
 
 def read_project(root: Path, privacy: PrivacySettings | None = None) -> list[Digest]:
-    """Its files in the language that it has most of."""
+    """Indexes the project's files in the language that it has most of."""
     job = IndexJob(root.resolve(), privacy or PrivacySettings(), {}, {}, None)
     code = [found for update in batches(job, Exclusions()) for found in update.digests if found.source.symbols]
     if not code:

@@ -10,7 +10,7 @@ from pacenote.pipeline.scratch import scratch_folder
 
 
 async def fault_of(task: Task, settings: Settings) -> str:
-    """Empty if it is sound."""
+    """Why the scenario measures nothing, or "" if it is sound."""
     if not (await validated(task, task.project, settings)).failed:
         return "It passes untouched."
     if not task.solution:

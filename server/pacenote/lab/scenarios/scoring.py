@@ -2,7 +2,7 @@
 
 
 def trimmed(text: str, lines: int) -> str:
-    """A suggestion may go on past the hole, as a user can take it line by line."""
+    """The first lines, without trailing space. A suggestion may go past the hole, as users take it line by line."""
     return "\n".join(line.rstrip() for line in text.split("\n")[:lines]).rstrip()
 
 

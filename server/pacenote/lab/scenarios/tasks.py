@@ -72,7 +72,7 @@ def load(folder: Path, configuration: Configuration) -> Task:
 
 
 async def validate(task: Task, root: Path, settings: Settings, record: Callable[[Record], None]) -> Validation:
-    """In the sandbox. Every validator runs, so that a run that fails still has its count of lint."""
+    """Runs the validators in the sandbox. All of them run, so that a run that fails still has its count of lint."""
     try:
         for name, stored in task.hidden.items():
             await to_the_end(asyncio.to_thread(disk.write, root, root / name, stored))

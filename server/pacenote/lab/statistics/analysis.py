@@ -37,13 +37,12 @@ class ExperimentResults:
 
 
 def analyse(results: ExperimentResults) -> Json:
-    """Nothing is tested until the planned runs are done: stopping when it looks good finds false winners."""
+    """Computes the report. Nothing is tested until all runs are done: stopping early finds false winners."""
     by_arm = {arm: [run for run in results.runs if run.arm == arm] for arm in results.arms}
     metrics = [each for each in get_args(Metric) if any(run.value(each) is not None for run in results.runs)]
     lenses = {name: _lens(name, by_arm, metrics, results) for name in LENSES}
-    verdicts = (
-        verdict.decide(results.runs, results.control, results.primary, results.arms) if results.is_finished else {}
-    )
+    is_finished = results.is_finished
+    verdicts = verdict.decide(results.runs, results.control, results.primary, results.arms) if is_finished else {}
     costs = [run.usd for run in results.runs if run.outcome != "error" or run.usd]
     return {
         **{"name": results.name, "control": results.control, "primary": results.primary, "metrics": metrics},
@@ -64,7 +63,7 @@ def _values(runs: list[RunResult], metric: Metric) -> list[float]:
 
 
 def _lens(name: str, by_arm: dict[str, list[RunResult]], metrics: list[Metric], results: ExperimentResults) -> Json:
-    """Over pooled runs, uncorrected. A lens that picks runs by how they ended no longer compares like with like."""
+    """Pooled, uncorrected figures over the runs that a lens picks. Picking by outcome biases a comparison."""
 
     def figure(arm: str, metric: Metric) -> Json:
         own, control = (_values(seen[each], metric) for each in (arm, results.control))
@@ -93,7 +92,7 @@ def _summary(found: verdict.ArmVerdict | None, pooled: Json) -> Json:
 
 
 def _tools(runs: list[RunResult]) -> Json:
-    """A model may make names up, so only the most used are listed."""
+    """How the use of each tool goes with success. A model may make names up, so only the most used are listed."""
     counted = [(run, run.tools) for run in runs if run.tools is not None]
     totals = Counter[str]()
     for _, tools in counted:

@@ -21,12 +21,12 @@ class Estimate:
 
 
 def is_constant(values: Values) -> bool:
-    """Also where they differ only by rounding, which would give a t in the billions."""
+    """Whether the values are all the same, or differ only by rounding, which would give a t in the billions."""
     return len(values) < 2 or math.isclose(min(values), max(values), rel_tol=1e-9, abs_tol=1e-12)
 
 
 def share(outcomes: Values) -> Estimate:
-    """With Wilson's interval."""
+    """The share of successes, with Wilson's interval."""
     if not outcomes:
         return Estimate()
     low, high = stats.binomtest(int(sum(outcomes)), len(outcomes)).proportion_ci(method="wilson")
@@ -34,7 +34,7 @@ def share(outcomes: Values) -> Estimate:
 
 
 def mean(values: Values, deviation: float | None = None) -> Estimate:
-    """With the t interval, and the test against zero. `deviation` stands in for the sample's own."""
+    """The mean, with the t interval and the test against zero. `deviation` stands in for the sample's own."""
     if len(values) < 2 or (is_constant(values) and not deviation):
         return Estimate(fmean(values) if values else None)
     centre, error, freedom = fmean(values), (deviation or stdev(values)) / math.sqrt(len(values)), len(values) - 1
@@ -67,7 +67,7 @@ def welch(arm: Values, control: Values) -> Estimate:
 
 
 def mann_whitney(first: Values, second: Values) -> Estimate:
-    """The value is U, for the first."""
+    """The Mann-Whitney test. The value is U, for the first sample."""
     if not (first and second) or is_constant([*first, *second]):
         return Estimate()
     result = stats.mannwhitneyu(first, second)
@@ -90,7 +90,7 @@ def sign_test(differences: Values) -> float | None:
 
 
 def holm(ps: Sequence[float | None]) -> list[float | None]:
-    """A comparison that could not be tested still counts as one that was made."""
+    """Holm's correction of p-values. A comparison that could not be tested still counts as one that was made."""
     adjusted: list[float | None] = [None] * len(ps)
     highest = 0.0
     for rank, (p, index) in enumerate(sorted((p, index) for index, p in enumerate(ps) if p is not None)):

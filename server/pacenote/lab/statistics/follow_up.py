@@ -14,7 +14,7 @@ SMALLEST_GAP = 0.05  # worth settling: in points for a share, and otherwise as a
 
 @dataclass(frozen=True)
 class FollowUpSize:
-    """To find a difference of `gap` four times in five."""
+    """An experiment that finds a difference of `gap` four times in five."""
 
     gap: float
     runs: int  # an arm
@@ -22,7 +22,7 @@ class FollowUpSize:
 
 
 def needed(pairs: Pairs, metric: Metric, alpha: float, seen: Estimate) -> FollowUpSize | None:
-    """Always more than so far. None where the runs vary too little to tell."""
+    """The size of a follow-up, always larger than this experiment. None where the runs vary too little to tell."""
     gap = _gap_to_settle(pairs, metric, seen)
     repetitions = max(round(fmean(len(side) for pair in pairs for side in pair)), 1)
     if len(pairs) == 1:

@@ -14,7 +14,7 @@ Pairs = Sequence[SamplePair]
 
 
 def paired(runs: list[RunResult], arm: str, control: str, metric: Metric) -> Pairs:
-    """For each scenario in which both have a value."""
+    """The arm's values and the control's, for each scenario in which both have one."""
     by_scenario = defaultdict[str, list[RunResult]](list)
     for run in runs:
         if run.arm in (arm, control):
@@ -33,7 +33,7 @@ def differences_of(pairs: Pairs) -> list[float]:
 
 
 def sampling_variance(pairs: Pairs) -> float:
-    """Of one scenario's difference. A success and a failure are added to each side, so that it is never zero."""
+    """The variance of one scenario's difference. A success and a failure are added to each side, so it is never 0."""
     return fmean(sum(variance_of((sum(side) + 1) / (len(side) + 2)) / len(side) for side in pair) for pair in pairs)
 
 
@@ -50,7 +50,7 @@ def _charged(runs: list[RunResult], metric: Metric) -> list[tuple[RunResult, flo
 
 
 def _penalty(runs: list[RunResult], metric: Metric) -> float | None:
-    """A run that did not finish costs twice its scenario's worst, or giving up would look cheap, or like a tie."""
+    """The value of an unfinished run: twice its scenario's worst, or giving up would look cheap, or like a tie."""
     if metric in HIGHER_IS_BETTER:
         return 0.0
     values = [value for run in runs if (value := run.value(metric)) is not None]

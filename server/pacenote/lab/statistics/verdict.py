@@ -32,12 +32,12 @@ class ArmVerdict:
 
     @property
     def scope(self) -> str | None:
-        """None if it also speaks for other tasks like these."""
+        """A caveat if there are too few scenarios to speak for others, and otherwise None."""
         return NARROW_SCOPE if self.scenarios < FEWEST_SCENARIOS else None
 
 
 def decide(runs: list[RunResult], control: str, metric: Metric, arms: Iterable[str] = ()) -> dict[str, ArmVerdict]:
-    """For each arm in `runs`, and any more `arms`."""
+    """The verdict on each arm in `runs`, and on any more `arms`."""
     others = [arm for arm in dict.fromkeys([*arms, *(run.arm for run in runs)]) if arm != control]
     pairs = [paired(runs, arm, control, metric) for arm in others]
     tests = [_compare(own, metric) for own in pairs]

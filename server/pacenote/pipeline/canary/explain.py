@@ -1,4 +1,4 @@
-"""A model's words on a verdict that has been reached without it."""
+"""Asks a model to explain a verdict that has been reached without it."""
 
 import asyncio
 import json
@@ -19,7 +19,7 @@ class Explained(AnswerSchema):
 
 
 async def explain(step: Step, judgement: Judgement, metrics: Metrics) -> str:
-    """Empty if there is no model, or none that agrees. No failure here may pass for a verdict."""
+    """The explanation, or "" if there is no model or it disagrees. No failure here may pass for a verdict."""
     if (step.settings.pipeline.model or step.settings.chat.model).lower() in ("", NO_MODEL):
         return ""
     try:

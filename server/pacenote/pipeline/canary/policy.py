@@ -46,7 +46,7 @@ def judge(metrics: Metrics, limits: CanarySettings) -> Judgement:
 
 
 def _within(value: float, limit: float) -> bool:
-    """The limit itself passes, though 0.3 * 1.25 is not quite 0.375 in floating point."""
+    """Whether the value is at most the limit, allowing for rounding in floating point."""
     return value <= limit or math.isclose(value, limit, rel_tol=1e-12)
 
 

@@ -18,7 +18,7 @@ class NoDataError(PacenoteError):
 
 
 class Prometheus:
-    """Every query is for the same moment."""
+    """A client whose queries are all for the same moment."""
 
     def __init__(self, url: str, token_env: str) -> None:
         token = os.environ.get(token_env, "").strip()
@@ -33,7 +33,7 @@ class Prometheus:
         await self._client.aclose()
 
     async def value(self, query: str, setting: str) -> str | None:
-        """None if there is no such series. `setting` is where the query comes from."""
+        """The query's one value, or None if there is no such series. `setting` is where the query comes from."""
         try:
             request = self._client.build_request("GET", self._address, params={"query": query, "time": self._now})
             async with opened(self._client, request, SECONDS) as response:

@@ -40,7 +40,7 @@ async def from_prometheus(url: str, settings: CanarySettings) -> Metrics:
         return await prometheus.value(query, f"canary.{key}")
 
     async def errors_of(track: str) -> str | None:
-        """A counter that has never been raised has no series. But nor has one whose label is not the one we guess."""
+        """The rate of errors. No series means 0, unless the label that the default query guesses is missing too."""
         if (errors := await ask("errors_query", track)) is not None:
             return errors
         is_guessed = "errors_query" not in settings.model_fields_set
@@ -65,7 +65,7 @@ def _by_lower_case(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def _figure(name: str, given: Any, is_share: bool = False) -> float | None:
-    """Prometheus gives numbers as text, and NaN where it has nothing to divide by."""
+    """Parses a figure; None if it is missing. Prometheus gives text, and NaN where it has nothing to divide by."""
     try:
         value = math.nan if given in (None, "") else float(str(given))
     except ValueError:

@@ -41,7 +41,7 @@ def token() -> str:
 
 
 class GitHub:
-    """Set up by the variables of GitHub Actions. A path is one beneath /repos/OWNER/NAME."""
+    """A client, set up by the variables of GitHub Actions. Its paths are beneath /repos/OWNER/NAME."""
 
     def __init__(self) -> None:
         self.repository = os.environ.get("GITHUB_REPOSITORY", "").strip()
@@ -70,7 +70,7 @@ class GitHub:
         return await self._object(method, self._address(path), body)
 
     async def each(self, path: str, within: str = "", **query: str) -> AsyncGenerator[Json, None]:
-        """Of every page. Some lists stand `within` an object."""
+        """Yields the items of every page of a list. Some lists are under the key `within`."""
         address = str(httpx.URL(self._address(path), params={"per_page": 100, **query}))
         for _ in range(MOST_PAGES):
             response, content = await self._send("GET", address)
@@ -91,7 +91,7 @@ class GitHub:
         return next((each["object"]["sha"] for each in refs if each["ref"] == f"refs/{ref}"), None)
 
     async def login(self) -> str:
-        """The token's own. That of a workflow may not ask."""
+        """The login of the token's owner. A workflow's token may not ask, and is the bot's."""
         try:
             return str((await self._object("GET", f"{self._url}/user"))["login"])
         except GitHubError as error:
@@ -107,7 +107,7 @@ class GitHub:
         return dict(self._parsed(content, dict))
 
     async def _send(self, method: str, address: str, body: Json | None = None) -> tuple[httpx.Response, bytes]:
-        """A POST that failed may still have taken effect, so only a rate limit has it sent again."""
+        """Sends a request, and retries it. A failed POST may have taken effect, so only a rate limit repeats one."""
         for tried in count(1):
             may_repeat = method != "POST" and tried < TRIES
             try:
@@ -143,7 +143,7 @@ class GitHub:
 
 
 def _rate_limit(response: httpx.Response, content: bytes, tried: int) -> float | None:
-    """The seconds to wait, if that is what the refusal is."""
+    """The seconds to wait if the response is a rate limit, and otherwise None."""
     headers = response.headers
     if response.status_code not in (403, 429):
         return None
@@ -162,5 +162,5 @@ def _detail(content: bytes) -> str:
 
 
 def _cause(error: Json | str) -> str:
-    """Most failed validations come as a field and a code, with no message."""
+    """Words one failed validation. Most come as a field and a code, with no message."""
     return error if isinstance(error, str) else error.get("message") or f"{error.get('field', '')} {error['code']}"

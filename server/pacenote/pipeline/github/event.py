@@ -25,7 +25,7 @@ class WorkflowEvent:
 
 
 def current() -> WorkflowEvent:
-    """Empty outside GitHub Actions, and for an event that is about no branch."""
+    """The event that started this workflow. Empty outside GitHub Actions, and for one that is about no branch."""
     file = os.environ.get("GITHUB_EVENT_PATH")
     try:
         event = json.loads(Path(file).read_bytes()) if file else {}

@@ -27,7 +27,7 @@ LONGEST_PROSE, LONGEST_LINE = 3000, 300
 
 
 def prose(text: str, most: int = LONGEST_PROSE) -> str:
-    """A fence loses its language: GitHub would run `mermaid`, and offer to commit a `suggestion`."""
+    """Disarms prose. A fence loses its language: GitHub would run `mermaid`, and offer to commit a `suggestion`."""
     drawn = (
         _disarmed(block.text).strip() if block.info is None else code(block.text)
         for block in inert.blocks(inert.plain(shortened(mask(text), most)))
@@ -36,13 +36,13 @@ def prose(text: str, most: int = LONGEST_PROSE) -> str:
 
 
 def line(text: str, most: int = LONGEST_LINE) -> str:
-    """For a heading or an item of a list."""
+    """Disarms text for a heading or an item of a list."""
     text = " ".join(inert.plain(mask(text)).split())
     return _disarmed(text if len(text) <= most else f"{text[: most - 1]}…")
 
 
 def literal(text: str) -> str:
-    """A name, which may be a model's invention."""
+    """Disarms a name, which may be a model's invention, and makes it inline code."""
     return inert.literal(_broken(mask(text)))
 
 
@@ -51,12 +51,12 @@ def code(text: str, language: str = "") -> str:
 
 
 def with_marker(kind: str, facts: Json, body: str) -> str:
-    """The marker is a stored format. It stands first, where no model's text ever does."""
+    """Puts a hidden marker with `facts` before the body, where no model's text ever is. It is a stored format."""
     return f"<!-- pacenote:{kind} {json.dumps({'version': VERSION, **facts})} -->\n{body}"
 
 
 def facts_of(comment: Json, kind: str, author: str) -> Json | None:
-    """If it is ours. Anyone can write a marker, so the author is what counts."""
+    """The facts in a comment's marker, if it is ours. Anyone can write a marker, so the author is what counts."""
     found = MARKER.match(comment.get("body") or "")
     if found and found[1] == kind and (comment.get("user") or {}).get("login", "").lower() == author.lower():
         with suppress(ValueError):
@@ -69,7 +69,7 @@ def facts_of_spending(spent: Spent) -> Json:
 
 
 def spending_in(facts: Json) -> Spent:
-    """A maintainer can edit any comment, so this may be damaged."""
+    """The spending in a marker's facts. Unknown if they are damaged, since a maintainer can edit any comment."""
     with suppress(ValueError):
         return TypeAdapter(Spent).validate_python(facts.get("spent"))
     return Spent(usd=None)
@@ -80,7 +80,7 @@ def cost(model: str, spent: Spent) -> str:
 
 
 def _disarmed(text: str) -> str:
-    """Inline code is left fit to copy. Every other backtick is escaped, or it could turn that code inside out."""
+    """Disarms all but inline code, which stays fit to copy. Stray backticks are escaped, or they could end it."""
 
     def code_part(part: str) -> str:
         return "\\`" if part == "`" else LOOKS_LIKE_A_MARKER.sub(inert.JOINER, part)

@@ -33,7 +33,7 @@ class Commit:
 
     @cached_property
     def pulls(self) -> set[int]:
-        """Those in its subject, where GitHub puts them, and in a trailer."""
+        """The numbers of the pull requests named in its subject, where GitHub puts them, or in a trailer."""
         return set(map(int, IN_SUBJECT.findall(self.message.partition("\n")[0]) + IN_TRAILER.findall(self.message)))
 
 
@@ -53,7 +53,7 @@ class CommitRange:
     diffstat: list[str]
 
     def sections(self) -> list[Section]:
-        """A migration follows its commit, so that both are likely to be in one part."""
+        """The material for the model. A migration follows its commit, so that both are likely to be in one part."""
         sections, migrations = [], defaultdict[str, list[Migration]](list)
         for each in self.migrations:
             migrations[each.commit.sha].append(each)
@@ -68,7 +68,7 @@ class CommitRange:
 
 
 def gather(files: Files, span: str) -> CommitRange:
-    """`span` is FROM..TO. A lone TO starts at the tag before it, and ..TO at the first commit."""
+    """Reads the range `span`: FROM..TO. A lone TO starts at the tag before it, and ..TO at the first commit."""
     repository = Repository(files.root)
     start, dots, end = span.strip().partition("..")
     if end.startswith("."):
@@ -91,7 +91,7 @@ def gather(files: Files, span: str) -> CommitRange:
 
 
 def _tag_before(repository: Repository, end: str) -> str:
-    """Of the same kind: v1.1 follows v1.0, and not a nightly tag or its own release candidate."""
+    """The previous tag of the same kind: v1.1 follows v1.0, and not a nightly tag or its own release candidate."""
     version, kind = re.fullmatch(r"([\w/@-]*?)\d+(?:\.\d+)*(.*)", end), []
     if version and repository.find(f"refs/tags/{end}"):
         kind = [f"--match={version[1]}[0-9]*", *[f"--exclude={version[1]}[0-9]*[a-zA-Z-]*"] * (not version[2])]
@@ -132,7 +132,7 @@ def _adders(files: Files, commits: list[Commit], under: str) -> dict[str, Commit
 
 
 def _diffstat(files: Files, base: str, last: str) -> list[str]:
-    """The largest changes."""
+    """The lines added and removed in the files with the largest changes."""
     rows = git.run(files.root, "diff", "--numstat", "-z", "--no-renames", "--no-textconv", base, last, "--")
     counts = [os.fsdecode(row).split("\t", 2) for row in rows.split(b"\0")[:-1]]
     counts.sort(key=lambda row: -sum(int(count) for count in row[:2] if count.isdigit()))

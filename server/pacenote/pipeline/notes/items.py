@@ -30,9 +30,8 @@ async def write_notes(step: Step, history: CommitRange) -> list[Item]:
     if not history.commits:
         step.notice("The range has no commits.")
         return []
-    proposed = [
-        item async for answer, _ in step.ask_in_parts("notes", Items, history.sections()) for item in answer.items
-    ]
+    answers = step.ask_in_parts("notes", Items, history.sections())
+    proposed = [item async for answer, _ in answers for item in answer.items]
     citable = {ref for commit in history.commits for ref in _citing(commit)}
     cited = [item for item in (_with_true_refs(item, citable) for item in proposed) if item.refs and item.text]
     if dropped := len(proposed) - len(cited):
@@ -41,7 +40,7 @@ async def write_notes(step: Step, history: CommitRange) -> list[Item]:
 
 
 def markdown(items: list[Item], disarm: Callable[[str], str]) -> str:
-    """`disarm` is for the model's words. The references have been checked, so they may become links."""
+    """The notes as Markdown. `disarm` is for the model's words; the references are checked, so they may be links."""
     sections = {
         heading: "\n".join(f"- {disarm(item.text)} ({', '.join(item.refs)})" for item in items if item.section == name)
         for name, heading in HEADINGS.items()
@@ -50,7 +49,7 @@ def markdown(items: list[Item], disarm: Callable[[str], str]) -> str:
 
 
 def _citing(commit: Commit) -> set[str]:
-    """Each way of citing it."""
+    """Every reference by which an item can cite that commit."""
     lengths = range(SHORTEST_SHA, len(commit.sha) + 1)
     return {*(commit.sha[:length] for length in lengths), *(f"#{number}" for number in commit.pulls)}
 
@@ -66,7 +65,7 @@ def _with_true_refs(item: Item, citable: set[str]) -> Item:
 
 
 def _for_migrations(items: list[Item], history: CommitRange) -> Iterable[Item]:
-    """A migration is an upgrade note, whether or not the model saw that."""
+    """Yields an upgrade note for each migration that the model gave none for."""
     refs = {ref for item in items if item.section == "upgrade" for ref in item.refs}
     for migration in history.migrations:
         if refs.isdisjoint(_citing(migration.commit)):

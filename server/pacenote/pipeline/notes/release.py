@@ -24,7 +24,7 @@ def tag_of(repository: Repository, end: str) -> str:
 
 
 async def find(github: GitHub, tag: str) -> Json | None:
-    """Only the list shows drafts."""
+    """The tag's release, if any. It goes through the list, since only that shows drafts."""
     releases = []
     async with aclosing(github.each("/releases")) as listed:
         async for release in listed:
@@ -35,7 +35,7 @@ async def find(github: GitHub, tag: str) -> Json | None:
 
 
 async def post(github: GitHub, step: Step, tag: str, commit: str, items: list[Item]) -> str:
-    """Gives the release's address. It is looked up afresh, since someone may have edited or published it by now."""
+    """Creates or updates the draft, and gives its address. It looks it up afresh, as someone may have published it."""
     footer = f"<!-- {posted.cost(step.model_name, step.budget.spent).replace('--', '-')} -->"
     notes = posted.with_marker("notes", {}, f"\n{markdown(items, posted.line)}\n\n{footer}\n{END}")
     release = await find(github, tag)

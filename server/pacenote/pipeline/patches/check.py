@@ -31,7 +31,7 @@ class PatchCheck:
     trajectory: Trajectory
 
     async def run(self, changes: list[FileChange]) -> CheckRun:
-        """On a fresh copy each time, so that nothing but the patch can make the command pass."""
+        """Runs the command on a fresh copy with those changes, so that nothing but the patch can make it pass."""
         self.step.tell(f"Running {self.command}")
         async with copy_of(self.snapshot, changes) as copy:
             output = await copy.run(self.command)
@@ -49,7 +49,7 @@ class PatchCheck:
             self.trajectory.add(record)
 
     def breaches_in(self, passing: CheckRun, failing: CheckRun) -> list[str]:
-        """What the patched code did while it ran, which no reading of the patch would show."""
+        """The rules that the patched code broke while it ran, which no reading of the patch would show."""
         rewritten = sorted(filter(self.rules.is_part_of_the_check, passing.touched - failing.touched))
         vanished = tests_in.vanished(failing.output.text, passing.output.text)
         breaches = [f"{name} was written while the command ran." for name in rewritten]

@@ -12,7 +12,7 @@ from pacenote.agent.events import Noticed, Watcher
 from pacenote.agent.history import shortened
 from pacenote.agent.trajectory import FILE, Trajectory
 from pacenote.pipeline.patches.check import CheckRun, PatchCheck
-from pacenote.pipeline.patches.fixers import ExternalAgent, Fixer, OwnAgent, SourceFiles
+from pacenote.pipeline.patches.fixers import ExternalAgent, OwnAgent, SourceFiles
 from pacenote.pipeline.patches.patch import FileChange
 from pacenote.pipeline.patches.result import PatchResult
 from pacenote.pipeline.patches.rules import PatchRules
@@ -35,7 +35,7 @@ class FixOptions:
 
 
 async def fix(step: Step, files: Files, options: FixOptions, watcher: Watcher, result: PatchResult) -> list[FileChange]:
-    """Fills `result` in as it goes. Gives the changes if they are accepted."""
+    """Makes the command pass, and fills `result` in as it goes. Gives the changes if they are accepted."""
     result.command = options.verify
     with result.recording(step):
         async with step.budget.timed(), take_snapshot(files, step) as snapshot, copy_of(snapshot) as copy:
@@ -47,7 +47,7 @@ async def fix(step: Step, files: Files, options: FixOptions, watcher: Watcher, r
             if failing.output.ok or failing.output.could_not_start:
                 _end_at_once(result, failing.output, options)
                 return []
-            fixer: Fixer = OwnAgent(step, SourceFiles(copy, snapshot, rules), trajectory, watcher)
+            fixer: OwnAgent | ExternalAgent = OwnAgent(step, SourceFiles(copy, snapshot, rules), trajectory, watcher)
             if options.agent:
                 fixer, result.model = ExternalAgent(step, copy, trajectory, options.agent), external.NAME
             return await FixLoop(step, options, copy, fixer, check).work(failing, result)
@@ -59,11 +59,11 @@ class FixLoop:
     step: Step
     options: FixOptions
     copy: Workcopy
-    fixer: Fixer
+    fixer: OwnAgent | ExternalAgent
     check: PatchCheck
 
     async def work(self, failing: CheckRun, result: PatchResult) -> list[FileChange]:
-        """Until the check accepts it, a rule is broken, the fixer repeats itself or the attempts are used."""
+        """Tries until the check accepts a fix, a rule is broken, the fixer repeats itself or the attempts are used."""
         tried, output, command = list[list[FileChange]](), failing.output, self.options.verify
         while result.attempts < self.step.settings.pipeline.max_attempts:
             result.attempts += 1

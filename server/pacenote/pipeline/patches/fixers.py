@@ -3,7 +3,6 @@
 import asyncio
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
 
 from pacenote.agent import external
 from pacenote.agent.events import Answered, Watcher
@@ -25,11 +24,6 @@ from pacenote.workspace.files import Files
 LONGEST_SUMMARY = 2000
 
 
-class Fixer(Protocol):
-    async def work(self, task: str) -> str:
-        """Gives its own account of what it did."""
-
-
 class SourceFiles(Files):
     def __init__(self, copy: Workcopy, snapshot: ProjectSnapshot, rules: PatchRules) -> None:
         super().__init__(copy.root, lambda _: snapshot.settings.privacy)
@@ -38,13 +32,12 @@ class SourceFiles(Files):
 
     def resolve(self, name: str, *, writing: bool = False) -> Path:
         path = super().resolve(name, writing=writing)
-        if writing and (reason := self._rules.why_not_source(self.name_of(path))):
+        if not writing:
+            return path
+        own = self.name_of(path)
+        if reason := self._rules.why_not_source(own):
             raise ActionError(reason)
-        if (
-            writing
-            and self.name_of(path) not in self._snapshot.names
-            and (self._snapshot.root / self.name_of(path)).exists()
-        ):
+        if own not in self._snapshot.names and (self._snapshot.root / own).exists():
             raise ActionError(f"{name} is ignored by git, so no patch could carry a change to it.")
         return path
 
@@ -57,6 +50,7 @@ class OwnAgent:
     watcher: Watcher
 
     async def work(self, task: str) -> str:
+        """Works on the task, and gives its own account of what it did."""
         step, budget, model = self.step, self.step.budget, await self.step.model()
         budget.admit(model, count_tokens(task))
         left = {"max_tokens": budget.tokens_left, "max_usd": budget.usd_left}

@@ -1,4 +1,4 @@
-"""The telling part of a failed run's log."""
+"""Reads a failed CI run's log, and keeps the part that shows the failure."""
 
 import re
 from typing import BinaryIO
@@ -21,7 +21,7 @@ def of_stream(stream: BinaryIO) -> str:
 
 
 def cleaned(log: bytes) -> str:
-    """Up to its last error: what follows is the runner clearing up."""
+    """The log up to its last error, masked and without timestamps. What follows is the runner clearing up."""
     text = log.decode("utf-8-sig", "replace").replace("\r\n", "\n")
     if LAST_ERROR in text:
         end = text.find("\n", text.rindex(LAST_ERROR))

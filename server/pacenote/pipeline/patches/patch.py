@@ -28,7 +28,7 @@ def git_mode(stored: Stored) -> str:
 
 
 def written(changes: list[FileChange], project: Path) -> bytes:
-    """As `git diff` would give it there: named from the repository's top, with the line breaks that git stores."""
+    """The patch as `git diff` would give it there: named from the repository's top, with git's own line breaks."""
 
     def tree(files: dict[str, Stored | None]) -> str:
         for name, stored in sorted(files.items(), key=lambda pair: pair[1] is not None):
@@ -74,7 +74,7 @@ def applied(repository: Repository, commit: str, patch: bytes) -> list[FileChang
 
 
 async def apply(files: Files, changes: list[FileChange]) -> None:
-    """To the user's own files, and only if none of them has been edited since."""
+    """Applies the changes to the user's own files, but only if none of those has been edited since."""
     paths = [files.resolve(change.name, writing=True) for change in changes]
     for path, change in zip(paths, changes, strict=True):
         if await files.read(path) != change.before:

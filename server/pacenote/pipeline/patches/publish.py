@@ -34,7 +34,7 @@ class PublishResult:
 
 
 def why_not_for(event: WorkflowEvent) -> str:
-    """A fork's author must not get a writer's token working for them, and a fix of a fix would never end."""
+    """Why this event gets no patch, or "". A fork must not use a writer's token, and a fix of a fix would never end."""
     if event.is_from_a_fork:
         return "The branch is in a fork."
     return f"{event.branch} is a branch that Pacenote made." * event.branch.startswith(tuple(PREFIXES.values()))
@@ -43,7 +43,7 @@ def why_not_for(event: WorkflowEvent) -> str:
 async def publish(
     files: Files, settings: Settings, folders: list[Path], event: WorkflowEvent, only: PatchKind | None
 ) -> PublishResult:
-    """`event` says which commit and branch it is for. The folders have to agree, and have no say in it."""
+    """Checks the folders' patches and opens a pull request. Only `event` says which commit and branch it is for."""
     if reason := why_not_for(event):
         return PublishResult("skipped", reason)
     accepted = [(each, content) for each, content in map(result.load, folders) if each.outcome == "accepted"]

@@ -22,7 +22,7 @@ PatchOutcome = Literal["accepted", "needless", "rejected", "inconclusive", "budg
 
 @dataclass
 class PatchResult:
-    """A stored format."""
+    """How `fix` or `tests` ended. A stored format."""
 
     kind: PatchKind
     commit: str = ""  # that the project was at
@@ -45,7 +45,7 @@ class PatchResult:
 
     @contextmanager
     def recording(self, step: Step) -> Iterator[None]:
-        """However the step ends, this says so, and what it cost."""
+        """Records how the block ended and what it cost. A spent budget or a model's failure goes no further."""
         try:
             yield
         except OutOfBudgetError as error:
@@ -64,7 +64,7 @@ class PatchResult:
 
 
 def clear(folder: Path) -> None:
-    """First of all, so that an earlier run's patch cannot pass for this one's."""
+    """Removes an earlier run's result. Call it first, so that its patch cannot pass for this run's."""
     with trying_to(f"write to {folder}"):
         if (folder / RESULT).exists() and b'"killed_before"' not in (folder / RESULT).read_bytes():
             raise ActionError(f"{folder / RESULT} is not Pacenote's. Give --out another folder.")
@@ -74,7 +74,7 @@ def clear(folder: Path) -> None:
 
 
 def save(result: PatchResult, folder: Path) -> None:
-    """Each file wholly or not at all, and last of all the one that vouches for the patch."""
+    """Writes each file wholly or not at all, and last of all the one that vouches for the patch."""
     fields, root = result.as_json(), folder.resolve()
     if patch := fields.pop("patch"):
         disk.write(root, root / (PATCH if result.outcome == "accepted" else REJECTED), disk.Stored(patch.encode()))
@@ -82,7 +82,7 @@ def save(result: PatchResult, folder: Path) -> None:
 
 
 def load(folder: Path) -> tuple[PatchResult, bytes]:
-    """With its patch. A job that ran a model's code wrote both, so neither is believed."""
+    """Reads a result and its patch. A job that ran a model's code wrote both, so neither is to be trusted."""
     root = folder.resolve()
     stored = disk.read(root, root / RESULT)
     if stored is None:

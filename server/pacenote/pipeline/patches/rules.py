@@ -44,21 +44,21 @@ class PatchRules:
 
     @property
     def sources(self) -> str:
-        """In words."""
+        """Where a fix may write, in words."""
         return f"under {', '.join(self._sources)}" if self._sources else "the program's source files"
 
     def is_part_of_the_check(self, name: str) -> bool:
         return self.is_test(name) or self._is_building(name) or PurePosixPath(name).name in self._scripts
 
     def can_be_shown(self, change: FileChange) -> bool:
-        """In a rejected patch, which may be uploaded for all to read."""
+        """Whether the change is safe to keep in a rejected patch, which may be uploaded for all to read."""
         with suppress(ActionError):
             self._count_lines(change)
             return True
         return False
 
     def why_not_source(self, name: str) -> str:
-        """Empty if a fix may write it."""
+        """Why a fix may not write that file, or "" if it may."""
         language, is_named = identify(name), name in (source.removeprefix("/") for source in self._sources)
         is_program = language.kind == "code" and bool(language.suffixes) and language.name not in NOT_PROGRAMS
         if self.is_test(name):
@@ -101,7 +101,7 @@ class PatchRules:
         return problems + [f"{count:,} lines changed, and the limit is {MOST_LINES:,}."] * (count > MOST_LINES)
 
     def _count_lines(self, change: FileChange) -> int:
-        """Raises ActionError for a change that no patch may hold."""
+        """Counts the changed lines. Raises ActionError for a change that no patch may hold."""
         if reason := change.fault or self._why_off_limits(change.name):
             raise ActionError(reason)
         if change.after and git_mode(change.after) != git_mode(change.before or change.after._replace(mode=None)):

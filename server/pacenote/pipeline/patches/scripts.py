@@ -19,7 +19,7 @@ VARIABLE = re.compile(r"^(\w+) *[:?]?= *(.*)", re.MULTILINE)
 
 
 def run_by(command: str, root: Path) -> set[str]:
-    """Their files' names, such as check.py in `python check.py`."""
+    """The names of the files that a command runs, such as check.py in `python check.py`."""
     names, seen, waiting = set[str](), {command}, [command]
     while waiting:
         for program, arguments in commands.programs(waiting.pop()):

@@ -34,7 +34,7 @@ class ProjectSnapshot:
 
 @asynccontextmanager
 async def take_snapshot(files: Files, step: Step) -> AsyncIterator[ProjectSnapshot]:
-    """With unsaved buffers, and without .git, caches and excluded files. Dependencies are borrowed."""
+    """Copies the project with its unsaved buffers, without .git, caches or excluded files. Dependencies are mounted."""
     check_workspace(files.root)
     if missing := await asyncio.to_thread(why_missing):
         raise ActionError(f"{missing} This step runs code that a model wrote, and never without one.")
@@ -48,7 +48,7 @@ async def take_snapshot(files: Files, step: Step) -> AsyncIterator[ProjectSnapsh
 
 
 def copy_files(source: Path, names: Sequence[str], target: Path) -> None:
-    """Links stay links. A name that ends with a slash is a folder's."""
+    """Copies the named files. Links stay links, and a name that ends with a slash is a folder's."""
     for name in names:
         with trying_to(f"copy {name} to {target}", PacenoteError):
             if name.endswith("/"):
@@ -59,7 +59,7 @@ def copy_files(source: Path, names: Sequence[str], target: Path) -> None:
 
 
 def walk(root: Path, skips: frozenset[Path] = frozenset(), borrowed: list[Path] | None = None) -> Iterator[str]:
-    """As `copy_files` takes them. Folders of dependencies go to `borrowed`, if that is given, and are not entered."""
+    """Yields names for `copy_files`. Folders of dependencies go to `borrowed`, if given, and are not entered."""
     folders = [root]
     for folder in folders:
         for entry in list(os.scandir(folder)):
@@ -77,14 +77,14 @@ def walk(root: Path, skips: frozenset[Path] = frozenset(), borrowed: list[Path] 
 
 
 def _can_be_copied(entry: os.DirEntry[str]) -> bool:
-    """A database that runs in the project leaves a socket there, or a folder that only its own user may read."""
+    """False for a socket or an unreadable folder, such as a database that runs in the project leaves there."""
     if entry.is_symlink():
         return True
     return os.access(entry, os.R_OK | os.X_OK) if entry.is_dir() else entry.is_file() and os.access(entry, os.R_OK)
 
 
 def _is_borrowed(folder: Path, so_far: int) -> bool:
-    """node_modules goes package by package where that is not too many mounts, since tools write caches into it."""
+    """Whether to mount a folder in place of copying it. node_modules goes by package, as tools write caches there."""
     if folder.name in PACKAGES:
         return so_far + len(list(folder.iterdir())) > MOST_BORROWED
     return folder.parent.name in PACKAGES or any((folder / mark).exists() for mark in ENVIRONMENT_MARKS)

@@ -48,7 +48,7 @@ def inline(lines: list[str]) -> list[str]:
 
 
 def count_run(output: str) -> int:
-    """Those that passed or failed, by the largest summary in a runner's output; 0 if it has none that is known."""
+    """How many tests passed or failed, by the largest summary in a runner's output; 0 if none is recognised."""
     counts = [int(run) - int(skipped or 0) for kind in (UNITTEST, MAVEN) for run, skipped in kind.findall(output)]
     counts += [int(passed) + int(failed) for passed, failed in NODE.findall(output)]
     for summary in SUMMARY.findall(output):
@@ -64,7 +64,7 @@ def vanished(before: str, after: str) -> list[str]:
 
 
 def _block(lines: list[str], top: int) -> Iterator[int]:
-    """Down to the next line that is indented no further, apart from attributes, the heading and closing brackets."""
+    """A test's rows: down to the next line indented no further, past attributes, heading and closing brackets."""
     has_heading, margin = False, len(indentation(lines[top]))
     for row in range(top, len(lines)):
         line = lines[row]

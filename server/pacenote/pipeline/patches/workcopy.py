@@ -27,7 +27,7 @@ class Workcopy(CommandRunner):
         return {name for name, stamp in self._stamps.items() if stamp != _stamp(self.root / name)}
 
     def changes(self) -> list[FileChange]:
-        """Against the snapshot. What git ignores is left out. Slow, so call it in a thread."""
+        """How the copy differs from the snapshot, apart from what git ignores. Slow, so call it in a thread."""
         snapshot, found = self._snapshot, []
         new = {name for name in map(self.files.name_of, self.files.listed()) if not (snapshot.root / name).is_file()}
         for name in sorted(self.touched() | new):
@@ -59,7 +59,7 @@ async def copy_of(snapshot: ProjectSnapshot, changes: Sequence[FileChange] = ())
 
 
 def _stamp(path: Path) -> tuple[int, int] | None:
-    """No program can set a file's change time back."""
+    """The file's change time, which no program can set back, and its inode."""
     try:
         status = path.lstat()
     except OSError:

@@ -36,7 +36,7 @@ class ChangeSet:
 
     @property
     def description_key(self) -> str:
-        """The same after a box has been ticked."""
+        """A hash of the description, which stays the same when a box is ticked."""
         return key_of(*re.sub(r"\[[ xX]\]", "", self.description).split())
 
     @property
@@ -71,7 +71,7 @@ async def of_working_tree(files: Files, base: str | None) -> ChangeSet:
 
 
 def _working_differences(files: Files, start: str, buffers: dict[str, bytes]) -> list[EntryPair]:
-    """A scratch index takes the untracked files, so that git also finds the renames that it has not been told of."""
+    """The working tree's differences from `start`. A scratch index takes untracked files, so that git finds renames."""
     repository, listed = Repository(files.root), set(map(files.name_of, files.listed()))
     others = git.run(files.root, "ls-files", "-z", "--others", "--exclude-standard").split(b"\0")
     with tempfile.TemporaryDirectory(prefix="pacenote-") as scratch:
@@ -88,7 +88,7 @@ def _working_differences(files: Files, start: str, buffers: dict[str, bytes]) ->
 
 
 def _read(changes: ChangeSet, pairs: list[EntryPair], files: Files, buffers: dict[str, bytes] | None) -> ChangeSet:
-    """With `buffers`, the new side is the working tree's. A sparse checkout lacks files, and a filter changes them."""
+    """Fills `changes` in with both sides of each file. With `buffers`, the new side is the working tree's."""
 
     def lines(entry: TreeEntry, *, is_working: bool = False, as_checked_out: bool = False) -> list[str] | None:
         if not entry.exists:

@@ -14,7 +14,7 @@ LONGEST_LIST = 8000  # characters; GitHub refuses a body of over 65,536
 
 
 def review_body(result: Review, on_lines: list[ReviewComment], facts: Json) -> str:
-    """Findings beyond the first few get no keys, so the next review may still put them on their lines."""
+    """The review's body. Findings beyond the first few get no keys, so the next review may put them on their lines."""
     found = result.found
     apart = [each for each in found.first if each not in on_lines]
     heading = f"Pacenote has {len(found)} finding{'s' * (len(found) > 1)}. A model wrote this, so check it."
@@ -63,7 +63,7 @@ def _lists(result: Review) -> Iterator[str]:
 
 
 def _item(comment: ReviewComment) -> str:
-    """With no line to look at, the title alone would say too little."""
+    """A finding as an item of a list. One that is on no line also gets its explanation."""
     finding = comment.finding
     words = finding.title if comment.diff else f"{finding.title.rstrip('.')}. {finding.explanation}"
     place = comment.place and f" at {posted.literal(comment.place)}"

@@ -33,7 +33,7 @@ class FileDiff:
 
     @property
     def shown_name(self) -> str:
-        """On one line, and so the one that the model repeats."""
+        """The name as the model sees and repeats it: on one line."""
         return shown(self.name)
 
     @cached_property
@@ -50,7 +50,7 @@ class FileDiff:
 
     @cached_property
     def added(self) -> frozenset[int]:
-        """Line numbers, from 1."""
+        """The numbers of the added lines, from 1."""
         return frozenset(row + 1 for hunk in self.hunks for row in hunk.new)
 
     def removal_beside(self, row: int) -> Hunk | None:
@@ -104,7 +104,6 @@ class FileDiff:
         for row in sorted(near):
             lines += ["…"] * (bool(lines) and row - 1 not in near)
             lines += [f"{'':{width}} -{line}" for line in removed.get(row, ())]
-            lines += [
-                f"{row + 1:{width}} {'+' if row + 1 in self.added else ' '}{line}" for line in self.seen[row : row + 1]
-            ]
+            sign = "+" if row + 1 in self.added else " "
+            lines += [f"{row + 1:{width}} {sign}{line}" for line in self.seen[row : row + 1]]
         return [inert.plain(line) for line in lines]

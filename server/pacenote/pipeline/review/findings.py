@@ -40,6 +40,8 @@ class Findings(AnswerSchema):
 
 @dataclass(frozen=True)
 class ReviewComment:
+    """A finding that a person will see, with its place in the diff."""
+
     finding: Finding
     diff: FileDiff | None  # None if it is on no line of the change
     keys: tuple[str, ...]  # by either of which a later review knows it again
@@ -47,7 +49,7 @@ class ReviewComment:
 
     @property
     def place(self) -> str:
-        """Empty if the model named no file."""
+        """Where it is, as in `a.py:12`. Empty if the model named no file."""
         file, line = self.finding.file, self.finding.line
         return file and file + f":{line}" * (line > 0) + " (removed)" * bool(self.removal)
 
@@ -65,7 +67,7 @@ class ReviewComment:
 
 @dataclass(frozen=True)
 class SelectedComments:
-    """Each list has the most severe first."""
+    """The findings that are shown. Each list has the most severe first."""
 
     first: list[ReviewComment] = field(default_factory=list)  # shown in full, and on their lines
     more: list[ReviewComment] = field(default_factory=list)  # for which that left no room
@@ -76,7 +78,7 @@ class SelectedComments:
 
 
 def select(found: Iterable[Finding], changes: ChangeSet, posted: Set[str] = frozenset()) -> SelectedComments:
-    """An injection is never crowded out, as that may be just what it is after."""
+    """Drops nits, doubts and repeats, and sorts the rest. An injection is never crowded out, which may be its aim."""
     by_name = {prefix + diff.shown_name: diff for prefix in ("b/", "./", "") for diff in changes.files}
     kept, unplaced, seen = list[ReviewComment](), list[ReviewComment](), set[tuple[int, str]]()
     for finding in filter(_is_worth_it, sorted(found, key=_weight, reverse=True)):
@@ -102,7 +104,7 @@ def _is_worth_it(finding: Finding) -> bool:
 
 
 def _placed(finding: Finding, diff: FileDiff) -> ReviewComment | None:
-    """The keys go by the changed text, so they outlast both a model's rewording and an edit further up."""
+    """Puts a finding on its changed line, if any. Its keys go by that text, to outlast rewording and edits above."""
     row, removal = finding.line - 1, None
     if diff.before and not diff.after and not 0 <= row < len(diff.before):
         row = 0  # the model is shown no numbers in a file that has no lines left

@@ -89,7 +89,7 @@ class GoldenScores:
 
 
 def load(folders: Iterable[Path]) -> dict[str, Case]:
-    """Those that ship with Pacenote, and the user's. One of the same name takes the other's place."""
+    """Loads the cases that ship with Pacenote, and the user's. One of the same name takes the other's place."""
     cases: dict[str, Case] = {}
     for folder in (SHIPPED, *folders):
         files = sorted(path for path in folder.glob("*") if path.suffix.lower() == ".toml")
@@ -102,7 +102,7 @@ def load(folders: Iterable[Path]) -> dict[str, Case]:
 
 
 async def score(step: Step, cases: dict[str, Case]) -> GoldenScores:
-    """Through the very prompt and rules of a real review, with the project's own guidance."""
+    """Reviews each case with the prompt and rules of a real review, and the project's own guidance."""
     scores, own = GoldenScores(), step.pages
     for name, case in cases.items():
         step.tell(f"Case {name}")

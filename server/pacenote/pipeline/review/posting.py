@@ -34,7 +34,7 @@ class PostHistory:
 
 
 async def review_and_post(step: Step, files: Files, github: GitHub, number: int, base: str | None) -> Review:
-    """The change is read from git's objects, so the pull request's files need never be checked out."""
+    """Reviews a pull request and posts the result. It reads git's objects, so the files need no checking out."""
     described, started_for = await github.get(f"/pulls/{number}"), event.current()
     pull = event.of_pull(described)
     if described["state"] != "open":
@@ -99,7 +99,7 @@ async def _read_earlier(github: GitHub, number: int, author: str) -> PostHistory
 
 
 async def _post_review(github: GitHub, number: int, commit: str, result: Review, facts: Json) -> None:
-    """One comment outside GitHub's own diff would fail them all, so such findings go in the review's body."""
+    """Posts the review. One comment outside GitHub's own diff would fail them all, so such findings go in the body."""
 
     async def post(inline: list[ReviewComment]) -> None:
         review = {"commit_id": commit, "event": "COMMENT", "body": comments.review_body(result, inline, facts)}

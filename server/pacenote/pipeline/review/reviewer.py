@@ -37,12 +37,12 @@ class Review:
 
     @property
     def warning(self) -> str:
-        """Empty unless it was cut short. It lacks the `reason`, which may name the provider's address."""
+        """Says that the review was cut short, or is empty. It omits `reason`, which may name the provider's address."""
         cause = "the model's provider is down" if self.outcome == "down" else "the review was cut short"
         return f"{'Part of this' if self.has_begun else 'This'} was not reviewed: {cause}." * self.is_cut_short
 
     def tally(self, noun: str = "finding") -> str:
-        """A review that was cut short never says that there are none."""
+        """A sentence that counts the findings. A review that was cut short never says that there are none."""
         count, title = len(self.found), self.changes.title
         if self.is_cut_short and not count:
             return ""
@@ -60,7 +60,7 @@ class Review:
         return [(heading, listed) for heading, listed in lists if listed]
 
     def skipped(self) -> list[tuple[str, str]]:
-        """The first few, each with its reason."""
+        """The first few files that were skipped, each with its reason."""
         skipped = list(self.changes.skipped.items())
         more = [(f"{len(skipped) - MOST_NAMED} more", "--json lists them")] if skipped[MOST_NAMED:] else []
         return skipped[:MOST_NAMED] + more
@@ -76,7 +76,7 @@ class Review:
         }
 
     def markdown(self) -> str:
-        """Inert."""
+        """The review as inert Markdown."""
         dropped = self.proposed - len(self.found)
         parts = [
             self.warning and f"**{self.warning}** {inert.markdown(self.reason)}",
@@ -90,7 +90,7 @@ class Review:
 
 
 async def review(step: Step, changes: ChangeSet, posted: Set[str] = frozenset()) -> Review:
-    """`posted` holds the keys of earlier findings. What was found before a failure is kept."""
+    """Reviews the changes, and keeps what was found before any failure. `posted` holds the keys of earlier findings."""
     sections = _description_sections(changes.description)
     sections += await asyncio.to_thread(lambda: [diff.section() for diff in changes.files])
     found, has_begun = list[Finding](), False
@@ -114,7 +114,7 @@ async def review(step: Step, changes: ChangeSet, posted: Set[str] = frozenset())
 
 
 def _description_sections(description: str) -> list[Section]:
-    """Wrapped and not cut, since an injection may stand anywhere in it. The bar keeps it from posing as a diff."""
+    """The description, wrapped and not cut, as an injection may be anywhere. The bar stops it posing as a diff."""
     lines = re.split(r"\r\n|[\r\n]", mask(description.strip(), PROSE))
     wrapped = [f"| {inert.plain(piece)}" for line in lines for piece in textwrap.wrap(line, LONGEST_LINE) or [""]]
     return [Section("Description:", wrapped)] if description.strip() else []
@@ -127,7 +127,7 @@ def _in_full(comment: ReviewComment) -> str:
 
 
 def _listed(comment: ReviewComment) -> str:
-    """With no line to look at, the title alone would say too little."""
+    """A finding as an item of a list. One that is on no line also gets its explanation."""
     explanation = "" if comment.diff else " ".join(comment.finding.explanation.split())
     return f"- {_heading(comment)}" + inert.markdown(f". {explanation}") * bool(explanation)
 

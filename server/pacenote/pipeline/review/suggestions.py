@@ -19,7 +19,7 @@ SENTENCE = re.compile(r"[A-Z][a-z]*(?: [^\s=|]+){2,}")
 
 
 def replacement(diff: FileDiff, number: int, suggestion: str, said: str = "") -> list[str] | None:
-    """`said` is the finding's title and explanation."""
+    """The lines to put in place of line `number`, or None. `said` is the finding's title and explanation."""
     assert diff.after
     old, lines = diff.after[number - 1], _lines(suggestion)
     is_seen_whole = old == inert.plain(diff.seen[number - 1]) and len(old) < LONGEST_LINE - 10 and "\ufffd" not in old

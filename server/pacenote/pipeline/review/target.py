@@ -17,7 +17,7 @@ NEXT_TO = 2  # lines
 
 
 def is_meant_for(diff: FileDiff, row: int, new: list[str], said: str) -> bool:
-    """The line has to resemble the suggestion, and more than any near it does. `said` is the finding's own words."""
+    """Whether that row resembles the suggestion more than any near it does. `said` is the finding's own words."""
     old, written = diff.seen[row], [line for line in new if line.strip()]
     fix = max([*written, " ".join(map(str.strip, written))], key=lambda line: _likeness(old, line))
     near, is_kept = _around(diff, row, CONTEXT_ROWS), old.strip() == fix.strip()
@@ -40,7 +40,7 @@ def _around(diff: FileDiff, row: int, reach: int) -> list[str]:
 
 
 def _repeats_any(others: Sequence[str], neighbours: Sequence[str]) -> bool:
-    """Only one line is replaced, so a neighbour that the suggestion also rewrites would then be there twice."""
+    """Whether the suggestion also rewrites a neighbour, which would be there twice since only one line is replaced."""
     pairs = ((line, other) for other in others if WORD.search(other) for line in neighbours)
     return any(_likeness(line, other) >= ALIKE or _assigned(line) == _assigned(other) != "" for line, other in pairs)
 
@@ -52,14 +52,14 @@ def _could_replace(line: str, fix: str) -> bool:
 
 
 def _is_respelt(line: str, fix: str) -> bool:
-    """One word differs, and only a little."""
+    """Whether the two differ in one word, and only a little."""
     own, other = TOKEN.findall(line), TOKEN.findall(fix)
     pairs = [pair for pair in zip(own, other, strict=False) if pair[0] != pair[1]]
     return len(own) == len(other) and len(pairs) == 1 and SequenceMatcher(None, *pairs[0]).ratio() >= ALIKE
 
 
 def _is_named(line: str, fix: str, said: str, near: Sequence[str]) -> bool:
-    """As `os.system(command)` is, by a finding on "os.system" that suggests `subprocess.run(command)`."""
+    """Whether the finding names a word that the fix drops from this line alone, such as `system` of `os.system(x)`."""
     own, kept, elsewhere = (set(WORD.findall(text)) for text in (line, fix, " ".join(near)))
     dropped = {word for word in own - kept - elsewhere if len(word) > 2}
     return bool(own & kept and dropped.intersection(WORD.findall(said))) and not _assigned(line)
@@ -88,7 +88,7 @@ def _shared_tokens(line: str, other: str) -> int:
 
 
 def _head(line: str) -> str:
-    """What it assigns to, or else its first name."""
+    """What the line assigns to, or else its first name."""
     found = NAME.search(line)
     return _assigned(line) or (found[0] if found else "")
 

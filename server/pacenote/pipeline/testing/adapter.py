@@ -1,6 +1,6 @@
 """What writing tests needs from a language."""
 
-from collections.abc import Collection, Hashable, Iterable
+from collections.abc import Collection, Hashable
 from dataclasses import dataclass
 from itertools import chain, count
 from pathlib import PurePosixPath
@@ -49,11 +49,11 @@ class TestAdapter(Protocol):
     async def before(self, suite: Output) -> Score: ...
 
     async def after(self, tests: FileChange, alone: Output, before: Score) -> Score:
-        """On the same mutants. Raises ActionError, with words for the model, if the tests cannot be measured."""
+        """Scores the same mutants with the new tests. Raises ActionError, with words for the model, if it cannot."""
 
 
-def unused(names: Iterable[str], numbered: str, taken: Collection[str]) -> str:
-    """The first of `names`, or then of `numbered`, whose last part no file has: pytest needs those to differ."""
-    known = {PurePosixPath(name).name.lower() for name in taken}
-    choices = chain(names, (numbered.replace("\0", str(number)) for number in count(2)))
-    return next(name for name in choices if PurePosixPath(name).name.lower() not in known)
+def unused(name: str, numbered: str, taken: Collection[str]) -> str:
+    """`name`, or else `numbered` with 2, 3 and so on, until its last part is no other file's, as pytest needs."""
+    known = {PurePosixPath(each).name.lower() for each in taken}
+    choices = chain([name], (numbered.replace("\0", str(number)) for number in count(2)))
+    return next(each for each in choices if PurePosixPath(each).name.lower() not in known)

@@ -37,7 +37,7 @@ class JavaAdapter:
         self._pit = settings.pit_command or f"{pit} '-DtargetTests=*'"
         self.suite = self.alone = settings.test_command or f"{MAVEN} test"
         start = re.sub(r"(?<![^/])src/main/", "src/test/", name.removesuffix(self._file.suffix), count=1)
-        self.path = unused([f"{start}Test.java"], f"{start}\0Test.java", snapshot.names)
+        self.path = unused(f"{start}Test.java", f"{start}\0Test.java", snapshot.names)
 
     def has_no_tests(self, suite: Output) -> bool:
         return False
@@ -47,7 +47,7 @@ class JavaAdapter:
         return Score(len(mutants), {key: survivor for key, survivor in mutants.items() if survivor})
 
     async def after(self, tests: FileChange, alone: Output, before: Score) -> Score:
-        """A mutant that this report lacks has not been caught."""
+        """Scores the same mutants with the new tests. One that this report lacks has not been caught."""
         mutants = await self._measure([tests])
         survivors = {key: now for key, old in before.survivors.items() if (now := mutants.get(key, old))}
         return Score(before.mutants, survivors)
@@ -74,7 +74,7 @@ def _reports_in(root: Path) -> list[Path]:
 
 
 def read_report(content: bytes, package: str, file_name: str) -> dict[Hashable, Survivor | None]:
-    """That file's mutants, each with its description if it survives, and with none if it is caught."""
+    """That file's mutants in PIT's report. Those that were caught have None."""
     try:
         mutations = ElementTree.fromstring(content).findall("mutation")
     except ElementTree.ParseError as error:

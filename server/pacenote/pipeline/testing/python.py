@@ -1,4 +1,4 @@
-"""Python: cosmic-ray makes the mutants. They are run from here, so that no test can reach the record of who won."""
+"""Mutation testing for Python. cosmic-ray makes the mutants; they are run from here, so no test can reach the score."""
 
 import asyncio
 import random
@@ -46,9 +46,8 @@ class PythonAdapter:
         most = self._step.settings.pipeline.max_mutants
         self._mutants, total = await asyncio.to_thread(_mutants, self._source, most)
         if total > most:
-            self._step.notice(
-                f"The score is that of a sample of {most} among {total:,} mutants (pipeline.max_mutants)."
-            )
+            sample = f"a sample of {most} among {total:,} mutants"
+            self._step.notice(f"The score is that of {sample} (pipeline.max_mutants).")
         await self._check_alone()
         if self.has_no_tests(suite):
             return await self._score(self._mutants)
@@ -65,7 +64,7 @@ class PythonAdapter:
         return await self._score(survivors)
 
     async def _check_alone(self) -> None:
-        """Not every command takes a path, and a threshold for coverage fails any one file."""
+        """Falls back to the whole suite if one file cannot run alone, as under a threshold for coverage."""
         async with copy_of(self._snapshot, [FileChange(self.path, None, disk.Stored(TRIVIAL))]) as copy:
             if not (await copy.run(self.alone)).ok and (await copy.run(self.suite)).ok:
                 self.alone = self.suite
@@ -104,7 +103,7 @@ def _python(snapshot: ProjectSnapshot) -> str:
 
 
 def _mutants(source: str, most: int) -> tuple[dict[Hashable, str], int]:
-    """A sample that is the same each time, and how many there are. One that does not compile tests nothing."""
+    """A fixed sample of the mutants that compile, and how many there are in all."""
     from cosmic_ray import plugins
     from cosmic_ray.ast import ast_nodes, get_ast
     from cosmic_ray.mutating import mutate_code
@@ -126,7 +125,7 @@ def _mutants(source: str, most: int) -> tuple[dict[Hashable, str], int]:
 
 
 def _is_in_an_annotation(node: Any) -> bool:
-    """A mutant of `int | None` either stops the import or does nothing, whatever the tests assert."""
+    """Whether the node is in an annotation, where a mutant stops the import or does nothing, whatever is tested."""
     while parent := node.parent:
         is_declared = parent.type == "annassign" and node is parent.children[1]
         if parent.type == "tfpdef" or is_declared or (parent.type == "funcdef" and node is parent.annotation):
@@ -142,9 +141,9 @@ def _survivor(source: str, mutant: str) -> Survivor:
 
 
 def _new_path(source: PurePosixPath, tests: list[str], taken: frozenset[str]) -> str:
-    """Beside the nearest tests that the project has."""
+    """A free path for the new tests, beside the nearest tests that the project has."""
     stem = re.sub(r"\W", "_", source.parent.name if source.stem == "__init__" else source.stem).strip("_")
     if sum(PurePosixPath(name).name == source.name for name in taken) > 1 and source.stem != "__init__":
         stem = re.sub(r"\W", "_", f"{source.parent.name}_{stem}").strip("_")  # or both would get the same file
     folder = PurePosixPath(tests[0]).parent if tests else PurePosixPath("tests")
-    return unused([str(folder / f"test_{stem}.py")], str(folder / f"test_{stem}_\0.py"), taken)
+    return unused(str(folder / f"test_{stem}.py"), str(folder / f"test_{stem}_\0.py"), taken)

@@ -57,7 +57,7 @@ class Assessment:
 
 
 async def write_tests(step: Step, files: Files, name: str, wishes: str, result: PatchResult) -> list[FileChange]:
-    """Fills `result` in as it goes. Gives the new file if it is accepted."""
+    """Writes tests for `name`, and fills `result` in as it goes. Gives the new file if it is accepted."""
     with result.recording(step):
         suffix = PurePosixPath(name).suffix.lower()
         if suffix not in ADAPTERS:
@@ -74,9 +74,8 @@ async def write_tests(step: Step, files: Files, name: str, wishes: str, result: 
             adapter = ADAPTERS[suffix](step, snapshot, name, source, tests)
             example = await asyncio.to_thread(_example, snapshot, tests)
             facts = {"name": name, "source": step.untrusted(seen), "wishes": wishes}
-            return await TestWriter(step, snapshot, rules, adapter, facts, example and step.untrusted(example)).work(
-                result
-            )
+            writer = TestWriter(step, snapshot, rules, adapter, facts, example and step.untrusted(example))
+            return await writer.work(result)
     return []
 
 
@@ -126,13 +125,12 @@ class TestWriter:
         if size > room:
             limit = f"the model's window, and at most {LARGEST_PART:,}"
             raise ModelError(f"{self.facts['name']} has {size:,} tokens, and there is room for {room:,} ({limit}).")
-        self.step.tell(f"Running {self.adapter.suite}")
+        command = self.adapter.suite
+        self.step.tell(f"Running {command}")
         async with copy_of(self.snapshot) as copy:
-            suite = await copy.run(self.adapter.suite)
+            suite = await copy.run(command)
         if not (suite.ok or self.adapter.has_no_tests(suite)):
-            raise ActionError(
-                f"`{self.adapter.suite}` has to pass first, in the sandbox. It ends:\n{str(suite)[-600:]}"
-            )
+            raise ActionError(f"`{command}` has to pass first, in the sandbox. It ends:\n{str(suite)[-600:]}")
         return await self.adapter.before(suite)
 
     async def _ask(self, draft: str, verdict: Assessment) -> str:
@@ -171,7 +169,7 @@ class TestWriter:
 
 
 def _describe_survivors(score: Score) -> str:
-    """Spread over the file, where there are too many."""
+    """Lists the surviving mutants for the model. Where there are too many, it takes some from all over the file."""
     lines = [survivor.description for survivor in sorted(set(score.survivors.values()))]
     return "\n".join(lines[:: -(-len(lines) // MOST_DESCRIBED) or 1])
 
@@ -182,7 +180,7 @@ def _text_of(snapshot: ProjectSnapshot, name: str) -> str:
 
 
 def _example(snapshot: ProjectSnapshot, tests: list[str]) -> str:
-    """The start of the nearest one that can be read."""
+    """The start of the nearest test file that can be read."""
     for name in tests:
         with suppress(ActionError):
             return shortened(text.visible(_text_of(snapshot, name).encode(), name), LONGEST_EXAMPLE)
@@ -190,7 +188,7 @@ def _example(snapshot: ProjectSnapshot, tests: list[str]) -> str:
 
 
 def _nearest_tests(name: str, snapshot: ProjectSnapshot, rules: PatchRules) -> list[str]:
-    """Those that bear its name first, then the closest in the tree."""
+    """The project's test files: first those named after `name`, then the closest in the tree."""
 
     def distance(test: PurePosixPath) -> tuple[bool, int, int, str]:
         shared = shared_ends(test.parts, source.parts)[0]
