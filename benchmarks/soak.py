@@ -25,9 +25,10 @@ from wire import STREAMING, Connection, Json, megabytes
 # The real server, with requests for its copy of each document and for the count of Python's live allocations.
 PROBED = """import gc, sys
 from pacenote.lsp import main
-main.HANDLERS["blocks"] = lambda ls, _: (gc.collect(), sys.getallocatedblocks())[1]
-main.HANDLERS["texts"] = lambda ls, _: {uri: document.text for uri, document in ls.files.documents.items()}
-main.serve()"""
+server = main.create_server(workspace := main.Workspace())
+server.handle("blocks", lambda _: (gc.collect(), sys.getallocatedblocks())[1])
+server.handle("texts", lambda _: {uri: document.text for uri, document in workspace.documents.items()})
+main.serve(server)"""
 AWKWARD = ["\n", "\r\n", "\r", "\f", "\u2028", "é", "🎉", "\t", '"""', "(", "}", "/*", "\ufeff"]
 BREAK = re.compile(r"\r\n|\r|\n")
 REQUEST_CANCELLED, REQUEST_FAILED = -32800, -32803

@@ -44,7 +44,7 @@ def declared(runs: list[RunResult]) -> tuple[bool, bool]:
     verdicts = decide(runs, "control", "success")
     pooled = {arm: [run.outcome == "success" for run in runs if run.arm == arm] for arm in ("control", *verdicts)}
     by_pooling = any((fisher(pooled[arm], pooled["control"]).p or 0) < ALPHA for arm in verdicts)
-    return any(each.word != "inconclusive" for each in verdicts.values()), by_pooling
+    return any(each.conclusion != "inconclusive" for each in verdicts.values()), by_pooling
 
 
 def main() -> None:

@@ -339,7 +339,9 @@ def test_the_dashboard_follows_a_run_keeps_text_as_text_and_withholds_the_verdic
         expect(page.locator("details[open]")).to_contain_text("There is no tool <b>tool</b>")
         assert "inconclusive" not in file.read_text() and "(p =" not in file.read_text()
         model.resume.set()
-        expect(page.locator("#verdicts")).to_contain_text("<i>b</i>: inconclusive on these scenarios only.", timeout=60_000)
+        expect(page.locator("#verdicts")).to_contain_text(
+            "<i>b</i>: inconclusive on these scenarios only.", timeout=60_000
+        )
         expect(page.locator("details[open]")).to_contain_text("The end.")
         assert page.locator("h2", has_text="exploratory").count() == 3 and page.locator("#verdicts .span").count() == 1
         assert page.locator("img, i, dd *").count() == 0 and page.title() != "ran" and experiment.result(60)["finished"]

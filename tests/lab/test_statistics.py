@@ -52,7 +52,7 @@ def test_welchs_and_the_paired_test_on_students_sleep_data_as_r_prints_them():
     assert (pooled.p, *pooled.interval) == approx((0.07939, -3.3654832, 0.2054832), abs=5e-6)
     paired = decide(runs_of("a", [x + 9 for x in first]) + runs_of("b", [x + 9 for x in second]), "b", "seconds")["a"]
     assert (paired.holm_p, *paired.estimate.interval) == approx((0.002833, -2.4598858, -0.7001142), abs=5e-7)
-    assert paired.word == "better"
+    assert paired.conclusion == "better"
 
 
 def test_mann_whitney_on_the_ages_at_diagnosis_in_scipys_manual():
@@ -92,7 +92,8 @@ def test_how_often_a_difference_is_declared(world, low, high, monkeypatch):
     monkeypatch.setattr("pacenote.lab.statistics.follow_up.needed", lambda *_: None)  # slow, and not at issue
     rng, trials = random.Random(1), 100 if world[3] else 600
     said = [
-        {each.word for each in decide(simulated(rng, *world), "control", "success").values()} for _ in range(trials)
+        {each.conclusion for each in decide(simulated(rng, *world), "control", "success").values()}
+        for _ in range(trials)
     ]
     assert low <= sum(each != {"inconclusive"} for each in said) / trials <= high
     assert not (world[3] and any("worse" in each for each in said))
@@ -106,7 +107,7 @@ def test_a_gain_in_one_scenario_of_six_fools_the_pooled_test_but_not_the_verdict
         "control",
         "success",
     )
-    assert classic.fisher(arm, control).p < 0.01 and found["arm"].word == "inconclusive"
+    assert classic.fisher(arm, control).p < 0.01 and found["arm"].conclusion == "inconclusive"
 
 
 @pytest.mark.parametrize(
@@ -117,16 +118,16 @@ def test_always_against_never(scenarios, repetitions, word):
     names = list(range(scenarios)) * repetitions
     runs = runs_of("control", [0] * len(names), "success", names) + runs_of("arm", [1] * len(names), "success", names)
     found = decide(runs, "control", "success")["arm"]
-    assert found.word == word and (word == "better" or found.needed.runs > len(names))
+    assert found.conclusion == word and (word == "better" or found.needed.runs > len(names))
 
 
 @pytest.mark.parametrize("outcome", ["timeout", "error"])
 def test_a_timeout_or_an_error_is_a_failure_and_never_a_saving(outcome):
     runs = runs_of("control", [50, 60, 70, 80, 90, 100]) + runs_of("arm", [1] * 6, outcome=outcome)
-    assert decide(runs, "control", "success")["arm"].word == "worse"
+    assert decide(runs, "control", "success")["arm"].conclusion == "worse"
     for others in ([], runs_of("third", [9000] * 6)):
         found = decide(runs + others, "control", "seconds")["arm"]
-        assert (found.word, found.estimate.value) == ("worse", 75)
+        assert (found.conclusion, found.estimate.value) == ("worse", 75)
 
 
 def test_a_failure_that_leaves_the_linter_with_no_count_is_no_gain():

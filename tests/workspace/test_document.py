@@ -6,9 +6,12 @@ import re
 import pytest
 from lsprotocol import converters, types
 
-from pacenote.lsp import documents
-from pacenote.lsp.server import Server
+from pacenote.lsp.client import ClientState
+from pacenote.lsp.documents import DocumentHandlers
+from pacenote.lsp.loader import BackendLoader
+from pacenote.status import StatusBoard
 from pacenote.workspace.document import Dialect, Document
+from pacenote.workspace.workspace import Workspace
 
 BITS = [
     "a",
@@ -41,14 +44,15 @@ def position_in(text, offset, encoding, breaks):
 @pytest.mark.parametrize("neovim", [False, True])
 @pytest.mark.parametrize("encoding", CODECS)
 def test_random_edits(encoding, neovim):
-    server, structure = Server(), converters.get_converter().structure
-    server.dialect = Dialect(encoding, carriage_return_is_text=neovim)
+    workspace, structure = Workspace(), converters.get_converter().structure
+    client = ClientState(Dialect(encoding, carriage_return_is_text=neovim))
+    documents = DocumentHandlers(workspace, client, BackendLoader(workspace, client, StatusBoard(print, print)))
     breaks = r"\n" if neovim else r"\r\n|\r|\n"
     for seed in range(60):
         rng = random.Random(seed)
         text = "".join(rng.choices(BITS, k=20)) + "\n"
         item = {"uri": "untitled:1", "languageId": "c", "version": 0, "text": text}
-        documents.did_open(server, structure({"textDocument": item}, types.DidOpenTextDocumentParams))
+        documents.did_open(structure({"textDocument": item}, types.DidOpenTextDocumentParams))
         for version in range(40):
             changes = []
             for _ in range(rng.randint(1, 3)):
@@ -63,8 +67,8 @@ def test_random_edits(encoding, neovim):
                 changes.append({"range": span, "text": new})
                 text = text[:start] + new + text[end:]
             params = {"textDocument": {"uri": "untitled:1", "version": version}, "contentChanges": changes}
-            documents.did_change(server, structure(params, types.DidChangeTextDocumentParams))
-            document = server.files.documents["untitled:1"]
+            documents.did_change(structure(params, types.DidChangeTextDocumentParams))
+            document = workspace.documents["untitled:1"]
             assert document.text == text, seed
             assert all(0 <= row < len(document.lines) for row in document.edited_rows), seed
 

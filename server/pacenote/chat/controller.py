@@ -52,6 +52,7 @@ class ChatController:
         if message.command.kind == "agent":
             return self.frontend.offer_brief(self.conversation.brief(message))
         self._trajectory = None
+        await self.conversation.files.load_protected()
         return await (self._step if message.command.kind == "step" else self._turn)(message, self.settings())
 
     async def start_agent(self, brief: str) -> None:

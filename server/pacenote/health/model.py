@@ -82,7 +82,7 @@ async def _fim(engine: CompletionModel, traits: Traits) -> Check:
         return Check(FIM, "warning", f"This model is asked through chat, which is slower and less exact. {better}")
     if traits.format == "suffix-field":
         return Check(FIM, "ok", "The server fills in the middle from a suffix field.")
-    marker = next((token for token, name in formats.TELLTALES.items() if name == traits.format), None)
+    marker = next((token for token, name in formats.FORMAT_BY_MARKER.items() if name == traits.format), None)
     with suppress(ModelError):  # a proxy may not pass the question on
         if marker and await engine.knows(marker) is False:
             remedy = 'Set format = "auto", or serve a model of that family.'

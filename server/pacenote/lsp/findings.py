@@ -58,7 +58,7 @@ class FindingDiagnostics:
 
     def show(self, root: Path, review: "Review") -> None:
         """Replaces that project's earlier findings, allowing for what the user typed while the model read."""
-        has_failed = bool(review.warning and not review.found)  # so the earlier findings still stand
+        has_failed = review.is_cut_short and not review.found  # so the earlier findings still stand
         for path, earlier in [each for each in self._files.items() if each[0].is_relative_to(root)]:
             earlier.marks = [mark for mark in earlier.marks if has_failed and mark.code != NOT_REVIEWED]
             if not earlier.marks:

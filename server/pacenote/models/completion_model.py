@@ -35,7 +35,7 @@ class CompletionModel:
         self,
         name: str,
         settings: ModelSettings,
-        board: StatusBoard,
+        status: StatusBoard,
         connect: Connect,
         on_spent: Callable[[Spending], None],
     ) -> None:
@@ -47,10 +47,10 @@ class CompletionModel:
         self.is_loading = False
         self.on_loading: Callable[[], None] = lambda: None
         self.most_tokens: int | None = None  # for a prompt, once one has proved too long
-        self._meter = Meter(name, settings, board, on_spent)
+        self._meter = Meter(name, settings, status, on_spent)
         self._has_read = ""  # the last prompt, which the engine presumably keeps
         self._reading: PromptInProgress | None = None
-        self._board = board
+        self._status = status
         self._connect = connect
         self._model: Model | None = None
         self._notice = ""
@@ -70,7 +70,7 @@ class CompletionModel:
 
     async def traits(self) -> Traits:
         traits = await self._connected().traits()
-        self._board.name_model(traits.name)
+        self._status.name_model(traits.name)
         self._meter.model = traits.name
         return traits
 
@@ -114,12 +114,12 @@ class CompletionModel:
     def failed(self, error: ModelError) -> None:
         self._failure, self._resume_at = str(error), time.monotonic() + error.retry_after
         self._has_read, self.is_loading = "", False
-        self._board.report("engine", "ready")
-        self._board.report("answer", "loading" if isinstance(error, ModelLoadingError) else "error", str(error))
+        self._status.report("engine", "ready")
+        self._status.report("answer", "loading" if isinstance(error, ModelLoadingError) else "error", str(error))
 
     def succeeded(self) -> None:
         self._resume_at = 0
-        self._board.report("answer", "ready", self._notice)
+        self._status.report("answer", "ready", self._notice)
 
     async def close(self) -> None:
         if self._model:
@@ -153,9 +153,9 @@ class CompletionModel:
     def _report(self, kind: Literal["downloading", "loading", "ready", "notice"], message: str) -> None:
         if kind == "notice":
             self._notice = message
-            self._board.notice(message)
+            self._status.notice(message)
             return
-        self._board.report("engine", kind, message)
+        self._status.report("engine", kind, message)
         self.is_loading, self._has_read = kind != "ready", ""
         if self.is_loading:
             self.on_loading()

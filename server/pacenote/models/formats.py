@@ -42,7 +42,7 @@ FORMATS = {
 UNMARKED = Format("", ("<|endoftext|>", "<|im_end|>", "<|im_start|>"), ends_with_suffix=False)
 
 # One token of each format's vocabulary that no format later in this list has.
-TELLTALES = {
+FORMAT_BY_MARKER = {
     "<|file_sep|>": "qwen",
     "<|file_separator|>": "codegemma",
     "<｜fim▁hole｜>": "deepseek",

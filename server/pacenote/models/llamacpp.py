@@ -93,7 +93,7 @@ class LlamaCpp(ServedModel):
         return body
 
     async def _format_from_vocabulary(self) -> str:
-        for marker, name in formats.TELLTALES.items():
+        for marker, name in formats.FORMAT_BY_MARKER.items():
             if await self.knows(marker):
                 return name
         return "prefix"

@@ -85,7 +85,7 @@ def _summary(found: verdict.ArmVerdict | None, pooled: Json) -> Json:
     pooled_ps = {"fisher_p": ps.pop("success"), "welch_p": ps}
     if found is None:
         return {"verdict": None, "scope": None, **pooled_ps}
-    figures = {"verdict": found.word, "scope": found.scope, **pooled_ps}
+    figures = {"verdict": found.conclusion, "scope": found.scope, **pooled_ps}
     estimate = {"difference": found.estimate.value, "interval": found.estimate.interval, "p": found.estimate.p}
     about = {"holm_p": found.holm_p, "test": found.test, "scenarios": found.scenarios}
     return figures | estimate | about | {"needed": found.needed and asdict(found.needed)}
@@ -131,6 +131,10 @@ def _cautions(
     for arm, found in verdicts.items():
         if unpaired := len({run.scenario for run in by_arm[arm] + by_arm[results.control]}) - found.scenarios:
             cautions.append(f"Scenarios left out for lack of a figure for {arm} or for the control: {unpaired}.")
-        if found.word == "better" and results.primary != "success" and successes(arm) < successes(results.control):
+        if (
+            found.conclusion == "better"
+            and results.primary != "success"
+            and successes(arm) < successes(results.control)
+        ):
             cautions.append(f"{arm} is better in {results.primary}, but succeeded less often than the control.")
     return cautions

@@ -23,7 +23,7 @@ NARROW_SCOPE = "on these scenarios only"
 
 @dataclass(frozen=True)
 class ArmVerdict:
-    word: Conclusion
+    conclusion: Conclusion
     estimate: Estimate  # of the arm less the control
     holm_p: float | None
     test: str
@@ -45,10 +45,10 @@ def decide(runs: list[RunResult], control: str, metric: Metric, arms: Iterable[s
     for arm, own, (estimate, test), p in zip(others, pairs, tests, corrected, strict=True):
         if estimate.interval and metric in HIGHER_IS_BETTER:  # two shares cannot be further apart
             estimate = replace(estimate, interval=(max(estimate.interval[0], -1), min(estimate.interval[1], 1)))
-        word = _conclude(estimate.value, p, metric)
-        is_open = word == "inconclusive" and own
+        conclusion = _conclude(estimate.value, p, metric)
+        is_open = conclusion == "inconclusive" and own
         needed = follow_up.needed(own, metric, ALPHA / len(others), estimate) if is_open else None
-        verdicts[arm] = ArmVerdict(word, estimate, p, test, len(own), needed)
+        verdicts[arm] = ArmVerdict(conclusion, estimate, p, test, len(own), needed)
     return verdicts
 
 

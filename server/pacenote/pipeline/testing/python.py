@@ -23,7 +23,7 @@ from pacenote.workspace import disk
 from pacenote.workspace.changes import changes_between
 
 RunTests = Callable[[str], Awaitable[bool]]  # whether the tests pass with that text as the source
-NO_TESTS = "exit 5"  # pytest's, and unittest's from Python 3.12
+NO_TESTS = 5  # the exit code of pytest, and of unittest from Python 3.12
 TRIVIAL = b"import unittest\n\n\nclass Test(unittest.TestCase):\n    def test_nothing(self):\n        pass\n"
 SLOWDOWN, GRACE_SECONDS = 3, 10  # beyond that, a mutant is taken to loop for ever, and so to be caught
 
@@ -40,7 +40,7 @@ class PythonAdapter:
         self.alone = f"{self.suite} {shlex.quote(self.path)}"
 
     def has_no_tests(self, suite: Output) -> bool:
-        return suite.result == NO_TESTS
+        return suite.state.code == NO_TESTS
 
     async def before(self, suite: Output) -> Score:
         most = self._step.settings.pipeline.max_mutants
