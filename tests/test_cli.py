@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from markdown_it import MarkdownIt
 from typer.testing import CliRunner
 
 from pacenote.cli.main import app
@@ -29,6 +30,18 @@ def test_complete_at_a_column_and_at_the_lines_end(run, model):
     result = json.loads(run("complete", "a b.py:1", "--json").stdout)
     assert (result["suggestion"], result["source"]) == (".upper()", "model")
     assert "\ufeff" not in model.prompt and "\r" not in model.prompt
+
+
+def test_the_prompt_that_the_architecture_shows_is_the_real_one(run, model, project, settings_file):
+    blocks = MarkdownIt().parse((ROOT / "docs/architecture.md").read_text("utf-8"))
+    cart, report, prompt, *_ = (block.content for block in blocks if block.type == "fence")
+    (project / "a b.py").unlink()
+    (project / "cart.py").write_text(cart)
+    (project / "report.py").write_text(report.replace("‸", ""))
+    settings_file.write_text(model.settings(provider="llamacpp"))
+    model.says(" len(prices)\n\nx = 1\n")
+    assert run("complete", "report.py:5").stdout == "n(prices)\n"
+    assert model.prompt == prompt.rstrip("\n")
 
 
 def test_explain_shows_the_prompt_and_what_each_filter_did(run, model):
