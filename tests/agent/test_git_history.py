@@ -1,6 +1,6 @@
 """git in the sandbox reads the repository, but no version of an excluded file."""
 
-import os
+import random
 
 import pytest
 
@@ -111,7 +111,7 @@ async def test_a_commit_or_a_rule_in_mid_run_counts_from_the_next_command(agent,
 
 
 async def test_a_clean_pack_is_shared_and_a_huge_repository_shows_its_last_commit(agent, project, monkeypatch):
-    write(project, {"large": os.urandom(history.SMALLEST_SHARED_PACK), "d/a": "one\n"})
+    write(project, {"large": random.Random(0).randbytes(history.SMALLEST_SHARED_PACK), "d/a": "one\n"})
     commit_all(project)
     git(project, "gc", "--quiet")
     commit(project, {".env": SECRET, "d/a": "two\n"})

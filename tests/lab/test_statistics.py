@@ -14,7 +14,7 @@ from pacenote.lab.reporting import words
 from pacenote.lab.reporting.page import Dashboard
 from pacenote.lab.runs import RunOutcome, RunResult
 from pacenote.lab.statistics import classic, power
-from pacenote.lab.statistics.analysis import Study, analyse
+from pacenote.lab.statistics.analysis import ExperimentResults, analyse
 from pacenote.lab.statistics.verdict import decide
 from verdicts import simulated
 
@@ -172,7 +172,9 @@ def test_no_scrap_of_data_gives_a_nan_or_a_crash(seed):
             )
             for number in range(rng.randint(0, 14))
         ]
-        study = Study("x", runs, "control", rng.choice(get_args(Metric)), arms, ["0", "1", "2", "3"], len(runs))
+        study = ExperimentResults(
+            "x", runs, "control", rng.choice(get_args(Metric)), arms, ["0", "1", "2", "3"], len(runs)
+        )
         report = analyse(study)
         assert {arm["verdict"] for arm in report["arms"].values()} <= {"better", "worse", "inconclusive"}
         shown = (
