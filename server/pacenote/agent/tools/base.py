@@ -2,9 +2,10 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
-from typing import TypeVar
+from inspect import signature
+from typing import Any
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import ValidationError, create_model
 
 from pacenote.agent.events import Record
 from pacenote.agent.journal import Journal
@@ -29,13 +30,6 @@ class Tool:
     is_offered: Callable[[], bool] = lambda: True
 
 
-class Arguments(BaseModel):
-    model_config = ConfigDict(frozen=True)
-
-
-ArgumentsT = TypeVar("ArgumentsT", bound=Arguments)
-
-
 @dataclass(frozen=True)
 class ToolContext:
     files: Files
@@ -47,15 +41,22 @@ class ToolContext:
     room: int  # the most characters in one result
     touched: set[str] = field(default_factory=set)  # the files that have been read or written
 
-    def tool(self, name: str, shape: type[ArgumentsT], function: Callable[[ArgumentsT], Awaitable[ToolResult]]) -> Tool:
+    def tool(self, name: str, function: Callable[..., Awaitable[ToolResult]]) -> Tool:
+        """Makes a tool whose arguments are the function's parameters, so the model sees their names."""
+
         async def use(arguments: Json) -> ToolResult:
             try:
                 given = shape.model_validate({key: value for key, value in arguments.items() if value is not None})
             except ValidationError as failure:
                 problems = "; ".join(f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in failure.errors())
                 raise ActionError(f"{name} takes {', '.join(shape.model_fields)}. {problems}.") from None
-            return await function(given)
+            return await function(**dict(given))
 
+        fields: dict[str, Any] = {
+            key: (each.annotation, ... if each.default is each.empty else each.default)
+            for key, each in signature(function).parameters.items()
+        }
+        shape = create_model(name, **fields)
         schema = shape.model_json_schema()
         properties = {key: {"type": field["type"]} for key, field in schema["properties"].items()}
         parameters = {"type": "object", "properties": properties, "required": schema.get("required", [])}

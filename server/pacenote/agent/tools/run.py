@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import Annotated
 
 from pydantic import Field
 
@@ -17,7 +18,7 @@ from pacenote.agent.process import STOPPED, killed
 from pacenote.agent.sandbox.overlay import Overlay
 from pacenote.agent.shell import Job, Shell
 from pacenote.agent.stopping import to_the_end
-from pacenote.agent.tools.base import Arguments, Tool, ToolContext, ToolResult
+from pacenote.agent.tools.base import Tool, ToolContext, ToolResult
 from pacenote.config.arguments import plain_arguments
 from pacenote.errors import ActionError
 
@@ -28,17 +29,7 @@ HINTS = {
     "File size limit|File too large": "The sandbox limits the size of a file (agent.max_file_gb).",
 }
 JOB_WAIT_SECONDS = 2  # for a background command to say something, or to fail
-
-
-class RunArguments(Arguments):
-    command: str = Field(min_length=1, max_length=LONGEST_COMMAND)
-    background: bool = False
-    outside: bool = False
-
-
-class JobArguments(Arguments):
-    id: int
-    stop: bool = False
+CommandLine = Annotated[str, Field(min_length=1, max_length=LONGEST_COMMAND)]
 
 
 class CommandTools:
@@ -50,8 +41,8 @@ class CommandTools:
 
     def tools(self) -> list[Tool]:
         """`job` is offered only once there has been one, since small models reach for whatever is listed."""
-        job = replace(self._context.tool("job", JobArguments, self._check_job), is_offered=lambda: self._count > 0)
-        return [self._context.tool("run", RunArguments, self._run), job]
+        job = replace(self._context.tool("job", self._check_job), is_offered=lambda: self._count > 0)
+        return [self._context.tool("run", self._run), job]
 
     async def close(self) -> None:
         try:
@@ -63,26 +54,26 @@ class CommandTools:
         finally:
             await self._shell.close()
 
-    async def _run(self, given: RunArguments) -> ToolResult:
-        if given.background and len(self._background) >= MOST_JOBS:
+    async def _run(self, command: CommandLine, background: bool = False, outside: bool = False) -> ToolResult:
+        if background and len(self._background) >= MOST_JOBS:
             raise ActionError(f"{MOST_JOBS} jobs are running already. Stop one first.")
-        commands.refuse_excluded(commands.git_arguments(given.command), self._context.files)
-        outside = given.outside or commands.needs_the_outside(given.command)
-        with self._noting_refusal(given.command):
-            was_asked = await self._approve(given.command, outside=outside)
+        commands.refuse_excluded(commands.git_arguments(command), self._context.files)
+        outside = outside or commands.needs_the_outside(command)
+        with self._noting_refusal(command):
+            was_asked = await self._approve(command, outside=outside)
             await self._save_buffers()
         await self._quarantine()
         async with self._context.journal.lock():
             is_sandboxed = bool(self._shell.mount) and not outside
             # A job has to see later edits, which an overlay would hide from it.
-            overlay = await self._shell.overlay() if is_sandboxed and not given.background else None
+            overlay = await self._shell.overlay() if is_sandboxed and not background else None
             job = None
             try:
-                frozen = [] if overlay else await self._copy_files(given.command, is_sandboxed, was_asked)
+                frozen = [] if overlay else await self._copy_files(command, is_sandboxed, was_asked)
                 job = await self._shell.start(
-                    given.command, outside=outside, background=given.background, overlay=overlay, frozen=frozen
+                    command, outside=outside, background=background, overlay=overlay, frozen=frozen
                 )
-                await self._wait(job, given.background)
+                await self._wait(job, background)
             finally:
                 await to_the_end(self._settle(job, overlay))
         return await self._result(job)
@@ -101,12 +92,12 @@ class CommandTools:
         else:
             await job.process.end_as(killed(f"after {seconds:g} s"))
 
-    async def _check_job(self, given: JobArguments) -> ToolResult:
-        job = self._background.get(given.id)
+    async def _check_job(self, id: int, stop: bool = False) -> ToolResult:
+        job = self._background.get(id)
         if job is None:
-            raise ActionError(f"There is no job {given.id}.")
-        await job.process.wait(0 if given.stop else JOB_WAIT_SECONDS)
-        if given.stop or not job.process.is_running:
+            raise ActionError(f"There is no job {id}.")
+        await job.process.wait(0 if stop else JOB_WAIT_SECONDS)
+        if stop or not job.process.is_running:
             await job.process.end_as(STOPPED)
         async with self._context.journal.lock():
             await to_the_end(self._settle(job, None))

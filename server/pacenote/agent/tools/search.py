@@ -6,12 +6,13 @@ import time
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
+from typing import Annotated
 
 import regex
 from pathspec import GitIgnoreSpec
 from pydantic import Field
 
-from pacenote.agent.tools.base import Arguments, Tool, ToolContext, ToolResult
+from pacenote.agent.tools.base import Tool, ToolContext, ToolResult
 from pacenote.errors import ActionError
 from pacenote.workspace import disk, text
 from pacenote.workspace.files import Files
@@ -20,30 +21,22 @@ from pacenote.workspace.paths import composed
 MOST_NAMES, MOST_MATCHES, LONGEST_EXCERPT = 500, 200, 300
 LONGEST_PATTERN = 1000  # `regex` takes cubic time to prepare some, which its timeout does not cover
 SECONDS = 20
-
-
-class ListArguments(Arguments):
-    pattern: str = Field(default="*", max_length=LONGEST_PATTERN)
-
-
-class SearchArguments(Arguments):
-    pattern: str = Field(max_length=LONGEST_PATTERN)
-    files: str = Field(default="*", max_length=LONGEST_PATTERN)
+SearchPattern = Annotated[str, Field(max_length=LONGEST_PATTERN)]
 
 
 def tools(context: ToolContext) -> list[Tool]:
-    async def list_files(given: ListArguments) -> ToolResult:
-        names = map(context.files.name_of, _Scan(context.files).paths(given.pattern))
+    async def list_files(pattern: SearchPattern = "*") -> ToolResult:
+        names = map(context.files.name_of, _Scan(context.files).paths(pattern))
         return ToolResult(await _first(names, MOST_NAMES) or "No file matches.")
 
-    async def search(given: SearchArguments) -> ToolResult:
+    async def search(pattern: SearchPattern, files: SearchPattern = "*") -> ToolResult:
         buffers = {path: "\n".join(document.lines) for path, document in (await context.files.unsaved()).items()}
         scan = _Scan(context.files)
-        found = await _first(scan.lines(given, buffers), MOST_MATCHES) or "No line matches."
+        found = await _first(scan.lines(pattern, files, buffers), MOST_MATCHES) or "No line matches."
         unread = [f"[Files not searched: {len(scan.refusals)}. {first}]" for first in scan.refusals[:1]]
         return ToolResult("\n".join([found, *unread]))
 
-    return [context.tool("list_files", ListArguments, list_files), context.tool("search", SearchArguments, search)]
+    return [context.tool("list_files", list_files), context.tool("search", search)]
 
 
 async def _first(lines: Iterator[str], most: int) -> str:
@@ -75,12 +68,12 @@ class _Scan:
             if any(self._find(glob, composed(self._files.name_of(path))) for glob in globs):
                 yield path
 
-    def lines(self, given: SearchArguments, buffers: dict[Path, str]) -> Iterator[str]:
+    def lines(self, wanted: str, files: str, buffers: dict[Path, str]) -> Iterator[str]:
         try:
-            pattern = regex.compile(composed(given.pattern), regex.MULTILINE)
+            pattern = regex.compile(composed(wanted), regex.MULTILINE)
         except (regex.error, ValueError, KeyError, RecursionError):
-            pattern = regex.compile(regex.escape(composed(given.pattern)))  # such as "add("
-        for path in self.paths(given.files):
+            pattern = regex.compile(regex.escape(composed(wanted)))  # such as "add("
+        for path in self.paths(files):
             name, content = self._files.name_of(path), buffers[path] if path in buffers else self._text_of(path)
             if content and self._find(pattern, composed(content)):
                 # Again with its secrets masked, or guesses could spell one out.

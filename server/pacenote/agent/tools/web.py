@@ -3,13 +3,14 @@
 import asyncio
 import json
 from contextlib import suppress
+from typing import Annotated
 
 import httpx
 from pydantic import Field
 
 from pacenote.agent.events import Question
 from pacenote.agent.permissions import host_grant
-from pacenote.agent.tools.base import Arguments, Tool, ToolContext, ToolResult
+from pacenote.agent.tools.base import Tool, ToolContext, ToolResult
 from pacenote.agent.web import MOST_BYTES, Web, WebPage
 from pacenote.errors import ActionError
 from pacenote.workspace.secrets import mask
@@ -17,15 +18,7 @@ from pacenote.workspace.secrets import mask
 MOST_RESULTS, NOTE_CHARACTERS = 10, 300
 MOST_NUMBERED = 500  # items in a list; markdownify counts those above each one anew
 CLUTTER = ["script", "style", "noscript", "template", "svg", "img", "iframe", "nav", "footer", "head"]
-
-
-class FetchArguments(Arguments):
-    url: str = Field(max_length=2000)
-    offset: int = Field(default=0, ge=0)
-
-
-class WebSearchArguments(Arguments):
-    query: str = Field(max_length=500)
+Url = Annotated[str, Field(max_length=2000)]
 
 
 class WebTools:
@@ -35,22 +28,22 @@ class WebTools:
         self._fetched: dict[str, tuple[WebPage, str]] = {}  # the last one only, for its later parts
 
     def tools(self) -> list[Tool]:
-        tools = [self._context.tool("fetch", FetchArguments, self._fetch)]
+        tools = [self._context.tool("fetch", self._fetch)]
         if self._context.settings.agent.searxng_url:
-            tools.append(self._context.tool("web_search", WebSearchArguments, self._search))
+            tools.append(self._context.tool("web_search", self._search))
         return tools
 
-    async def _fetch(self, given: FetchArguments) -> ToolResult:
-        if not (given.offset and given.url in self._fetched):
-            page = await self._best_page(given.url)
+    async def _fetch(self, url: Url, offset: Annotated[int, Field(ge=0)] = 0) -> ToolResult:
+        if not (offset and url in self._fetched):
+            page = await self._best_page(url)
             if page.status >= 300:
                 raise ActionError(f"{page.url} answered {page.status}.")
-            self._fetched = {given.url: (page, await asyncio.to_thread(lambda: mask(_as_markdown(page))))}
-        page, text = self._fetched[given.url]
-        end = given.offset + self._context.room - NOTE_CHARACTERS - len(str(page.url))
+            self._fetched = {url: (page, await asyncio.to_thread(lambda: mask(_as_markdown(page))))}
+        page, text = self._fetched[url]
+        end = offset + self._context.room - NOTE_CHARACTERS - len(str(page.url))
         more = f"\n[Give offset {end} for more.]" if end < len(text) else ""
         cut = f"\n[The page was cut at {MOST_BYTES:,} bytes.]" if page.is_cut else ""
-        return ToolResult(f"[{page.url}]\n{text[given.offset : end]}{more or cut}")
+        return ToolResult(f"[{page.url}]\n{text[offset:end]}{more or cut}")
 
     async def _best_page(self, address: str) -> WebPage:
         """Fetches the page, or for a front page the site's llms.txt if it has one."""
@@ -71,10 +64,10 @@ class WebTools:
                     return guide
         return page
 
-    async def _search(self, given: WebSearchArguments) -> ToolResult:
+    async def _search(self, query: Annotated[str, Field(max_length=500)]) -> ToolResult:
         """Searches with SearXNG. The user has named that server, so it may be private and needs no approval."""
         base = self._context.settings.agent.searxng_url
-        url = httpx.URL(f"{base.removesuffix('/search')}/search", params={"q": given.query, "format": "json"})
+        url = httpx.URL(f"{base.removesuffix('/search')}/search", params={"q": query, "format": "json"})
         page = await self._web.exchange(url)
         with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
             if isinstance(page, WebPage):
