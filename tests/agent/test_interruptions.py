@@ -11,8 +11,8 @@ from contextlib import contextmanager
 
 import pytest
 
-from pacenote.agent import workspace_lock
 from pacenote.agent.events import Started
+from pacenote.agent.journal import Journal
 from pacenote.agent.report import report
 from pacenote.agent.sandbox.bubblewrap import Sandbox, WorkspaceMount
 from pacenote.agent.trajectory import FILE, LAST, RecordingError, Trajectory
@@ -201,11 +201,11 @@ async def test_a_full_disk_under_the_trajectory_ends_the_run_which_can_be_undone
 
 
 async def test_a_run_waits_to_edit_while_another_has_a_command_going(agent, project, monkeypatch):
-    monkeypatch.setattr(workspace_lock, "SILENT_STEPS", 0)
+    monkeypatch.setattr("pacenote.agent.journal.SILENT_STEPS", 0)
     write(project, {"a": "old"})
     other = Trajectory.begin(agent.files.root)
     with other.held():
-        async with workspace_lock.workspace_lock(other, other.add):
+        async with Journal(agent.files, other, other.add).lock():
             working = asyncio.create_task(agent.tries(FORTH, **YES))
             await asyncio.to_thread(eventually, lambda: "waits for it" in agent.notices)
             assert contents(project) == {"a": "old"}

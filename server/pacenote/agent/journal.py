@@ -1,24 +1,29 @@
 """Records every change to a file, whether a tool or a command makes it."""
 
 import asyncio
+import hashlib
+import os
 from collections.abc import AsyncIterator, Callable, Iterable
-from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
+from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
-from itertools import takewhile
+from itertools import count, takewhile
 from pathlib import Path
 from typing import NamedTuple
+
+from filelock import FileLock, Timeout
 
 from pacenote.agent.archive import version_of_bytes
 from pacenote.agent.events import NOT_KEPT, Changed, FileVersion, Noticed, Observed, Record, Redone, Undone
 from pacenote.agent.merge import Merge
 from pacenote.agent.sandbox.overlay import Overlay
 from pacenote.agent.scanner import Scanner
-from pacenote.agent.trajectory import Trajectory
-from pacenote.agent.workspace_lock import workspace_lock
+from pacenote.agent.trajectory import Trajectory, recording
 from pacenote.errors import ActionError
 from pacenote.workspace import disk
 from pacenote.workspace.disk import Stored
 from pacenote.workspace.files import Files
+
+STEP_SECONDS, SILENT_STEPS = 0.05, 60  # of the wait for the lock
 
 
 class Journal:
@@ -28,14 +33,32 @@ class Journal:
         self._trajectory = trajectory
         self._record = record
 
-    def lock(self) -> AbstractAsyncContextManager[None]:
-        return workspace_lock(self._trajectory, self._record)
+    @asynccontextmanager
+    async def lock(self) -> AsyncIterator[None]:
+        """Lets only one run at a time change a workspace, or one's undo would take back another's work."""
+        workspace = hashlib.sha256(os.fsencode(self._trajectory.started.root)).hexdigest()[:16]
+        file = self._trajectory.folder.with_name(f".{workspace}.lock")
+        lock = FileLock(file)
+        for step in count():
+            with recording(file), suppress(Timeout):
+                lock.acquire(blocking=False)
+                break
+            if step == SILENT_STEPS:
+                self._record(Noticed("Another run has a command going in this workspace, and this one waits for it."))
+            await asyncio.sleep(STEP_SECONDS)
+        try:
+            yield
+        finally:
+            lock.release()
 
     async def write(self, path: Path, before: Stored | None, after: Stored) -> None:
         """Records an edit and then makes it, so that a kill cannot leave a change that is not on record."""
+        archive = self._trajectory.archive
         async with self.lock():
             await self.scanner.catch_up()
-            old, new = [await asyncio.to_thread(self._trajectory.keep, each) for each in (before, after)]
+            with recording(archive.folder):
+                old = await asyncio.to_thread(archive.keep_bytes, *before) if before else None
+                new = await asyncio.to_thread(archive.keep_bytes, *after)
             self._record(change := Changed(self._files.name_of(path), old, new))
             try:
                 await asyncio.shield(self._files.write(path, before, after))  # a stop must not make the record untrue

@@ -18,9 +18,8 @@ from filelock import FileLock, Timeout
 from pydantic import TypeAdapter
 
 from pacenote.agent.archive import Archive
-from pacenote.agent.events import FileVersion, Noticed, Record, Started
+from pacenote.agent.events import Noticed, Record, Started
 from pacenote.errors import ActionError, PacenoteError, trying_to
-from pacenote.workspace.disk import Stored
 
 VERSION = 2  # which only adds to 1: fields that have defaults, an outcome, and `redone`
 MOST_BYTES, LONGEST_FIRST_LINE = 500_000_000, 100_000
@@ -138,10 +137,6 @@ class Trajectory:
         except RecordingError as error:  # a command may have deleted its folder
             self.copy = None
             self.add(Noticed(f"{error} The trajectory goes on in {self.folder / FILE}."))
-
-    def keep(self, stored: Stored | None) -> FileVersion | None:
-        with recording(self.folder):
-            return stored and self.archive.keep_bytes(*stored)
 
 
 def read(file: Path) -> list[Record]:
