@@ -1,4 +1,4 @@
-"""Copies a repository's objects for the sandbox, leaving out every version of every excluded file."""
+"""Keeps every version of every excluded file in git's history from the sandbox."""
 
 import os
 import tempfile
@@ -6,8 +6,10 @@ import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
+from pacenote.config import watched
 from pacenote.workspace import git
 
 MOST_OBJECTS = 1_000_000  # a larger repository is shown with its last commit alone
@@ -29,6 +31,8 @@ class Objects:
 
 
 class FilteredHistory:
+    """Copies a repository's objects without those of excluded files."""
+
     def __init__(self, common: Path, scratch: Path) -> None:
         self._common = common
         self._scratch = scratch
@@ -79,7 +83,7 @@ class FilteredHistory:
 
     def _present(self, named: set[bytes]) -> set[bytes]:
         """Lists all objects but unnamed blobs. Such a blob may be any file's: even an undone `git add` leaves one."""
-        return {own for own, kind in all_objects(self._ask) if kind != b"blob" or own in named}
+        return {own for own, kind in _all_objects(self._ask) if kind != b"blob" or own in named}
 
     def _store(self, shown: set[bytes], hidden: set[bytes], shallow: bytes) -> Objects:
         folder, packs, rest = Path(tempfile.mkdtemp(dir=self._scratch)), list[Path](), set(shown)
@@ -110,7 +114,35 @@ class FilteredHistory:
         return git.run(self._scratch, *question, given=given, env=env | {"GIT_WORK_TREE": str(self._scratch)})
 
 
-def all_objects(ask: Callable[..., bytes]) -> Iterator[list[bytes]]:
+class BareRepositories:
+    """Git folders under another name than .git, such as a bare clone or a backup. They hold a history too.
+
+    A command can write to one, so it gets no mirror, and git never reads its settings: they could name a program.
+    """
+
+    def __init__(self, scratch: Path) -> None:
+        self._scratch = scratch
+        self._names: dict[Path, tuple[object, set[str]]] = {}
+
+    def holds(self, folder: Path, is_excluded: Callable[[str], bool]) -> bool:
+        """Whether any commit has an excluded file. Raises GitError or OSError if that cannot be found out."""
+        stamp = watched.stamp(sorted((folder / "objects").iterdir()))
+        if folder not in self._names or self._names[folder][0] != stamp:
+            self._names[folder] = stamp, self._committed(folder)
+        return any(map(is_excluded, self._names[folder][1]))
+
+    def _committed(self, folder: Path) -> set[str]:
+        is_sha256 = (folder / "config").is_file() and b"sha256" in (folder / "config").read_bytes()
+        with tempfile.TemporaryDirectory(dir=self._scratch) as empty:
+            git.plain(Path(empty), "init", "--quiet", "--bare", *["--object-format=sha256"] * is_sha256)
+            env = git.clean_environment() | {"GIT_DIR": empty, "GIT_OBJECT_DIRECTORY": str(folder / "objects")}
+            ask = partial(git.run, Path(empty), env=env)
+            commits = [own + b"\n" for own, kind in _all_objects(ask) if kind == b"commit"]
+            diff = ("diff-tree", "--stdin", "-r", "-c", "--root", "--name-only", "-z", "--no-commit-id", "--no-renames")
+            return set(map(os.fsdecode, ask(*diff, given=b"".join(commits)).split(b"\0")[:-1]))
+
+
+def _all_objects(ask: Callable[..., bytes]) -> Iterator[list[bytes]]:
     """The id and the kind of every object, whether or not anything refers to it."""
     listing = ask("cat-file", "--batch-all-objects", "--unordered", "--batch-check=%(objectname) %(objecttype)")
     return map(bytes.split, listing.splitlines())

@@ -12,8 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pacenote.agent.classifier import PathClassifier
-from pacenote.agent.sandbox.bare import BareRepositories
-from pacenote.agent.sandbox.history import FilteredHistory, Objects
+from pacenote.agent.sandbox.history import BareRepositories, FilteredHistory, Objects
 from pacenote.agent.sandbox.survey import Survey, outermost
 from pacenote.config import watched
 from pacenote.workspace import git

@@ -6,12 +6,29 @@ from dataclasses import replace
 from itertools import islice
 
 from pacenote.completion.filters.context import NO_ERRORS, ErrorCounts, FilterContext
-from pacenote.completion.filters.overlaps import is_a_repeat, overlaps
+from pacenote.completion.filters.words import UNSPACED, WORD_CHARACTER
 from pacenote.completion.suggestion import Suggestion, is_subsequence
 from pacenote.context.lexer import depth, literals
 
 MOST_CUTS = 4
 MOST_OVERLAPS = 12  # each costs a parse
+STOPS, SENTENCE_ENDS = tuple(";,，；、。"), tuple(".!?:！？：")
+SEPARATORS = re.compile(r"([/|%*_$@~:])\1*")
+# Each closer, and what it closes, with NAME for the closer's group.
+WORD_PAIRS = {
+    r"</([\w:.-]+)>": r"<NAME\b(?![^<>]*/>)",
+    r"\\end\{([\w*]+)\}": r"\\begin\{NAME\}",
+    r"''()": r"``",
+    r"\\right\b()": r"\\left\b",
+    r"\\r(angle|floor|ceil|[vV]ert|brace)\b": r"\\lNAME\b",
+    r"\{%-? ?end(\w+)": r"\{%-? ?NAME\b",
+    r"\{\{-? ?end\b()": r"\{\{-? ?(?:if|range|with|define|block)\b",
+    r"\{\{?/(\w+)": r"\{#NAME\b",
+    r"\b(?i:end)\b()": r"\b(?i:fn|fun|do|function|begin|case|if)\b(?!:)",
+    r"\bfi\b()": r"\bif\b",
+    r"\bdone\b()": r"\bdo\b",
+    r"\besac\b()": r"\bcase\b",
+}
 Insertion = tuple[str, int]  # the text, and how many characters after the cursor it replaces
 
 
@@ -39,8 +56,8 @@ def _harm(text: str, replaces: int, context: FilterContext) -> tuple[ErrorCounts
 
 def _without_sure_repeat(text: str, context: FilterContext) -> str:
     """Repeats that a parser accepts: `;;`, the line's remaining words, a block closed twice in an unfinished file."""
-    for shorter, overlap in islice(overlaps(text, context), MOST_OVERLAPS):
-        if is_a_repeat(shorter, overlap, context) and _harm(shorter, 0, context) <= _harm(text, 0, context):
+    for shorter, overlap in islice(_overlaps(text, context), MOST_OVERLAPS):
+        if _is_a_repeat(shorter, overlap, context) and _harm(shorter, 0, context) <= _harm(text, 0, context):
             return shorter
     *earlier, last = (context.line_before + text).rstrip().split("\n")
     if context.lines_below[:1] == [last] and context.closes(last) and not context.line_after and earlier:
@@ -54,7 +71,7 @@ def _without_sure_repeat(text: str, context: FilterContext) -> str:
 def _alternatives(text: str, context: FilterContext) -> Iterator[Insertion]:
     """Best first, for when several fit equally."""
     rest = context.line_after
-    yield from ((shorter, 0) for shorter, _ in islice(overlaps(text, context), MOST_OVERLAPS))
+    yield from ((shorter, 0) for shorter, _ in islice(_overlaps(text, context), MOST_OVERLAPS))
     only_closers = not re.search(r"[^\W_]", rest)
     if rest and (is_subsequence(rest.replace(" ", ""), text) if only_closers else rest.strip() in text):
         yield text.rstrip(), len(rest)
@@ -86,3 +103,47 @@ def _is_an_error(text: str, stray: int, context: FilterContext) -> bool:
     if context.language.grammar:
         return context.errors(text[:stray] + " " + text[stray + 1 :])[1] < context.errors(text)[1]
     return not context.language.bare_text or text[stray] == "<"
+
+
+def _overlaps(text: str, context: FilterContext) -> Iterator[tuple[str, str]]:
+    """Splits the text wherever it ends as the rest of the line starts: longest first, at the edges of tokens."""
+    text, rest = text.rstrip("\n"), context.line_after
+    yield from _overlaps_with(text, rest)
+    if re.match(r"\s+[^\w\s]", rest):  # `{{ ‸ }}`, answered with `name}}`
+        yield from _overlaps_with(text, rest.lstrip())
+
+
+def _overlaps_with(text: str, rest: str) -> Iterator[tuple[str, str]]:
+    for length in range(min(len(rest), len(text)), 0, -1):
+        if text.endswith(rest[:length]) and rest[:length].strip():
+            shorter = text[:-length]
+            joints = rest[length - 1 : length + 1], shorter[-1:] + rest[0] if length < len(rest) else ""
+            if not any(re.fullmatch(WORD_CHARACTER * 2, joint) and "_" not in joint for joint in joints):
+                yield shorter, rest[:length]
+
+
+def _is_a_repeat(shorter: str, overlap: str, context: FilterContext) -> bool:
+    """Whether no one would write it twice, though it might parse."""
+    repeated, whole = overlap.strip(), overlap.strip() == context.line_after.strip()
+    for closer, opener in WORD_PAIRS.items():
+        if found := re.match(closer, repeated):
+            opener = opener.replace("NAME", re.escape(found[1]))
+            own = shorter + overlap
+            return all(
+                sum(each[1] == found[1] for each in re.finditer(closer, part)) > len(re.findall(opener, part))
+                for part in (own, context.line_before + own + context.line_after)
+            )
+    if re.search(r"(?<!\\)(?:\\\\)*\\$", shorter):
+        return False
+    length = len(repeated) + 2 * len(re.findall(UNSPACED, repeated))  # such a character is about a syllable
+    has_words = length >= (3 if whole else 8) and re.search(r"[^\W\d]", repeated)
+    in_text = context.language.kind != "code" or context.region == "comment"
+    ends_sentence = in_text and repeated.endswith(SENTENCE_ENDS) and not shorter.endswith(repeated[-1])
+    doubles_stop = repeated.endswith(STOPS) or ends_sentence or (whole and context.language.kind == "prose")
+    return bool(has_words or doubles_stop or _doubles_separator(shorter, repeated, context))
+
+
+def _doubles_separator(shorter: str, repeated: str, context: FilterContext) -> bool:
+    """The cursor stands between two alike, as in `/^‸/`, `|‸|` and `%‸%`."""
+    found, waiting = SEPARATORS.match(repeated), SEPARATORS.match(context.line_after.lstrip())
+    return bool(found and waiting and found[0] == waiting[0] and found[0] in context.line_before and shorter.strip())

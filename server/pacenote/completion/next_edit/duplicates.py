@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, takewhile
 
-from pacenote.completion.next_edit.blocks import Blocks
+from pacenote.completion.next_edit.blocks import LONGEST_LINE, Blocks
 from pacenote.completion.next_edit.edit import Edit, applied
 from pacenote.completion.next_edit.entries import (
     DECORATOR,
@@ -15,10 +15,15 @@ from pacenote.completion.next_edit.entries import (
     key_of,
     plain,
 )
-from pacenote.completion.next_edit.items import repeats_an_item
 from pacenote.context import lexer
+from pacenote.context.languages import Language
 
 STACKABLE = re.compile(r"derive|allow|cfg_attr|parametrize|option|argument|route|patch|InlineData|TestCase")
+NEAR_ROWS = 60  # how far a list is followed each way
+OPERATORS = ("await", "not", "new", "yield")  # words that may well stand twice in a statement
+HOLE = "\0"  # stands where the edit's text goes
+TAG = re.compile(r"""<[A-Za-z][\w:.-]*((?:\s|\0)(?:"[^"]*"|'[^']*'|=>|[^<>"']){0,2000}+)>""")
+ATTRIBUTE = re.compile(r"""(?:"[^"]*"|'[^']*'|[^\s"'/])+""")
 
 
 def repeats_lines(added: Sequence[str], row: int, blocks: Blocks, is_neighbour: Callable[[str], bool]) -> bool:
@@ -40,7 +45,7 @@ def repeats_an_entry(edits: Sequence[Edit], blocks: Blocks) -> bool:
     old, new = (entry_of(blocks.code_of(each), blocks.language, header) for each in (blocks.lines[row], line))
     if new and new != old and new in _entries(_beside(row, blocks), header, blocks):
         return True
-    return len(edits) == 1 and repeats_an_item(edits[0], blocks.lines, blocks.language)
+    return len(edits) == 1 and _repeats_an_item(edits[0], blocks.lines, blocks.language)
 
 
 def _has_decorator(decorator: str, row: int, line: str, blocks: Blocks) -> bool:
@@ -119,3 +124,43 @@ def _beside(row: int, blocks: Blocks) -> list[int]:
     if line.lstrip().startswith("- "):  # in YAML, the item's other keys
         return blocks.siblings(line.replace("-", " ", 1), -1, row + 1)[1]
     return blocks.beside(row)
+
+
+def _repeats_an_item(edit: Edit, lines: Sequence[str], language: Language) -> bool:
+    """Whether an edit within a line would repeat an argument, key, attribute, modifier or flag of its list."""
+    row, line = edit.start.row, lines[edit.start.row]
+    near = [each[:LONGEST_LINE] for each in lines[max(row - NEAR_ROWS, 0) : row + NEAR_ROWS]]
+    near[min(row, NEAR_ROWS)] = line[: edit.start.column] + HOLE + line[edit.end.column :]
+    (text, in_brackets), removed = _innermost_list("\n".join(near), language), line[edit.start.column : edit.end.column]
+    own_line = next((each for each in text.split("\n") if HOLE in each), "")
+    tag = next((tag[1] for tag in TAG.finditer(text) if HOLE in tag[1]), None)
+    old, new = ((tag or (text if in_brackets else own_line)).replace(HOLE, middle) for middle in (removed, edit.text))
+    split = ATTRIBUTE.findall if tag else re.compile(r"""(?:"[^"\n]*"|'[^'\n]*'|[^,;])+""").findall
+    is_added = not removed and edit.text.strip(" ,;") != edit.text
+    if _repeats(split(new), is_added) > _repeats(split(old), is_added):
+        return True
+    word = edit.text.strip(" ,;")
+    word = key_of(word) if word.startswith("-") and key_of(word) else word
+    parts = own_line.split(",") if in_brackets and "," not in edit.text else [own_line]  # a modifier is its item's
+    beside = "".join(part.replace(HOLE, "") for part in parts if HOLE in part)
+    stands = re.search(rf"(?<![\w.-]){re.escape(word)}(?![\w.-])", beside)
+    return bool(is_added and stands and word not in OPERATORS and re.search(r"[^\W\d]", word))
+
+
+def _repeats(items: list[str], is_added: bool) -> int:
+    """How many have the key of another. A rename may make plain arguments alike, as from `f(n, n)`."""
+    named = (item.strip() for item in items if re.search(r"[^\W\d]", item))
+    keys = [key for item in named if (key := key_of(item) or (plain(item) if is_added else ""))]
+    return len(keys) - len(set(keys))
+
+
+def _innermost_list(text: str, language: Language) -> tuple[str, bool]:
+    """What stands in the brackets around the hole, less comments and inner brackets, and whether it has brackets."""
+    hole, pairs = text.index(HOLE), sorted((opener, closer) for closer, opener in lexer.scan(text, language).closes)
+    start, stop = max((pair for pair in pairs if 0 <= pair[0] < hole < pair[1]), default=(-1, len(text)))
+    comments = [(first - 1, end) for kind, first, end in lexer.literals(text, language) if kind == "comment"]
+    kept = list(text)
+    for opener, closer in (*pairs, *comments):
+        if opener >= 0 and start < opener < stop and not opener < hole < closer:
+            kept[opener + 1 : closer] = " " * (closer - opener - 1)
+    return "".join(kept[start + 1 : stop]), start >= 0
