@@ -30,12 +30,10 @@ def is_folder(found: os.stat_result | None) -> bool:
     return found is not None and stat.S_ISDIR(found.st_mode)
 
 
-@contextmanager
-def opened(root: Path, path: Path) -> Iterator[BinaryIO]:
+def opened(root: Path, path: Path) -> BinaryIO:
     with disk.folder_of(root, path) as (folder, entry):
         descriptor = os.open(entry, os.O_RDONLY | disk.NO_LINK | disk.BINARY, dir_fd=folder)
-    with os.fdopen(descriptor, "rb") as stream:
-        yield stream
+    return os.fdopen(descriptor, "rb")
 
 
 def target_of(root: Path, path: Path) -> str:

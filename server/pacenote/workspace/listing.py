@@ -80,7 +80,7 @@ def _is_apart(folder: Path) -> bool:
     return folder.name.startswith(".") or is_foreign(folder) or is_project(folder)
 
 
-def _is_ignored(path: Path, rules: IgnoreRules, ending: str = "") -> bool:
+def _is_ignored(path: Path, rules: IgnoreRules, ending: str) -> bool:
     """Whether the last pattern that matches the path itself ignores it. Its folder has been judged already."""
     for base, patterns in reversed(rules):
         if (verdict := patterns.verdict(path.relative_to(base).as_posix() + ending)) is not None:

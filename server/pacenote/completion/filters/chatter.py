@@ -28,11 +28,7 @@ HEADING = re.compile(r"(?:\*\*|#{2,} )?(?:Explanation|Note|Output|Usage|Example(
 WORDS = re.compile(r"(?:\b(?:[^\W\d_]|['’]){1,30},? ){2}[^\WA-Z\d_]+\b")
 
 
-def chatter(suggestion: Suggestion, context: FilterContext) -> Suggestion:
-    return _without_chatter(suggestion, context, MOST_INTRODUCTIONS)
-
-
-def _without_chatter(suggestion: Suggestion, context: FilterContext, introductions: int) -> Suggestion:
+def chatter(suggestion: Suggestion, context: FilterContext, introductions: int = MOST_INTRODUCTIONS) -> Suggestion:
     if context.chat and (introduction := INTRODUCTION.match(suggestion.text)):
         suggestion = suggestion.with_text(suggestion.text[introduction.end() :])
     if context.language.kind == "prose":
@@ -42,9 +38,7 @@ def _without_chatter(suggestion: Suggestion, context: FilterContext, introductio
         if _is_remark(line, context):
             leads = not text[: line.start()].strip() and text[line.end() :].strip()
             if context.chat and leads and line[0].rstrip("* ").endswith((":", "：")) and introductions:
-                return _without_chatter(
-                    suggestion.with_text(text[line.end() :].lstrip("\n")), context, introductions - 1
-                )
+                return chatter(suggestion.with_text(text[line.end() :].lstrip("\n")), context, introductions - 1)
             return suggestion.cut(line.start())
     return suggestion
 

@@ -28,10 +28,9 @@ class LinesRule:
         elif self._is_neighbour(lines[row]) and not self._stands_at(
             lines, row + 1 if self._goes_below else row - count
         ):
-            added, end = self._indented_for(lines[row]), Point(row, len(lines[row]))
-            yield [
-                Edit(end, end, f"\n{added}") if self._goes_below else Edit(Point(row, 0), Point(row, 0), f"{added}\n")
-            ]
+            added = self._indented_for(lines[row])
+            start, end = Point(row, 0), Point(row, len(lines[row]))
+            yield [Edit(end, end, f"\n{added}") if self._goes_below else Edit(start, start, f"{added}\n")]
 
     def makes_a_duplicate(self, edits: Sequence[Edit]) -> bool:
         row, added = edits[0].start.row + self._goes_below, edits[0].text.split("\n")
