@@ -117,8 +117,7 @@ def test_an_accept_that_names_an_earlier_offer_is_not_counted_twice(keys, accept
 )
 async def test_what_is_still_there_a_minute_later(edit, kept, model, typist, monkeypatch):
     monkeypatch.setattr("pacenote.completion.feedback.acceptance.RETENTION_SECONDS", 0.01)
-    monkeypatch.setattr("pacenote.usage.recorder.GATHERING_SECONDS", 0.01)
-    uptake = AcceptanceTracker(Recorder(print))
+    uptake = AcceptanceTracker(Recorder(print, gathering_seconds=0.01))
     typist.open("a.py", "y = 1\nx = ‸\nz = compute.first+b1\n").document.on_change = uptake.changed
     model.says("compute.first+b1")
     answer = await typist.ask()
