@@ -1,6 +1,6 @@
 import pytest
 
-from pacenote.status import Progress, StatusBoard
+from pacenote.status import StatusBoard
 
 IGNORED = "Ignoring completion.model."
 
@@ -32,5 +32,5 @@ def test_a_fault_in_the_settings_is_named_once():
 def test_the_label_has_a_downloads_percentage_whatever_the_model_is_called():
     board = StatusBoard(lambda status: None, lambda notice: None)
     board.report("settings", "ready", IGNORED)
-    board.report("engine", "downloading", Progress("Downloading a/100%: 7% of 9 MB.", 7))
+    board.report("engine", "downloading", "Downloading a/100%: 7% of 9 MB.", 7)
     assert board.status.as_json()["label"] == "downloading 7%"

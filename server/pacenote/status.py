@@ -2,26 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any, Literal, Self, get_args
+from typing import Any, Literal, get_args
 
 State = Literal["ready", "manual", "thinking", "loading", "downloading", "paused", "excluded", "off", "error"]
 # The most pressing first.
 StatusSource = Literal["settings", "pause", "file", "engine", "answer", "work", "mode", "index"]
-
-
-class Progress(str):
-    """A message about a download, which also holds as a number how far that has got."""
-
-    percent: int
-
-    def __new__(cls, text: str, percent: int) -> Self:
-        message = super().__new__(cls, text)
-        message.percent = percent
-        return message
-
-
-def percent_of(message: str) -> int | None:
-    return message.percent if isinstance(message, Progress) else None
 
 
 @dataclass(frozen=True)
@@ -50,19 +35,20 @@ class StatusBoard:
         self.status = Status(indexing=True)  # until the indexer has seen what there is to do
         self._on_change = on_change
         self._on_notice = on_notice
-        self._conditions: dict[str, tuple[State, str]] = {}
+        self._conditions: dict[str, Status] = {}
         self._noticed: set[str] = set()
 
-    def report(self, part: StatusSource, state: State, message: str = "") -> None:
-        if self._conditions.get(part) == (state, message):
+    def report(self, part: StatusSource, state: State, message: str = "", percent: int | None = None) -> None:
+        condition = Status(state, message, percent=percent)
+        if self._conditions.get(part) == condition:
             return
-        self._conditions[part] = state, message
+        self._conditions[part] = condition
         conditions = [self._conditions[part] for part in get_args(StatusSource) if part in self._conditions]
-        state, message = min(conditions, key=lambda condition: (condition[0] == "ready", not condition[1]))
-        percent, (_, ignored) = percent_of(message), self._conditions.get("settings", ("ready", ""))
+        pressing = min(conditions, key=lambda each: (each.state == "ready", not each.message))
+        message, ignored = pressing.message, self._conditions.get("settings", Status()).message
         if ignored and ignored != message:  # settings that do not count may be the very cause of the state
             message = f"{message} {ignored}".lstrip()
-        self._set(replace(self.status, state=state, message=str(message), percent=percent))
+        self._set(replace(self.status, state=pressing.state, message=message, percent=pressing.percent))
 
     def name_model(self, model: str) -> None:
         self._set(replace(self.status, model=model))

@@ -114,7 +114,7 @@ def test_a_model_that_is_damaged_on_disk_is_fetched_again(keeps_its_time, hub, m
     file.write_bytes(CONTENT[:-1] + b"?")
     os.utime(file, (written, written))
     assert store.pull(PRESET, lambda *report: heard.append(report), thorough=keeps_its_time).read_bytes() == CONTENT
-    assert [text for kind, text in heard if kind == "notice"] == [
+    assert [text for kind, text, *_ in heard if kind == "notice"] == [
         f"{file.name} was damaged on disk, so it is being fetched again."
     ]
 

@@ -59,7 +59,7 @@ def pull(
     print(json.dumps({"name": name, "file": str(file)}) if as_json else file)
 
 
-def _report(kind: str, text: str) -> None:
+def _report(kind: str, text: str, percent: int | None = None) -> None:
     if kind == "notice":
         tell(text)
     else:

@@ -9,7 +9,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Coroutine, Iterator
 from contextlib import contextmanager, suppress
-from typing import Any, Literal, TypeVar
+from typing import Any, TypeVar
 
 from markdown_it import MarkdownIt
 from rich.console import Console
@@ -22,6 +22,7 @@ from pacenote.agent.events import AgentEvent, Answered, Calling, Decision, Notic
 from pacenote.agent.steps import outcome_of
 from pacenote.cli.output import BAD_USAGE, FAILURE, OUT_OF_BUDGET, fail, show_progress, tell
 from pacenote.errors import ActionError, OutOfBudgetError, PacenoteError, SettingsError
+from pacenote.models.embedded.engine import ProgressKind
 from pacenote.status import Status
 
 DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
@@ -105,7 +106,7 @@ class Terminal:
         for notice in notices:
             self.write(notice, "yellow")
 
-    def report(self, kind: Literal["downloading", "loading", "ready", "notice"], message: str) -> None:
+    def report(self, kind: ProgressKind, message: str, percent: int | None) -> None:
         if kind == "notice":
             tell(message)
         else:

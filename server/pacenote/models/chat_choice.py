@@ -40,7 +40,7 @@ class ChatModels:
             raise SettingsError(f'{table}.model is "{NO_MODEL}". Set it to a model from `pacenote models list`.')
         wanted, self._report = _with_room(wanted, settings), report
         if wanted not in self._models:
-            model = providers.connect(wanted, lambda kind, text: self._report(kind, text), for_chat=True)
+            model = providers.connect(wanted, lambda *progress: self._report(*progress), for_chat=True)
             self._models[wanted] = ChatModel(name, wanted, model)
         own = self._models[wanted] = self._models[wanted].for_caller(name, record)  # the next inherits what it learns
         await own.prepare()

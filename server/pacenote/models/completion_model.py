@@ -6,11 +6,12 @@ from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
 from dataclasses import replace
 from os.path import commonprefix
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from pacenote.config.schema import ModelSettings
 from pacenote.errors import ModelError, ModelLoadingError
 from pacenote.models.base import HasVocabulary, Model, ModelRequest, Prefill, StreamEvent, Traits
+from pacenote.models.embedded.engine import ProgressKind
 from pacenote.models.meter import Meter
 from pacenote.models.providers import Connect, is_paid, runs_locally
 from pacenote.models.tokens import count_tokens
@@ -150,12 +151,12 @@ class CompletionModel:
                 tokens = -1
                 yield event
 
-    def _report(self, kind: Literal["downloading", "loading", "ready", "notice"], message: str) -> None:
+    def _report(self, kind: ProgressKind, message: str, percent: int | None) -> None:
         if kind == "notice":
             self._notice = message
             self._status.notice(message)
             return
-        self._status.report("engine", kind, message)
+        self._status.report("engine", kind, message, percent)
         self.is_loading, self._has_read = kind != "ready", ""
         if self.is_loading:
             self.on_loading()

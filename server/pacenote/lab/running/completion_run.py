@@ -26,7 +26,7 @@ from pacenote.workspace.secrets import mask
 async def run(spec: RunSpec, gap: Gap, root: Path, record: Callable[[Record], None]) -> RunResult:
     """Scores one suggestion. The gap is cut on disk too, or the index would know it. Loading is not timed."""
 
-    def report(kind: str, text: str) -> None:
+    def report(kind: str, text: str, percent: int | None) -> None:
         notices.extend([text] * (kind == "notice"))
 
     def connect(*_: object) -> Model:

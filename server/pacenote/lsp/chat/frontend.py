@@ -51,7 +51,7 @@ class EditorFrontend:
         async def confirm(offer: str) -> bool:
             return await self.watcher.ask(Question(offer), "Download it", "Not now") == "yes"
 
-        def progress(kind: str, message: str) -> None:
+        def progress(kind: str, message: str, percent: int | None) -> None:
             if self.task:
                 self.transcript.set_status(status if kind == "ready" else message.rstrip("."))
 

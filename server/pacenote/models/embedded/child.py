@@ -12,7 +12,6 @@ from typing import Any
 
 from pacenote import children
 from pacenote.errors import ModelError
-from pacenote.status import percent_of
 
 # Prefill notices a closed connection only between batches, so a small one lets a keystroke interrupt it.
 CPU_BATCH, GPU_BATCH = 64, 512
@@ -26,8 +25,8 @@ def main() -> None:
         os.nice(15 if options["for_chat"] else 5)
     reports = children.pipe_to_parent()
 
-    def report(kind: str, text: str) -> None:
-        print(json.dumps([kind, text, percent_of(text)]), file=reports, flush=True)
+    def report(kind: str, text: str, percent: int | None = None) -> None:
+        print(json.dumps([kind, text, percent]), file=reports, flush=True)
 
     watcher = children.when_parent_ends(lambda: os._exit(0))
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"

@@ -2,9 +2,8 @@
 
 import io
 import re
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import huggingface_hub as hub
 from filelock import FileLock, Timeout
@@ -15,10 +14,12 @@ from tqdm import tqdm
 
 from pacenote.errors import ModelError
 from pacenote.models.embedded import checksums
-from pacenote.status import Progress
 
-OnDownload = Callable[[str, str], None]
 WORTH_REPORTING = 10e6  # bytes
+
+
+class OnDownload(Protocol):
+    def __call__(self, kind: str, text: str, percent: int | None = None, /) -> None: ...
 
 
 def folder_of(repository: str) -> Path:
@@ -75,6 +76,6 @@ def _progress(repository: str, report: OnDownload) -> type:
             if self.total and self.total > WORTH_REPORTING:
                 percent = round(100 * self.n / self.total)
                 text = f"Downloading {repository}: {percent}% of {self.total / 1e6:.0f} MB."
-                report("downloading", Progress(text, percent))
+                report("downloading", text, percent)
 
     return Bar

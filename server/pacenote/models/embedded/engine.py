@@ -16,10 +16,10 @@ from pacenote.errors import ModelError, PromptTooLongError
 from pacenote.models.base import ChatTraits, ModelRequest, StreamEvent, Traits
 from pacenote.models.http import RefusedError
 from pacenote.models.llamacpp import LlamaCpp
-from pacenote.status import Progress
 
 # "notice" is said once and stays true; the others are states.
-OnProgress = Callable[[Literal["downloading", "loading", "ready", "notice"], str], None]
+ProgressKind = Literal["downloading", "loading", "ready", "notice"]
+OnProgress = Callable[[ProgressKind, str, int | None], None]  # with a message, and a download's percentage
 RETRY_SECONDS = 30
 
 
@@ -81,10 +81,10 @@ class Embedded:
         """Starts the child, and serves from it until it crashes, goes idle or is closed."""
         process = server = None
         try:
-            self._report("loading", f"Starting {self._name}.")
+            self._report("loading", f"Starting {self._name}.", None)
             process = await Child.start(children.python("pacenote.models.embedded.child"))
             server = await self._start(process)
-            self._report("ready", "")
+            self._report("ready", "", None)
             serving.set_result(server)
             await self._until_idle_or_gone(process)
         except (ModelError, OSError) as error:
@@ -111,7 +111,7 @@ class Embedded:
             if kind == "instead":
                 self._name = text
             else:
-                self._report(kind, text if percent is None else Progress(text, percent))
+                self._report(kind, text, percent)
         await process.wait()
         raise ModelError(
             f"The embedded engine exited with {process.exit_code} while loading {self._name}. "
