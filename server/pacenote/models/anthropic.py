@@ -3,7 +3,6 @@
 from collections.abc import AsyncGenerator
 from itertools import groupby
 
-from pacenote.config.schema import ModelSettings
 from pacenote.models.base import (
     CallPiece,
     ChatRequest,
@@ -19,17 +18,13 @@ from pacenote.models.base import (
     Traits,
 )
 from pacenote.models.endpoint import ServedModel
-from pacenote.models.failures import abandoned, declined
-from pacenote.models.keys import ApiKey
-
-DEFAULT_URL = "https://api.anthropic.com"
+from pacenote.models.failures import DeclinedError, abandoned
 
 
 class Anthropic(ServedModel):
-    def __init__(self, settings: ModelSettings) -> None:
-        url = settings.url.removesuffix("/v1") or DEFAULT_URL
-        key = ApiKey(settings, "ANTHROPIC_API_KEY" if url == DEFAULT_URL else "")
-        super().__init__(url, settings, key, {"anthropic-version": "2026-10-21"})
+    default_url = "https://api.anthropic.com"
+    key_variable = "ANTHROPIC_API_KEY"
+    headers = {"anthropic-version": "2026-10-21"}  # noqa: RUF012 - never changed
 
     async def traits(self) -> Traits:
         return Traits(self._settings.name, "chat")
@@ -102,7 +97,7 @@ def _read(message: Json) -> list[StreamEvent]:
         case {"type": "message_start", "message": {"usage": usage}}:
             return [_counted(usage)]
         case {"type": "message_delta", "delta": {"stop_reason": "refusal"}}:
-            raise declined("refusal")
+            raise DeclinedError("refusal")
         case {"type": "message_delta", "delta": {"stop_reason": "schema_enforcement_failed" as reason}}:
             raise abandoned(reason)  # its calls must not be run
         case {"type": "message_delta", "delta": {"stop_reason": str(reason)}}:

@@ -42,9 +42,8 @@ class CompletionModel:
     ) -> None:
         self.settings = settings
         self.is_paid = is_paid(settings)
-        self.speculates = (
-            runs_locally(settings) and not self.is_paid if settings.speculate is None else settings.speculate
-        )
+        costs_nothing = runs_locally(settings) and not self.is_paid
+        self.speculates = costs_nothing if settings.speculate is None else settings.speculate
         self.is_loading = False
         self.on_loading: Callable[[], None] = lambda: None
         self.most_tokens: int | None = None  # for a prompt, once one has proved too long

@@ -144,9 +144,16 @@ class Endpoint:
 class ServedModel:
     """The base of every provider that is reached over HTTP."""
 
-    def __init__(self, url: str, settings: ModelSettings, key: ApiKey, headers: dict[str, str] | None = None) -> None:
+    default_url: str
+    key_variable = ""  # the vendor's usual one, whose key goes to no address but the default
+    headers: dict[str, str] | None = None
+
+    def __init__(self, settings: ModelSettings, key: str = "") -> None:
+        given = settings.url if self.default_url.endswith("/v1") else settings.url.removesuffix("/v1")
+        url = given or self.default_url
+        api_key = ApiKey(settings, self.key_variable if url == self.default_url else "", key)
         self._settings = settings
-        self._endpoint = Endpoint(url, settings, key, headers)
+        self._endpoint = Endpoint(url, settings, api_key, self.headers)
 
     async def chat_traits(self) -> ChatTraits:
         return ChatTraits()

@@ -44,11 +44,8 @@ class StalledError(ModelUnreachableError):
 
 
 class DeclinedError(ModelError):
-    pass
-
-
-def declined(reason: str) -> ModelError:
-    return DeclinedError(f"The model or its provider declined to answer ({reason}). Reword it, or use another model.")
+    def __init__(self, reason: str) -> None:
+        super().__init__(f"The model or its provider declined to answer ({reason}). Reword it, or use another model.")
 
 
 def abandoned(reason: str) -> ModelError:

@@ -23,17 +23,16 @@ from pacenote.models.base import (
     Traits,
 )
 from pacenote.models.endpoint import ServedModel
-from pacenote.models.keys import ApiKey
 from pacenote.models.openai_dialect import chat_body, read_choice
 
-DEFAULT_URL = "http://127.0.0.1:8080"
 RIVALS = 8
 
 
 class LlamaCpp(ServedModel):
+    default_url = "http://127.0.0.1:8080"
+
     def __init__(self, settings: ModelSettings, key: str = "") -> None:
-        url = settings.url.removesuffix("/v1") or DEFAULT_URL
-        super().__init__(url, settings, ApiKey(settings, value=key))
+        super().__init__(settings, key)
         self._traits: Traits | None = None
 
     async def traits(self) -> Traits:

@@ -5,19 +5,14 @@ import re
 from collections.abc import AsyncGenerator
 from dataclasses import replace
 
-from pacenote.config.schema import ModelSettings
 from pacenote.models.base import Message, ModelRequest, StreamEvent, TextRequest, Traits
 from pacenote.models.endpoint import ServedModel
-from pacenote.models.keys import ApiKey
 from pacenote.models.openai_dialect import chat_body, read_choice, text_body
-
-DEFAULT_URL = "https://api.mistral.ai"
 
 
 class Mistral(ServedModel):
-    def __init__(self, settings: ModelSettings) -> None:
-        url = settings.url.removesuffix("/v1") or DEFAULT_URL
-        super().__init__(url, settings, ApiKey(settings, "MISTRAL_API_KEY" if url == DEFAULT_URL else ""))
+    default_url = "https://api.mistral.ai"
+    key_variable = "MISTRAL_API_KEY"
 
     async def traits(self) -> Traits:
         name, chosen = self._settings.name, self._settings.format

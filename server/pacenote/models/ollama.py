@@ -20,15 +20,14 @@ from pacenote.models.base import (
     Traits,
 )
 from pacenote.models.endpoint import ServedModel
-from pacenote.models.keys import ApiKey
 from pacenote.models.openai_dialect import function_of, probability_of
-
-DEFAULT_URL = "http://127.0.0.1:11434"
 
 
 class Ollama(ServedModel):
+    default_url = "http://127.0.0.1:11434"
+
     def __init__(self, settings: ModelSettings) -> None:
-        super().__init__(settings.url.removesuffix("/v1") or DEFAULT_URL, settings, ApiKey(settings))
+        super().__init__(settings)
         self._format: str = settings.format
 
     async def traits(self) -> Traits:

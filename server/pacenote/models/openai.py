@@ -10,18 +10,18 @@ from pacenote.models import formats
 from pacenote.models.base import ChatTraits, Json, ModelRequest, StreamEvent, TextRequest, Traits
 from pacenote.models.endpoint import ServedModel
 from pacenote.models.http import RefusedError
-from pacenote.models.keys import ApiKey
 from pacenote.models.openai_dialect import chat_body, read_choice, text_body
 
-DEFAULT_URL = "https://api.openai.com/v1"
 OPTIONAL_FIELDS = ("logprobs", "stream_options", "response_format")  # which not every server knows
 
 
 class OpenAI(ServedModel):
+    default_url = "https://api.openai.com/v1"
+    key_variable = "OPENAI_API_KEY"
+
     def __init__(self, settings: ModelSettings) -> None:
-        url = settings.url or DEFAULT_URL
+        super().__init__(settings)
         self._name = settings.name
-        super().__init__(url, settings, ApiKey(settings, "OPENAI_API_KEY" if url == DEFAULT_URL else ""))
         self._context_tokens: int | None = None
         # What the server's refusals have taught.
         self._refused: set[str] = set()

@@ -17,7 +17,7 @@ from pacenote.models.base import (
     Thought,
     ToolSpec,
 )
-from pacenote.models.failures import abandoned, declined
+from pacenote.models.failures import DeclinedError, abandoned
 
 MAX_STOPS = 4
 THOUGHT_FIELDS = ("reasoning_content", "reasoning")  # DeepSeek's and llama-server's; vLLM's
@@ -99,7 +99,7 @@ def read_choice(message: Json) -> list[StreamEvent]:
         # A server that ignores `stream` sends one whole message.
         said = choice.get("delta") or choice.get("message") or {}
         if said.get("refusal"):
-            raise declined("refusal")
+            raise DeclinedError("refusal")
         events += [Thought(0, {field: said[field]}) for field in THOUGHT_FIELDS if said.get(field)]
         content = choice.get("text") or said.get("content") or ""
         if isinstance(content, list):  # Mistral's typed chunks
@@ -126,7 +126,7 @@ def _thought_in(chunk: Json) -> Thought:
 
 def _finish(reason: str) -> Finish:
     if reason == "content_filter":
-        raise declined(reason)
+        raise DeclinedError(reason)
     if reason in FAILING_REASONS:
         raise abandoned(reason)
     return Finish(truncated=reason in TRUNCATING_REASONS)

@@ -13,6 +13,7 @@ from pacenote.models.ollama import Ollama
 from pacenote.models.openai import OpenAI
 
 Connect = Callable[[ModelSettings, OnProgress], Model]
+SERVED = {"llamacpp": LlamaCpp, "ollama": Ollama, "openai": OpenAI, "anthropic": Anthropic, "mistral": Mistral}
 
 
 def runs_locally(settings: ModelSettings) -> bool:
@@ -42,16 +43,7 @@ def cost(
 
 
 def connect(settings: ModelSettings, report: OnProgress, *, for_chat: bool = False) -> Model:
-    match settings.provider:
-        case "embedded":
-            return Embedded(settings, report, for_chat=for_chat)
-        case "llamacpp":
-            return LlamaCpp(settings)
-        case "ollama":
-            return Ollama(settings)
-        case "openai":
-            return OpenAI(settings)
-        case "anthropic":
-            return Anthropic(settings)
-        case "mistral":
-            return Mistral(settings)
+    if settings.provider == "embedded":
+        return Embedded(settings, report, for_chat=for_chat)
+    model: Model = SERVED[settings.provider](settings)
+    return model
