@@ -17,8 +17,9 @@ import httpx
 import huggingface_hub
 import xllamacpp
 
+from editing import SimulatedBuffer
 from pacenote.config.schema import PRESETS
-from pacenote.lab.scenarios.editing import SimulatedBuffer, session_for
+from pacenote.lab.running.completion_run import session_for
 from pacenote.models.embedded.convert import SOURCES, convert
 from pacenote.workspace.document import Point
 

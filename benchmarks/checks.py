@@ -12,12 +12,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
+from editing import SimulatedBuffer, first_line
 from pacenote.completion.filters.context import FilterContext
 from pacenote.completion.suggestion import Suggestion
 from pacenote.config.schema import ModelSettings
 from pacenote.context.languages import identify
-from pacenote.lab.scenarios.editing import SimulatedBuffer, session_for
-from pacenote.lab.scenarios.holes import Hole, cut_holes, first_line
+from pacenote.lab.running.completion_run import session_for
+from pacenote.lab.scenarios.holes import Hole, cut_holes
 from pacenote.models import providers
 from pacenote.models.base import ChatTraits, Finish, Model, ModelRequest, Piece, StreamEvent, TextRequest, Traits
 from pacenote.models.embedded.engine import OnProgress

@@ -9,7 +9,8 @@ import statistics
 from collections import defaultdict
 from pathlib import Path
 
-from pacenote.lab.scenarios.editing import SimulatedBuffer, session_for
+from editing import SimulatedBuffer
+from pacenote.lab.running.completion_run import session_for
 from pacenote.lab.scenarios.holes import cut_holes
 from pacenote.workspace.document import indentation
 

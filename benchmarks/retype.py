@@ -14,10 +14,11 @@ from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 
+from editing import SimulatedBuffer, first_line
 from pacenote.completion.result import Completion
 from pacenote.completion.session import EditorSession
-from pacenote.lab.scenarios.editing import SimulatedBuffer, session_for
-from pacenote.lab.scenarios.holes import Hole, cut_holes, first_line, read_project
+from pacenote.lab.running.completion_run import session_for
+from pacenote.lab.scenarios.holes import Hole, cut_holes, read_project
 from pacenote.lab.scenarios.scoring import is_exact, similarity
 from pacenote.models.tokens import count_tokens
 from pacenote.workspace.document import indentation

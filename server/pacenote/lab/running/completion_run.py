@@ -2,25 +2,51 @@
 
 import asyncio
 import time
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
 from pathlib import Path
+from typing import Any
 
 from pacenote.agent.events import Answered, Noticed, Prompted, Record
+from pacenote.completion.services import Services
+from pacenote.completion.session import EditorSession
+from pacenote.config.layers import Configuration
 from pacenote.errors import PacenoteError
 from pacenote.lab.bundle import unpack
 from pacenote.lab.running.run_spec import RunSpec
 from pacenote.lab.runs import RunOutcome, RunResult
 from pacenote.lab.scenarios import scoring
-from pacenote.lab.scenarios.editing import SimulatedBuffer, session_for
 from pacenote.lab.scenarios.gaps import Gap
 from pacenote.models import providers
 from pacenote.models.base import Model
 from pacenote.models.chat_model import Spent
 from pacenote.models.tokens import count_tokens
+from pacenote.status import StatusBoard
 from pacenote.usage.recorder import Recorder
 from pacenote.usage.records import Spending
 from pacenote.workspace.disk import Stored
+from pacenote.workspace.document import Dialect, Document, Point
 from pacenote.workspace.secrets import mask
+from pacenote.workspace.workspace import Workspace
+
+
+@asynccontextmanager
+async def session_for(
+    root: Path,
+    settings: dict[str, Any],
+    connect: providers.Connect = providers.connect,
+    on_spent: Callable[[Spending], None] = lambda _: None,
+) -> AsyncIterator[tuple[EditorSession, Workspace, Configuration]]:
+    """Opens a session with `settings` laid over the user's own, and with the project indexed."""
+    configuration, workspace = Configuration(), Workspace([root.resolve()])
+    configuration.override("the benchmark", settings, trusted=True)
+    session = EditorSession(Services(workspace, configuration, StatusBoard(lambda _: None, print), on_spent, connect))
+    try:
+        session.services.index_folders()
+        await session.services.indexer.settle()
+        yield session, workspace, configuration
+    finally:
+        await session.close()
 
 
 async def run(spec: RunSpec, gap: Gap, root: Path, record: Callable[[Record], None]) -> RunResult:
@@ -50,10 +76,13 @@ async def run(spec: RunSpec, gap: Gap, root: Path, record: Callable[[Record], No
             await loading
             if notices:  # such as that another model stands in, which would make the arm a different one
                 raise PacenoteError(notices[0])
-            buffer = SimulatedBuffer(session, workspace, root / gap.path, gap.before, gap.after)
+            path, point = root / gap.path, Point(gap.before.count("\n"), len(gap.before.rpartition("\n")[2]))
+            document = Document(path.as_uri(), path, gap.before + gap.after, "", Dialect())
+            workspace.documents[document.uri] = document
+            session.opened(document)
             await session.services.indexer.settle()
             started = time.monotonic()
-            answer = await asyncio.wait_for(session.suggest(buffer.document, buffer.point, invoked=True), spec.seconds)
+            answer = await asyncio.wait_for(session.suggest(document, point, invoked=True), spec.seconds)
             seconds = time.monotonic() - started
     except TimeoutError:
         return spec.ended("timeout", seconds=spec.seconds, usd=sum(costs) or None)

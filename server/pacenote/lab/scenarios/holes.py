@@ -59,7 +59,3 @@ def cut_holes(root: Path, count: int, seed: int, length: int = 6, privacy: Priva
     rng, sources = random.Random(seed), [found.source for found in read_project(root, privacy)]
     holes = (cut_hole(rng.choice(sources), length, rng) for _ in range(20 * count))
     return list(islice(filter(None, holes), count))
-
-
-def first_line(text: str) -> str:
-    return text.partition("\n")[0]

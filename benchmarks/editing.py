@@ -1,38 +1,12 @@
-"""A completion session with no editor, and a buffer to type in. Experiments and the benchmarks share them."""
+"""A buffer to type in, with no editor."""
 
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
-from pacenote.completion.services import Services
 from pacenote.completion.session import EditorSession
-from pacenote.config.layers import Configuration
 from pacenote.lab.scenarios.holes import Hole
-from pacenote.models import providers
-from pacenote.status import StatusBoard
-from pacenote.usage.records import Spending
 from pacenote.workspace.document import Dialect, Document, Point
 from pacenote.workspace.workspace import Workspace
-
-
-@asynccontextmanager
-async def session_for(
-    root: Path,
-    settings: dict[str, Any],
-    connect: providers.Connect = providers.connect,
-    on_spent: Callable[[Spending], None] = lambda _: None,
-) -> AsyncIterator[tuple[EditorSession, Workspace, Configuration]]:
-    """Opens a session with `settings` laid over the user's own, and with the project indexed."""
-    configuration, workspace = Configuration(), Workspace([root.resolve()])
-    configuration.override("the benchmark", settings, trusted=True)
-    session = EditorSession(Services(workspace, configuration, StatusBoard(lambda _: None, print), on_spent, connect))
-    try:
-        session.services.index_folders()
-        await session.services.indexer.settle()
-        yield session, workspace, configuration
-    finally:
-        await session.close()
 
 
 class SimulatedBuffer:
@@ -61,3 +35,7 @@ class SimulatedBuffer:
         self.document.replace(self.point, self.point, closers)
         self.document.version += 1
         self._session.edited(self.document)
+
+
+def first_line(text: str) -> str:
+    return text.partition("\n")[0]
