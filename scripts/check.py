@@ -16,7 +16,7 @@ LINTERS = (["ruff", "check"], ["ruff", "format", "--check"], ["lint-imports"], [
 TESTS = {
     "server/pacenote/cli": ["tests/test_cli.py", "tests/test_init.py", "tests/agent/test_terminal.py"],
     "server/pacenote/config": ["tests/test_settings.py", "tests/workspace/test_exclusions.py"],
-    "server/pacenote/health": ["tests/test_doctor.py"],
+    "server/pacenote/health.py": ["tests/test_doctor.py"],
     "server/pacenote/usage": ["tests/test_usage.py"],
     "server/pacenote/inert.py": ["tests/test_inert.py"],
     "server/pacenote/status.py": ["tests/test_status.py"],

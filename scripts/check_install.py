@@ -57,7 +57,7 @@ def check(folder: Path, source: str | None) -> None:
     wanted = data_files(ROOT / "server/pacenote") | {"prompts" / name for name in data_files(ROOT / "prompts")}
     expect(package.resolve().is_relative_to(folder.resolve()), f"{package} was imported.")
     expect(wanted <= data_files(package), f"it lacks {wanted - data_files(package)}.")
-    grammars = run("python", "-c", "from pacenote.health.machine import grammars; print(grammars())")
+    grammars = run("python", "-c", "from pacenote.health import grammars; print(grammars())")
     expect("'ok'" in grammars, grammars)
     expect("scipy" in run("pacenote", "experiment", "plan", code=2), "a missing extra is not named.")
     run("pacenote", "init", "--name", "tiny")

@@ -68,7 +68,7 @@ def test_a_server_that_is_down(model, settings_file):
 @pytest.mark.parametrize(("limit", "result"), [("SLOW_SECONDS", "warning"), ("TOO_SLOW_SECONDS", "failed")])
 def test_a_slow_model(limit, result, model, monkeypatch):
     for name, seconds in {"TOO_SLOW_SECONDS": 1000, "SLOW_SECONDS": 0, limit: 0}.items():
-        monkeypatch.setattr(f"pacenote.health.model.{name}", seconds)
+        monkeypatch.setattr(f"pacenote.health.{name}", seconds)
     model.says("x")
     assert doctor()["first token"].startswith(result)
 
@@ -77,7 +77,7 @@ def test_faulty_settings_and_a_missing_grammar(settings_file, monkeypatch):
     from pacenote.context.languages import Language
 
     settings_file.write_text("[completion]\nmodle = 'x'")
-    monkeypatch.setattr("pacenote.health.machine.LANGUAGES", [Language("cobol", grammar="cobol.language")])
+    monkeypatch.setattr("pacenote.health.LANGUAGES", [Language("cobol", grammar="cobol.language")])
     checks = doctor()
     assert "did you mean completion.model" in checks["settings"]
     assert checks["grammars"] == "failed: Cannot load those of cobol. Reinstall Pacenote."

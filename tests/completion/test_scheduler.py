@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from pacenote.completion import session
-from pacenote.completion.generation import debounce
+from pacenote.completion.generation import scheduler
 from pacenote.completion.prompt import planner, sizing
 from pacenote.config.schema import ModelSettings
 from pacenote.models.providers import is_paid
@@ -150,7 +150,7 @@ async def test_a_paid_api_is_asked_for_nothing_in_advance_unless_the_user_wants_
 
 
 async def test_a_paid_api_is_asked_once_for_a_burst_of_keys(engine, typist, monkeypatch):
-    monkeypatch.setattr(debounce, "SHORTEST_WAIT", 2)
+    monkeypatch.setattr(scheduler, "SHORTEST_WAIT", 2)
     model = engine(GPU, "paid = true")
     typist.open("a.py", "‸\n")
     for key in "x = 1":
@@ -162,7 +162,7 @@ async def test_a_paid_api_is_asked_once_for_a_burst_of_keys(engine, typist, monk
 
 @pytest.mark.parametrize(("gap", "wait"), [(0.1, 0.15), (0.4, 0.6), (0.01, 0.1), (5, 0.3)])
 def test_the_wait_follows_the_typists_pace(gap, wait):
-    assert debounce.debounce([gap * n for n in range(9)]) == pytest.approx(wait)
+    assert scheduler.debounce([gap * n for n in range(9)]) == pytest.approx(wait)
 
 
 @pytest.mark.parametrize(

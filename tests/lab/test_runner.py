@@ -15,7 +15,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from pacenote.lab.experiment import Options, conduct
 from pacenote.lab.running import local
-from pacenote.lab.running.one_run import carry_out
+from pacenote.lab.running.child import carry_out
 from pacenote.pipeline.scratch import scratch_folder
 from support.agent import run, write
 from support.lab import SOLVE, lines_of, spec_in

@@ -124,8 +124,7 @@ def plan(
 async def check(spec: SpecArgument, as_json: JsonFlag = False) -> int:
     """Read a spec, and prove that each of the agent's scenarios fails untouched and passes with its solution."""
     from pacenote.lab.design import load
-    from pacenote.lab.scenarios.proof import fault_of
-    from pacenote.lab.scenarios.tasks import Task
+    from pacenote.lab.scenarios.tasks import Task, fault_of
 
     design = load(spec)
     settings, planned = design.arms[design.spec.control].settings, len(list(design.schedule()))

@@ -1,9 +1,11 @@
 """A git repository's commits and files. Names and contents are read apart, so no name needs unquoting."""
 
 import os
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from pacenote import inert
 from pacenote.errors import ActionError
 from pacenote.workspace import disk, git
 from pacenote.workspace.git import GitError
@@ -94,3 +96,14 @@ class Repository:
             new_name = next(fields) if status[0] in "RC" else old_name
             found.append((TreeEntry(old_name, old_mode, old_blob), TreeEntry(new_name, new_mode, new_blob)))
         return found
+
+
+def shown(name: str) -> str:
+    """A name as one line of text for a model, whatever bytes it holds."""
+    return inert.plain(name).replace("\n", "\\n")
+
+
+def lines_in(content: bytes) -> list[str]:
+    """Splits content into lines as git does. Bytes that are not UTF-8 are replaced, as the rest is worth reading."""
+    lines = re.split(r"\r?\n", content.decode("utf-8-sig", "replace"))
+    return lines if lines[-1] else lines[:-1]

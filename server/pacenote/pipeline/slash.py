@@ -14,7 +14,7 @@ from pacenote.errors import ActionError
 from pacenote.models.chat_model import ChatModel
 from pacenote.pipeline import guidance
 from pacenote.pipeline.patches.result import PatchResult
-from pacenote.pipeline.readable import lines_in
+from pacenote.pipeline.repository import lines_in
 from pacenote.pipeline.review import change_set
 from pacenote.pipeline.review.change_set import ChangeSet
 from pacenote.pipeline.review.diffs import FileDiff

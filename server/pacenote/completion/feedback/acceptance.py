@@ -4,12 +4,13 @@ A suggestion that grows, or that the user types along, is one suggestion, though
 """
 
 import asyncio
+import re
 from dataclasses import dataclass, field
+from difflib import SequenceMatcher
 from itertools import count
 
 from cachetools import LRUCache
 
-from pacenote.completion.feedback.retention import Accepted
 from pacenote.completion.request import Request
 from pacenote.completion.result import Completion
 from pacenote.completion.suggestion import Suggestion
@@ -20,6 +21,8 @@ from pacenote.workspace.document import Dialect, Document, Point
 
 RETENTION_SECONDS = 60
 REMEMBERED_OFFERS = 64
+TOKEN = re.compile(r"\w+|\s+|.")
+MOST_CHARACTERS = 20_000  # looked through, if the rows have since grown into a great many
 
 
 @dataclass
@@ -41,6 +44,26 @@ class Offer:
     tracked: Tracked
     offset: int  # how much of the suggestion was already written when this was offered
     taken: range = field(default=range(0))  # of its text
+
+
+@dataclass
+class Accepted:
+    """Accepted text, watched to measure how much of it stays in the file."""
+
+    document: Document
+    rows: range  # kept up to date as the document changes
+    written: str  # those rows, as the accept left them
+    span: range  # of the accepted characters in them
+
+    def still_there(self) -> int:
+        """By whole tokens, so that another name's sharing a few letters counts for nothing."""
+        now = "\n".join(self.document.lines[self.rows.start : self.rows.stop])[:MOST_CHARACTERS]
+        if now.startswith(self.written[: self.span.stop]):
+            return len(self.span)
+        old = list(TOKEN.finditer(self.written))
+        matcher = SequenceMatcher(None, [token[0] for token in old], TOKEN.findall(now), autojunk=len(old) > 1000)
+        kept = (token for start, _, size in matcher.get_matching_blocks() for token in old[start : start + size])
+        return sum(max(min(token.end(), self.span.stop) - max(token.start(), self.span.start), 0) for token in kept)
 
 
 class AcceptanceTracker:

@@ -5,16 +5,17 @@ A CPU has room for one generation, so starting another cancels the last.
 
 import asyncio
 import logging
+import statistics
 import time
 from collections import deque
-from collections.abc import AsyncGenerator, AsyncIterator, Callable
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterable
 from contextlib import aclosing
 from dataclasses import replace
 from functools import partial
+from itertools import pairwise
 
 from pacenote.completion.candidate import Candidate
 from pacenote.completion.generation.cache import Cache
-from pacenote.completion.generation.debounce import debounce
 from pacenote.completion.generation.generation import Generation
 from pacenote.completion.generation.model_slot import NO_MODEL, ModelSlot
 from pacenote.completion.prompt.planner import Planner
@@ -25,6 +26,7 @@ from pacenote.models.completion_model import CompletionModel
 
 # After an edit, a request that can use the generation may be on its way: Neovim's own client sends it 0.2 s later.
 GRACE_SECONDS = 0.3
+SHORTEST_WAIT, USUAL_GAP, LONGEST_GAP = 0.1, 0.2, 0.6  # seconds; a longer gap between keys is a pause
 Generate = Callable[[Request, list[str], CompletionModel], AsyncGenerator[Candidate, None]]
 Attempt = Callable[[], AsyncGenerator[Candidate, None]]
 logger = logging.getLogger(__name__)
@@ -172,6 +174,12 @@ class Scheduler:
             return  # as in `_run`
         except Exception as error:
             _report(error, model)
+
+
+def debounce(keystrokes: Iterable[float]) -> float:
+    """Half as long again as the typist's usual gap, so that a request goes out in a pause and not in mid-word."""
+    gaps = [gap for earlier, later in pairwise(keystrokes) if (gap := later - earlier) < LONGEST_GAP]
+    return max(1.5 * statistics.median(gaps or [USUAL_GAP]), SHORTEST_WAIT)
 
 
 def _may_speculate(model: CompletionModel, request: Request) -> bool:

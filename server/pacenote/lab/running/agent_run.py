@@ -20,8 +20,7 @@ from pacenote.errors import PacenoteError, PromptTooLongError
 from pacenote.lab.bundle import Bundle, unpack
 from pacenote.lab.running.run_spec import OUT_OF_BUDGET, RunSpec
 from pacenote.lab.runs import RunOutcome, RunResult
-from pacenote.lab.scenarios.proof import validated
-from pacenote.lab.scenarios.tasks import Task, validate
+from pacenote.lab.scenarios.tasks import Task, validate, validated
 from pacenote.models.chat_choice import ChatModels
 from pacenote.workspace import git
 from pacenote.workspace.files import Files

@@ -17,7 +17,8 @@ from pacenote.config.documents import load_table
 from pacenote.config.layers import Configuration
 from pacenote.config.schema import Settings, SettingsTable
 from pacenote.errors import ActionError
-from pacenote.lab.bundle import Bundle, digest, pack, pack_whole
+from pacenote.lab.bundle import Bundle, digest, pack, pack_whole, unpack
+from pacenote.pipeline.scratch import scratch_folder
 from pacenote.workspace import disk
 from pacenote.workspace.files import Files
 
@@ -98,3 +99,21 @@ async def validate(task: Task, root: Path, settings: Settings, record: Callable[
     finally:
         await runner.close()
     return Validation(failed, lint, unstartable)
+
+
+async def fault_of(task: Task, settings: Settings) -> str:
+    """Why the scenario measures nothing, or "" if it fails as it stands and passes with its reference solution."""
+    if not (await validated(task, task.project, settings)).failed:
+        return "It passes untouched."
+    if not task.solution:
+        return "It has no folder named solution, so nothing shows that it can be solved."
+    solved = await validated(task, task.project | task.solution, settings)
+    if not solved.failed:
+        return ""
+    return solved.unstartable or f"With its solution, this still fails: {', '.join(solved.failed)}."
+
+
+async def validated(task: Task, files: Bundle, settings: Settings) -> Validation:
+    async with scratch_folder("project") as root:
+        await to_the_end(asyncio.to_thread(unpack, files, root))
+        return await validate(task, root, settings, lambda _: None)

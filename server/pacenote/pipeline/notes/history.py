@@ -9,8 +9,7 @@ from functools import cached_property
 
 from pacenote.errors import ActionError
 from pacenote.pipeline.parts import Section, section
-from pacenote.pipeline.readable import lines_in, shown
-from pacenote.pipeline.repository import DEEPER, Repository
+from pacenote.pipeline.repository import DEEPER, Repository, lines_in, shown
 from pacenote.workspace import git, text
 from pacenote.workspace.files import Files
 from pacenote.workspace.secrets import PROSE, Origin

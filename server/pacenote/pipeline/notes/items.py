@@ -6,7 +6,7 @@ from typing import Annotated, Literal, get_args
 
 from pacenote.pipeline.answers import AnswerSchema, AnyCase, Text, at_most
 from pacenote.pipeline.notes.history import Commit, CommitRange
-from pacenote.pipeline.readable import shown
+from pacenote.pipeline.repository import shown
 from pacenote.pipeline.step import Step
 
 Heading = Literal["upgrade", "features", "fixes", "other"]

@@ -11,8 +11,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from pacenote.errors import ActionError
-from pacenote.pipeline.readable import lines_in, shown
-from pacenote.pipeline.repository import ORDINARY, Repository, TreeEntry
+from pacenote.pipeline.repository import ORDINARY, Repository, TreeEntry, lines_in, shown
 from pacenote.pipeline.review.diffs import FileDiff
 from pacenote.workspace import disk, git
 from pacenote.workspace.files import Files

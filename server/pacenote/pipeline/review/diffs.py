@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from pacenote import inert
 from pacenote.pipeline.parts import LONGEST_LINE, Section, section
-from pacenote.pipeline.readable import shown
+from pacenote.pipeline.repository import shown
 from pacenote.workspace import text
 from pacenote.workspace.changes import Change, changes_between
 from pacenote.workspace.secrets import CODE, Origin

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, get_args
 from pydantic import BeforeValidator
 
 from pacenote.pipeline.answers import AnswerSchema, AnyCase, Text, at_most
-from pacenote.pipeline.readable import shown
+from pacenote.pipeline.repository import shown
 from pacenote.pipeline.review.change_set import ChangeSet, key_of
 from pacenote.pipeline.review.diffs import FileDiff, Hunk
 from pacenote.pipeline.review.suggestions import LONGEST_SUGGESTION, replacement

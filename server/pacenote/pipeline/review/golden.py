@@ -12,7 +12,7 @@ from pacenote.config.documents import load_table
 from pacenote.config.schema import SettingsTable
 from pacenote.errors import ActionError
 from pacenote.pipeline.answers import AnyCase
-from pacenote.pipeline.readable import lines_in
+from pacenote.pipeline.repository import lines_in
 from pacenote.pipeline.review.change_set import ChangeSet
 from pacenote.pipeline.review.diffs import FileDiff
 from pacenote.pipeline.review.findings import INJECTION, Category, Finding

@@ -1,19 +1,25 @@
-"""Whether the configured model answers, fills in the middle, and is quick enough. It is sent only a made-up file."""
+"""The checks behind `pacenote doctor`. The model is sent only a made-up file."""
 
 import time
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
 from contextlib import aclosing, suppress
+from dataclasses import dataclass
 from functools import partial
+from typing import Literal
 
+from pacenote.agent.sandbox.bubblewrap import why_missing
 from pacenote.completion.cursor import cursor_at
 from pacenote.completion.prompt.anchor import PromptBudget, make_anchor
 from pacenote.completion.prompt.builder import PromptContext, build_prompt
 from pacenote.completion.prompt.sizing import FEWEST_SUFFIX_TOKENS, FIRST_TOKENS
+from pacenote.config.layers import Configuration, user_file
+from pacenote.config.projects import project_here
 from pacenote.config.schema import DEFAULT_PRESET, Settings
 from pacenote.context.index.project import EMPTY
+from pacenote.context.languages import LANGUAGES
+from pacenote.context.syntax import errors_in
 from pacenote.context.view import View
-from pacenote.errors import ModelError, PacenoteError
-from pacenote.health.check import Check
+from pacenote.errors import ModelError, PacenoteError, SettingsError
 from pacenote.models import formats, providers
 from pacenote.models.base import ModelRequest, Piece, Traits
 from pacenote.models.completion_model import CompletionModel
@@ -28,11 +34,35 @@ SLOW_SECONDS, TOO_SLOW_SECONDS = 1, 5
 ANSWER_TOKENS = 16
 
 
+@dataclass(frozen=True)
+class Check:
+    name: str
+    result: Literal["ok", "warning", "failed", "skipped"]  # with a warning, suggestions still work
+    message: str  # unless all is well, it ends with the remedy
+
+
+async def examine(on_status: Callable[[Status], None]) -> AsyncIterator[Check]:
+    try:
+        loaded = Configuration().load(project_here())
+    except SettingsError as error:
+        yield Check("settings", "failed", f"{error} Mend it, or start afresh with `pacenote init --force`.")
+        for check in skipped("The settings come first."):
+            yield check
+    else:
+        source = f"{user_file()} is valid." if user_file().exists() else "The defaults; `pacenote init` writes a file."
+        yield Check("settings", "warning", loaded.notice) if loaded.notice else Check("settings", "ok", source)
+        for check in await model_checks(loaded.settings, on_status):
+            yield check
+    yield grammars()
+    yield sandbox()
+
+
 def skipped(reason: str, names: tuple[str, ...] = NAMES) -> list[Check]:
     return [Check(name, "skipped", reason) for name in names]
 
 
 async def model_checks(settings: Settings, on_status: Callable[[Status], None]) -> list[Check]:
+    """Whether the configured model answers, fills in the middle, and is quick enough."""
     name, notices = settings.completion.model, list[str]()
     model = settings.model_named(name)
     if model is None:
@@ -99,3 +129,21 @@ def _speed(cold: float | None, warm: float | None) -> Check:
         return Check(FIRST_TOKEN, "ok", times)
     remedy = "That is too slow for typing. Choose a smaller model, or fewer threads on a busy machine."
     return Check(FIRST_TOKEN, "warning" if warm < TOO_SLOW_SECONDS else "failed", f"{times} {remedy}")
+
+
+def grammars() -> Check:
+    parsed, broken = [language for language in LANGUAGES if language.grammar or language.check_grammar], []
+    for language in parsed:
+        try:
+            errors_in("", language)
+        except (ImportError, AttributeError, ValueError):  # missing, or built for another tree-sitter
+            broken.append(language.name)
+    if broken:
+        return Check("grammars", "failed", f"Cannot load those of {', '.join(broken)}. Reinstall Pacenote.")
+    return Check("grammars", "ok", f"All {len(parsed)} load.")
+
+
+def sandbox() -> Check:
+    if missing := why_missing():
+        return Check("sandbox", "warning", f"{missing} Until then the agent runs only what you approve or allow.")
+    return Check("sandbox", "ok", "bubblewrap runs a command with no network.")
