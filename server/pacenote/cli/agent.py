@@ -1,27 +1,13 @@
-"""`pacenote agent`, and how a run's report is printed."""
+"""`pacenote agent`: one task, in a terminal."""
 
-import json
 import sys
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
-from pacenote.cli.output import (
-    BAD_USAGE,
-    FAILURE,
-    OUT_OF_BUDGET,
-    JsonFlag,
-    MaxUsdOption,
-    ModelOption,
-    fail,
-    given,
-    tell,
-)
-
-if TYPE_CHECKING:
-    from pacenote.agent.report import RunReport
+from pacenote.cli.output import BAD_USAGE, JsonFlag, MaxUsdOption, ModelOption, fail, given
 
 
 def agent(
@@ -57,6 +43,7 @@ async def _run(task: str, flags: dict[str, Any], copy: Path | None, resume: str 
     from pacenote.agent.trajectory import Trajectory
     from pacenote.chat.agent_run import run_and_report
     from pacenote.cli.context import CommandContext
+    from pacenote.cli.terminal import exit_code, print_report
     from pacenote.config.projects import project_here
 
     async with CommandContext(project_here(), {"agent": flags}) as context:
@@ -65,20 +52,3 @@ async def _run(task: str, flags: dict[str, Any], copy: Path | None, resume: str 
         check_workspace(files.root)
         run = AgentRun(trajectory, files, context.settings, await context.model("agent"), context.terminal)
         return exit_code(await run_and_report(run, task, partial(print_report, as_json=as_json)))
-
-
-def print_report(report: "RunReport", as_json: bool = False) -> None:
-    from pacenote.cli.terminal import draw
-
-    if as_json:
-        print(json.dumps(report.as_json()))
-    else:
-        draw(report.markdown())
-    if report.files:
-        tell("`pacenote undo` takes back its changes to files.")
-    if report.outcome != "done":
-        tell(f"`pacenote agent --resume {report.run}` goes on from here.")
-
-
-def exit_code(report: "RunReport") -> int:
-    return {"done": 0, "budget": OUT_OF_BUDGET}.get(report.outcome, FAILURE)

@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from pacenote.cli.output import BAD_USAGE, FAILURE, JsonFlag, ModelOption, fail, show_progress, tell
-from pacenote.errors import SettingsError
+from pacenote.cli.output import BAD_USAGE, JsonFlag, ModelOption, fail, show_progress, tell
 from pacenote.status import StatusBoard
 from pacenote.usage.records import Spending
 from pacenote.workspace.document import Dialect, Document, Point
@@ -36,7 +35,7 @@ def complete(
 
     answer = asyncio.run(_suggest(*_locate(location), model))
     if answer.error:
-        fail(answer.error, BAD_USAGE if isinstance(answer.error, SettingsError) else FAILURE)
+        raise answer.error
     suggestion = answer.suggestion
     if as_json:
         result = {"suggestion": suggestion.text, "source": answer.source, "replaces": suggestion.replaces}

@@ -36,8 +36,7 @@ class CommandContext:
         return Step(self.settings, partial(self.model, "pipeline"), partial(self.terminal.write, style="dim"))
 
     def account_for(self, step: Step) -> None:
-        for notice in step.notices:
-            self.terminal.write(notice, "yellow")
+        self.terminal.warn(*step.notices)
         self.terminal.write(str(step.budget.spent), "dim")
 
     async def model(self, purpose: Purpose) -> ChatModel:

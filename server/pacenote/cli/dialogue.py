@@ -19,11 +19,10 @@ from pacenote.chat.conversation import Conversation, Turn
 from pacenote.chat.frontend import StepResult, WriteAnswer
 from pacenote.chat.proposal import Proposal
 from pacenote.chat.selection import FileBuffer, Selection
-from pacenote.cli.agent import exit_code, print_report
 from pacenote.cli.complete import INDEXING_SECONDS
 from pacenote.cli.context import CommandContext
 from pacenote.cli.output import tell
-from pacenote.cli.terminal import draw, streaming, unless_interrupted
+from pacenote.cli.terminal import draw, exit_code, print_report, streaming, unless_interrupted
 from pacenote.config.schema import Settings
 from pacenote.context.index.indexer import Indexer
 from pacenote.context.index.project import Project

@@ -1,6 +1,7 @@
 """Draws and asks in a terminal. Whatever is drawn is first made inert."""
 
 import asyncio
+import json
 import os
 import select
 import signal
@@ -19,6 +20,7 @@ from rich.text import Text
 
 from pacenote import inert
 from pacenote.agent.events import AgentEvent, Answered, Calling, Decision, Noticed, Observed, Question
+from pacenote.agent.report import RunReport
 from pacenote.agent.steps import outcome_of
 from pacenote.cli.output import BAD_USAGE, FAILURE, OUT_OF_BUDGET, fail, show_progress, tell
 from pacenote.errors import ActionError, OutOfBudgetError, PacenoteError, SettingsError
@@ -68,6 +70,21 @@ def draw(markdown: str) -> None:
         Console().print(_rendered(markdown))
     else:
         print(markdown.replace(inert.JOINER, ""))
+
+
+def print_report(report: RunReport, as_json: bool = False) -> None:
+    if as_json:
+        print(json.dumps(report.as_json()))
+    else:
+        draw(report.markdown())
+    if report.files:
+        tell("`pacenote undo` takes back its changes to files.")
+    if report.outcome != "done":
+        tell(f"`pacenote agent --resume {report.run}` goes on from here.")
+
+
+def exit_code(report: RunReport) -> int:
+    return {"done": 0, "budget": OUT_OF_BUDGET}.get(report.outcome, FAILURE)
 
 
 @contextmanager
