@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pacenote.completion.cursor import Cursor
-from pacenote.completion.drafts.drafter import Drafter, DraftInputs
+from pacenote.completion.drafts.drafter import Drafter
 from pacenote.completion.drafts.nearby import ROWS_ABOVE, ROWS_BELOW
 from pacenote.completion.drafts.network import WEIGHTS, Matrix, Network
 from pacenote.context.closeness import closeness
@@ -52,7 +52,7 @@ def examples(root: Path, count: int, rng: random.Random) -> Iterator[Example]:
         below, weights = [] if rng.random() < AT_THE_END else hole.below, closeness(corpus, hole.name, [])
         for row, text in enumerate(hole.lines):
             above = hole.above + hole.lines[:row]
-            drafter.prepare(DraftInputs(above[-ROWS_ABOVE:], below[:ROWS_BELOW], corpus, weights))
+            drafter.prepare(above[-ROWS_ABOVE:], below[:ROWS_BELOW], corpus, weights)
             typed = indentation(text)
             line, _ = drafter.start(cursor_in(hole, above, typed))
             for token in [*TOKEN.findall(text.strip()), END] if len(text) < LONGEST_LINE else ():

@@ -27,10 +27,6 @@ REPAIR_TOKENS = 400  # kept free for the second request
 LONGEST_ECHO = 600
 
 
-class AnswerError(ModelError):
-    """The model's answer did not match the schema, even at the second try."""
-
-
 class Step:
     def __init__(
         self, settings: Settings, connect: Callable[[], Awaitable[ChatModel]], tell: Callable[[str], None]
@@ -88,7 +84,7 @@ class Step:
             return answers.parse(reply.text, shape)
         except ValueError as problem:
             cause = "it was cut off. Raise chat.max_tokens or context_tokens" if reply.truncated else problem
-            raise AnswerError(f"The answer of {model.name} was unusable twice: {cause}.") from None
+            raise ModelError(f"The answer of {model.name} was unusable twice: {cause}.") from None
 
     async def ask_in_parts(
         self, task: str, shape: type[SchemaT], sections: Sequence[Section]

@@ -1,7 +1,6 @@
 """Writes the rest of a line token by token, and offers as much of it as is likely to be right."""
 
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -31,15 +30,6 @@ class Draft(NamedTuple):
         return self.confidence * (len(self.text) - 1) - MISS_COST * (1 - self.confidence)
 
 
-@dataclass(frozen=True)
-class DraftInputs:
-    above: list[str]
-    below: list[str]
-    corpus: Corpus
-    closeness: Weights
-    edited: Collection[str] = ()  # lines that were just typed
-
-
 class Drafter:
     def __init__(self, network: Network) -> None:
         self._network = network
@@ -47,25 +37,25 @@ class Drafter:
         self._features: DraftFeatures | None = None
         self._rankings: dict[tuple[Line, str], list[tuple[str, float]]] = {}
 
-    def prepare(self, around: DraftInputs) -> None:
-        """Quick, unless something beyond the cursor's line has changed."""
+    def prepare(
+        self, above: list[str], below: list[str], corpus: Corpus, closeness: Weights, edited: Collection[str] = ()
+    ) -> None:
+        """Quick, unless something beyond the cursor's line has changed. `edited` are lines that were just typed."""
         old = self._features
-        nearby = old.nearby if old and old.nearby.lines == (around.above, around.below) else None
-        if old and nearby and old.corpus is around.corpus and old.closeness is around.closeness:
+        nearby = old.nearby if old and old.nearby.lines == (above, below) else None
+        if old and nearby and old.corpus is corpus and old.closeness is closeness:
             return
         if nearby is None and len(self._lexicon) > MOST_REMEMBERED:
             self._lexicon = Lexicon()
-        here, elsewhere = self._lexicon.spellings, around.corpus.spellings
-        nearby = nearby or Nearby(self._lexicon, around.above, around.below, around.edited)
-        self._features = DraftFeatures(
-            nearby, around.corpus, around.closeness, lambda n: here.get(n) or elsewhere.get(n, "")
-        )
+        here, elsewhere = self._lexicon.spellings, corpus.spellings
+        nearby = nearby or Nearby(self._lexicon, above, below, edited)
+        self._features = DraftFeatures(nearby, corpus, closeness, lambda n: here.get(n) or elsewhere.get(n, ""))
         self._rankings.clear()
 
-    def draft(self, cursor: Cursor, least_confidence: float = LEAST_CONFIDENCE) -> Draft | None:
+    def draft(self, cursor: Cursor) -> Draft | None:
         if cursor.column > LONGEST_LINE or cursor.line_after.strip(CLOSERS + ", \t:"):
             return None
-        options = (draft for draft in self._options(cursor, least_confidence) if draft.confidence >= least_confidence)
+        options = (draft for draft in self._options(cursor) if draft.confidence >= LEAST_CONFIDENCE)
         best = max(options, key=lambda draft: draft.worth, default=None)
         return best if best and best.worth > 0 else None
 
@@ -82,7 +72,7 @@ class Drafter:
         traits = line.traits(candidates, fragment) or np.empty((0, 0))
         return candidates, np.concatenate([values, traits], axis=1, dtype=np.float32)
 
-    def _options(self, cursor: Cursor, least_confidence: float) -> Iterator[Draft]:
+    def _options(self, cursor: Cursor) -> Iterator[Draft]:
         (line, fragment), text, confidence = self.start(cursor), "", 1.0
         rest, enclosed = cursor.line_after.strip(), line.then(fragment).opened
         for _ in range(MOST_TOKENS):
@@ -94,13 +84,12 @@ class Drafter:
             if token in (END, MASK) or reaches_rest or (rest and not following.opened.startswith(enclosed)):
                 return
             # A draft that ends in `)` is right whether `)` or `);` comes, and one that ends in `item` if `items` does.
-            for ending in (
-                (token, token.rstrip()) if token.strip() and (not rest or following.opened == enclosed) else ()
-            ):
+            can_end_here = token.strip() and (not rest or following.opened == enclosed)
+            for ending in (token, token.rstrip()) if can_end_here else ():
                 begins_so = sum(other_chance for other, other_chance in ranked if other.startswith(ending))
                 yield Draft(text + ending[len(fragment) :], confidence * begins_so)
             line, text, fragment, confidence = following, text + new, "", confidence * chance
-            if confidence < least_confidence:
+            if confidence < LEAST_CONFIDENCE:
                 return
 
     def _ranked(self, line: Line, fragment: str) -> list[tuple[str, float]]:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from pacenote.completion.candidate import Candidate
-from pacenote.completion.drafts.drafter import Drafter, DraftInputs
+from pacenote.completion.drafts.drafter import Drafter
 from pacenote.completion.drafts.nearby import ROWS_ABOVE, ROWS_BELOW
 from pacenote.completion.drafts.network import Network
 from pacenote.completion.request import Request
@@ -43,4 +43,4 @@ class DraftSource:
             self._corpus, self._files, self._closeness = corpus, files, closeness(corpus, files[0], files[1:])
         above, below = request.workspace.lines_near(document, request.cursor.row, ROWS_ABOVE, ROWS_BELOW)
         edited = {line for row in document.edited_rows if len((line := document.lines[row]).strip()) > SHORTEST_EDIT}
-        self._drafter.prepare(DraftInputs(above, below, corpus, self._closeness, edited))
+        self._drafter.prepare(above, below, corpus, self._closeness, edited)

@@ -79,18 +79,12 @@ class AcceptanceTracker:
         """Gives the number by which the client may report on it."""
         last, request, suggestion = self._latest, completion.request, completion.suggestion
         assert request
-        if (
-            last
-            and last.request.cursor == request.cursor
-            and last.suggestion.text == suggestion.text
-            and not last.taken
-        ):
+        is_repeat = last and last.request.cursor == request.cursor and last.suggestion.text == suggestion.text
+        if last and is_repeat and not last.taken:
             return last.number
         model = output.model if (output := completion.chosen.output) else ""
-        tracked, offset = (
-            Tracked(SuggestionRow(model, language_of(request), completion.source, round(completion.milliseconds))),
-            0,
-        )
+        tracked = Tracked(SuggestionRow(model, language_of(request), completion.source, round(completion.milliseconds)))
+        offset = 0
         if last and _carries_on(last, request, suggestion):
             tracked, offset = last.tracked, last.offset + len(request.cursor.typed_since(last.request.cursor) or "")
             if tracked.row.outcome == "rejected":

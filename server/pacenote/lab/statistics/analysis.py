@@ -46,14 +46,11 @@ def analyse(results: ExperimentResults) -> Json:
     costs = [run.usd for run in results.runs if run.outcome != "error" or run.usd]
     return {
         **{"name": results.name, "control": results.control, "primary": results.primary, "metrics": metrics},
-        **{"runs": len(results.runs), "planned": results.planned, "finished": results.is_finished},
+        **{"runs": len(results.runs), "planned": results.planned, "finished": is_finished},
         "usd": None if None in costs else sum(filter(None, costs)),
         "arms": {arm: _summary(verdicts.get(arm), lenses["all"]["arms"][arm]) for arm in results.arms[1:]},
         "lenses": lenses,
-        "tools": {
-            "exploratory": True,
-            "arms": {arm: _tools(own) for arm, own in by_arm.items() if results.is_finished},
-        },
+        "tools": {"exploratory": True, "arms": {arm: _tools(own) for arm, own in by_arm.items() if is_finished}},
         "notices": [*results.notices, *_cautions(results, by_arm, verdicts)],
     }
 
@@ -131,10 +128,7 @@ def _cautions(
     for arm, found in verdicts.items():
         if unpaired := len({run.scenario for run in by_arm[arm] + by_arm[results.control]}) - found.scenarios:
             cautions.append(f"Scenarios left out for lack of a figure for {arm} or for the control: {unpaired}.")
-        if (
-            found.conclusion == "better"
-            and results.primary != "success"
-            and successes(arm) < successes(results.control)
-        ):
+        wins_otherwise = found.conclusion == "better" and results.primary != "success"
+        if wins_otherwise and successes(arm) < successes(results.control):
             cautions.append(f"{arm} is better in {results.primary}, but succeeded less often than the control.")
     return cautions

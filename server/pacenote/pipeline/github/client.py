@@ -36,23 +36,20 @@ class GitHubError(PacenoteError):
         self.status = status
 
 
-def token() -> str:
-    return (os.environ.get("GITHUB_TOKEN") or os.environ.get("GH_TOKEN", "")).strip()
-
-
 class GitHub:
     """A client, set up by the variables of GitHub Actions. Its paths are beneath /repos/OWNER/NAME."""
 
     def __init__(self) -> None:
         self.repository = os.environ.get("GITHUB_REPOSITORY", "").strip()
         self._url = (os.environ.get("GITHUB_API_URL") or DEFAULT_URL).rstrip("/")
+        token = (os.environ.get("GITHUB_TOKEN") or os.environ.get("GH_TOKEN", "")).strip()
         if not re.fullmatch(r"[\w-]+/[\w.-]+", self.repository, re.ASCII):
             raise ActionError("Set GITHUB_REPOSITORY to the repository's OWNER/NAME.")
-        if not re.fullmatch(r"[!-~]+", token()):
+        if not re.fullmatch(r"[!-~]+", token):
             raise ActionError("Set GITHUB_TOKEN to a token, such as the one that `gh auth token` prints.")
         self._client = client_for(
             self._url,
-            headers=HEADERS | {"Authorization": f"Bearer {token()}"},
+            headers=HEADERS | {"Authorization": f"Bearer {token}"},
             timeout=SECONDS,
             follow_redirects=True,  # httpx drops the token for another origin, such as that of a job's log
         )
