@@ -149,6 +149,7 @@ class ServedModel:
     headers: dict[str, str] | None = None
 
     def __init__(self, settings: ModelSettings, key: str = "") -> None:
+        # Routes start with /v1, unless the default address ends with it.
         given = settings.url if self.default_url.endswith("/v1") else settings.url.removesuffix("/v1")
         url = given or self.default_url
         api_key = ApiKey(settings, self.key_variable if url == self.default_url else "", key)

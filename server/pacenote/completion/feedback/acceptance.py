@@ -129,7 +129,8 @@ class AcceptanceTracker:
             return
         now = "\n".join(offer.request.document.lines[row : row + 1 + max(change.added_rows, 0)])
         added = sum(len(line) + 1 for line in change.new) - sum(len(line) + 1 for line in change.old)
-        for length, replaces in ((len(text), offer.suggestion.replaces), (len(now) - len(_line_of(offer)), 0)):
+        grown = len(now) - len(cursor.line_before + cursor.line_after)
+        for length, replaces in ((len(text), offer.suggestion.replaces), (grown, 0)):
             start = max(length - added - replaces, 0)
             is_written = now == cursor.line_before + text[:length] + cursor.line_after[replaces:]
             if is_written and length - start > 1 and any(map(str.isalnum, text[start:length])):
@@ -170,10 +171,6 @@ class AcceptanceTracker:
 def language_of(request: Request) -> str:
     language = request.cursor.language
     return language.name if language.grammar else request.document.language_id or language.name
-
-
-def _line_of(offer: Offer) -> str:
-    return offer.request.cursor.line_before + offer.request.cursor.line_after
 
 
 def _carries_on(last: Offer, request: Request, suggestion: Suggestion) -> bool:

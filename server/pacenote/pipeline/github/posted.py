@@ -35,10 +35,10 @@ def prose(text: str, most: int = LONGEST_PROSE) -> str:
     return "\n\n".join(filter(None, drawn))
 
 
-def line(text: str, most: int = LONGEST_LINE) -> str:
+def line(text: str) -> str:
     """Disarms text for a heading or an item of a list."""
     text = " ".join(inert.plain(mask(text)).split())
-    return _disarmed(text if len(text) <= most else f"{text[: most - 1]}…")
+    return _disarmed(text if len(text) <= LONGEST_LINE else f"{text[: LONGEST_LINE - 1]}…")
 
 
 def literal(text: str) -> str:
