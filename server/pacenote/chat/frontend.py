@@ -34,9 +34,11 @@ class Frontend(Protocol):
     async def stream(self, generate: WriteAnswer) -> Turn | None:
         """Runs `generate` and draws the answer. Returns None if the user interrupts only this answer."""
 
-    def show_progress(self, text: str) -> None: ...
+    def show_progress(self, text: str) -> None:
+        """Says what a pipeline step, such as /review, is doing."""
 
-    def show_step(self, result: StepResult) -> None: ...
+    def show_step(self, result: StepResult) -> None:
+        """Draws what came of that step."""
 
     async def offer_proposal(self, proposal: Proposal) -> None:
         """The user's choice goes to `proposal.accept` or `reject`, now or later."""

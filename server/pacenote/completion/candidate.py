@@ -19,7 +19,7 @@ class ModelOutput:
     prompt: ModelRequest
     sources: tuple[tuple[str, str], ...]  # the other files in the prompt, and why each is there
     text: str = ""
-    complete: Suggestion = field(default=Suggestion(final=False))  # the part of `text` that is ready to be filtered
+    ready: Suggestion = field(default=Suggestion(final=False))  # the part of `text` that is ready to be filtered
     probabilities: TokenProbabilities = field(default_factory=TokenProbabilities)
     prefill: Prefill | None = None
     first_token_ms: float | None = None

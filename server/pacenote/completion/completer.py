@@ -46,7 +46,8 @@ class Completer:
         services, draft, is_first = self._services, None, True
         async for answer in services.scheduler.candidates(request, self.generate):
             if is_first:
-                draft, is_first = services.drafts.propose(request, shown, answer), False
+                # A cached answer is most likely on screen already, so no new draft competes with it.
+                draft, is_first = services.drafts.propose(request, shown, only_kept=bool(answer.suggestion.text)), False
             # 6. Choose between the draft, which needs no model, and the model's answer so far.
             completion = choose(request, draft, answer, dismissals)
             if completion.source == "model":
@@ -71,7 +72,7 @@ class Completer:
         async with aclosing(stream_output(model, sizing.traits, prompt, context.excerpts, request)) as outputs:
             async for output in outputs:
                 # 5. Filter it again each time another line, or word, is complete.
-                is_longer = candidate.output and output.complete != candidate.output.complete
+                is_longer = candidate.output and output.ready != candidate.output.ready
                 yield (candidate := filters.apply(output) if is_longer else replace(candidate, output=output))
                 if candidate.suggestion.final:
                     return

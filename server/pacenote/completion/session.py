@@ -188,7 +188,7 @@ class EditorSession:
                     subscriber.on_change(completion)
         elif subscriber.on_change or completion.suggestion.final:
             self._shown = completion
-            if request and request.invoked and why_manual(request):  # no automatic request would carry it on
+            if request and request.invoked and why_manual(request):  # or the next keystroke would remove it
                 self._picked = completion
             subscriber.reply.set_result(completion)
 
@@ -209,7 +209,7 @@ class EditorSession:
             self.services.scheduler.warm(request)
 
     def _overtake(self) -> None:
-        """The generation goes on for a moment, in case the next request can use it."""
+        """Ends the request. Its generation goes on for a moment, in case the next request can use it."""
         self._unsubscribe("The text changed, or the cursor moved, before the answer came.")
         self.services.scheduler.stop_soon()
 

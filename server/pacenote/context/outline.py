@@ -13,7 +13,7 @@ from pacenote.context.syntax import docstring_of, parse, rows_of, text_of
 
 # Only this much is parsed, so that a huge file costs no more than an ordinary one.
 ROWS_ABOVE, ROWS_BELOW, HEAD_ROWS, LONGEST_LINE = 1200, 300, 300, 1000
-NEAR_ROWS, MOST_STAGE_ROWS, MOST_HEADER_ROWS = 25, 300, 12
+NEAR_ROWS, MOST_SKELETON_ROWS, MOST_HEADER_ROWS = 25, 300, 12
 MOST_CHARACTERS = 300_000
 MOST_BLOCKS, DEEPEST_NODE = 40, 200  # each step to a parent costs as much as the node is deep
 DEFINITION = re.compile(
@@ -35,7 +35,7 @@ class Header:
 class Outline:
     imports: list[range]
     enclosing: list[Header]  # innermost first
-    stage: list[int]  # rows that parse as the whole file does, with far statements left out
+    skeleton: list[int]  # rows that parse as the whole file does, with far statements left out
 
 
 def outline(lines: Sequence[str], row: int, language: Language) -> Outline:
@@ -44,14 +44,14 @@ def outline(lines: Sequence[str], row: int, language: Language) -> Outline:
     ancestors = list(islice(_less_indented(lines, range(row - 1, -1, -1), _depth_at(lines, row)), MOST_BLOCKS))
     root = _parse_rows(lines, top, bottom, language)
     if root is None:
-        return Outline([], [Header(range(at, at + 1)) for at in ancestors], _stage_by_indentation(lines, row))
+        return Outline([], [Header(range(at, at + 1)) for at in ancestors], _skeleton_by_indentation(lines, row))
     head = _parse_rows(lines, 0, min(top, HEAD_ROWS), language)
     far = {at for node in _far_statements(root, row, lines) for at in rows_of(node)}
-    stage = [at for at in range(top, bottom) if at not in far and (abs(at - row) < NEAR_ROWS or lines[at].strip())]
-    if len(stage) > MOST_STAGE_ROWS or (bottom < len(lines) and root.has_error and bottom - 1 in stage):
-        stage = _stage_by_indentation(lines, row)
+    skeleton = [at for at in range(top, bottom) if at not in far and (abs(at - row) < NEAR_ROWS or lines[at].strip())]
+    if len(skeleton) > MOST_SKELETON_ROWS or (bottom < len(lines) and root.has_error and bottom - 1 in skeleton):
+        skeleton = _skeleton_by_indentation(lines, row)
     imports = [rows for tree in (head, root) if tree for rows in _imports(tree, language)]
-    return Outline(imports, _enclosing(root, lines, row, ancestors), stage)
+    return Outline(imports, _enclosing(root, lines, row, ancestors), skeleton)
 
 
 def _parse_rows(lines: Sequence[str], top: int, bottom: int, language: Language) -> Node | None:
@@ -83,7 +83,7 @@ def _less_indented(lines: Sequence[str], rows: range, limit: int) -> Iterator[in
             yield at
 
 
-def _stage_by_indentation(lines: Sequence[str], row: int) -> list[int]:
+def _skeleton_by_indentation(lines: Sequence[str], row: int) -> list[int]:
     near = range(max(row - 2 * NEAR_ROWS, 0), min(row + 2 * NEAR_ROWS, len(lines)))
     filled = [at for at in near if lines[at].strip()] or [row]
     first, last = filled[0], filled[-1]

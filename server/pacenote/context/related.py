@@ -48,7 +48,7 @@ class Excerpt:
 def related(view: View, tokens: int) -> list[Excerpt]:
     """The excerpts for a prompt, least changeable first, so that the model's prompt cache lasts."""
     passages = similar_passages(view.corpus, view.near_names, view.closeness, PASSAGES_STUDIED)
-    # The quoted sources, most important first. Each share is the most of the budget for that source and those above it.
+    # The quoted sources, most important first. Shares add up: 0.35 is for the first two together.
     sources = [
         (_recent_edits(view), 0.2),
         (_similar_code(passages), 0.35),

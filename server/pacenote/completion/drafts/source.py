@@ -22,12 +22,12 @@ class DraftSource:
         self._corpus, self._closeness = EMPTY, np.ones(0)
 
     def propose(
-        self, request: Request, shown: Completion | None = None, answer: Candidate | None = None
+        self, request: Request, shown: Completion | None = None, *, only_kept: bool = False
     ) -> Candidate | None:
-        """A `shown` draft stays while the user types along it. No new one is made if the model has an `answer`."""
+        """A `shown` draft is kept while the user types along it. With `only_kept`, no other is begun."""
         rest = shown.continued(request) if shown and shown.source == "draft" else None
         kept = rest.chosen if rest and not rest.suggestion.replaces else None
-        if not request.settings.completion.drafts or (kept is None and answer and answer.suggestion.text):
+        if not request.settings.completion.drafts or (kept is None and only_kept):
             return None
         if kept and len(kept.suggestion.text) > 1:
             return kept

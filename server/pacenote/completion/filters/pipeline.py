@@ -31,6 +31,7 @@ from pacenote.config.schema import CompletionSettings
 from pacenote.context.membership import lacks
 
 Filter = Callable[[Suggestion, FilterContext], Suggestion]
+# First those that unwrap the code, then those that fit its start, then those that choose its end.
 FILTERS: tuple[Filter, ...] = (
     plain_text,
     special_tokens,
@@ -53,21 +54,22 @@ FILTERS: tuple[Filter, ...] = (
 @dataclass(frozen=True)
 class FilterPipeline:
     context: FilterContext
-    checks: CompletionSettings | None  # None if the user has asked by hand, which skips them
+    settings: CompletionSettings
+    invoked: bool  # which skips the checks
     lacks: Callable[[str, str], bool]  # whether a receiver surely has no such member
 
     @classmethod
     def of(cls, request: Request, anchor: Anchor, format_name: str) -> Self:
         cursor = request.cursor
         context = FilterContext(*anchor.parsed_text(cursor), cursor.language, format_name)
-        checks = None if request.invoked else request.settings.completion
-        return cls(context, checks, cache(partial(lacks, anchor.view.scope(cursor.row, cursor.before))))
+        scope = anchor.view.scope(cursor.row, cursor.before)
+        return cls(context, request.settings.completion, request.invoked, cache(partial(lacks, scope)))
 
     def apply(self, output: ModelOutput) -> Candidate:
-        results = run_filters(output.complete, self.context)
-        if self.checks:
-            results |= self._check(next(reversed(results.values())), output, self.checks)
-        suggestions = [output.complete, *results.values()]
+        results = run_filters(output.ready, self.context)
+        if not self.invoked:
+            results |= self._check(next(reversed(results.values())), output, self.settings)
+        suggestions = [output.ready, *results.values()]
         steps = tuple(
             FilterStep(name, (new.text, new.replaces) != (old.text, old.replaces), new.text)
             for name, (old, new) in zip(results, pairwise(suggestions), strict=True)
@@ -77,7 +79,7 @@ class FilterPipeline:
     def _check(self, filtered: Suggestion, output: ModelOutput, settings: CompletionSettings) -> dict[str, Suggestion]:
         known = unknown_member(filtered, self.context, self.lacks) if settings.check_members else filtered
         sure = valid = doubt(known, output.probabilities, settings.min_confidence)
-        if settings.check_syntax and sure.text:  # it may put back what was cut in doubt, but no unknown member
+        if settings.check_syntax and sure.text:  # to end where the file parses, it may extend `sure` up to `known`
             valid = syntax_error(sure, self.context, longest=known.text, was_cut=sure.text != filtered.text)
         return {"unknown_member": known, "doubt": sure, "syntax_error": valid}
 

@@ -33,20 +33,20 @@ async def stream_output(
             elif isinstance(event, Piece):
                 output = _extended(output, event)
             elif isinstance(event, Finish):
-                output = replace(output, complete=Suggestion(output.text, truncated=event.truncated))
+                output = replace(output, ready=Suggestion(output.text, truncated=event.truncated))
             yield output
 
 
 def _extended(output: ModelOutput, piece: Piece) -> ModelOutput:
-    text, complete = output.text + piece.text, output.complete
+    text, ready = output.text + piece.text, output.ready
     first_ms = output.elapsed_ms if output.first_token_ms is None else output.first_token_ms
     is_chat, is_slow = output.format == "chat", output.elapsed_ms - first_ms > PATIENCE_MS
     if len(text) > MOST_CHARACTERS:
-        complete = Suggestion(text, truncated=True)
+        ready = Suggestion(text, truncated=True)
     # Until a fence closes, a chat model's words may turn out to be thoughts or an introduction.
     elif "\n" in piece.text and (not is_chat or text.count("```") > 1):
-        complete = Suggestion(text[: text.rindex("\n") + 1], final=False)
+        ready = Suggestion(text[: text.rindex("\n") + 1], final=False)
     elif " " in piece.text and is_slow and not is_chat and "\n" not in text.lstrip():
-        complete = Suggestion(text[: text.rindex(" ")], final=False)
+        ready = Suggestion(text[: text.rindex(" ")], final=False)
     probabilities = output.probabilities.adding(piece.text, piece.probability)
-    return replace(output, text=text, complete=complete, probabilities=probabilities, first_token_ms=first_ms)
+    return replace(output, text=text, ready=ready, probabilities=probabilities, first_token_ms=first_ms)

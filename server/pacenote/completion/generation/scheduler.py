@@ -156,7 +156,7 @@ class Scheduler:
         if not (suggestion.text and self._generation and ahead.cursor.is_at(self._generation.cursor)):
             self._cancel_generation()
             is_wanted = speculates and suggestion.text and not ahead.cursor.line_after
-            if is_wanted and self._planner.holds(ahead.cursor) and not self._cache.find(ahead.cursor):
+            if is_wanted and self._planner.reaches(ahead.cursor) and not self._cache.find(ahead.cursor):
                 self._start(ahead, model, generate)
         if speculates:
             self._preparing = asyncio.create_task(self._prepare(request, model, after=self._generation))

@@ -40,18 +40,18 @@ class Anchor:
     window: Window
     prefix: str  # masked, as is the suffix
     suffix: str
-    stage_before: str  # with `stage_after`, the enclosing statements, which parse without the rest of the file
-    stage_after: str
+    skeleton_before: str  # these two are the enclosing statements, which parse without the rest of the file
+    skeleton_after: str
     origin: Origin
     secret_context: tuple[str, str]  # before and after the typed text
 
-    def holds(self, cursor: Cursor) -> bool:
+    def reaches(self, cursor: Cursor) -> bool:
         """Whether the cursor got there from the anchor by typing alone."""
         typed = cursor.typed_since(self.start)
         return typed is not None and len(typed) <= MOST_TYPED and cursor.closers_ahead_of(self.start.after) is not None
 
     def since(self, cursor: Cursor) -> tuple[str, str]:
-        """What has been typed, and what the editor has closed, by a cursor that this anchor holds."""
+        """What has been typed, and what the editor has closed, by a cursor that this anchor reaches."""
         return cursor.typed_since(self.start) or "", cursor.closers_ahead_of(self.start.after) or ""
 
     def masked(self, typed: str, cursor: Cursor) -> str:
@@ -61,7 +61,7 @@ class Anchor:
     def parsed_text(self, cursor: Cursor) -> tuple[str, str]:
         """Enough of the file before and after the cursor for the filters to parse."""
         typed, closers = self.since(cursor)
-        return self.stage_before + typed, closers + self.stage_after
+        return self.skeleton_before + typed, closers + self.skeleton_after
 
 
 def make_anchor(
@@ -102,8 +102,8 @@ def make_anchor(
         window,
         prefix.removeprefix("\ufeff"),
         suffix,
-        stage_before="".join(lines[at][:LONGEST_LINE] + "\n" for at in shape.stage if at < row) + fixed,
-        stage_after=start.line_after + "".join("\n" + lines[at][:LONGEST_LINE] for at in shape.stage if at > row),
+        skeleton_before="".join(lines[at][:LONGEST_LINE] + "\n" for at in shape.skeleton if at < row) + fixed,
+        skeleton_after=start.line_after + "".join("\n" + lines[at][:LONGEST_LINE] for at in shape.skeleton if at > row),
         origin=origin,
         secret_context=(above, context_at(lines, row, origin)),
     )

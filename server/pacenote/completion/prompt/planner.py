@@ -38,8 +38,8 @@ class Planner:
         self._members: tuple[Excerpt, ...] = ()  # of its class
         self._slot = 0  # the engine's, which holds the anchor's prompt
 
-    def holds(self, cursor: Cursor) -> bool:
-        return bool(self._anchor and self._anchor.holds(cursor))
+    def reaches(self, cursor: Cursor) -> bool:
+        return bool(self._anchor and self._anchor.reaches(cursor))
 
     def reset(self) -> None:
         self._anchor = self._larger = self._making = None
@@ -53,20 +53,20 @@ class Planner:
     async def gather(self, request: Request, lines: list[str], sizing: Sizing, tokens: int) -> PromptContext:
         """At most about `tokens` of the context are new to the model."""
         if self._making:  # a keystroke cancelled its request, but fast typing must not starve every one
-            await self._adopt(self._making)
+            await self._use_once_made(self._making)
         grows_later = sizing.model.speculates and not request.invoked
         for anchor in (None if sizing.traits.spare_slot else self._larger, self._anchor):
-            if anchor and anchor.holds(request.cursor) and (grows_later or _suffices(anchor, request, tokens)):
+            if anchor and anchor.reaches(request.cursor) and (grows_later or _suffices(anchor, request, tokens)):
                 context = self._context(anchor, request)
                 if anchor.tokens <= tokens or _unread(context, request, sizing) <= tokens:
                     self._use(anchor)
                     return self._with_members(context, request, sizing)
         old = self._anchor
         if old and grows_later and _suffices(old, request, tokens):
-            context = await self._move(request, lines, sizing, sizing.with_headroom(old), like=old)
+            context = await self._reanchor(request, lines, sizing, sizing.with_headroom(old), like=old)
             if _unread(context, request, sizing) <= tokens:
                 return self._with_members(context, request, sizing)
-        return await self._move(request, lines, sizing, tokens)
+        return await self._reanchor(request, lines, sizing, tokens)
 
     async def prepare(self, request: Request, model: CompletionModel, *, warm: bool) -> None:
         """While the user is idle, has the model read ever larger prompts. With `warm`, a first one too."""
@@ -88,29 +88,29 @@ class Planner:
         if self._anchor and self._anchor.tokens >= sizing.full:
             await self._indexer.settle()  # it may yet bring files that the prompt lacks
         anchor = self._anchor
-        if anchor is None or not anchor.holds(request.cursor):
+        if anchor is None or not anchor.reaches(request.cursor):
             return None
         return None if anchor.tokens >= sizing.full and _is_current(anchor, request) else sizing.idle_seconds(anchor)
 
     async def _grow(self, request: Request, sizing: Sizing) -> None:
-        """In the spare slot, growth that a keystroke interrupts goes on from there in the next pause."""
+        """Has the model read a larger prompt, in its spare slot if it has one. The next pause goes on with it."""
         assert self._anchor
         anchor = self._larger
-        if not (anchor and anchor.holds(request.cursor) and _is_current(anchor, request)):
-            anchor = self._larger = await self._make(request, request.lines(), sizing, sizing.grown(self._anchor))
+        if not (anchor and anchor.reaches(request.cursor) and _is_current(anchor, request)):
+            anchor = self._larger = await self._new_anchor(request, request.lines(), sizing, sizing.grown(self._anchor))
         prompt = _prompt(replace(self._context(anchor, request), slot=1 - self._slot), request, sizing)
         if sizing.model.unread(prompt):  # a short file may have nothing to add
             await sizing.model.read_instead(prompt, aside=sizing.traits.spare_slot)
             self._slot = 1 - self._slot
         self._use(anchor)
 
-    async def _move(
+    async def _reanchor(
         self, request: Request, lines: list[str], sizing: Sizing, tokens: int, like: Anchor | None = None
     ) -> PromptContext:
-        self._making = asyncio.create_task(self._make(request, lines, sizing, tokens, like))
-        return self._context(await self._adopt(self._making), request)
+        self._making = asyncio.create_task(self._new_anchor(request, lines, sizing, tokens, like))
+        return self._context(await self._use_once_made(self._making), request)
 
-    async def _make(
+    async def _new_anchor(
         self, request: Request, lines: list[str], sizing: Sizing, tokens: int, like: Anchor | None = None
     ) -> Anchor:
         await self._indexer.catch_up(CATCH_UP_SECONDS)
@@ -118,7 +118,7 @@ class Planner:
         origin = origin_of(cursor.name, cursor.path, cursor.root, self._privacy_of)
         return await asyncio.to_thread(make_anchor, cursor, view, request.revision, budget, like, origin)
 
-    async def _adopt(self, making: asyncio.Task[Anchor]) -> Anchor:
+    async def _use_once_made(self, making: asyncio.Task[Anchor]) -> Anchor:
         await asyncio.wait([making])
         self._making = None
         self._use(making.result())
