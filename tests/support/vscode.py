@@ -4,6 +4,7 @@ import json
 import os
 import re
 import subprocess
+import sys
 import sysconfig
 from contextlib import contextmanager
 from functools import cache, partial
@@ -14,16 +15,13 @@ from playwright.sync_api import sync_playwright
 
 from support.programs import ROOT, eventually, free_port, require, serving
 
+# Nothing here is a setting of the editor itself: its completion menu and its keys are as a new user has them.
 SETTINGS = {
     "pacenote.path": str(Path(sysconfig.get_path("scripts"), "pacenote")),
-    "chat.disableAIFeatures": True,
-    "editor.quickSuggestions": {"other": "off"},
-    "editor.suggestOnTriggerCharacters": False,
-    "files.autoSave": "off",
-    "git.enabled": False,
+    "chat.disableAIFeatures": True,  # its own chat wants a sign-in
+    "files.autoSave": "off",  # as on the desktop; only the browser's default differs
     "security.workspace.trust.enabled": False,
     "workbench.startupEditor": "none",
-    "workbench.secondarySideBar.defaultVisibility": "hidden",
 }
 # The first line of ghost text is drawn inside the editor's line, and the others in a zone below it.
 GHOST = """() => {
@@ -102,15 +100,13 @@ class Code:
 
 @cache
 def package():
-    npm, source = require("npm"), ROOT / "clients/vscode"
-    if not (source / "node_modules").exists():
-        subprocess.run([npm, "install", "--no-audit", "--no-fund"], cwd=source, check=True)
-    subprocess.run([npm, "run", "package"], cwd=source, check=True)
-    return source / "pacenote.vsix"
+    require("npm")
+    subprocess.run([sys.executable, ROOT / "scripts/package.py"], check=True)
+    return ROOT / "clients/vscode/pacenote.vsix"
 
 
 @contextmanager
-def launch(folder, preferences=SETTINGS):
+def launch(folder, preferences=SETTINGS, **variables):
     server, browser, port = require("code-server"), require("chromium"), free_port()
     (folder / "project").mkdir(exist_ok=True)
     for level in ("User", "Machine"):
@@ -127,11 +123,11 @@ def launch(folder, preferences=SETTINGS):
         "XDG_DATA_HOME": str(folder / "state"),
         "XDG_STATE_HOME": str(folder / "state"),
         "PATH": f"{Path(server).parent}{os.pathsep}{os.environ['PATH']}",  # it needs the Node.js that came with it
-    }
+    } | variables
     subprocess.run([server, *profile, "--install-extension", package()], env=os.environ | env, check=True)
     with serving([server, *profile, *flags], f"http://127.0.0.1:{port}/healthz", env), sync_playwright() as playwright:
         chromium = playwright.chromium.launch(executable_path=browser, args=["--disable-quic", "--disable-gpu"])
-        page = chromium.new_page(viewport={"width": 1100, "height": 640})
+        page = chromium.new_page(viewport={"width": 1440, "height": 900})
         page.set_default_timeout(60_000)
         page.goto(f"http://127.0.0.1:{port}/?folder={folder}/project")
         code = Code(page, folder)

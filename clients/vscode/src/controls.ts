@@ -27,6 +27,7 @@ export function controls(server: Server, status: StatusItem): Record<string, () 
     toggleLanguage,
     selectModel: () => selectModel(server),
     restart: () => server.restart(),
+    install: () => server.restart({ mayInstall: true }),
     showLog: () => {
       server.log.show();
     },

@@ -12,7 +12,7 @@ let server: Server | undefined;
 
 export function activate(context: vscode.ExtensionContext): void {
   const status = new StatusItem();
-  const running = (server = new Server(status));
+  const running = (server = new Server(context, status));
   const inPlace = new InPlace(context.extension.id);
   const ghostText = new GhostText(running, inPlace);
   const nextEdit = new NextEdit(running);

@@ -1,12 +1,12 @@
 // The language server, and what the user has told it, which outlasts a restart.
-import { execFile } from "node:child_process";
 import { homedir } from "node:os";
-import { promisify } from "node:util";
 import * as vscode from "vscode";
 import {
+  CloseAction,
   LanguageClient,
   RevealOutputChannelOn,
   State,
+  type ErrorHandler,
   type InlineCompletionItem,
   type Middleware,
   type Position,
@@ -15,7 +15,8 @@ import {
 import { serveBuffers } from "./buffers";
 import type { ChatChange } from "./chatThread";
 import { CAN_REDRAW_IN_PLACE } from "./inPlace";
-import { explainMissingProgram } from "./install";
+import { Installation } from "./install";
+import { Program } from "./program";
 import { completionSettings, settings } from "./settings";
 import type { Status, StatusItem } from "./status";
 
@@ -34,6 +35,7 @@ interface Drawing {
 
 const DOCUMENTS = [{ scheme: "file" }, { scheme: "untitled" }, { scheme: "vscode-notebook-cell" }];
 const MINUTE = 60_000;
+const STOPPED = "The server stopped; the log has the cause. Run Pacenote: Restart the Server.";
 
 const abilities: StaticFeature = {
   fillClientCapabilities(capabilities) {
@@ -50,12 +52,17 @@ export class Server implements vscode.Disposable {
   /** Fires on a pause or a change of settings, after which what is on screen may no longer be wanted. */
   readonly onDidReconfigure = this.reconfigured.event;
   private readonly subscriptions: vscode.Disposable;
+  private readonly program: Program;
   private latest?: LanguageClient;
   private drawing?: Drawing;
   private starting = Promise.resolve();
   private pausedUntil = 0;
 
-  constructor(private readonly status: StatusItem) {
+  constructor(
+    context: vscode.ExtensionContext,
+    private readonly status: StatusItem,
+  ) {
+    this.program = new Program(new Installation(context, this.log), status);
     this.subscriptions = vscode.Disposable.from(
       this.log,
       this.reconfigured,
@@ -79,8 +86,8 @@ export class Server implements vscode.Disposable {
     void this.restart();
   }
 
-  restart(): Promise<void> {
-    return (this.starting = this.starting.then(() => this.stop()).then(() => this.launch()));
+  restart({ mayInstall = false } = {}): Promise<void> {
+    return (this.starting = this.starting.then(() => this.stop()).then(() => this.launch(mayInstall)));
   }
 
   async stop(): Promise<void> {
@@ -147,20 +154,16 @@ export class Server implements vscode.Disposable {
       .then(this.status.show, this.note);
   }
 
-  private async launch(): Promise<void> {
-    const command = settings()
-      .get("path", "pacenote")
-      .trim()
-      .replace(/^~(?=[/\\])/, homedir);
-    const client = (this.latest = this.create(command));
+  private async launch(mayInstall: boolean): Promise<void> {
     this.status.report("loading", "Starting the server.");
     try {
-      await promisify(execFile)(command, ["--version"], { cwd: homedir() }); // the library would raise several pop-ups
-      await client.start();
+      const command = await this.program.find(mayInstall);
+      if (!command) return;
+      await (this.latest = this.create(command)).start();
       this.reportFocus();
     } catch (error) {
       this.note(error);
-      this.status.report("error", explainMissingProgram(command));
+      this.status.report("error", STOPPED);
     }
   }
 
@@ -176,8 +179,18 @@ export class Server implements vscode.Disposable {
         outputChannel: this.log,
         revealOutputChannelOn: RevealOutputChannelOn.Never,
         middleware: { provideInlineCompletionItems: this.drawing?.provide },
+        errorHandler: {
+          error: (...details) => crashes.error(...details),
+          closed: async () => {
+            const verdict = await crashes.closed();
+            if (verdict.action === CloseAction.Restart) this.status.report("loading", "Starting the server again.");
+            else this.status.report("error", STOPPED);
+            return verdict;
+          },
+        },
       },
     );
+    const crashes: ErrorHandler = client.createDefaultErrorHandler(); // it starts the server again, a few times
     client.registerFeature(abilities);
     serveBuffers(client);
     client.onNotification("pacenote/chatChanged", (change: ChatChange) => this.drawing?.chatChanged(change));
@@ -185,13 +198,9 @@ export class Server implements vscode.Disposable {
     client.onNotification("pacenote/suggestionChanged", (change: SuggestionChange) =>
       this.drawing?.changed(change, client),
     );
-    // The library starts a server that has crashed again, a few times.
     client.onDidChangeState(({ newState }) => {
       if (newState === State.Stopped) this.drawing?.stopped();
-      if (client !== this.latest) return;
-      if (newState === State.Running) this.tellAgain();
-      if (newState === State.Stopped)
-        this.status.report("error", "The server stopped; the log has the cause. Run Pacenote: Restart the Server.");
+      if (newState === State.Running && client === this.latest) this.tellAgain();
     });
     return client;
   }

@@ -17,6 +17,8 @@ const ICONS: Record<string, string> = {
   excluded: "lock",
   off: "circle-slash",
   error: "warning",
+  installing: "loading~spin",
+  "not installed": "cloud-download",
 };
 // These alternate while the user types, and a word would make the whole bar jump.
 const ICON_ONLY = ["ready", "thinking"];
@@ -27,7 +29,6 @@ export class StatusItem implements vscode.Disposable {
 
   constructor() {
     this.item.name = "Pacenote";
-    this.item.command = "pacenote.menu";
   }
 
   get summary(): string {
@@ -38,10 +39,11 @@ export class StatusItem implements vscode.Disposable {
   readonly show = (status: Status): void => {
     const { state, label } = (this.current = status);
     this.item.text = `$(${ICONS[label] ?? ICONS[state] ?? "check"}) Pacenote${ICON_ONLY.includes(label) ? "" : `: ${label}`}`;
+    this.item.command = state === "not installed" ? "pacenote.install" : "pacenote.menu";
     this.item.tooltip = this.summary;
     this.item.accessibilityInformation = { label: this.summary };
     this.item.backgroundColor =
-      state === "error" ? new vscode.ThemeColor("statusBarItem.warningBackground") : undefined;
+      state === "error" || state === "not installed" ? new vscode.ThemeColor("statusBarItem.warningBackground") : undefined;
     this.item.show();
     void vscode.commands.executeCommand("setContext", "pacenote.paused", state === "paused");
   };
