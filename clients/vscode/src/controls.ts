@@ -76,6 +76,7 @@ async function showMenu(status: StatusItem): Promise<void> {
     status.current.state === "paused" ? { resume: "Resume" } : { pause: "Pause", snooze: "Snooze…" };
   const labels: Record<string, string> = {
     chat: "Chat about the selection",
+    chats: "Open or delete an earlier chat…",
     why: "Why this suggestion, or why none?",
     ...pausing,
     toggleAutomatic: settings().get("automatic") ? "Suggest only when asked" : "Suggest while typing",

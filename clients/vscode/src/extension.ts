@@ -1,5 +1,6 @@
 import * as vscode from "vscode";
 import { Chats } from "./chat";
+import { ChatView } from "./chatView";
 import { controls } from "./controls";
 import { Explanations } from "./explanation";
 import { GhostText } from "./ghostText";
@@ -17,7 +18,7 @@ export function activate(context: vscode.ExtensionContext): void {
   const ghostText = new GhostText(running, inPlace);
   const nextEdit = new NextEdit(running);
   const explanations = new Explanations(running);
-  const chats = new Chats(running);
+  const chats = new Chats(running, new ChatView(context.extensionUri), status);
   const commands: Record<string, () => unknown> = {
     ...controls(running, status),
     dismiss: () => ghostText.dismiss(),
@@ -45,7 +46,7 @@ export function activate(context: vscode.ExtensionContext): void {
     ...Object.entries(commands).map(([name, run]) => vscode.commands.registerCommand(`pacenote.${name}`, run)),
   );
   const { provide, changed } = ghostText;
-  running.start({ provide, changed, chatChanged: chats.changed, stopped: chats.forget });
+  running.start({ provide, changed, chatChanged: chats.changed, restarted: chats.restarted });
 }
 
 export async function deactivate(): Promise<void> {

@@ -13,7 +13,7 @@ import {
   type StaticFeature,
 } from "vscode-languageclient/node";
 import { serveBuffers } from "./buffers";
-import type { ChatChange } from "./chatThread";
+import type { ChatChange } from "./chatMessages";
 import { CAN_REDRAW_IN_PLACE } from "./inPlace";
 import { Installation } from "./install";
 import { Program } from "./program";
@@ -26,11 +26,11 @@ export interface SuggestionChange {
   items: InlineCompletionItem[];
 }
 
-interface Drawing {
+interface Listeners {
   provide: Middleware["provideInlineCompletionItems"];
   changed: (change: SuggestionChange, client: LanguageClient) => Promise<void>;
   chatChanged: (change: ChatChange) => void;
-  stopped: () => void;
+  restarted: () => void;
 }
 
 const DOCUMENTS = [{ scheme: "file" }, { scheme: "untitled" }, { scheme: "vscode-notebook-cell" }];
@@ -54,7 +54,7 @@ export class Server implements vscode.Disposable {
   private readonly subscriptions: vscode.Disposable;
   private readonly program: Program;
   private latest?: LanguageClient;
-  private drawing?: Drawing;
+  private listeners?: Listeners;
   private starting = Promise.resolve();
   private pausedUntil = 0;
 
@@ -81,8 +81,8 @@ export class Server implements vscode.Disposable {
     return this.latest?.state === State.Running ? this.latest : undefined;
   }
 
-  start(drawing: Drawing): void {
-    this.drawing = drawing;
+  start(listeners: Listeners): void {
+    this.listeners = listeners;
     void this.restart();
   }
 
@@ -178,7 +178,7 @@ export class Server implements vscode.Disposable {
         initializationOptions: { workspace: { trusted: vscode.workspace.isTrusted } },
         outputChannel: this.log,
         revealOutputChannelOn: RevealOutputChannelOn.Never,
-        middleware: { provideInlineCompletionItems: this.drawing?.provide },
+        middleware: { provideInlineCompletionItems: this.listeners?.provide },
         errorHandler: {
           error: (...details) => crashes.error(...details),
           closed: async () => {
@@ -193,14 +193,15 @@ export class Server implements vscode.Disposable {
     const crashes: ErrorHandler = client.createDefaultErrorHandler(); // it starts the server again, a few times
     client.registerFeature(abilities);
     serveBuffers(client);
-    client.onNotification("pacenote/chatChanged", (change: ChatChange) => this.drawing?.chatChanged(change));
+    client.onNotification("pacenote/chatChanged", (change: ChatChange) => this.listeners?.chatChanged(change));
     client.onNotification("pacenote/status", this.status.show);
     client.onNotification("pacenote/suggestionChanged", (change: SuggestionChange) =>
-      this.drawing?.changed(change, client),
+      this.listeners?.changed(change, client),
     );
     client.onDidChangeState(({ newState }) => {
-      if (newState === State.Stopped) this.drawing?.stopped();
-      if (newState === State.Running && client === this.latest) this.tellAgain();
+      if (newState !== State.Running || client !== this.latest) return;
+      this.tellAgain();
+      this.listeners?.restarted();
     });
     return client;
   }
