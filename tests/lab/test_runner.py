@@ -173,6 +173,8 @@ def test_a_string_of_errors_stops_it(tmp_path, monkeypatch):
     ran = pacenote("experiment", "run", spec_in(tmp_path, "repetitions = 50\n[arms.a]\n[arms.b]"))
     assert ran.code == 1 and "5 runs of b in a row had errors. It is down." in ran.err
     assert len(lines_of(tmp_path / "spec-runs/runs.jsonl")) <= 10
+    again = f"To go on from here, run: pacenote experiment run {tmp_path}/spec.toml --out {tmp_path}/spec-runs"
+    assert again in (tmp_path / "spec-runs/report.html").read_text()
 
 
 def test_a_dashboard_that_cannot_be_written_does_not_withhold_the_verdict(tmp_path, monkeypatch):

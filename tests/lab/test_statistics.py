@@ -141,6 +141,16 @@ def test_single_runs_are_compared_by_mcnemars_exact_test():
     assert decide(runs, "control", "success")["arm"].holm_p == approx(2 / 2**4)
 
 
+@pytest.mark.parametrize(
+    ("values", "advice"), [([0] * 6, "easier scenarios"), ([1] * 6, "harder scenarios"), ([0, 1] * 3, "")]
+)
+def test_arms_that_never_differ_get_no_number_of_runs(values, advice):
+    runs = runs_of("control", values, "success") + runs_of("arm", values, "success")
+    report = analyse(ExperimentResults("x", runs, "control", "success", ["control", "arm"], [], len(runs)))
+    assert report["arms"]["arm"]["needed"] is None
+    assert [advice in notice for notice in report["notices"]] == ([True] if advice else [])
+
+
 def test_a_gap_that_is_ruled_out_already_is_not_the_one_to_settle():
     runs = runs_of("control", [100] * 40) + runs_of("arm", [99, 101.2] * 20)
     needed = decide(runs, "control", "seconds")["arm"].needed

@@ -1,6 +1,7 @@
 """One experiment from its spec to its report, with the dashboard kept up to date meanwhile."""
 
 import asyncio
+import shlex
 import time
 from collections.abc import Callable
 from contextlib import nullcontext
@@ -40,10 +41,23 @@ async def conduct(
 ) -> Json:
     """Gives the report. `on_progress` gets the runs done and planned: once at the start, then with each that ends."""
 
+    def how_to_go_on() -> str:
+        if options.max_usd is not None and is_over_budget:
+            used = f"It has used ${folder.spent():.4f} of its ${options.max_usd:g} (--max-usd)."
+            return f"{used} The same command with a higher budget goes on from here."
+        command = ["pacenote", "experiment", "run", str(file.resolve()), "--out", str(folder.root)]
+        if options.max_usd is not None:
+            command += ["--max-usd", f"{options.max_usd:g}"]
+        if options.scheduler:
+            command += ["--scheduler", options.scheduler]
+        return f"It was stopped. To go on from here, run: {shlex.join(command)}"
+
     def redraw(*, is_live: bool) -> Json:
         planned = plan.control, plan.primary, plan.arms, plan.scenarios, plan.size
         so_far = ExperimentResults(plan.name, list(runner.finished), *planned, folder.retried())
         report = analyse(so_far)
+        if not (is_live or report["finished"]):
+            report["notices"].append(how_to_go_on())
         try:
             folder.write(PAGE, page.render(so_far, report, runner.running, is_live=is_live))
         except ActionError as error:  # no reason to withhold the verdict, or to hide what stopped the runs
@@ -72,16 +86,14 @@ async def conduct(
         if forecast := cost.forecast(design, runner.waiting(), options.max_usd):
             tell(forecast)
         on_progress(len(runner.finished), plan.size, None)
-        drawing = asyncio.create_task(keep_redrawing())
+        drawing, is_over_budget = asyncio.create_task(keep_redrawing()), False
         try:
             launcher = cluster.connected(options.scheduler) if options.scheduler else nullcontext(local.launch)
             async with launcher as launch:
                 at_once = options.concurrency or design.spec.concurrency
                 await runner.work(launch, at_once, lambda run: on_progress(len(runner.finished), plan.size, run))
+                is_over_budget = len(runner.finished) < plan.size  # nothing else leaves runs undone without an error
         finally:
             drawing.cancel()
             report = redraw(is_live=False)
-        if not report["finished"]:
-            used = f"It has used ${folder.spent():.4f} of its ${options.max_usd:g} (--max-usd)."
-            report["notices"].append(f"{used} The same command with a higher budget goes on from here.")
     return report

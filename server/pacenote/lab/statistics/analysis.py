@@ -18,6 +18,11 @@ LENSES: dict[str, Callable[[RunResult], bool]] = {
     "successes": lambda run: run.outcome == "success",
 }
 ALL_TOOLS, MOST_TOOLS = "all tools", 30
+# By the share of successes that both arms have. More runs of the same would most likely say the same.
+SATURATED = {
+    0.0: "No run of {} or of the control succeeded. Read why a few failed, or try easier scenarios.",
+    1.0: "Every run of {} and of the control succeeded. Try harder scenarios, or make seconds or tokens the metric.",
+}
 
 
 @dataclass(frozen=True)
@@ -128,6 +133,9 @@ def _cautions(
     for arm, found in verdicts.items():
         if unpaired := len({run.scenario for run in by_arm[arm] + by_arm[results.control]}) - found.scenarios:
             cautions.append(f"Scenarios left out for lack of a figure for {arm} or for the control: {unpaired}.")
+        if results.primary == "success" and found.scenarios and successes(arm) == successes(results.control):
+            if advice := SATURATED.get(successes(arm)):
+                cautions.append(advice.format(arm))
         wins_otherwise = found.conclusion == "better" and results.primary != "success"
         if wins_otherwise and successes(arm) < successes(results.control):
             cautions.append(f"{arm} is better in {results.primary}, but succeeded less often than the control.")

@@ -23,6 +23,8 @@ class FollowUpSize:
 
 def needed(pairs: Pairs, metric: Metric, alpha: float, seen: Estimate) -> FollowUpSize | None:
     """The size of a follow-up, always larger than this experiment. None where the runs vary too little to tell."""
+    if all(is_constant([*own, *control]) for own, control in pairs):
+        return None
     gap = _gap_to_settle(pairs, metric, seen)
     repetitions = max(round(fmean(len(side) for pair in pairs for side in pair)), 1)
     if len(pairs) == 1:
