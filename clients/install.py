@@ -81,7 +81,9 @@ def remove_old_versions(storage: Path) -> None:
     markers = sorted(storage.glob("*/installed"), key=lambda marker: marker.stat().st_mtime_ns)
     for marker in markers[:-2]:
         marker.unlink()
-        shutil.rmtree(marker.parent, ignore_errors=True)
+    for folder in storage.iterdir():
+        if (folder / "pyvenv.cfg").exists() and not (folder / "installed").exists():  # also what a kill has left
+            shutil.rmtree(folder, ignore_errors=True)
 
 
 def install_once(source: Path, folder: Path) -> None:
@@ -89,6 +91,7 @@ def install_once(source: Path, folder: Path) -> None:
     os.chdir(folder.parent)  # away from any project, whose own settings could name another package index
     # After an update, every window starts this at once. SQLite's lock works on each system, and ends with a kill.
     with closing(sqlite3.connect("lock", timeout=LOCK_SECONDS)) as lock:
+        print("Waiting for any other installation", flush=True)
         lock.execute("BEGIN EXCLUSIVE")
         if works(folder):
             return

@@ -70,6 +70,8 @@ def test_windows_that_start_together_install_once(tmp_path):
 
 def test_a_broken_installation_is_made_again_and_two_versions_are_kept(tmp_path):
     wheel, servers = wheel_in(tmp_path), tmp_path / "servers"
+    (servers / "killed").mkdir(parents=True)
+    (servers / "killed/pyvenv.cfg").touch()
     for name in "abc":
         assert install(wheel, servers / name).returncode == 0
     assert sorted(each.name for each in servers.iterdir() if each.is_dir()) == ["b", "c"]
