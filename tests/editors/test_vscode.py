@@ -1,8 +1,10 @@
 """The packaged extension in a real VS Code, with a real server."""
 
 import json
+import os
 import random
 import re
+import signal
 import time
 
 import pytest
@@ -195,17 +197,45 @@ def test_cycling_and_a_dismissal_that_holds_and_says_why(code, model):
     assert code.saves("cycle.py", "y = other_one   ")
 
 
-def test_the_completion_menu_works_beside_ghost_text(code, model):
-    model.says(lambda body: "cot_jam + 1" if body["prompt"].endswith("= apri") else "")
-    code.edit("menu.py", "apricot_jam = apricot_pie = 1\nx = apr")
-    code.type("i")
-    code.shows("cot_jam + 1")
-    code.press("Control+Space")
-    menu = code.page.locator(".suggest-widget.visible")
-    expect(menu).to_contain_text("apricot_pie")
-    code.shows("cot_jam + 1")
-    code.press("ArrowDown", "Tab")
-    assert code.saves("menu.py", "apricot_jam = apricot_pie = 1\nx = apricot_pie")
+def test_what_is_typed_along_stays_acceptable_though_the_menu_has_another_word(code, model):
+    model.says(lambda body: "second(2)".removeprefix(body["prompt"].rpartition("x = ")[2]))
+    code.edit("words.py", "size = 1\n")
+    code.edit("along.py", "x =")
+    code.type(" ")
+    for key, ghost in [("", "second(2)"), ("s", "econd(2)"), ("e", "cond(2)")]:
+        code.type(key)
+        code.shows(ghost)
+        code.saves("along.py", f"x = {'second(2)'.removesuffix(ghost)}")  # time enough for the menu to open
+    code.press("Tab")
+    assert code.saves("along.py", "x = second(2)")
+
+
+def test_the_entry_that_is_selected_in_the_menu_is_continued(code, model):
+    endings = {"apricot_jam": ".spread()", "apricot_pie": ".bake()"}
+    model.says(lambda body: endings.get(body["prompt"].rpartition("x = ")[2], ""))
+    code.edit("menu.py", "apricot_jam = apricot_pie = 1\nx = ")
+    code.type("apri")
+    expect(code.page.locator(".suggest-widget.visible")).to_contain_text("apricot_pie")
+    code.shows("cot_jam.spread()")
+    code.press("ArrowDown")
+    code.shows("cot_pie.bake()")
+    code.press("Tab")
+    code.saves("menu.py", "apricot_jam = apricot_pie = 1\nx = apricot_pie")
+    code.shows(".bake()")
+    code.press("Tab")
+    assert code.saves("menu.py", "apricot_jam = apricot_pie = 1\nx = apricot_pie.bake()")
+
+
+def test_after_a_kill_the_server_comes_back_and_the_status_asks_for_nothing(code, model):
+    model.says("1")
+    code.edit("killed.py", "x =")
+    code.status.evaluate("""(item) => new MutationObserver(() => (window.told += item.ariaLabel))
+        .observe(item, { attributes: true })""")
+    os.kill(code.server(), signal.SIGKILL)
+    eventually(lambda: "Starting the server again" in code.page.evaluate("String(window.told)"))
+    code.reports("ready")
+    code.type(" ")
+    assert code.shows("1") and "Restart" not in code.page.evaluate("window.told")
 
 
 def test_the_next_edit_near_and_far(code):

@@ -11,10 +11,11 @@ from functools import cache, partial
 from pathlib import Path
 from urllib.parse import quote
 
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
-from support.programs import ROOT, eventually, free_port, require, serving
+from support.programs import ROOT, children_of, eventually, free_port, require, serving
 
+expect.set_options(timeout=60_000)
 # Nothing here is a setting of the editor itself: its completion menu and its keys are as a new user has them.
 SETTINGS = {
     "pacenote.path": str(Path(sysconfig.get_path("scripts"), "pacenote")),
@@ -36,12 +37,29 @@ HINTS = """() => [...document.querySelectorAll('.view-lines [class*=TextEditorDe
   .filter((text) => text.length > 2 && text !== 'none')
   .map((text) => text.slice(1, -1).replaceAll('\\u00a0', ' '))"""
 
+# Whether each line of the element can be seen, and nothing lies over it.
+IS_IN_SIGHT = """(element) => [...element.getClientRects()].every((box) =>
+  [[box.left + 4, box.top + 4], [box.right - 4, box.bottom - 4]]
+    .every(([x, y]) => element.contains(document.elementFromPoint(x, y))))"""
+
+
+def in_sight(*elements):
+    return eventually(lambda: all(element.evaluate(IS_IN_SIGHT) for element in elements))
+
 
 class Code:
-    def __init__(self, page, folder):
-        self.page, self.folder = page, folder
+    def __init__(self, page, folder, process):
+        self.page, self.folder, self.process = page, folder, process
+        self.chat = page.frame_locator("iframe.webview.ready").frame_locator("#active-frame")
         self.project, self.settings = folder / "project", folder / "config.toml"
-        self.status = page.locator(".statusbar-item", has_text="Pacenote")
+        self.status = page.locator('[id="pacenote.pacenote.status"]')
+
+    def server(self):
+        """The id of its `pacenote lsp`."""
+        family = [self.process.pid]
+        for pid in family:
+            family += children_of(pid, running="")
+        return next(child for pid in family for child in children_of(pid, running="pacenote lsp"))
 
     def edit(self, name, content):
         """With the cursor at its end."""
@@ -75,6 +93,14 @@ class Code:
         self.press("F1")
         self.page.locator(".quick-input-box input").fill(f">{title}")
         self.pick(title)
+
+    def click(self, title):
+        """Presses the chat's button."""
+        self.chat.get_by_role("button", name=title, exact=True).click()
+
+    def chat_is_idle(self, text):
+        expect(self.chat.locator("#entries")).to_contain_text(text)
+        expect(self.chat.locator("#activity")).to_be_hidden()
 
     def ghost(self):
         return self.page.evaluate(GHOST)
@@ -125,12 +151,13 @@ def launch(folder, preferences=SETTINGS, **variables):
         "PATH": f"{Path(server).parent}{os.pathsep}{os.environ['PATH']}",  # it needs the Node.js that came with it
     } | variables
     subprocess.run([server, *profile, "--install-extension", package()], env=os.environ | env, check=True)
-    with serving([server, *profile, *flags], f"http://127.0.0.1:{port}/healthz", env), sync_playwright() as playwright:
+    started = serving([server, *profile, *flags], f"http://127.0.0.1:{port}/healthz", env)
+    with started as process, sync_playwright() as playwright:
         chromium = playwright.chromium.launch(executable_path=browser, args=["--disable-quic", "--disable-gpu"])
         page = chromium.new_page(viewport={"width": 1440, "height": 900})
         page.set_default_timeout(60_000)
         page.goto(f"http://127.0.0.1:{port}/?folder={folder}/project")
-        code = Code(page, folder)
+        code = Code(page, folder, process)
         code.status.wait_for(timeout=120_000)
         yield code
         chromium.close()

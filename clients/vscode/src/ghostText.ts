@@ -13,6 +13,8 @@ interface RequestedAt {
   document: vscode.TextDocument;
   version: number;
   position: vscode.Position;
+  /** What is selected in the completion menu. The server continues it, or VS Code would show nothing. */
+  entry?: string;
   replacement?: vscode.InlineCompletionItem[];
 }
 
@@ -32,10 +34,10 @@ export class GhostText {
   ) {}
 
   readonly provide: Middleware["provideInlineCompletionItems"] = async (document, position, context, token, next) => {
-    const asked = this.asked;
-    if (this.redrawing && asked?.replacement && asked.document === document && isAt(asked, position))
-      return asked.replacement;
-    this.asked = { document, version: document.version, position };
+    const [asked, entry] = [this.asked, context.selectedCompletionInfo?.text];
+    const isTheSame = asked?.document === document && isAt(asked, position) && asked.entry === entry;
+    if (this.redrawing && isTheSame && asked.replacement) return asked.replacement;
+    this.asked = { document, version: document.version, position, entry };
     // A redraw that a keystroke overtook must not pass for the user's own request.
     const triggerKind = this.redrawing ? vscode.InlineCompletionTriggerKind.Automatic : context.triggerKind;
     const answer = await next(document, position, { ...context, triggerKind }, token);

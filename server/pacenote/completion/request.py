@@ -31,8 +31,12 @@ class Request:
 
     def after_accepting(self, suggestion: Suggestion) -> Self:
         """The automatic request that would follow an accept."""
-        cursor = self.cursor.after_typing(suggestion.text, suggestion.replaces)
-        return replace(self, cursor=cursor, invoked=False, temperature=0, row_in_buffer=self.cursor.row)
+        return replace(self.after_typing(suggestion.text, suggestion.replaces), invoked=False, temperature=0)
+
+    def after_typing(self, text: str, replaces: int = 0) -> Self:
+        """The same request, as though `text` stood in the buffer already."""
+        row = self.cursor.row if self.row_in_buffer is None else self.row_in_buffer
+        return replace(self, cursor=self.cursor.after_typing(text, replaces), row_in_buffer=row)
 
     def lines(self) -> list[str]:
         """Those of the whole file or notebook: a copy, which later edits leave alone."""

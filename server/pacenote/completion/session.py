@@ -30,6 +30,7 @@ class Subscriber:
     document: Document
     cursor: Cursor
     on_change: Callable[[Completion], None] | None
+    assumed: str = ""
     reply: asyncio.Future[Completion] = field(default_factory=asyncio.Future)
     started: float = field(default_factory=time.monotonic)
     task: asyncio.Task[None] | None = None  # passes on the completions after the first
@@ -51,11 +52,21 @@ class EditorSession:
         self._dismissals = Dismissals()
 
     async def suggest(
-        self, document: Document, point: Point, *, invoked: bool, on_change: Callable[[Completion], None] | None = None
+        self,
+        document: Document,
+        point: Point,
+        *,
+        invoked: bool,
+        on_change: Callable[[Completion], None] | None = None,
+        assumed: str = "",
     ) -> Completion:
-        """With `on_change`, gives the best so far at once, and better ones through it. Otherwise waits for the last."""
+        """With `on_change`, gives the best so far at once, and better ones through it. Otherwise waits for the last.
+
+        `assumed` is what the entry selected in the editor's completion menu would insert. The suggestion follows it.
+        """
         self._alternatives = None
-        return await self._serve(Subscriber(document, self._cursor(document, point), on_change), invoked=invoked)
+        subscriber = Subscriber(document, self._cursor(document, point), on_change, assumed)
+        return await self._serve(subscriber, invoked=invoked)
 
     async def cycle(self, document: Document, point: Point, *, forwards: bool) -> Alternatives | None:
         """Steps to another suggestion, which `latest` then holds. None if there is none, or the user has moved on."""
@@ -162,6 +173,8 @@ class EditorSession:
             yield Completion.empty(str(error), None if isinstance(error, NotAdmittedError) else error)
             return
         request = replace(request, invoked=invoked, streams=bool(subscriber.on_change), temperature=temperature)
+        if subscriber.assumed:
+            request = request.after_typing(subscriber.assumed)
         rest = self._picked.continued(request) if self._picked and not invoked else None
         if not (rest and rest.suggestion.text.strip()):
             rest = self._picked = None

@@ -24,6 +24,8 @@ class CompletionHandlers:
 
     async def inline(self, params: types.InlineCompletionParams) -> types.InlineCompletionList:
         target = Target.at(self.workspace, params.text_document.uri, params.position)
+        if target and (entry := params.context.selected_completion_info):
+            target = target.with_entry(entry)
         if target is None:
             return types.InlineCompletionList([])
         invoked = params.context.trigger_kind == types.InlineCompletionTriggerKind.Invoked
@@ -39,7 +41,9 @@ class CompletionHandlers:
         backend = await self.backend.get()
         if target.is_current:
             on_change = push if self.client.streams and not invoked else None
-            first = await backend.session.suggest(target.document, target.point, invoked=invoked, on_change=on_change)
+            first = await backend.session.suggest(
+                target.document, target.point, invoked=invoked, on_change=on_change, assumed=target.assumed
+            )
             sent[:] = target.items(first, backend.acceptance)
         return types.InlineCompletionList(list(sent))
 

@@ -1,7 +1,7 @@
 """Where a request points in a document, and suggestions for that point as the protocol's items."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Self
 
 from lsprotocol import types
@@ -27,6 +27,7 @@ class Target:
     document: Document
     version: int
     point: Point
+    assumed: str = ""  # the rest of the entry that is selected in the completion menu, with which each item starts
 
     @classmethod
     def at(cls, workspace: Workspace, uri: str, position: types.Position) -> Self | None:
@@ -39,6 +40,14 @@ class Target:
     def of(cls, workspace: Workspace, params: dict[str, Any]) -> Self | None:
         at = params["position"]
         return cls.at(workspace, params["textDocument"]["uri"], types.Position(at["line"], at["character"]))
+
+    def with_entry(self, entry: types.SelectedCompletionInfo) -> Self | None:
+        """None unless the menu's entry only adds to what is typed: ghost text cannot show any other change."""
+        row, column = self.document.point(entry.range.start.line, entry.range.start.character)
+        typed = self.document.lines[row][column : self.point.column]
+        if row != self.point.row or not entry.text.startswith(typed) or "\n" in entry.text:
+            return None
+        return replace(self, assumed=entry.text.removeprefix(typed))
 
     @property
     def is_current(self) -> bool:
@@ -55,7 +64,7 @@ class Target:
         accept = types.Command("Accept the suggestion", ACCEPT_COMMAND)
         accept.arguments = [acceptance.offered(self.point, completion)]
         replaced = self.span(self.point, Point(row, column + suggestion.replaces))
-        return [types.InlineCompletionItem(suggestion.text, range=replaced, command=accept)]
+        return [types.InlineCompletionItem(self.assumed + suggestion.text, range=replaced, command=accept)]
 
 
 def menu_item(target: Target, item: types.InlineCompletionItem, replaces: int) -> types.CompletionItem:
