@@ -9,17 +9,12 @@ from playwright.sync_api import expect
 from support.agent import run
 from support.programs import eventually
 from support.scripted import ScriptedModel
-from support.vscode import SETTINGS, launch
+from support.vscode import SETTINGS, in_sight, launch
 
-expect.set_options(timeout=60_000)
 SOURCE = "def f():\n    return 1\n"
 MESSAGE = 'Why is f("é") [so] slow? Say it in a few words, and do not change a thing.'
 # The server starts only while there is no file `held` beside it.
 PROGRAM = '#!/bin/sh\nwhile [ -e "${{0%/*}}/held" ]; do sleep 0.1; done\nexec {} -P -m pacenote "$@"\n'
-# Whether each character of the element can be seen, and nothing lies over it.
-IS_IN_SIGHT = """(element) => [...element.getClientRects()].every((box) =>
-  [[box.left + 2, box.top + 2], [box.right - 2, box.bottom - 2]]
-    .every(([x, y]) => element.contains(document.elementFromPoint(x, y))))"""
 
 
 @pytest.fixture(scope="module")
@@ -27,9 +22,7 @@ def code(tmp_path_factory):
     folder = tmp_path_factory.mktemp("vscode")
     (folder / "pacenote").write_text(PROGRAM.format(sys.executable))
     (folder / "pacenote").chmod(0o755)
-    settings = {key: value for key, value in SETTINGS.items() if not key.startswith("editor.")}
-    with launch(folder, settings | {"pacenote.path": str(folder / "pacenote")}) as editor:
-        editor.page.set_viewport_size({"width": 1440, "height": 900})
+    with launch(folder, SETTINGS | {"pacenote.path": str(folder / "pacenote")}) as editor:
         editor.reports("ready")
         yield editor
 
@@ -43,11 +36,6 @@ def model(code, request):
         yield server
 
 
-@pytest.fixture
-def thread(code):
-    return code.page.locator(".review-widget")
-
-
 def is_untouched(code):
     expect(code.page.locator(".tabs-container .tab")).to_have_count(1)
     expect(code.page.locator(".editor-group-container")).to_have_count(1)
@@ -55,17 +43,17 @@ def is_untouched(code):
 
 
 @pytest.mark.parametrize("message", ["Why", MESSAGE, MESSAGE * 4], ids=["short", "medium", "long"])
-def test_every_key_reaches_the_chat(message, code, model, thread):
+def test_every_key_reaches_the_chat(message, code, model):
     model.says("Because.")
     code.press("Control+a", "Alt+i")
     code.type(message)
     code.press("Enter")
-    expect(thread).to_contain_text("Because.")
+    code.chat_is_idle("Because.")
     assert model.prompt.endswith(f"\n\n{message}") and SOURCE in model.prompt
     is_untouched(code)
 
 
-def test_so_it_does_at_the_end_of_a_long_file_beside_another_editor(code, model, thread):
+def test_so_it_does_at_the_end_of_a_long_file_beside_another_editor(code, model):
     model.says("Because.")
     code.edit("long.py", SOURCE * 100)
     code.press("Control+Backslash")
@@ -79,7 +67,7 @@ def test_so_it_does_at_the_end_of_a_long_file_beside_another_editor(code, model,
     expect(code.page.locator(".tabs-container .tab.dirty")).to_have_count(0)
 
 
-def test_typing_goes_on_in_the_thread_while_the_server_starts(code, model, thread):
+def test_typing_goes_on_in_the_view_while_the_server_starts(code, model):
     model.says("Because.")
     (code.folder / "held").touch()
     try:
@@ -87,41 +75,33 @@ def test_typing_goes_on_in_the_thread_while_the_server_starts(code, model, threa
         code.reports("Starting")
         code.press("Control+a", "Alt+i")
         code.type("Why")
-        expect(thread.locator(".comment-form .monaco-editor.focused")).to_contain_text("Why")
+        expect(code.chat.get_by_label("Message")).to_have_value("Why")
         code.type(" not?")
         code.press("Enter")
         is_untouched(code)
     finally:
         (code.folder / "held").unlink()
-    expect(thread).to_contain_text("Because.")
+    code.chat_is_idle("Because.")
     assert model.prompt.endswith("\n\nWhy not?") and SOURCE in model.prompt
 
 
-def test_a_new_chat_can_be_chosen_from_the_list_and_begun_from_the_palette(code, model, thread):
-    model.says("```edit\ndef f():\n    return 2\n```", "Because.")
-    code.press("Control+a")
+def test_from_the_palette_with_the_view_closed(code, model):
+    model.says("Because.")
+    code.run("View: Toggle Secondary Side Bar Visibility")
+    expect(code.page.locator(".part.auxiliarybar")).to_be_hidden()
     code.run("Pacenote: Chat About the Selection")
-    expect(thread.locator(".comment-form .monaco-editor.focused")).to_be_visible()
-    code.type("/fix")
-    code.press("Enter")
-    expect(thread).to_contain_text("Accept")
-    code.run("View: Focus Active Editor Group")
-    code.press("Control+Home", "Alt+i")
-    code.pick("Start a new chat")
-    expect(thread.locator(".comment-form .monaco-editor.focused")).to_be_visible()
-    code.type("Why?")
-    code.press("Enter")
-    eventually(lambda: model.asked[1:])
-    assert model.prompt.endswith("\n\nWhy?")
+    expect(code.chat.get_by_label("Message")).to_be_focused()
+    code.type("Why?\n")
+    code.chat_is_idle("Because.")
     is_untouched(code)
 
 
-def test_with_an_edit_open_words_start_a_new_chat_and_accept_nothing(code, model, thread):
+def test_with_an_edit_open_words_start_a_new_chat_and_accept_nothing(code, model):
     model.says("```edit\ndef f():\n    return 2\n```", "Because.")
     code.press("Control+a", "Alt+i")
     code.type("/fix")
     code.press("Enter")
-    expect(thread).to_contain_text("Accept")
+    code.chat_is_idle("Accept")
     code.run("View: Focus Active Editor Group")
     code.press("Control+Home", "Alt+i")
     code.type(MESSAGE)
@@ -136,15 +116,18 @@ def test_with_an_edit_open_words_start_a_new_chat_and_accept_nothing(code, model
     [f"echo {'word ' * 60}", f"echo {'a' * 300}", f"echo a{' ' * 5000}", "echo `a`\n  echo *b*" + "\n" * 300 + "true "],
     ids=["words", "unbroken", "spaces", "lines"],
 )
-def test_an_approval_shows_the_whole_command_and_its_buttons(start, code, model, thread):
+def test_an_approval_shows_the_whole_command_and_its_buttons(start, code, model):
     model.says(run(f"{start}&& rm -f notes.txt"), "Done.")
-    code.press("Alt+i")
+    code.run("Pacenote: Start a New Chat")
+    code.chat.get_by_text("/explain").wait_for()
+    expect(code.chat.get_by_label("Message")).to_be_focused()
     code.type("/agent Do it.")
     code.press("Enter")
-    thread.get_by_role("button", name="Start the Agent").click()
-    refuse = thread.locator("a", has_text=re.compile("^Refuse$"))
-    expect(refuse).to_be_attached()
-    for part in (thread.locator("code", has_text="rm -f notes.txt").last, refuse):
-        eventually(lambda part=part: part.evaluate(IS_IN_SIGHT))
+    code.click("Start the agent")
+    code.reports("waiting for you")
+    code.run("View: Toggle Secondary Side Bar Visibility")
+    code.status.click()
+    refuse = code.chat.get_by_role("button", name="Refuse")
+    assert in_sight(code.chat.locator("code", has_text="rm -f notes.txt").last, refuse)
     refuse.click()
-    expect(thread).to_contain_text("Done.")
+    code.chat_is_idle("Done.")

@@ -36,7 +36,8 @@ export class ChatView implements vscode.WebviewViewProvider, vscode.Disposable {
         content="default-src 'none'; script-src ${webview.cspSource}; style-src ${webview.cspSource}">
       <link rel="stylesheet" href="${address("chat.css")}">
       <button id="place" title="Go to these lines"></button>
-      <main><div id="hints"></div><div id="entries" role="log"></div><div id="queue"></div></main>
+      <main><p id="welcome">Select some code and ask below.</p><div id="hints"></div>
+        <div id="entries" role="log"></div><div id="queue"></div></main>
       <p id="refusal" role="alert"></p>
       <p id="activity"><span id="status" role="status"></span><button id="stop">Stop</button></p>
       <textarea id="input" rows="2" aria-label="Message" placeholder="Ask, or use a /command or an @file"></textarea>

@@ -39,6 +39,7 @@ function draw(chat: Drawing): void {
   find("#queue").replaceChildren(
     ...chat.queued.map((text) => make("article", "own", make("em", "", "Queued: "), text)),
   );
+  find("#welcome").hidden = chat.key > 0;
   find("#place").textContent = chat.place;
   find("#status").textContent = chat.waiting ? "Waiting for you" : `${chat.status}…`;
   find("#activity").hidden = !chat.status;
