@@ -13,17 +13,26 @@ for _, row in ipairs({ mark[4].virt_text, unpack(mark[4].virt_lines or {}) }) do
 end
 return table.concat(rows, '\\n')
 """
+SCREEN = """
+local rows = {}
+for row = 1, vim.o.lines do
+  local cells = {}
+  for column = 1, vim.o.columns do cells[column] = vim.fn.screenstring(row, column) end
+  rows[row] = table.concat(cells):gsub(' +$', '')
+end
+return table.concat(rows, '\\n')
+"""
 
 
 class Neovim:
-    def __init__(self, project, prelude="", *, with_plugin=True):
+    def __init__(self, project, prelude="", *, with_plugin=True, plugin=ROOT / "clients/nvim"):
         command = [require("nvim"), "--embed", "--headless", "--clean", "-n"]
         self.api = pynvim.attach("child", argv=command)
         self.project = project
         self.api.chdir(str(project))
         self.api.exec_lua(f"CMD = ...\n{prelude}", [*PACENOTE, "lsp"])
         if with_plugin:
-            self.api.exec_lua("vim.opt.rtp:prepend(...)", str(ROOT / "clients/nvim"))
+            self.api.exec_lua("vim.opt.rtp:prepend(...)", str(plugin))
             self.api.exec_lua("require('pacenote').setup({ cmd = CMD })")
 
     def edit(self, name, content=""):
@@ -38,6 +47,13 @@ class Neovim:
 
     def shows(self, text):
         return eventually(lambda: self.ghost() == text, state=lambda: repr(self.ghost()))
+
+    def screen(self):
+        """With menus and floating windows, once a UI is attached."""
+        return self.api.exec_lua(SCREEN)
+
+    def displays(self, text):
+        return eventually(lambda: text in self.screen(), state=self.screen)
 
     def holds(self, *lines):
         return eventually(lambda: self.api.current.buffer[:] == list(lines), state=lambda: self.api.current.buffer[:])

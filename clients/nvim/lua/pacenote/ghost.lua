@@ -24,7 +24,8 @@ local function without_tabs(text, start)
 end
 
 ---@param offer pacenote.Offer
-function M.draw(offer)
+---@param gap integer empty rows to leave after the first line
+function M.draw(offer, gap)
   M.clear()
   local start = vim.fn.strdisplaywidth(offer.before)
   local rows = {}
@@ -36,6 +37,9 @@ function M.draw(offer)
   if covers then
     table.insert(rows[#rows], { offer.after:sub(offer.replaces + 1) })
     table.insert(rows[1], { (" "):rep(vim.fn.strdisplaywidth(offer.after, start)) })
+  end
+  for _ = 1, #rows > 1 and gap or 0 do
+    table.insert(rows, 2, {})
   end
   vim.api.nvim_buf_set_extmark(offer.buffer, namespace, offer.row, #offer.before, {
     virt_text = rows[1],

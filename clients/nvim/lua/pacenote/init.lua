@@ -1,6 +1,7 @@
 local chat = require("pacenote.chat")
 local commands = require("pacenote.commands")
 local keys = require("pacenote.keys")
+local macros = require("pacenote.macros")
 local messages = require("pacenote.messages")
 local next_edit = require("pacenote.next_edit")
 local server = require("pacenote.server")
@@ -9,7 +10,7 @@ local suggestion = require("pacenote.suggestion")
 local M = {}
 
 ---@class pacenote.Options
----@field cmd? string[] starts the language server
+---@field cmd? string[] starts the language server; with no pacenote on PATH, the plugin installs its own
 ---@field settings? table laid out as the settings file is, and ranked above it
 ---@field keys? table<string, string|false> false leaves a key unmapped
 local defaults = {
@@ -88,6 +89,7 @@ function M.setup(options)
   on("ColorScheme", highlight)
   keys.setup(options.keys, vim.tbl_keys(defaults.keys), M)
   commands.setup()
+  macros.setup(on)
   suggestion.setup(on)
   next_edit.setup(on)
   chat.setup(on)

@@ -1,10 +1,14 @@
 -- Borrows keys while there is something for them to act on, and gives them back as they were.
+local menus = require("pacenote.menus")
+local typeahead = require("pacenote.typeahead")
+
 local M = {}
 
 local MODES = { apply_next_edit = { "n", "i" }, dismiss_next_edit = { "n" }, chat = { "n", "x" } }
 local chosen, actions = {}, {}
 local wanted = {} ---@type table<string, string[]?> the actions that each part of the plugin has a use for now
-local loan ---@type { buffer: integer, previous: { mode: string, key: string, mapping: table }[] }?
+local loan ---@type { buffer: integer, previous: { mode: string, key: string, mapping: table, ours: function }[] }?
+local namespace = vim.api.nvim_create_namespace("pacenote.keys")
 
 local function give_back()
   local ended = loan
@@ -13,29 +17,76 @@ local function give_back()
     vim.api.nvim_buf_call(ended.buffer, function()
       for index = #ended.previous, 1, -1 do
         local borrowed = ended.previous[index]
-        pcall(vim.keymap.del, borrowed.mode, borrowed.key, { buffer = ended.buffer })
-        if borrowed.mapping.buffer == 1 then
-          vim.fn.mapset(borrowed.mapping)
+        -- A plugin that was loaded meanwhile may have mapped the key, and keeps it.
+        if vim.fn.maparg(borrowed.key, borrowed.mode, false, true).callback == borrowed.ours then
+          vim.keymap.del(borrowed.mode, borrowed.key, { buffer = ended.buffer })
+          if borrowed.mapping.buffer == 1 then
+            vim.fn.mapset(borrowed.mapping)
+          end
         end
       end
     end)
   end
 end
 
-local function is_menu_open()
-  local cmp, blink = package.loaded["cmp"], package.loaded["blink.cmp"]
-  return vim.fn.pumvisible() == 1 or (cmp and cmp.visible()) or (blink and blink.is_menu_visible())
+---@return string keys that do what the key did before it was borrowed
+local function usual_job(borrowed)
+  if vim.tbl_isempty(borrowed.mapping) then
+    return borrowed.key
+  end
+  local plug = "<Plug>(pacenote-usual-job)"
+  local copy = vim.tbl_extend("force", borrowed.mapping, { lhs = plug, lhsraw = vim.keycode(plug), buffer = 1, noremap = 1 })
+  copy.lhsrawalt = nil
+  vim.fn.mapset(borrowed.mode, false, copy)
+  return plug
+end
+
+-- Only a menu's or a snippet's own mapping knows whether it wants the key now. If not, the key comes out as itself.
+local function offer_to_others(borrowed, on_unused)
+  local key, is_unused = vim.keycode(borrowed.key), false
+  local is_built_in = vim.fn.pumvisible() == 1 and key ~= "\t" -- Neovim's menu needs no mapping for CTRL-Y and the like
+  vim.on_key(function(pressed, typed)
+    if typed ~= "" then -- an error in their mapping has thrown away the call to finish
+      vim.on_key(nil, namespace)
+    elseif pressed == key and not is_built_in then
+      is_unused = true
+      return ""
+    end
+  end, namespace)
+  local function finish()
+    vim.on_key(nil, namespace)
+    return is_unused and on_unused()
+  end
+  typeahead.feed(usual_job(borrowed) .. typeahead.call(finish))
+end
+
+local function press(name, borrowed)
+  local function act()
+    if not actions[name]() then
+      typeahead.feed(usual_job(borrowed))
+    end
+  end
+  if name == "accept" and (menus.is_open() or menus.is_in_snippet()) then
+    offer_to_others(borrowed, act)
+  else
+    act()
+  end
 end
 
 local function borrow(name, mode)
-  local key = chosen[name]
-  table.insert(loan.previous, { mode = mode, key = key, mapping = vim.fn.maparg(key, mode, false, true) })
-  vim.keymap.set(mode, key, function()
-    if (name == "accept" and is_menu_open()) or not actions[name]() then
-      give_back()
-      vim.api.nvim_feedkeys(vim.keycode(key), "im", false)
+  local this_loan, key = loan, chosen[name]
+  local borrowed = { mode = mode, key = key, mapping = vim.fn.maparg(key, mode, false, true) }
+  -- A plugin that maps the key during the loan keeps this as its fallback, and calls it long after.
+  function borrowed.ours()
+    if loan ~= this_loan then
+      return usual_job(borrowed)
     end
-  end, { buffer = true, desc = "Pacenote: " .. name })
+    return typeahead.call(function()
+      press(name, borrowed)
+    end)
+  end
+  table.insert(loan.previous, borrowed)
+  vim.keymap.set(mode, key, borrowed.ours, { buffer = true, expr = true, desc = "Pacenote: " .. name })
 end
 
 ---@param part string

@@ -1,8 +1,11 @@
 -- Asks on every change, shows what comes back, and inserts it when told to.
 local ghost = require("pacenote.ghost")
 local keys = require("pacenote.keys")
+local macros = require("pacenote.macros")
+local menus = require("pacenote.menus")
 local portions = require("pacenote.portions")
 local server = require("pacenote.server")
+local typeahead = require("pacenote.typeahead")
 local undo = require("pacenote.undo")
 
 local M = {}
@@ -22,7 +25,7 @@ local M = {}
 
 local INVOKED, AUTOMATIC = 1, 2
 local ACTIONS = { "accept", "accept_word", "accept_line", "dismiss", "next", "previous" }
-local asked ---@type { place: pacenote.Place, version?: integer, position?: lsp.Position }?
+local asked ---@type { place: pacenote.Place, client?: vim.lsp.Client, version?: integer, position?: lsp.Position }?
 local offer ---@type pacenote.Offer?
 
 ---@return pacenote.Place
@@ -46,10 +49,11 @@ end
 local function show(new)
   offer = new
   if offer then
-    ghost.draw(offer)
+    ghost.draw(offer, menus.rows_below())
   else
     ghost.clear()
   end
+  menus.make_room(offer and offer.text)
   keys.want("suggestion", offer and ACTIONS)
 end
 
@@ -73,7 +77,7 @@ local function receive(answer)
   if not (client and asked and vim.deep_equal(asked.place, place) and is_inserting()) then
     return
   end
-  if not item then
+  if not item or vim.fn.preinserted() == 1 then -- which is the ghost text of Neovim's own menu
     return show(nil)
   end
   local stop = vim.str_byteindex(place.before .. place.after, client.offset_encoding, item.range["end"].character, false)
@@ -90,7 +94,7 @@ local function ask(method, extra)
   end
   show(remainder())
   local params = vim.tbl_extend("force", vim.lsp.util.make_position_params(0, client.offset_encoding), extra)
-  local this = { place = place, version = vim.lsp.util.buf_versions[place.buffer], position = params.position }
+  local this = { place = place, client = client, version = vim.lsp.util.buf_versions[place.buffer], position = params.position }
   asked = this
   client:request(method, params, function(_, result)
     if asked == this then
@@ -104,7 +108,7 @@ function M.refresh()
   local client = server.client(0)
   if client and not is_inserting() then
     client:notify("pacenote/cursorMoved", vim.lsp.util.make_position_params(0, client.offset_encoding))
-  elseif not (asked and vim.deep_equal(asked.place, here())) then
+  elseif not (asked and asked.client == client and vim.deep_equal(asked.place, here())) then
     ask("textDocument/inlineCompletion", { context = { triggerKind = AUTOMATIC } })
   end
 end
@@ -114,6 +118,7 @@ function M.invoke()
 end
 
 local function cycle(backwards)
+  macros.record("")
   ask("pacenote/cycle", { backwards = backwards })
   if offer then
     show(vim.tbl_extend("force", offer, { note = "…" }))
@@ -159,14 +164,19 @@ local function accept(portion)
     return false
   end
   local text = portion(taken.text)
-  local rest, column = taken.text:sub(#text + 1), #taken.before
+  local rest = taken.text:sub(#text + 1)
   local replaced = portions.replaced(taken.after:sub(1, taken.replaces), text, rest)
-  undo.as_one_step(function()
-    vim.api.nvim_buf_set_text(0, taken.row, column, taken.row, column + replaced, {})
-    vim.api.nvim_paste(text, false, -1) -- which, unlike setting the text, the . command repeats
-  end)
-  report_accept(taken, rest)
-  show(rest ~= "" and vim.tbl_extend("force", here(), { text = rest, replaces = taken.replaces - replaced, item = taken.item }) or nil)
+  -- <Del> and a paste, because the . command repeats those, and not a change made through the API.
+  local deletions = ("<Del>"):rep(vim.fn.strchars(taken.after:sub(1, replaced), true))
+  local function finish()
+    vim.api.nvim_paste(text, false, -1)
+    undo.close_step()
+    macros.record(vim.keycode(deletions) .. macros.pasting(text))
+    report_accept(taken, rest)
+    local left = { text = rest, replaces = taken.replaces - replaced, item = taken.item }
+    show(rest ~= "" and vim.tbl_extend("force", here(), left) or nil)
+  end
+  typeahead.feed(typeahead.call(menus.close) .. typeahead.call(undo.close_step) .. deletions .. typeahead.call(finish))
   return true
 end
 
@@ -189,13 +199,17 @@ local function stop(leaving)
   if client then
     client:notify("pacenote/dismiss", { leaving = leaving })
   end
-  asked = is_inserting() and { place = here() } or nil -- so that this place is not asked about again
+  asked = is_inserting() and { place = here(), client = server.client(0) } or nil -- so that this place is not asked about again
   return was_shown
 end
 
 ---@return boolean dismissed false if there was nothing to dismiss
 function M.dismiss()
-  return stop(false)
+  local was_shown = stop(false)
+  if was_shown then
+    macros.record("")
+  end
+  return was_shown
 end
 
 -- Unlike a dismissed suggestion, this one may come back.
@@ -206,6 +220,9 @@ end
 function M.setup(on)
   on({ "InsertEnter", "InsertLeave" }, vim.schedule_wrap(M.refresh)) -- the cursor has not moved yet
   on({ "TextChangedI", "TextChangedP", "CursorMovedI", "CursorMoved", "TextChanged" }, M.refresh)
+  on({ "CompleteChanged", "CompleteDone" }, vim.schedule_wrap(function()
+    show(remainder()) -- round the menu as it is now
+  end))
   on("BufLeave", M.leave)
   on("ModeChanged", M.leave, "i*:[^i]*") -- unlike InsertLeave, this sees CTRL-C
 end
