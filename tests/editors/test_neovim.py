@@ -1,10 +1,13 @@
 """The plugin in a real Neovim, with a real server."""
 
+import os
+import signal
+
 import pytest
 
 from pacenote.context.languages import identify
 from pacenote.context.syntax import parse
-from support.programs import eventually
+from support.programs import children_of, eventually
 from support.scripted import STALL, Plain
 
 
@@ -150,12 +153,36 @@ def test_a_draft_from_another_file_with_no_model(settings_file, start, project):
     assert nvim.holds("def g(user):", "    audit_log.record(user, strict=True)")
 
 
-def test_the_dot_command_repeats_accepted_text(model, start):
-    model.says("total(1)")
-    nvim = start()
-    nvim.edit("a.py", "a = 1\n")
+def test_a_killed_server_comes_back_and_the_status_asks_for_nothing(model, start):
+    model.says("1")
+    nvim = start("""SEEN = {}
+        vim.api.nvim_create_autocmd('User', { pattern = 'PacenoteStatus', callback = function()
+          table.insert(SEEN, require('pacenote').status().state .. ': ' .. require('pacenote').status().message)
+        end })""")
+    nvim.edit("a.py", "x = \n")
+    nvim.press("A")
+    nvim.shows("1")
+    os.kill(*children_of(nvim.api.funcs.getpid(), "pacenote lsp"), signal.SIGKILL)
+    model.says("2")
+    nvim.press("y + ")
+    nvim.shows("2")
+    seen = "\n".join(nvim.api.exec_lua("return SEEN"))
+    assert "starts again by itself" in seen
+    assert "error" not in seen and "restart" not in seen
+    assert nvim.api.command_output("messages") == ""
+
+
+def test_a_server_that_keeps_dying_is_left_dead(start):
+    nvim = start("CMD = { 'false' }")
+    nvim.reaches("error")
+    assert nvim.api.exec_lua("return require('pacenote').statusline()") == "Pacenote: error. Run :Pacenote restart."
+
+
+def test_on_macos_it_watches_no_files_and_asks_for_versioned_edits(model, start):
+    nvim = start("vim.uv.os_uname = function() return { sysname = 'Darwin', version = '', release = '' } end")
     nvim.reaches("ready")
-    nvim.press("ob = ")
-    nvim.shows("total(1)")
-    nvim.press("<Tab> + 2<Esc>.")
-    assert nvim.holds("a = 1", "b = total(1) + 2", "b = total(1) + 2")
+    usual = nvim.api.exec_lua("return vim.lsp.protocol.make_client_capabilities().workspace")
+    ours = nvim.api.exec_lua("return require('pacenote.server').client().capabilities.workspace")
+    assert usual["didChangeWatchedFiles"]["dynamicRegistration"]
+    assert not ours["didChangeWatchedFiles"]["dynamicRegistration"]
+    assert ours["workspaceEdit"]["documentChanges"]

@@ -194,7 +194,7 @@ def test_a_missing_program_is_explained(start):
     nvim = start("CMD = { 'no-such-pacenote', 'lsp' }")
     nvim.reaches("error")
     nvim.api.command("checkhealth pacenote")
-    assert eventually(lambda: f"pipx install '{ROOT}'" in "".join(nvim.api.current.buffer[:]))
+    assert eventually(lambda: "no program no-such-pacenote. Correct cmd" in "".join(nvim.api.current.buffer[:]))
 
 
 def test_installed_with_vim_pack_it_suggests_and_has_its_help_and_health(model, start, tmp_path):

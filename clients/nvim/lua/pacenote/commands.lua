@@ -1,5 +1,6 @@
 -- :Pacenote
 local chat = require("pacenote.chat")
+local installer = require("pacenote.installer")
 local messages = require("pacenote.messages")
 local next_edit = require("pacenote.next_edit")
 local server = require("pacenote.server")
@@ -31,9 +32,9 @@ local function configure(key, value)
   server.request("pacenote/status", {}, tell)
 end
 
-local function open_explanation(explanation)
+local function open_text(text)
   local buffer = vim.api.nvim_create_buf(false, true)
-  vim.api.nvim_buf_set_lines(buffer, 0, -1, true, vim.split(explanation.text, "\n", { plain = true }))
+  vim.api.nvim_buf_set_lines(buffer, 0, -1, true, vim.split(text, "\n", { plain = true }))
   vim.bo[buffer].bufhidden, vim.bo[buffer].modifiable, vim.bo[buffer].filetype = "wipe", false, "pacenote"
   vim.keymap.set("n", "q", "<Cmd>close<CR>", { buffer = buffer, desc = "Close" })
   vim.cmd.stopinsert()
@@ -94,7 +95,9 @@ local COMMANDS = {
   },
   why = {
     run = function()
-      server.request("pacenote/explain", {}, open_explanation)
+      server.request("pacenote/explain", {}, function(explanation)
+        open_text(explanation.text)
+      end)
     end,
   },
   pause = {
@@ -149,6 +152,17 @@ local COMMANDS = {
   },
   undo = { run = take_back("pacenote/undo") },
   redo = { run = take_back("pacenote/redo") },
+  install = {
+    choices = function()
+      return { "log" }
+    end,
+    run = function(word)
+      if word ~= "log" then
+        return server.install()
+      end
+      open_text(installer.log() ~= "" and installer.log() or "The installer has not run since Neovim started.")
+    end,
+  },
   restart = { run = server.restart },
 }
 

@@ -5,6 +5,7 @@ local M = {}
 
 local DOCTOR_SECONDS = 60
 local LEVELS = { ok = "ok", warning = "warn", failed = "error", skipped = "info" }
+local SOURCES = { cmd = "named by cmd in setup()", PATH = "found on PATH", plugin = "installed by the plugin" }
 
 local function doctor(cmd)
   vim.health.start("pacenote doctor")
@@ -22,15 +23,16 @@ end
 
 function M.check()
   vim.health.start("Neovim plugin")
-  local cmd, status = server.command(), server.status()
+  local status, cmd, source = server.status(), server.command()
   if vim.fn.has("nvim-0.12") == 0 then
     return vim.health.error("Pacenote needs Neovim 0.12 or later.")
-  elseif not cmd then
+  elseif not source then
     return vim.health.error("setup() has not been called.", 'Add require("pacenote").setup() to init.lua.')
-  elseif vim.fn.executable(cmd[1]) == 0 then
-    return vim.health.error(status.message)
+  elseif not cmd then
+    local remedy = source == "cmd" and "Correct cmd in setup()." or "Run :Pacenote install."
+    return vim.health.error(vim.trim("There is no server. " .. status.message), remedy)
   end
-  vim.health.ok("The program is " .. vim.fn.exepath(cmd[1]))
+  vim.health.ok(("The server is %s, %s."):format(cmd[1], SOURCES[source]))
   vim.health[status.state == "error" and "error" or "ok"](vim.trim(("Status: %s. %s"):format(status.label, status.message)))
   doctor(cmd)
 end

@@ -1,12 +1,24 @@
 -- One language server for every buffer, and what the user has told it, which outlasts a restart.
 local buffers = require("pacenote.buffers")
+local installer = require("pacenote.installer")
 local messages = require("pacenote.messages")
+local notice = require("pacenote.notice")
+local program = require("pacenote.program")
 
 local M = {}
 
 local NAME = "pacenote"
 local MOST_STARTS = 5 -- a server that keeps dying is left dead
-local REPOSITORY = vim.fn.fnamemodify(debug.getinfo(1, "S").source:sub(2), ":p:h:h:h:h:h")
+local HEALTHY_SECONDS = 60 -- one that lived this long was not dying
+local NOTICE_SECONDS = 20
+local CAPABILITIES = {
+  experimental = { pacenote = { streaming = true, chat = true } },
+  workspace = {
+    workspaceEdit = { documentChanges = true }, -- edits then carry a version, and a stale one is refused
+    -- On macOS and Windows Neovim would watch all of the current folder, which may be the home folder.
+    didChangeWatchedFiles = { dynamicRegistration = false },
+  },
+}
 
 local function status_of(state, message)
   return { state = state, label = state, message = message, model = "", indexing = false }
@@ -15,7 +27,10 @@ end
 local status = status_of("off", "No file is open yet.")
 local told = { completion = {}, model = nil, paused_until = 0 }
 local options, events
-local starts = 0
+local starts, started_at = 0, 0
+local cmd ---@type string[]? as last found
+local has_offered = false
+local attach_soon
 local waiting = {} ---@type function[] for the server to start
 
 ---@return { state: string, label: string, message: string, model: string, indexing: boolean }
@@ -23,9 +38,12 @@ function M.status()
   return status
 end
 
----@return string[]?
+---@return string[]? cmd nil if there is no such program
+---@return string? source nil before setup()
 function M.command()
-  return options and options.cmd
+  if options then
+    return program.server(options.cmd)
+  end
 end
 
 ---@return vim.lsp.Client?
@@ -134,28 +152,50 @@ local function focus(client)
   client:notify("textDocument/didFocus", { textDocument = vim.lsp.util.make_text_document_params(0) })
 end
 
+local function recover()
+  if os.time() - started_at >= HEALTHY_SECONDS then
+    starts = 0
+  end
+  if starts >= MOST_STARTS then
+    return set_status(status_of("error", "The server keeps stopping; the LSP log has the cause. Run :Pacenote restart."))
+  end
+  set_status(status_of("loading", "The server stopped, and starts again by itself."))
+  attach_soon()
+end
+
+local function exited(code, signal)
+  events.on_exit()
+  if is_starting() then
+    return
+  end
+  if (code ~= 0 or signal ~= 0) and not M.client() then
+    recover()
+  end
+  end_waiting()
+end
+
+-- Neovim is not told of a crash: its long message about one raises a "Press ENTER" prompt, which swallows typing.
+local function spawn(dispatchers)
+  local function on_exit(code, signal)
+    dispatchers.on_exit(0, 0)
+    vim.schedule_wrap(exited)(code, signal)
+  end
+  return vim.lsp.rpc.start(cmd, vim.tbl_extend("force", dispatchers, { on_exit = on_exit }))
+end
+
 local function configuration()
   return {
     name = NAME,
-    cmd = options.cmd,
+    cmd = spawn,
     root_dir = vim.fn.getcwd(),
     init_options = { settings = options.settings },
-    capabilities = { experimental = { pacenote = { streaming = true, chat = true } } },
+    capabilities = CAPABILITIES,
     flags = { debounce_text_changes = 0 },
     commands = { ["pacenote.codeAction"] = events.on_code_action },
     on_init = { tell_again, vim.schedule_wrap(end_waiting) },
     on_attach = vim.schedule_wrap(function(client)
       focus(client)
       events.on_attach()
-    end),
-    on_exit = vim.schedule_wrap(function(code, signal)
-      events.on_exit()
-      if (code ~= 0 or signal ~= 0) and #vim.lsp.get_clients({ name = NAME, _uninitialized = true }) == 0 then
-        set_status(status_of("error", "The language server stopped; the LSP log has the cause. Run :Pacenote restart."))
-      end
-      if not is_starting() then
-        end_waiting()
-      end
     end),
     handlers = vim.tbl_extend("error", buffers.handlers, {
       ["pacenote/chatChanged"] = function(_, change)
@@ -190,17 +230,56 @@ local function detach_other_unnamed(buffer)
   end
 end
 
-local function may_start()
-  if vim.fn.executable(options.cmd[1]) == 0 then
-    local remedy = ("Run `pipx install %s`, or set cmd in setup()."):format(vim.fn.shellescape(REPOSITORY))
-    local message = ("%s is not on PATH. %s"):format(options.cmd[1], remedy)
+local function show_progress(line)
+  set_status(status_of("installing", line))
+  notice.show("Installing the server. You can go on working.\n" .. vim.fn.strcharpart(line, 0, 60))
+end
+
+function M.install()
+  local found, source = M.command()
+  if source ~= "plugin" then
+    local reason = source == "cmd" and "cmd in setup() names " .. options.cmd[1] or found[1] .. " is on PATH"
+    return messages.warn(("Pacenote: nothing to install, since %s."):format(reason))
+  elseif installer.is_running() then
+    return
+  end
+  has_offered = true
+  show_progress("Looking for Python")
+  installer.start(show_progress, function(failure)
+    if failure then
+      set_status(status_of("error", failure .. " Run :Pacenote install."))
+      notice.show(failure .. "\n:Pacenote install      tries again\n:Pacenote install log  shows the output", NOTICE_SECONDS)
+    else
+      set_status(status_of("off", "No file is open yet."))
+      notice.show("The server is installed.", 3)
+      M.restart()
+    end
+  end)
+end
+
+local function report_missing(source)
+  if source == "cmd" then
+    local message = ("There is no program %s. Correct cmd in setup(), or leave it out."):format(options.cmd[1])
     if status.message ~= message then
       set_status(status_of("error", message))
       messages.warn("Pacenote: " .. message)
     end
+  elseif not has_offered and program.was_ever_installed() then
+    M.install() -- the user has said yes before
+  elseif not has_offered then
+    has_offered = true
+    set_status(status_of("error", "The server is not installed. Run :Pacenote install."))
+    notice.show("Run :Pacenote install to get suggestions. It downloads the server's packages into Neovim's data folder.", NOTICE_SECONDS)
+  end
+end
+
+local function may_start()
+  local found, source = M.command()
+  if not found then
+    report_missing(source)
     return false
   end
-  starts = starts + 1
+  cmd, starts, started_at = found, starts + 1, os.time()
   if starts <= MOST_STARTS then
     set_status(status_of("loading", "Starting the server."))
   end
@@ -220,7 +299,7 @@ local function attach(buffer)
 end
 
 -- Scheduled, so that the buffer has its file type and its kind by then.
-local attach_soon = vim.schedule_wrap(function()
+attach_soon = vim.schedule_wrap(function()
   local buffer = vim.api.nvim_get_current_buf()
   if M.client(buffer) then
     focus(M.client(buffer))
