@@ -7,6 +7,11 @@ from contextlib import contextmanager
 class PacenoteError(Exception):
     """The base of them all. Any other exception is a bug."""
 
+    def __init__(self, message: str, *, for_user: str = "") -> None:
+        """Give `for_user` where the message is written for a model, to tell it what to do instead."""
+        super().__init__(message)
+        self.for_user = for_user or message
+
 
 class SettingsError(PacenoteError):
     """A setting, or a file that holds some, is wrong or cannot be read."""

@@ -1,5 +1,6 @@
 """The flow of one chat, from the first message to the agent's report. Every front end drives this."""
 
+import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from functools import partial
@@ -9,7 +10,7 @@ from pacenote.agent.run import AgentRun, check_workspace
 from pacenote.agent.trajectory import Trajectory
 from pacenote.agent.undo import Choose, Undoing, redo, undo
 from pacenote.chat.agent_run import run_and_report
-from pacenote.chat.conversation import Conversation
+from pacenote.chat.conversation import Conversation, Turn
 from pacenote.chat.frontend import Frontend, StepResult
 from pacenote.chat.proposal import Proposal
 from pacenote.chat.slash import FOLLOW_UP, UserMessage
@@ -35,6 +36,7 @@ class ChatController:
     index: Callable[[Settings], Awaitable[Project | None]]
     run_step: RunStep  # passed in, since the pipeline is a layer above
     restricted: bool = False  # the editor does not trust the workspace
+    run: str = field(default="", init=False)  # the name of the agent's run, from its start
     _proposal: Proposal | None = field(default=None, init=False)
     _trajectory: Trajectory | None = field(default=None, init=False)  # of the run that a plain message continues
 
@@ -51,12 +53,16 @@ class ChatController:
         self.frontend.withdraw_offer()
         if message.command.kind == "agent":
             return self.frontend.offer_brief(self.conversation.brief(message))
-        self._trajectory = None
-        await self.conversation.files.load_protected()
+        self._trajectory, self.run = None, ""
         return await (self._step if message.command.kind == "step" else self._turn)(message, self.settings())
 
+    def restore(self, proposal: Proposal | None, trajectory: Trajectory | None) -> None:
+        """Takes up a reopened chat's last edit, and its agent's run."""
+        self._proposal, self._trajectory = proposal, trajectory
+        self.run = trajectory.started.run if trajectory else ""
+
     async def start_agent(self, brief: str) -> None:
-        self._trajectory = None
+        self._trajectory, self.run = None, ""
         await self.resume(brief)
 
     async def resume(self, task: str = "") -> None:
@@ -73,6 +79,7 @@ class ChatController:
         run = AgentRun(trajectory, files, settings, await self.model(settings, "agent"), self.frontend.watcher)
         run.check(task)  # a brief that is refused stays on offer
         self.frontend.withdraw_offer()
+        self.run = trajectory.started.run
         await run_and_report(run, task, show_report)
 
     async def undo(self, choose: Choose) -> Undoing:
@@ -84,16 +91,28 @@ class ChatController:
         return await redo(self._trajectory, self.conversation.files)
 
     async def _turn(self, message: UserMessage, settings: Settings) -> None:
+        try:
+            turn = await self._ask(message, settings)
+        except asyncio.CancelledError:
+            self.conversation.keep_stopped(message)
+            raise
+        if turn is None:
+            self.conversation.keep_stopped(message)
+            return
+        await self._propose(turn.proposal)
+        if turn.hand_off is not None:
+            self.frontend.offer_brief(self.conversation.hand_off(turn.hand_off))
+
+    async def _ask(self, message: UserMessage, settings: Settings) -> Turn | None:
+        await self.conversation.files.load_protected()
         model, selection, corpus = await self.model(settings, "chat"), self.conversation.selection, EMPTY
         if selection and settings.completion.related_files and (project := await self.index(settings)):
             corpus = project.corpus(selection.language.family)
-        if turn := await self.frontend.stream(partial(self.conversation.say, message, model, settings, corpus)):
-            await self._propose(turn.proposal)
-            if turn.hand_off is not None:
-                self.frontend.offer_brief(self.conversation.hand_off(turn.hand_off))
+        return await self.frontend.stream(partial(self.conversation.say, message, model, settings, corpus))
 
     async def _step(self, message: UserMessage, settings: Settings) -> None:
         self._require_trust(str(message.command))  # git runs a repository's filters, and tests are its code
+        await self.conversation.files.load_protected()
         connect = partial(self.model, settings, "pipeline")
         result = await self.run_step(message, self.conversation, settings, connect, self.frontend.show_progress)
         self.frontend.show_step(result)

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from pacenote.agent import instructions
@@ -15,6 +15,7 @@ from pacenote.chat.fragments import refuse_fragment
 from pacenote.chat.proposal import EditProposal, FileProposal, Proposal
 from pacenote.chat.selection import Selection
 from pacenote.chat.slash import Command, UserMessage
+from pacenote.chat.stored import StoredTurn, new_key
 from pacenote.chat.surroundings import ChatContext, Problem
 from pacenote.config.schema import Settings
 from pacenote.context.index.corpus import Corpus
@@ -44,6 +45,27 @@ class Turn:
     hand_off: str | None = None  # the goal, if the model proposes that
     notices: list[str] = field(default_factory=list)
     spent: Spent = field(default_factory=Spent)
+    sources: list[str] = field(default_factory=list)  # the files in its context
+    accepted_earlier: list[str] = field(default_factory=list)  # before the chat was reopened
+    key: str = field(default_factory=new_key)
+
+    @property
+    def accepted(self) -> list[str]:
+        """The diffs of the hunks that the user has taken."""
+        if self.proposal is None:
+            return self.accepted_earlier
+        return [self.proposal.diff_of(hunk) for hunk in self.proposal.hunks if hunk.state == "accepted"]
+
+    def stored(self) -> StoredTurn:
+        command, words = self.message.command.name, self.message.words
+        return StoredTurn(command, words, self.asked, self.answer, self.words, self.sources, self.accepted)
+
+    @classmethod
+    def restored(cls, key: str, stored: StoredTurn) -> "Turn":
+        message = UserMessage(replace(slash.PLAIN, name=stored.command), stored.words)
+        turn = cls(message, stored.asked, "", stored.answer, stored.prose, key=key)
+        turn.sources, turn.accepted_earlier = stored.sources, stored.accepted
+        return turn
 
 
 class Conversation:
@@ -54,7 +76,14 @@ class Conversation:
         self.problems: Sequence[Problem] = ()
         self.templates = Templates()
         self._turns: list[Turn] = []
+        self._unfinished: Turn | None = None
         self._noticed: set[str] = set()
+
+    def stored_turns(self) -> dict[str, StoredTurn]:
+        return {turn.key: turn.stored() for turn in self._turns}
+
+    def restore(self, turns: dict[str, StoredTurn]) -> None:
+        self._turns = [Turn.restored(key, turn) for key, turn in turns.items()]
 
     def commands(self) -> list[Command]:
         return slash.available(self.templates, self._steps)
@@ -76,11 +105,17 @@ class Conversation:
     async def say(
         self, message: UserMessage, model: ChatModel, settings: Settings, corpus: Corpus, on_text: Callable[[str], None]
     ) -> Turn:
-        """Asks the model. A turn that fails or is cancelled leaves no trace in the conversation."""
+        """Asks the model. A turn that fails leaves no trace; for one that is cancelled, call `keep_stopped`."""
+
+        def show(text: str) -> None:
+            turn.answer = spoken(text)
+            on_text(turn.answer)
+
         while True:
             turn, found, sent = await self._prepare(message, model, settings, corpus)
+            self._unfinished = turn
             try:
-                reply = await model.reply(sent, lambda text: on_text(spoken(text)))
+                reply = await model.reply(sent, show)
                 break
             except PromptTooLongError:
                 if not model.shrink_below(sent):
@@ -92,28 +127,36 @@ class Conversation:
         try:
             await asyncio.to_thread(self._propose, turn, found, reply)  # it parses the whole file
         except ActionError as error:
-            turn.notices.append(f"No edit is offered. {error}")
+            turn.notices.append(f"No edit is offered. {error.for_user}")
         self._noticed.update(once_only)
         self._turns += [turn] if turn.answer.strip() else []  # providers refuse an empty message
+        self._unfinished = None
         return turn
 
+    def keep_stopped(self, message: UserMessage) -> None:
+        """Keeps the question and what there is of its answer, so that "go on" means something."""
+        turn, self._unfinished = self._unfinished, None
+        if turn is None or turn.message is not message:  # the model had yet to be asked
+            turn = Turn(message, self._asked(message), "")
+        answer = self.templates.render("chat/stopped", answer=ANY_BREAK.sub("\n", turn.answer)).strip()
+        self._turns.append(replace(turn, answer=answer, words=answer, proposal=None))
+
     def brief(self, message: UserMessage) -> str:
-        said = [turn.message.words for turn in self._turns]
+        turns = self._sendable_turns()
+        said = [turn.message.words for turn in turns]
         goal = self._rendered(message) or next(filter(None, reversed(said)), "")
         selection, rows = self.selection, self.selection.rows if self.selection else range(0)
-        kind = brief.kind_of(goal, (str(turn.message) for turn in reversed(self._turns)))
+        kind = brief.kind_of(goal, (str(turn.message) for turn in reversed(turns)))
         near = [f"line {each.row + 1}: {each.message}" for each in self.problems if each.row in rows]
-        proposals = [turn.proposal for turn in self._turns if turn.proposal]
-        accepted = [each.diff_of(hunk) for each in proposals for hunk in each.hunks if hunk.state == "accepted"]
         selected = [f"{selection.name}, lines {rows.start + 1}-{rows.stop}"] if selection else []
-        recalled = [(str(turn.message), turn.words) for turn in self._turns[-RECALLED_TURNS:]]
+        recalled = [(str(turn.message), turn.words) for turn in turns[-RECALLED_TURNS:]]
         text = self.templates.render(
             "chat/brief",
             goal=goal,
             kind=kind,
             symptoms=[*near, *(brief.symptoms([*said, goal]) if kind == "bug" else ())],
-            places=[*selected, *(name for name in self._mentions(message) if "." in name or "/" in name)],
-            examples=[fenced(diff, "diff") for diff in accepted],
+            places=[*selected, *(name for name in _mentions(turns, message) if "." in name or "/" in name)],
+            examples=[fenced(diff, "diff") for turn in turns for diff in turn.accepted],
             proof=brief.proof([*said, goal], self.files.root),
             turns=[[shortened(" ".join(part.split()), LONGEST_RECALLED) for part in pair] for pair in recalled],
         )
@@ -128,19 +171,23 @@ class Conversation:
         selection, name = self.selection, self.selection.name if self.selection else ""
         known = await instructions.load(self.files, (self.files.root / name).parents)
         system = sendable(self.templates.render("chat/system", pages=known.pages, has_selection=bool(selection)))
-        asked = sendable(mask(self._rendered(message), PROSE))
+        asked, turns = self._asked(message), self._sendable_turns()
         answer_tokens = model.answer_tokens(settings.chat.max_tokens)
         limit = int(MARGIN * model.window) - answer_tokens
         room = limit - count_tokens(system + asked) - FRAME_TOKENS
         if room <= 0:
             raise too_long(model)
-        found = await surroundings.gather(self.files, selection, self.problems, self._mentions(message), corpus, room)
+        mentions = _mentions(turns, message)
+        found = await surroundings.gather(self.files, selection, self.problems, mentions, corpus, room)
         language = selection.language.name if selection else ""
         helpers = {"fenced": fenced, "untrusted": partial(marked, templates=self.templates)}
         context = self.templates.render("chat/context", name=name, language=language, **helpers, **vars(found))
         turn = Turn(message, asked, sendable(context).strip(), notices=[*known.warnings(model.window), *found.notices])
-        for first in range(len(self._turns) + 1):  # the oldest turns make way
-            sent = ChatRequest(system, _messages([*self._turns[first:], turn]), answer_tokens)
+        turn.sources = [*filter(None, [name]), *(each.path for each in (*found.definitions, *found.mentioned))]
+        if len(turns) < len(self._turns):
+            turn.notices.append("Earlier turns that drew on a file which is now excluded are no longer sent.")
+        for first in range(len(turns) + 1):  # the oldest turns make way
+            sent = ChatRequest(system, _messages([*turns[first:], turn]), answer_tokens)
             if size_of(sent) <= limit:
                 break
         return turn, found, sent
@@ -151,9 +198,14 @@ class Conversation:
         text = self.templates.render(message.command.template, words=message.words, path=name, language=language)
         return text.strip()
 
-    def _mentions(self, message: UserMessage) -> list[str]:
-        messages = [*(turn.message for turn in self._turns), message]
-        return list(dict.fromkeys(name for each in messages for name in surroundings.mentions(each.words)))
+    def _asked(self, message: UserMessage) -> str:
+        return sendable(mask(self._rendered(message), PROSE))
+
+    def _sendable_turns(self) -> list[Turn]:
+        """Leaves out those that saw a file which has been excluded since. Even their answers may quote it."""
+        names = {name for turn in self._turns for name in turn.sources}
+        excluded = {name for name in names if self.files.why_excluded(self.files.root / name)}
+        return [turn for turn in self._turns if excluded.isdisjoint(turn.sources)]
 
     def _propose(self, turn: Turn, found: ChatContext, reply: Reply) -> None:
         snapshot, kind = found.snapshot, turn.message.command.kind
@@ -175,11 +227,16 @@ class Conversation:
             proposal: Proposal = FileProposal(self.files, path, block.text.split("\n"))
         else:
             written = fitted(block.text, snapshot, self.selection.language)
-            proposal = EditProposal(self.selection, snapshot, written)
+            proposal = EditProposal.of(self.selection, snapshot, written)
             refuse_fragment(written, snapshot, self.selection.language, turn.message.words)
             refuse_syntax_errors(written, snapshot, self.selection.language)
         if proposal.hunks:
             turn.proposal, turn.words = proposal, reading.without(turn.words, block)
+
+
+def _mentions(turns: list[Turn], message: UserMessage) -> list[str]:
+    messages = [*(turn.message for turn in turns), message]
+    return list(dict.fromkeys(name for each in messages for name in surroundings.mentions(each.words)))
 
 
 def _messages(turns: list[Turn]) -> tuple[Message, ...]:

@@ -1,5 +1,6 @@
 """The lines that a conversation is about, followed through the user's edits."""
 
+from contextlib import suppress
 from typing import Protocol
 
 from pacenote.context.languages import Language, identify
@@ -31,7 +32,7 @@ class Buffer(Protocol):
 
 
 class FileBuffer:
-    """A buffer that is a file on disk, for the terminal."""
+    """A buffer that is a file on disk, for the terminal or while no editor has it open."""
 
     def __init__(self, files: Files, name: str) -> None:
         self._files, self._name = files, name
@@ -71,16 +72,19 @@ class Selection:
             self._document = current
         return current
 
-    def note(self, document: Document, change: Change) -> None:
-        for part in change.parts() if document is self._document else ():
-            self.changes.append(part)
-            self.rows = part.carry(self.rows)
+    @property
+    def lines(self) -> list[str]:
+        """The whole text, as of the last of `changes`."""
+        return self._document.lines
 
-    def carried(self, rows: range, since: int) -> range:
-        """Follows `rows` through every change after the first `since`."""
-        for change in self.changes[since:]:
-            rows = change.carry(rows)
-        return rows
+    def note(self, document: Document, change: Change) -> None:
+        if document is self._document:
+            for part in change.parts():
+                self.changes.append(part)
+                self.rows = part.carry(self.rows)
+        elif document.path == self._document.path:  # it may have been opened anew
+            with suppress(ActionError):
+                self.document()
 
     async def apply(self, changes: list[Change]) -> None:
         """Makes the changes. Lines that they add at the very start or end join the selection."""

@@ -13,12 +13,16 @@ from typing import Any
 
 from pacenote import inert
 from pacenote.agent.report import RunReport
+from pacenote.agent.stopping import to_the_end
 from pacenote.chat.brief import gaps
 from pacenote.chat.controller import ChatController
 from pacenote.chat.conversation import Conversation, Turn
 from pacenote.chat.frontend import StepResult, WriteAnswer
+from pacenote.chat.keeper import ChatKeeper
 from pacenote.chat.proposal import Proposal
 from pacenote.chat.selection import FileBuffer, Selection
+from pacenote.chat.slash import UserMessage
+from pacenote.chat.stored import ASSISTANT, BRIEF, USER, StoredChat, StoredEntry, new_key
 from pacenote.cli.complete import INDEXING_SECONDS
 from pacenote.cli.context import CommandContext
 from pacenote.cli.output import tell
@@ -50,7 +54,7 @@ async def converse(text: str, location: str | None, model: str | None, *, apply:
             try:
                 await frontend.say(text)
             except PacenoteError as error:
-                context.terminal.write(str(error), "red")
+                context.terminal.write(error.for_user, "red")
         return exit_code(frontend.report) if frontend.report else 0
 
 
@@ -72,10 +76,27 @@ class TerminalFrontend:
             index=self._index,
             run_step=run_step,
         )
+        self._entries: dict[str, StoredEntry] = {}
+        chat, uri = StoredChat.begin(str(context.files.root)), selection.document().uri if selection else ""
+        self._keeper = ChatKeeper(chat, uri, self._controller, self._terminal.warn)
 
     async def say(self, text: str) -> None:
+        message = self._controller.parse(text)
+        if self.is_attended:  # a script's chat gets no name, and so is not stored
+            self._keeper.name(text)
+        self._note(inert.markdown(text), USER)
+        try:
+            await self._answer(message)
+        except PacenoteError as error:
+            self._note_warnings(error.for_user)
+            raise
+        finally:
+            self._keeper.keep(dict(self._entries))
+            await to_the_end(self._keeper.flush())
+
+    async def _answer(self, message: UserMessage) -> None:
         self._turn, self._result = None, {"answer": "", "diff": "", "applied": False, "notices": []}
-        await self._controller.answer(self._controller.parse(text))
+        await self._controller.answer(message)
         brief = self._result.setdefault("brief", "")
         if self._as_json:
             print(json.dumps(self._result | {"gaps": gaps(brief) if brief else []}))
@@ -86,11 +107,19 @@ class TerminalFrontend:
             await self._hand_off(brief)
 
     async def stream(self, generate: WriteAnswer) -> Turn | None:
-        with nullcontext(lambda _: None) if self._as_json else streaming() as on_text:
+        def on_text(text: str) -> None:
+            nonlocal said
+            show(said := text)
+
+        said = ""
+        with nullcontext(lambda _: None) if self._as_json else streaming() as show:
             turn = self._turn = await (unless_interrupted(generate(on_text)) if self.is_attended else generate(on_text))
         if turn is None:
             self._terminal.write("Stopped.")
+            self._note(f"{inert.markdown(said)}\n\n*Stopped.*")
             return None
+        self._note(f"{inert.markdown(turn.words)}\n\n*{turn.spent}*")
+        self._note_warnings(*turn.notices)
         self._terminal.warn(*turn.notices)
         self._result |= {"answer": turn.answer, "notices": turn.notices, **asdict(turn.spent)}
         return turn
@@ -103,11 +132,14 @@ class TerminalFrontend:
         self._result |= {"model": result.model, **asdict(result.spent), "tokens": result.spent.tokens}
         if not self._as_json:
             draw(result.markdown)
+        self._note(f"{result.markdown}\n\n*{result.spent}*")
+        self._note_warnings(*result.notices)
         self._terminal.warn(*result.notices)
         self._terminal.write(str(result.spent), "dim")
 
     async def offer_proposal(self, proposal: Proposal) -> None:
         terminal, chosen = self._terminal, proposal.open if self._apply else []
+        self._note(inert.code(proposal.diff(), "diff"))
         if self.is_attended:
             terminal.write(proposal.diff(), language="diff")
         elif not self._as_json:
@@ -121,19 +153,31 @@ class TerminalFrontend:
                 chosen += [hunk] * (await terminal.choose("This one?", {"y": "yes", "n": "no"}) == "y")
         if chosen:
             await proposal.accept(chosen)
+        self._note(f"Accepted {len(chosen)} of {len(proposal.hunks)} hunks.")
         hint = "" if self.is_attended else " --apply would apply it."
         terminal.write(f"Changed {proposal.name}." if chosen else f"{proposal.name} is unchanged.{hint}")
         self._result |= {"diff": proposal.diff(), "applied": bool(chosen)}
 
     def offer_brief(self, brief: str) -> None:
         self._result["brief"] = brief  # `say` asks about it, after the rest of the answer
+        self._note(inert.code(brief), BRIEF)
 
     def show_report(self, report: RunReport) -> None:
         self.report = report
+        self._note(report.markdown())
         print_report(report)
 
     def withdraw_offer(self) -> None:
         """A terminal asks at once, so nothing stays on offer."""
+
+    def _note(self, markdown: str, author: str = ASSISTANT) -> None:
+        """Adds to the stored chat, which an editor can reopen."""
+        self._entries[new_key()] = StoredEntry(author, markdown.strip())
+        self._keeper.keep(dict(self._entries))
+
+    def _note_warnings(self, *notices: str) -> None:
+        for notice in notices:
+            self._note(f"⚠ {inert.markdown(notice)}")
 
     async def _hand_off(self, brief: str) -> None:
         while True:

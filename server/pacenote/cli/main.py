@@ -9,7 +9,7 @@ import typer
 from typer.core import TyperGroup
 
 from pacenote import __version__
-from pacenote.cli import experiment, models, runs
+from pacenote.cli import chats, experiment, models, runs
 from pacenote.cli.agent import agent
 from pacenote.cli.canary import canary
 from pacenote.cli.chat import chat
@@ -50,6 +50,7 @@ app = typer.Typer(
 STEPS = (review, tests, fix, publish, notes, canary, golden, metrics)
 for command in (complete, chat, agent, runs.undo, runs.redo, *STEPS, init, doctor, stats, trust, lsp):
     app.command()(command)
+app.add_typer(chats.app, name="chats")
 app.add_typer(experiment.app, name="experiment")
 app.add_typer(models.app, name="models")
 app.add_typer(runs.app, name="runs")

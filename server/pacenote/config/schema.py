@@ -141,6 +141,7 @@ class CompletionSettings(SettingsTable):
 class ChatSettings(SettingsTable):
     model: str = ""  # until one is chosen, CHAT_PRESET is offered
     max_tokens: int = Field(default=8192, ge=16)
+    store: bool = True
 
 
 class AgentSettings(SettingsTable):

@@ -19,6 +19,7 @@ OFF_SWITCHES: dict[str, object] = {
     "completion.drafts": False,
     "completion.related_files": False,
     "chat.model": NO_MODEL,
+    "chat.store": False,
     "agent.model": NO_MODEL,
     "pipeline.model": NO_MODEL,
     "usage.enabled": False,

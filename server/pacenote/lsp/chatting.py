@@ -31,7 +31,10 @@ class ChatHandlers:
 
     async def open(self, params: dict[str, Any]) -> dict[str, Any]:
         async with self._loaded() as chats:
-            chat = chats.open(_uri(params), _rows(params.get("range")))
+            if params.get("id") is None:
+                chat = chats.open(_uri(params), _rows(params.get("range")))
+            else:
+                await chats.reopen(chat := str(params["id"]))
             commands = [each for each in chats.named(chat).controller.conversation.commands() if not each.flag]
         return {"chat": chat, "commands": [{"name": each.name, "description": each.description} for each in commands]}
 
@@ -41,8 +44,7 @@ class ChatHandlers:
 
             frontend, found = chats.named(params["chat"]), params.get("diagnostics") or []
             problems = [Problem(each["range"]["start"]["line"], each["message"]) for each in found]
-            frontend.controller.conversation.problems = problems
-            frontend.say(params["text"])
+            frontend.say(params["text"], problems)
 
     async def act(self, params: dict[str, Any]) -> None:
         async with self._loaded() as chats:
@@ -55,6 +57,14 @@ class ChatHandlers:
     async def close(self, params: dict[str, Any]) -> None:
         async with self._loaded() as chats:
             chats.close(params["chat"])
+
+    async def delete(self, params: dict[str, Any]) -> None:
+        async with self._loaded() as chats:
+            await chats.delete(str(params["chat"]))
+
+    async def listed(self, params: dict[str, Any]) -> dict[str, Any]:
+        async with self._loaded() as chats:
+            return {"chats": await chats.listed(_uri(params))}
 
     async def undo(self, params: dict[str, Any]) -> dict[str, Any]:
         """Undoes the project's last run, wherever that was started."""
@@ -102,7 +112,7 @@ class ChatHandlers:
 
 
 def _uri(params: dict[str, Any]) -> str:
-    return str(params.get("textDocument", {}).get("uri", ""))
+    return str((params.get("textDocument") or {}).get("uri", ""))
 
 
 def _rows(span: dict[str, Any] | None) -> range:

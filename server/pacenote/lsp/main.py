@@ -77,6 +77,8 @@ def create_server(workspace: Workspace) -> Server:
         "pacenote/chatAct": chat.act,
         "pacenote/chatStop": chat.stop,
         "pacenote/chatClose": chat.close,
+        "pacenote/chatDelete": chat.delete,
+        "pacenote/chats": chat.listed,
         "pacenote/undo": chat.undo,
         "pacenote/redo": chat.redo,
     }

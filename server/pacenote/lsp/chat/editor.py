@@ -4,18 +4,21 @@ import asyncio
 import os
 from collections import Counter
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
+from pacenote.chat.selection import FileBuffer
 from pacenote.errors import ActionError
 from pacenote.lsp.edits import edit_of, why_harmful
 from pacenote.lsp.server import Server
 from pacenote.lsp.uris import path_of
 from pacenote.workspace.changes import Change
 from pacenote.workspace.document import Document
+from pacenote.workspace.files import Files
 from pacenote.workspace.workspace import Workspace
 
 ECHO_SECONDS, ECHO_STEP = 5, 0.01  # for the editor to report the edit that it has just made
@@ -56,15 +59,33 @@ class LspEditor:
             raise ActionError(f"The editor refused {method}: {error}") from None
 
 
-@dataclass(frozen=True)
-class OpenBuffer:
+@dataclass
+class EditorBuffer:
+    """A document in the editor or, while it is not open there, its file on disk."""
+
     editor: LspEditor
     uri: str
+    files: Files
+    name: str
 
     def document(self) -> Document:
-        if document := self.editor.workspace.documents.get(self.uri):
+        if document := self._open():
             return document
+        if self.uri.startswith("file:"):
+            return self._on_disk.document()
         raise ActionError("That file has been closed. Open it again first.")
 
     async def apply(self, document: Document, changes: list[Change]) -> None:
-        await self.editor.apply(document, changes)
+        await (self.editor if document is self._open() else self._on_disk).apply(document, changes)
+
+    def _open(self) -> Document | None:
+        """A file goes by its path too, since the chat may come from an editor that spells URIs in another way."""
+        documents = self.editor.workspace.documents
+        if self.uri in documents or not self.uri.startswith("file:"):
+            return documents.get(self.uri)
+        path = path_of(self.uri)
+        return next((each for each in documents.values() if each.is_a_file and each.path == path), None)
+
+    @cached_property
+    def _on_disk(self) -> FileBuffer:
+        return FileBuffer(self.files, self.name)

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 
 from pacenote import inert
@@ -12,13 +12,17 @@ from pacenote.chat.brief import gaps
 from pacenote.chat.controller import ChatController
 from pacenote.chat.conversation import Turn
 from pacenote.chat.frontend import StepResult, WriteAnswer
+from pacenote.chat.keeper import ChatKeeper
 from pacenote.chat.proposal import Proposal
-from pacenote.chat.slash import FOLLOW_UP
+from pacenote.chat.slash import FOLLOW_UP, UserMessage
+from pacenote.chat.stored import BRIEF, USER
+from pacenote.chat.surroundings import Problem
 from pacenote.config.schema import Purpose, Settings
 from pacenote.errors import ActionError, PacenoteError
 from pacenote.lsp.chat.proposal_view import ProposalView
 from pacenote.lsp.chat.run_view import RunView
-from pacenote.lsp.chat.transcript import USER, Action, Transcript, TranscriptEntry
+from pacenote.lsp.chat.storing import stored_entries
+from pacenote.lsp.chat.transcript import Action, Transcript, TranscriptEntry
 from pacenote.models.chat_choice import ChatModels
 from pacenote.models.chat_model import ChatModel
 
@@ -27,6 +31,7 @@ logger = logging.getLogger(__name__)
 
 class EditorFrontend:
     controller: ChatController  # set by whoever opens the chat, since each needs the other
+    keeper: ChatKeeper  # likewise
 
     def __init__(self, transcript: Transcript, models: ChatModels, *, edits_briefs: bool) -> None:
         self.transcript = transcript
@@ -34,18 +39,51 @@ class EditorFrontend:
         self.task: asyncio.Task[None] | None = None
         self._models = models
         self._edits_briefs = edits_briefs
-        self._proposal_view: ProposalView | None = None
+        self._proposal_views: list[ProposalView] = []
+        self._queue: list[tuple[str, Sequence[Problem]]] = []
+        self._is_closed = False
         self._offer: TranscriptEntry | None = None  # the brief or report whose actions are live
 
-    def say(self, text: str) -> None:
+    @property
+    def queued(self) -> list[str]:
+        return [text for text, _ in self._queue]
+
+    def say(self, text: str, problems: Sequence[Problem]) -> None:
         """Raises ActionError, and draws nothing, if the message cannot be taken: the client then still has it."""
         message = self.controller.parse(text)
-        self._start("Working" if message.command is FOLLOW_UP else "Thinking", partial(self.controller.answer, message))
-        self.transcript.add(inert.markdown(text), author=USER)
+        self.keeper.name(text)
+        if self.task:
+            self._queue.append((text, problems))
+            self.transcript.touch()
+        else:
+            self.transcript.add(inert.markdown(text), author=USER)
+            self._answer(message, problems)
+        self.keep()
 
     def stop(self) -> None:
-        if self.task and not self.task.cancelling():  # a second stop would cut the clearing up short
-            self.task.cancel()
+        def cancel(task: asyncio.Task[None]) -> None:
+            if not task.cancelling():  # a second stop would cut the clearing up short
+                task.cancel()
+
+        if self.task:  # not at once: a task that has yet to begin would end without keeping its question
+            asyncio.get_running_loop().call_soon(cancel, self.task)
+
+    async def close(self) -> None:
+        """Stops the work, and waits until the chat is stored."""
+        self._is_closed = True
+        if self.task:
+            self.stop()
+            await asyncio.wait([self.task])
+        self.keep()
+        await self.keeper.flush()
+
+    def keep(self) -> None:
+        views = self._proposal_views
+        self.keeper.keep(stored_entries(self.transcript), self.queued, lambda: views[-1].stored() if views else None)
+
+    def follow_edits(self) -> None:
+        for view in self._proposal_views:
+            view.follow()
 
     async def model(self, settings: Settings, purpose: Purpose) -> ChatModel:
         async def confirm(offer: str) -> bool:
@@ -77,9 +115,13 @@ class EditorFrontend:
         self.transcript.warn(*result.notices)
 
     async def offer_proposal(self, proposal: Proposal) -> None:
-        if self._proposal_view:
-            self._proposal_view.redraw()
-        self._proposal_view = ProposalView(self.transcript, proposal, self._start)
+        for view in self._proposal_views[-1:]:
+            view.redraw()
+        count = len(proposal.hunks)
+        self.show_proposal(proposal, [self.transcript.add("") for _ in range(count + (count > 1))])
+
+    def show_proposal(self, proposal: Proposal, entries: list[TranscriptEntry]) -> None:
+        self._proposal_views.append(ProposalView(self.transcript, proposal, self._start, entries))
 
     def offer_brief(self, brief: str) -> None:
         def begin(edited: str) -> None:
@@ -96,7 +138,7 @@ class EditorFrontend:
         self.transcript.add(f"Edit this brief, then start the agent.\n\n{lacks}".strip())
         start = Action("start", "Start the agent", begin)
         discard = Action("discard", "Discard", lambda _: self.withdraw_offer())
-        entry = self._offer = self.transcript.add(inert.code(brief), start, discard, author="Brief")
+        entry = self._offer = self.transcript.add(inert.code(brief), start, discard, author=BRIEF)
         entry.draft = brief
 
     def show_report(self, report: RunReport) -> None:
@@ -123,6 +165,10 @@ class EditorFrontend:
             self._offer.draft = None
             self.transcript.set(self._offer)
 
+    def _answer(self, message: UserMessage, problems: Sequence[Problem]) -> None:
+        self.controller.conversation.problems = problems
+        self._start("Working" if message.command is FOLLOW_UP else "Thinking", partial(self.controller.answer, message))
+
     def _start(self, status: str, work: Callable[[], Awaitable[None]]) -> None:
         if self.task:
             raise ActionError("This chat is busy. Wait, or stop it.")
@@ -134,7 +180,7 @@ class EditorFrontend:
         try:
             await work()
         except PacenoteError as error:
-            self.transcript.warn(str(error))
+            self.transcript.warn(error.for_user)
         except Exception:
             logger.exception("A chat failed")
             self.transcript.warn("Pacenote itself failed. The log has the cause.")
@@ -143,3 +189,11 @@ class EditorFrontend:
         self.task = None
         self.watcher.finish()
         self.transcript.set_status("")
+        while self._queue and not (self.task or self._is_closed):
+            text, problems = self._queue.pop(0)
+            self.transcript.add(inert.markdown(text), author=USER)
+            try:
+                self._answer(self.controller.parse(text), problems)  # anew: it may now be for the agent
+            except PacenoteError as error:
+                self.transcript.warn(error.for_user)
+        self.keep()

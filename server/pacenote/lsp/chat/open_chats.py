@@ -5,23 +5,29 @@ import tempfile
 from collections.abc import Callable
 from concurrent.futures import Future
 from functools import partial
-from itertools import count
 from pathlib import Path
+from typing import Any
 
 from lsprotocol import types
 
+from pacenote import inert
+from pacenote.chat import store
 from pacenote.chat.controller import ChatController
 from pacenote.chat.conversation import Conversation
+from pacenote.chat.keeper import ChatKeeper
 from pacenote.chat.selection import Selection
+from pacenote.chat.stored import USER, StoredChat
 from pacenote.completion.services import Services
 from pacenote.config.schema import Settings
 from pacenote.context.index.project import Project
 from pacenote.errors import ActionError, trying_to
-from pacenote.lsp.chat.editor import LspEditor, OpenBuffer
+from pacenote.lsp.chat import restoring
+from pacenote.lsp.chat.editor import EditorBuffer, LspEditor
 from pacenote.lsp.chat.frontend import EditorFrontend
-from pacenote.lsp.chat.transcript import USER, Transcript
+from pacenote.lsp.chat.transcript import Transcript
 from pacenote.lsp.client import ClientState
 from pacenote.lsp.server import Server
+from pacenote.lsp.uris import path_of
 from pacenote.models.chat_choice import ChatModels
 from pacenote.pipeline.commands import COMMANDS
 from pacenote.pipeline.review.reviewer import Review
@@ -44,40 +50,52 @@ class OpenChats:
         self._run_step = partial(run_step, on_review=on_review)
         self._editor = LspEditor(server, services.workspace, client.saves)
         self._models = ChatModels(services.status.notice)
-        self._closing: set[asyncio.Task[None]] = set()  # of closed chats, while they clear up
-        self._numbers = count(1)
+        self._closing: dict[str, asyncio.Task[None]] = {}  # closed chats, while they clear up and are stored
         self._pages: tempfile.TemporaryDirectory[str] | None = None
         self._paged: dict[str, int] = {}  # how many of each chat's entries have been on a page
 
     def files_around(self, uri: str) -> Files:
         """The files of the project that a document is in."""
-        editor = self._editor if self._client.draws_chat else None
-        return Files(self._root_of(uri), self._services.configuration.privacy, editor)
+        return self._files_in(self._root_of(uri))
 
     def open(self, uri: str, rows: range) -> str:
         """Starts a chat about those rows, and returns its id."""
-        root, selection, draws_chat = self._root_of(uri), None, self._client.draws_chat
+        root = self._root_of(uri)
+        stored = StoredChat.begin(str(root))
+        frontend = self._add(stored, uri)
         if document := self._services.workspace.documents.get(uri):
+            conversation = frontend.controller.conversation
             name = document.path.relative_to(root).as_posix() if document.path else "untitled"
-            selection = Selection(OpenBuffer(self._editor, uri), rows, name)
-        if not draws_chat:  # there is no other way to close one
-            for earlier in list(self.by_id):
-                self.close(earlier)
-        chat = str(next(self._numbers))
-        transcript = Transcript(partial(self._send, chat, uri) if draws_chat else partial(self._show_page, chat))
-        frontend = EditorFrontend(transcript, self._models, edits_briefs=draws_chat)
-        frontend.controller = ChatController(
-            Conversation(self.files_around(uri), selection, COMMANDS),
-            frontend,
-            settings=lambda: self._services.configuration.load(root).settings,
-            model=frontend.model,
-            index=partial(self._index, root),
-            run_step=self._run_step,
-            restricted=self._client.restricted,
-        )
-        self.by_id[chat] = frontend
-        transcript.touch()
-        return chat
+            conversation.selection = Selection(EditorBuffer(self._editor, uri, conversation.files, name), rows, name)
+        frontend.transcript.touch()
+        return stored.id
+
+    async def reopen(self, chat: str) -> None:
+        if chat not in self.by_id:
+            await self._closed(chat)
+            stored = await asyncio.to_thread(store.load, chat)
+            trajectory = await asyncio.to_thread(restoring.run_of, stored)
+            if chat not in self.by_id:  # another request may have been quicker
+                frontend = self._add(stored, stored.selection.uri if stored.selection else "")
+                restoring.restore(frontend, stored, trajectory, self._editor)
+        self.by_id[chat].transcript.touch_all()
+
+    async def listed(self, uri: str) -> list[dict[str, Any]]:
+        """The chats of that document's project, newest first. Open ones count even if they are not stored."""
+        root = self._root_of(uri)
+        for chat in list(self._closing):
+            await self._closed(chat)
+        stored, _ = await asyncio.to_thread(store.listed, root)
+        found = {chat.id: chat.summary() for chat in stored}
+        for chat, frontend in self.by_id.items():
+            if frontend.keeper.chat.title and frontend.controller.conversation.files.root == self._files_in(root).root:
+                found[chat] = frontend.keeper.chat.summary() | _place_of(frontend)
+        return sorted(found.values(), key=lambda summary: summary["updated"], reverse=True)
+
+    async def delete(self, chat: str) -> None:
+        self.close(chat)
+        await self._closed(chat)
+        await asyncio.to_thread(store.delete, chat)
 
     def named(self, chat: str) -> EditorFrontend:
         if chat not in self.by_id:
@@ -85,27 +103,57 @@ class OpenChats:
         return self.by_id[chat]
 
     def close(self, chat: str) -> None:
-        if (frontend := self.by_id.pop(chat, None)) and frontend.task:
-            self._closing.add(frontend.task)
-            frontend.task.add_done_callback(self._closing.discard)
-            frontend.stop()
+        if frontend := self.by_id.pop(chat, None):
+            self._closing[chat] = asyncio.create_task(frontend.close())
+            self._closing[chat].add_done_callback(lambda _: self._closing.pop(chat))
 
     def lines_changed(self, document: Document, change: Change) -> None:
         for frontend in self.by_id.values():
             if selection := frontend.controller.conversation.selection:
+                rows, known = selection.rows, len(selection.changes)
                 selection.note(document, change)
+                if len(selection.changes) > known:
+                    frontend.follow_edits()
+                if selection.rows != rows and self._client.draws_chat:  # a client finds a chat by its lines
+                    frontend.transcript.touch()
 
     async def close_all(self) -> None:
         for chat in list(self.by_id):
             self.close(chat)
-        await asyncio.gather(*self._closing, return_exceptions=True)
+        await asyncio.gather(*self._closing.values(), return_exceptions=True)
         await self._models.close()
         if self._pages:
             self._pages.cleanup()
 
+    def _add(self, stored: StoredChat, uri: str) -> EditorFrontend:
+        root, draws_chat = Path(stored.root), self._client.draws_chat
+        if not draws_chat:  # there is no other way to close one
+            for earlier in list(self.by_id):
+                self.close(earlier)
+        transcript = Transcript(partial(self._draw, stored.id))
+        frontend = self.by_id[stored.id] = EditorFrontend(transcript, self._models, edits_briefs=draws_chat)
+        frontend.controller = ChatController(
+            Conversation(self._files_in(root), None, COMMANDS),
+            frontend,
+            settings=lambda: self._services.configuration.load(root).settings,
+            model=frontend.model,
+            index=partial(self._index, root),
+            run_step=self._run_step,
+            restricted=self._client.restricted,
+        )
+        frontend.keeper = ChatKeeper(stored, uri, frontend.controller, transcript.warn)
+        return frontend
+
+    async def _closed(self, chat: str) -> None:
+        if closing := self._closing.get(chat):
+            await asyncio.wait([closing])
+
+    def _files_in(self, root: Path) -> Files:
+        return Files(root, self._services.configuration.privacy, self._editor if self._client.draws_chat else None)
+
     def _root_of(self, uri: str) -> Path:
         document = self._services.workspace.documents.get(uri)
-        path = document.path if document else None
+        path = document.path if document else path_of(uri) if uri.startswith("file:") else None
         return self._services.workspace.root_of(path) or (path.parent if path else Path.cwd())
 
     async def _index(self, root: Path, settings: Settings) -> Project | None:
@@ -113,19 +161,24 @@ class OpenChats:
         await self._services.indexer.settle(INDEXING_SECONDS)
         return project
 
-    def _send(self, chat: str, uri: str, transcript: Transcript, changed: list[int]) -> None:
-        if chat in self.by_id:
-            selection = self.by_id[chat].controller.conversation.selection
-            rows = selection.rows if selection else range(0)
-            about = {"chat": chat, "uri": uri, "firstLine": rows.start, "lastLine": max(rows.stop - 1, rows.start)}
-            entries = [{"index": index, **transcript.entries[index].as_json()} for index in changed]
-            state = {"status": transcript.status, "waiting": transcript.is_waiting, "entries": entries}
-            self._server.protocol.notify("pacenote/chatChanged", about | state)
+    def _draw(self, chat: str, transcript: Transcript, changed: list[int]) -> None:
+        frontend = self.by_id.get(chat)
+        if frontend is None or frontend.transcript is not transcript:  # closed, and perhaps opened again
+            return
+        if changed and (transcript.is_waiting or not transcript.status):  # not for each piece of an answer
+            frontend.keep()
+        if not self._client.draws_chat:
+            self._show_page(chat, transcript)
+            return
+        entries = [{"index": index, **transcript.entries[index].as_json()} for index in changed]
+        queued = list(map(inert.plain, frontend.queued))
+        state = {"status": transcript.status, "waiting": transcript.is_waiting, "queued": queued, "entries": entries}
+        self._server.protocol.notify("pacenote/chatChanged", {"chat": chat} | _place_of(frontend) | state)
 
-    def _show_page(self, chat: str, transcript: Transcript, _: list[int]) -> None:
+    def _show_page(self, chat: str, transcript: Transcript) -> None:
         """Writes the chat to a new file each time, since not every editor reloads one."""
         entries = transcript.entries
-        if chat not in self.by_id or self._paged.get(chat, 0) == len(entries):
+        if self._paged.get(chat, 0) == len(entries):
             return None
         if transcript.status and not transcript.is_waiting:
             return self._server.tell(f"{transcript.status}…")
@@ -146,3 +199,9 @@ class OpenChats:
     def _point_at(self, page: Path, showing: Future[types.ShowDocumentResult]) -> None:
         if not showing.cancelled() and (showing.exception() or not showing.result().success):
             self._server.tell(f"The answer is in {page}")
+
+
+def _place_of(frontend: EditorFrontend) -> dict[str, Any]:
+    selection = frontend.controller.conversation.selection
+    rows = selection.rows if selection else range(0)
+    return {"uri": frontend.keeper.uri, "firstLine": rows.start, "lastLine": max(rows.stop - 1, rows.start)}

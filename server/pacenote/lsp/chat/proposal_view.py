@@ -1,26 +1,43 @@
 """Draws a proposal as one entry a hunk, and one for all of them."""
 
 from collections.abc import Awaitable, Callable
+from dataclasses import replace
 from functools import partial
 
 from pacenote import inert
-from pacenote.chat.proposal import Proposal, ProposedHunk
-from pacenote.lsp.chat.transcript import Action, Transcript
+from pacenote.chat.proposal import FileProposal, Proposal, ProposedHunk
+from pacenote.chat.stored import StoredEdit, StoredHunk
+from pacenote.lsp.chat.transcript import Action, Transcript, TranscriptEntry
 
 Start = Callable[[str, Callable[[], Awaitable[None]]], None]
 
 
 class ProposalView:
-    def __init__(self, transcript: Transcript, proposal: Proposal, start: Start) -> None:
+    def __init__(
+        self, transcript: Transcript, proposal: Proposal, start: Start, entries: list[TranscriptEntry]
+    ) -> None:
+        """`entries` has one for each hunk and then, if there are several, one for all of them."""
         self._transcript = transcript
         self._proposal = proposal
         self._start = start
-        self._entries = {hunk: transcript.add("") for hunk in proposal.hunks}
-        self._whole = transcript.add("") if len(proposal.hunks) > 1 else transcript.entries[-1]
+        self._entries = dict(zip(proposal.hunks, entries, strict=False))
+        self._whole = entries[-1]
         before, after = ("\n".join(lines) for lines in (proposal.before, proposal.after))
-        self._whole.comparison = {"name": proposal.name, "before": before, "after": after}
+        self._comparison = {"name": proposal.name, "before": before, "after": after}
         self._drawn: dict[ProposedHunk, str] = {}  # each hunk's state
         self.redraw()
+
+    def follow(self) -> None:
+        if self._proposal.follow():
+            self.redraw()
+
+    def stored(self) -> StoredEdit:
+        self.follow()
+        hunks = [
+            StoredHunk(entry.key, replace(hunk.place), hunk.state == "rejected")
+            for hunk, entry in self._entries.items()
+        ]
+        return StoredEdit(hunks, self._whole.key, self._proposal.name * isinstance(self._proposal, FileProposal))
 
     def redraw(self) -> None:
         """Draws only the hunks that have changed, since each redraw gives their actions new ids."""
@@ -33,7 +50,7 @@ class ProposalView:
             suffix = f" hunk {proposal.hunks.index(hunk) + 1}" * (count > 1)
             actions = self._actions([hunk].copy, "", suffix)
             self._transcript.set(self._entries[hunk], text, *(actions if hunk.state == "open" else ()))
-        if count > 1:
+        if self._whole not in self._entries.values():
             accepted = sum(hunk.state == "accepted" for hunk in proposal.hunks)
             text = (
                 f"{len(proposal.open)} of {count} hunks are open."
@@ -42,8 +59,7 @@ class ProposalView:
             )
             actions = self._whole.actions or self._actions(lambda: proposal.open, "All", " all")
             self._transcript.set(self._whole, text, *(actions if proposal.open else ()))
-        if not proposal.open:
-            self._whole.comparison = None
+        self._whole.comparison = self._comparison if proposal.open else None
 
     def _actions(self, hunks: Callable[[], list[ProposedHunk]], scope: str, suffix: str) -> list[Action]:
         def accept(_: str) -> None:

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from pacenote import inert
+from pacenote.chat.stored import ASSISTANT, new_key
 from pacenote.errors import ActionError
 
 REDRAW_SECONDS = 0.08
-USER = "You"  # the author of what the user wrote
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,7 @@ class TranscriptEntry:
     actions: list[Action] = field(default_factory=list)
     draft: str | None = None  # text for the user to edit
     comparison: dict[str, str] | None = None  # name, before and after
+    key: str = field(default_factory=new_key)  # under which it is stored
 
     @property
     def text(self) -> str:
@@ -59,7 +60,7 @@ class Transcript:
             return action
         raise ActionError("That has been settled already.")
 
-    def add(self, markdown: str | Callable[[], str], *actions: Action, author: str = "Pacenote") -> TranscriptEntry:
+    def add(self, markdown: str | Callable[[], str], *actions: Action, author: str = ASSISTANT) -> TranscriptEntry:
         self.entries.append(entry := TranscriptEntry(author, markdown, list(actions)))
         self.touch(entry)
         return entry
@@ -79,6 +80,13 @@ class Transcript:
     def touch(self, *entries: TranscriptEntry) -> None:
         self._changed.update(map(self.entries.index, entries))
         self._drawing = self._drawing or asyncio.get_running_loop().call_later(REDRAW_SECONDS, self._redraw)
+
+    def touch_all(self) -> None:
+        """Starts the delay anew, so that the reply to the request in hand goes out first."""
+        if self._drawing:
+            self._drawing.cancel()
+        self._changed, self._drawing = set(range(len(self.entries))), None
+        self.touch()
 
     def _redraw(self) -> None:
         changed, self._changed, self._drawing = sorted(self._changed), set(), None
