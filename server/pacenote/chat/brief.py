@@ -4,17 +4,10 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import Literal
 
 from pacenote.agent.report import PROOF
+from pacenote.chat.task_kind import kind_of
 
-TaskKind = Literal["bug", "refactoring", "feature", "upgrade"]
-KINDS: dict[TaskKind, str] = {
-    "upgrade": r"upgrade|migrate|port|moderni[sz]e|bump",
-    "refactoring": r"refactor|rename|replace|extract|inline|move|simplify|split|merge|clean|tidy|convert|dedup\w*",
-    "bug": r"fix|bug|crash\w*|fail\w*|broken|wrong|throws?|raises?|hangs?|leaks?|regression",
-    "feature": r"add|implement|support|create|write|build|allow|introduce",
-}
 SYMPTOM = re.compile(r"error|exception|traceback|panic|crash|fail|expected|instead of|wrong|throws|raises", re.I)
 RUNNERS = "pytest|python3?|tox|npm|npx|pnpm|yarn|node|cargo|go|mvn|gradle|make|javac?|dotnet|bundle|sh|bash"
 COMMAND = re.compile(rf"`((?:\./|(?:{RUNNERS}) |(?:pytest|tox|make)(?=`))[^`\n]*)`")
@@ -33,15 +26,6 @@ USUAL_PROOFS = (
 LABELS = "Goal|Kind|Symptom|Likely place|Examples|Done when|Approach|The conversation so far"
 FILLER = r"\b(?:it|this|that|the|these|code|bug|things?|stuff|better|please|make|fix|improve|clean|up|do|work|all)\b"
 FEWEST_TELLING_WORDS = 2
-
-
-def kind_of(goal: str, earlier: Iterable[str]) -> TaskKind:
-    """Classifies a task by its first keyword, so "fix the rename" is about a bug."""
-    for words in (goal, *earlier):
-        found = {kind: re.search(rf"\b(?:{pattern})\b", words, re.IGNORECASE) for kind, pattern in KINDS.items()}
-        if starts := {kind: match.start() for kind, match in found.items() if match}:
-            return min(starts, key=starts.__getitem__)
-    return "feature"
 
 
 def symptoms(said: Iterable[str]) -> list[str]:
