@@ -32,3 +32,9 @@ def test_no_text_becomes_a_link_an_image_or_html_or_swallows_what_follows(draw, 
 def test_ordinary_markdown_and_code_are_left_as_they_are():
     text = "**Use** `List<String>`:\n\n```rust\nlet a = vec![b[0](c)];\n```\n\n- one\n- two"
     assert inert.markdown(text) == text
+
+
+@pytest.mark.parametrize("text", ["List<T> of", "a <b> c </b>", "<div>\nx", "</p>", "`a` Map<K, V> `b` <my-tag>"])
+def test_what_looks_like_a_tag_survives_a_renderer_that_takes_html(text):
+    found = [token for token in tokens(inert.markdown(text)) if token.type in ("text", "code_inline", "softbreak")]
+    assert "".join(token.content or "\n" for token in found).replace(inert.JOINER, "") == text.replace("`", "")

@@ -13,6 +13,8 @@ LIVE = re.compile(
     r"|(?<=<)(?=[!?]|[a-z][\w+.-]*+(?:[:\s/]|$)|script|style|pre|textarea|plaintext)",
     re.IGNORECASE,
 )
+# A tag with no attributes does no harm, but a renderer would drop it. Inline code is matched so as to be passed over.
+BARE_TAG = re.compile(r"(?<![`\\])(``?)(?!`).*?(?<!`)\1(?!`)|<(?=/[a-z]|[a-z][a-z\d-]*+>)", re.IGNORECASE)
 # Padding that could push the rest of a command out of sight, and characters that take no room or pass for a space.
 PADDING = re.compile(r"(?<=\S)[ \t]{9,}|(?<![ \t])[ \t]{33,}|\t{5,}")
 BLANK_LINES = re.compile(r"\n(?:[ \t]*\n){3,}")
@@ -50,8 +52,7 @@ def size_note(text: str) -> str:
 def markdown(text: str) -> str:
     """Disarms Markdown. Code blocks are fenced anew, so that no renderer can mix them up with prose."""
     drawn = (
-        LIVE.sub(JOINER, block.text).strip("\n") if block.info is None else fenced(block.text, block.info)
-        for block in blocks(plain(text))
+        _prose(block.text) if block.info is None else fenced(block.text, block.info) for block in blocks(plain(text))
     )
     return "\n\n".join(filter(None, drawn))
 
@@ -92,6 +93,11 @@ def blocks(text: str) -> Iterator[Block]:
         yield Block("\n".join(lines), opening[3].strip(), is_closed=False, rows=range(top, top + len(lines) + 1))
     else:
         yield Block("\n".join(lines))
+
+
+def _prose(text: str) -> str:
+    disarmed = LIVE.sub(JOINER, text).strip("\n")
+    return BARE_TAG.sub(lambda found: found[0] if found[1] else f"<{JOINER}", disarmed)
 
 
 def _ticks(text: str, fewest: int) -> str:
