@@ -178,3 +178,13 @@ def test_an_edit_that_cannot_be_put_on_record_is_not_made(pacenote, model, proje
     model.says(lambda _: shutil.rmtree(runs_folder()) or EDITS[1])
     result = pacenote("agent", "Do it.", "--yes")
     assert result.exit_code == 1 and "Cannot write" in result.stderr and (project / "b.txt").read_text() == "old\n"
+
+
+def test_a_refusal_has_words_for_the_user_and_others_for_the_model(pacenote, model):
+    unread, protected = (Call("write_file", path=name, content="x") for name in ("a.txt", ".gitignore"))
+    missed = Call("edit_file", path="a.txt", old="absent", new="x")
+    model.says(unread, protected, missed, Call("read_file", path="c.txt"), Call("guess"), EDITS[1], "No luck.")
+    shown = pacenote("agent", "Do it.").stderr, pacenote("runs", "show").stdout
+    for words in ("you have not read", "Ask the user", "`old`", "list_files shows", "There are:", "Do without"):
+        assert words in str(model.asked[-1].body) and words not in str(shown)
+    assert all("Only you can change it." in text and "nobody to approve it." in text for text in shown)

@@ -46,6 +46,7 @@ class Observed:
     title: str
     output: str
     ok: bool
+    for_user: str = ""  # why it was refused, where `output` says that in words meant for the model
 
 
 REFUSED = "refused"  # the result of a command that was not approved

@@ -64,22 +64,29 @@ class Loop:
 
     async def _observe(self, call: ToolCall) -> bool:
         self.show(Calling(title_of(call)))
+        for_user = ""
         try:
             result = await self._use(call)
         except ActionError as error:
             result = ToolResult(str(error), ok=False)
+            if error.for_user != str(error):
+                for_user = shortened(mask(error.for_user), self.context.room)
         output = shortened(mask(result.output), self.context.room)
-        self.context.record(Observed(call.id, title_of(call), output, result.ok))
+        self.context.record(Observed(call.id, title_of(call), output, result.ok, for_user))
         return result.ok
 
     async def _use(self, call: ToolCall) -> ToolResult:
         if isinstance(call.arguments, str):
             raise ActionError(
                 f"The arguments were cut off, are no JSON object, or nest deeper than the limit of {MOST_NESTING}. "
-                "Try again, in smaller steps."
+                "Try again, in smaller steps.",
+                for_user="The model's call was cut off or malformed.",
             )
         if call.name not in self.tools:
-            raise ActionError(f"There is no tool {call.name}. There are: {', '.join(self.tools)}.")
+            raise ActionError(
+                f"There is no tool {call.name}. There are: {', '.join(self.tools)}.",
+                for_user="The model called a tool that does not exist.",
+            )
         with trying_to(f"carry out {call.name}"):
             return await self.tools[call.name].use(call.arguments)
 

@@ -39,8 +39,13 @@ class Permissions:
         decision = await self._ask(question)
         self._record(Decided(question.text, decision))
         if decision == "nobody":
-            raise UnapprovedError(f"Refused, as there is nobody to approve it: {question.text} Do without, or say so.")
+            raise UnapprovedError(
+                f"Refused, as there is nobody to approve it: {question.text} Do without, or say so.",
+                for_user="Refused, as there is nobody to approve it.",
+            )
         if decision == "no":
-            raise UnapprovedError(f"The user refused: {question.text} Do not try it in another way.")
+            raise UnapprovedError(
+                f"The user refused: {question.text} Do not try it in another way.", for_user="You refused it."
+            )
         if decision == "always" and question.always:
             self._granted.add(question.always)

@@ -21,7 +21,7 @@ DECISIONS = {"yes": "Allowed", "always": "Allowed for the run", "no": "Refused",
 
 
 def outcome_of(step: Observed) -> str:
-    lines = step.output.split("\n")
+    lines = (step.for_user or step.output).split("\n")
     if step.title.startswith(("run ", "job ")) and lines[-1].startswith("["):
         return lines[-1].strip("[]")
     return lines[0][:LONGEST_OUTCOME] if len(lines) == 1 or not step.ok else f"{len(lines)} lines"
@@ -44,6 +44,8 @@ def told(event: AgentEvent) -> str:
             return inert.markdown(text)
         case Decided(question, decision):
             return f"{inert.markdown(question)} *{DECISIONS[decision]}.*"
+        case Observed(for_user=for_user) if for_user:
+            return line_of(event).removeprefix("- ")
         case Observed(output=output):
             return f"{line_of(event).removeprefix('- ')}\n\n{inert.code(shortened(output, LONGEST_OUTPUT))}"
         case Noticed(text):

@@ -47,7 +47,7 @@ def carry_out(work: Coroutine[Any, Any, T]) -> T:
         return asyncio.run(guarded())
     except PacenoteError as error:
         is_misuse, is_spent = isinstance(error, SettingsError | ActionError), isinstance(error, OutOfBudgetError)
-        fail(inert.plain(str(error)), BAD_USAGE if is_misuse else OUT_OF_BUDGET if is_spent else FAILURE)
+        fail(inert.plain(error.for_user), BAD_USAGE if is_misuse else OUT_OF_BUDGET if is_spent else FAILURE)
     except (KeyboardInterrupt, asyncio.CancelledError):
         fail("Stopped.", FAILURE)
 

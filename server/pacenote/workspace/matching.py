@@ -19,6 +19,7 @@ from pacenote.workspace.reindenting import (
     with_margin,
 )
 
+NOT_FOUND = "The text to replace is not in the file as the model gave it, so nothing was changed."
 WORD = re.compile(r"\w+")
 SPACE = re.compile(r"\s+")
 MARK = r"[\u0300-\u036f\u0900-\u0963\u0971-\u0dff]"  # accents, and Indic scripts with their vowel signs
@@ -36,7 +37,10 @@ MOST_SHOWN, CANDIDATES, LONGEST_SHOWN = 20, 30, 200
 def replace_once(text: str, old: str, new: str) -> str:
     """Replaces the one match of `old`: an exact one, else one whose white space differs. All text has LF breaks."""
     if not old.strip():
-        raise ActionError("`old` is empty. Give text that is in the file; write_file makes a new one.")
+        raise ActionError(
+            "`old` is empty. Give text that is in the file; write_file makes a new one.",
+            for_user="The model did not say which text to replace.",
+        )
     if _squeezed(old) not in _squeezed(text):  # a model cannot see how the file composes its accents
         form: Literal["NFC", "NFD"] = "NFC" if unicodedata.is_normalized("NFC", text) else "NFD"
         old, new = unicodedata.normalize(form, old), unicodedata.normalize(form, new)
@@ -81,7 +85,7 @@ def _loose_match(text: str, old: str) -> tuple[int, int]:
         problem = "is not in the file"
         if loose in _squeezed(text):
             problem = "matches only a part of a word, a number or a line. Copy whole lines"
-        raise ActionError(f"`old` {problem}. The nearest lines are:\n{_nearest(text, old)}")
+        raise ActionError(f"`old` {problem}. The nearest lines are:\n{_nearest(text, old)}", for_user=NOT_FOUND)
     start = _only(text, [place - 1 for place in _unsqueezed(f"\n{text}", starts)])
     (end,) = _unsqueezed(f"\n{text}", [starts[0] + len(loose)])
     return start, end - 1
@@ -94,7 +98,10 @@ def _replaced_loosely(text: str, start: int, end: int, old: str, new: str) -> st
     later = [[indentation(line) for line in filled(lines)[1:]] for lines in (olds, found)]
     if len(later[0]) != len(later[1]):  # the lines are broken at other places
         if set(later[1]) - {margin}:
-            raise ActionError(f"`old` is broken into other lines than the file's, which are:\n{_nearest(text, old)}")
+            raise ActionError(
+                f"`old` is broken into other lines than the file's, which are:\n{_nearest(text, old)}",
+                for_user=NOT_FOUND,
+            )
         found = [line and margin + line.lstrip() for line in olds]
     elif margin and not indentation(olds[0]) and later[0] == later[1]:  # only the first line lacks its indentation
         news, olds = with_margin(olds, news, margin, _following(text, end)), [margin + olds[0], *olds[1:]]
@@ -147,7 +154,10 @@ def _only(text: str, starts: list[int]) -> int:
     if len(starts) > 1:
         rows = ", ".join(str(text.count("\n", 0, start) + 1) for start in starts[:MOST_SHOWN])
         count = f"over {MOST_SHOWN}" if len(starts) > MOST_SHOWN else len(starts)
-        raise ActionError(f"`old` matches {count} places (lines {rows}). Add lines around it until only one does.")
+        raise ActionError(
+            f"`old` matches {count} places (lines {rows}). Add lines around it until only one does.",
+            for_user=f"The text to replace is in {count} places, so nothing was changed.",
+        )
     return starts[0]
 
 

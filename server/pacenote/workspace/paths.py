@@ -52,7 +52,8 @@ class Paths:
             if path != self.root and (reason := self._judged(path.parent, path.name + ending)):
                 raise ExcludedError(f"{name} is excluded: {reason.replace(f'{self.root}{os.sep}', '')}.")
             if writing and self.is_protected(path):
-                raise ActionError(f"{name} is protected: it belongs to git, ignore rules or settings. Ask the user.")
+                fact = f"{name} is protected: it belongs to git, ignore rules or settings."
+                raise ActionError(f"{fact} Ask the user.", for_user=f"{fact} Only you can change it.")
         return real
 
     def why_excluded(self, path: Path) -> str:

@@ -62,7 +62,8 @@ def refuse_placeholders(seen: list[str], changes: list[Change]) -> None:
         for line in _placeholders(replace(change, old=old, new=new)):
             raise ActionError(
                 f"`{line.strip()}` is a placeholder, and would erase code. "
-                "Write the code out, or if it should go, leave no remark in its place."
+                "Write the code out, or if it should go, leave no remark in its place.",
+                for_user=f"`{line.strip()}` is a placeholder, and would erase code.",
             )
 
 

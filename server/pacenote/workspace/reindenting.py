@@ -44,7 +44,7 @@ def refuse_mixed_indentation(new: list[str], beside: str) -> None:
     """`new` must not end in spaces `beside` tabs, or the other way round: Python and make would stop there."""
     lines = filled(new)
     if lines[1:] and {indentation(lines[-1])[:1], beside[:1]} == {" ", "\t"}:
-        raise ActionError(UNCLEAR)
+        raise _unclear()
 
 
 def with_margin(old: list[str], new: list[str], margin: str, following: str) -> list[str]:
@@ -62,7 +62,7 @@ def with_margin(old: list[str], new: list[str], margin: str, following: str) -> 
             return [margin + new[0], *new[1:]]
         if own == margin:
             return new
-        raise ActionError(UNCLEAR)
+        raise _unclear()
     is_shown = olds[1:] and not falls_left(old, new, margin)  # `old` shows that the model indents as the file does
     if is_shown or not news[1:] or not _is_from_the_first(olds[0], new, margin, following):
         return [margin + new[0], *new[1:]]
@@ -125,7 +125,7 @@ def _is_from_the_first(old: str, new: list[str], margin: str, following: str) ->
     if OPENS.search(first) and widths[0] <= width and not (is_flat_here or CLOSES.match(later[0])):
         return True
     if first.startswith("- ") and widths[0] == width and re.match(r" *[\w-]+:", later[0]):
-        raise ActionError(UNCLEAR)  # in YAML, a key of the item or one after the list
+        raise _unclear()  # in YAML, a key of the item or one after the list
     if min(widths) >= width:
         return False
     if old in later:
@@ -135,7 +135,7 @@ def _is_from_the_first(old: str, new: list[str], margin: str, following: str) ->
     is_a_definition = not new[row - 1].strip() and (DEFINES.match(new[row]) or not new[row - 2].strip())
     goes_on = next_width > min(widths) and not (CLOSES.match(new[row]) and widths[-1] >= next_width)
     if goes_on or not (indentation(new[row]) or CLOSES.match(new[row]) or is_a_definition):
-        raise ActionError(UNCLEAR)
+        raise _unclear()
     return False
 
 
@@ -147,7 +147,7 @@ def _indents(pairs: set[tuple[str, str]]) -> dict[str, str]:
     """What each indentation that the model wrote is in the file. Deeper must mean deeper in both."""
     ordered = sorted(pairs, key=lambda pair: len(pair[0]))
     if any(len(a) >= len(b) or len(a_found) >= len(b_found) for (a, a_found), (b, b_found) in pairwise(ordered)):
-        raise ActionError(UNCLEAR)
+        raise _unclear()
     return dict(ordered)
 
 
@@ -161,7 +161,7 @@ def _reindented(line: str, indents: dict[str, str], own_step: str, step: str) ->
         return _shifted(line[len(base) :], indents[base], own_step, step)
     levels, rest = divmod(len(base) - len(own), len(own_step))
     if rest or not indents[base].endswith(step * levels):
-        raise ActionError(UNCLEAR)
+        raise _unclear()
     return indents[base].removesuffix(step * levels) + line[len(own) :]
 
 
@@ -169,3 +169,7 @@ def _shifted(line: str, margin: str, own_step: str, step: str) -> str:
     """After `margin`, with each `own_step` of its indentation written as `step` if there is one."""
     own = indentation(line)
     return margin + own.replace(own_step, step or own_step) + line[len(own) :]
+
+
+def _unclear() -> ActionError:
+    return ActionError(UNCLEAR, for_user="The edit's indentation is unclear, so nothing was changed.")

@@ -49,7 +49,10 @@ class ToolContext:
                 given = shape.model_validate({key: value for key, value in arguments.items() if value is not None})
             except ValidationError as failure:
                 problems = "; ".join(f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in failure.errors())
-                raise ActionError(f"{name} takes {', '.join(shape.model_fields)}. {problems}.") from None
+                raise ActionError(
+                    f"{name} takes {', '.join(shape.model_fields)}. {problems}.",
+                    for_user="The model gave the wrong arguments.",
+                ) from None
             return await function(**dict(given))
 
         fields: dict[str, Any] = {

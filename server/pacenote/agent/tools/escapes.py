@@ -9,6 +9,7 @@ from pacenote.context.lexer import literals, scan
 from pacenote.context.validity import breaks_syntax
 from pacenote.errors import ActionError
 
+MISESCAPED = "The model got its backslashes wrong, so nothing was written."
 NAMES = {"\b": "a backspace", "\f": "a form feed", "\r": "a carriage return", "\t": "a tab", "\n": "a line break"}
 # A form feed on a line of its own is a page break.
 CONTROL = re.compile(r"\x08|\r(?!\n)|(?<=[^\n])\f|\f(?=[^\r\n])")
@@ -48,17 +49,22 @@ def refuse_misread(before: str, after: str, name: str) -> None:
         raise _refusal(found, "\t" if "\t" in found else "\n")
     if language.family in ONE_LINE_STRINGS and _splits_a_string(before, after, language):
         raise ActionError(
-            r"A string would not end on its line. Close it; if it should hold \n, write that as \\n in JSON."
+            r"A string would not end on its line. Close it; if it should hold \n, write that as \\n in JSON.",
+            for_user=MISESCAPED,
         )
     if _is_escaped_twice(before, after, language):
-        raise ActionError(r"The text is escaped twice. In JSON, write a line break as \n and a quote as \", only once.")
+        raise ActionError(
+            r"The text is escaped twice. In JSON, write a line break as \n and a quote as \", only once.",
+            for_user=MISESCAPED,
+        )
 
 
 def _refusal(excerpt: str, character: str) -> ActionError:
     letter = "b" if character == "\b" else repr(character)[2]
     return ActionError(
         f"{excerpt!r} holds {NAMES[character]}, where a backslash and `{letter}` seem to be meant. "
-        rf"In JSON, write each backslash twice: \\{letter}."
+        rf"In JSON, write each backslash twice: \\{letter}.",
+        for_user=MISESCAPED,
     )
 
 

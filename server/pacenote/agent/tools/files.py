@@ -86,7 +86,9 @@ class FileTools:
         file = self._files.resolve(name, writing=writing)
         stored = await self._files.read(file)
         if stored is None:
-            raise ActionError(f"There is no file {name}. list_files shows those that there are.")
+            raise ActionError(
+                f"There is no file {name}. list_files shows those that there are.", for_user=f"There is no file {name}."
+            )
         self._context.touched.add(self._files.name_of(file))
         return file, stored
 

@@ -56,7 +56,10 @@ class CommandTools:
 
     async def _run(self, command: CommandLine, background: bool = False, outside: bool = False) -> ToolResult:
         if background and len(self._background) >= MOST_JOBS:
-            raise ActionError(f"{MOST_JOBS} jobs are running already. Stop one first.")
+            raise ActionError(
+                f"{MOST_JOBS} jobs are running already. Stop one first.",
+                for_user=f"{MOST_JOBS} jobs are running already.",
+            )
         commands.refuse_excluded(commands.git_arguments(command), self._context.files)
         outside = outside or commands.needs_the_outside(command)
         with self._noting_refusal(command):

@@ -43,7 +43,10 @@ async def _first(lines: Iterator[str], most: int) -> str:
     try:
         found = await asyncio.to_thread(lambda: list(islice(lines, most + 1)))
     except TimeoutError:
-        raise ActionError(f"The search took over {SECONDS} s. Give a simpler pattern, or fewer files.") from None
+        raise ActionError(
+            f"The search took over {SECONDS} s. Give a simpler pattern, or fewer files.",
+            for_user=f"The search took over {SECONDS} s.",
+        ) from None
     return "\n".join(found[:most] + [f"[Only the first {most} are shown. Narrow the pattern.]"] * (len(found) > most))
 
 

@@ -37,12 +37,16 @@ def refuse_unread(files: Files, path: Path, lines: list[str], steps: list[ToolEx
         return
     known = _known(files, path, steps) or [UNKNOWN] * len(lines)
     if len(known) != len(lines) or not all(map(_may_be, known, lines, shown)):
-        raise ActionError(f"{name} has changed since you last saw it. Read it again first, or use edit_file.")
+        raise ActionError(
+            f"{name} has changed since you last saw it. Read it again first, or use edit_file.",
+            for_user=f"{name} has changed since the model read it, so it was left alone.",
+        )
     if unread := [row for row, line in enumerate(lines) if line.strip() and known[row] == UNKNOWN]:
         *_, last = takewhile(lambda row: known[row] == UNKNOWN, range(unread[0], len(lines)))
         raise ActionError(
             f"write_file replaces all of {name}, and you have not read lines {unread[0] + 1}-{last + 1} of "
-            f"{len(lines)}, or they have been dropped to save room. Use edit_file, or read all of it first."
+            f"{len(lines)}, or they have been dropped to save room. Use edit_file, or read all of it first.",
+            for_user=f"The model has not read all of {name}, so it may not replace it.",
         )
 
 

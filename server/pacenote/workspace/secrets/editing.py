@@ -43,7 +43,8 @@ def unmasked(changes: list[Change], lines: list[str], seen: list[str]) -> list[C
                 label = renamed[0]
             if not unclaimed.get(label):
                 raise ActionError(
-                    f"{MASK} stands for a secret, and is never written. Keep each mask once, after its own key."
+                    f"{MASK} stands for a secret, and is never written. Keep each mask once, after its own key.",
+                    for_user="The edit would copy or garble a masked secret.",
                 )
             return unclaimed[label].pop()
 
@@ -61,7 +62,10 @@ def refuse_exposure(lines: list[str], written: list[str], origin: Origin) -> Non
     for number, (line, seen, meant) in enumerate(zip(lines, masked(lines, origin), written, strict=False), 1):
         hidden = sum(len(secret) for _, secret in _secrets([seen], [line]))
         if hidden < sum(len(secret) for _, secret in _secrets([meant], [line])):
-            raise ActionError(f"The secret in line {number} would no longer be masked. Leave its key as it is.")
+            raise ActionError(
+                f"The secret in line {number} would no longer be masked. Leave its key as it is.",
+                for_user=f"The edit would expose the secret in line {number}.",
+            )
 
 
 def _key(before: str) -> str:
