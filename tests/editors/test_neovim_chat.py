@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from pacenote.chat import store
 from support import java
 from support.agent import commit_all, run, write
 from support.programs import eventually, require
@@ -20,6 +21,23 @@ for _, window in ipairs(vim.api.nvim_list_wins()) do
   end
 end
 return table.concat(shown, '\\n')
+"""
+CONFIGS = "return vim.tbl_map(vim.api.nvim_win_get_config, vim.api.nvim_list_wins())"
+CHOOSE = """
+local labels = ...
+vim.ui.select = function(items, options, on_choice)
+  local label = table.remove(labels, 1)
+  on_choice(vim.iter(items):find(function(item) return vim.startswith(options.format_item(item), label) end))
+end
+require('pacenote.chat').list()
+"""
+SCREEN = """
+vim.cmd.redraw()
+local cells = {}
+for row = 1, vim.o.lines do
+  for column = 1, vim.o.columns do table.insert(cells, vim.fn.screenstring(row, column)) end
+end
+return table.concat(cells)
 """
 
 
@@ -259,3 +277,80 @@ def test_they_do_so_with_no_server(start):
     buffer = nvim.api.current.buffer
     nvim.press("<M-i>dd does what?")
     assert reads(nvim, "dd does what?") and buffer[:] == ["a = 1"]
+
+
+def test_a_lone_hunk_takes_the_keys_for_all_and_follows_undo_and_redo(nvim, model):
+    model.says(
+        "```python edit\na = 1\nb = 20\nc = 3\n```", "```python edit\na = 10\nb = 20\nc = 30\n```", "```\nb\n```"
+    )
+    buffer = edit(nvim, "a.py", "# top\n\na = 1\nb = 2\nc = 3\n")
+    nvim.press("3GVG<M-i>/fix<CR>")
+    is_idle(nvim, "y: Accept")
+    nvim.press("A")
+    is_idle(nvim, "*accepted*")
+    nvim.press("<C-w>tu")
+    is_idle(nvim, "y: Accept")
+    nvim.press("<C-r>")
+    is_idle(nvim, "*accepted*")
+    nvim.press("uggOtyped<Esc>")
+    is_idle(nvim, "a.py:4-6")
+    nvim.press("4GVG<M-i>A")  # the same selection, which has moved
+    is_idle(nvim, "*accepted*")
+    assert buffer[3:] == ["a = 1", "b = 20", "c = 3"]
+    nvim.press("i/fix<CR>")
+    for key, then in [("", "2 of 2 hunks are open"), ("A", "Accepted 2 of 2"), ("<C-w>tu", "2 of 2 hunks are open")]:
+        nvim.press(key)
+        is_idle(nvim, then)
+    nvim.press("<M-i>A")
+    is_idle(nvim, "Accepted 2 of 2")
+    assert buffer[3:] == ["a = 10", "b = 20", "c = 30"]
+    nvim.press("q5GV<M-i>/fix<CR>")
+    is_idle(nvim, "y: Accept")
+    nvim.press("R")
+    is_idle(nvim, "*rejected*")
+    nvim.press("q4GVG<M-i>")  # a chat about other lines has not taken its place
+    reads(nvim, "Accepted 2 of 2")
+
+
+def test_a_chat_is_listed_reopened_with_its_run_and_deleted(nvim, model, project):
+    def choose(*labels):
+        nvim.api.exec_lua(CHOOSE, labels)
+
+    change = Call("edit_file", path="a.txt", old="a", new="b")
+    model.says([STALL, change], "Left alone.", "Queued answer.", "Same run.")
+    edit(nvim, "a.txt", "a\n")
+    nvim.press(":Pacenote agent Do it.<CR>")
+    is_idle(nvim, "Goal: Do it.")
+    nvim.press("<CR>")
+    eventually(lambda: model.asked and "Enter sends" in str(nvim.api.exec_lua(CONFIGS)))
+    nvim.press("iUse List<lt>T><CR>")
+    reads(nvim, "Queued: Use List<T>")
+    model.resume.set()
+    reads(nvim, "y: Allow")
+    nvim.press("n")
+    is_idle(nvim, "Queued answer.")
+    shown = nvim.api.exec_lua(FLOATS)
+    assert "You refused it." in shown and "another way" not in shown and shown.count("Use List<T>") == 1
+    assert "Do not try it in another way" in str(model.asked[1].body)
+    nvim.press("q:Pacenote restart<CR>:enew<CR>")
+    eventually(lambda: nvim.api.exec_lua("return #vim.lsp.get_clients() == 1 and vim.lsp.get_clients()[1].id > 1"))
+    choose("/agent Do it. (a.txt:1-1")
+    is_idle(nvim, "Queued answer.")
+    nvim.press("iMore<CR>")
+    is_idle(nvim, "Same run.")
+    assert "Do not try it in another way" in str(model.asked[-1].body) and nvim.api.eval("bufwinid('a.txt')") != -1
+    choose("Delete", "/agent")
+    eventually(lambda: nvim.api.exec_lua(FLOATS) == "")
+    assert store.listed(project) == ([], [])
+
+
+def test_the_end_of_a_long_answer_and_the_input_stay_in_view(nvim, model):
+    def screen():
+        return nvim.api.exec_lua(SCREEN)
+
+    model.says(["line\n" * 40, "word " * 600, "newest", STALL])
+    edit(nvim, "a.py", "a = 1\n" * 120)
+    nvim.press("ggVG<M-i>Why?<CR>")
+    reads(nvim, "newest")
+    nvim.press("iunsent")
+    eventually(lambda: "newest" in screen() and "unsent" in screen(), state=screen)

@@ -1,10 +1,14 @@
 -- Chats and the agent: keeps what the server has said of each, and forwards the user's keys.
 local buffers = require("pacenote.buffers")
+local chat_list = require("pacenote.chat_list")
 local messages = require("pacenote.messages")
 local server = require("pacenote.server")
 local view = require("pacenote.chat_view")
 
 local M = {}
+
+local MOST_CHATS = 10 -- of one buffer; the server follows each through every keystroke
+local FOR_ALL = { accept = "A", reject = "R" } -- for the one hunk of an edit, which is also all of it
 
 local chats = {} ---@type table[] the oldest first
 local left_over = "" -- what was typed in a chat that ended with the server
@@ -14,6 +18,18 @@ local function ignore() end
 -- The latest that passes the test.
 local function find(test)
   return vim.iter(chats):rfind(test)
+end
+
+local function with_id(id)
+  return find(function(chat)
+    return chat.id == id
+  end)
+end
+
+local function drawn_in(buffer)
+  return find(function(chat)
+    return buffer == chat.transcript or buffer == chat.input
+  end)
 end
 
 local function typed(chat)
@@ -48,7 +64,8 @@ local function press(chat, key)
   for index, entry in ipairs(chat.entries) do
     local is_here = row <= chat.ends[index] and row > (chat.ends[index - 1] or 0)
     for _, action in ipairs(entry.actions) do
-      if view.KEYS[action.name] == key and not is_chosen and (is_here or chat.waiting or not found) then
+      local has_key = view.KEYS[action.name] == key or (entry.comparison and FOR_ALL[action.name] == key)
+      if has_key and not is_chosen and (is_here or chat.waiting or not found) then
         found, is_chosen = action, is_here
       end
     end
@@ -175,14 +192,23 @@ local function has_work_left(chat)
   return typed(chat) ~= "" or has_choices(chat)
 end
 
--- It takes the place of the buffer's earlier chats, but for those with something to lose.
-local function adopt(source)
-  for _, earlier in ipairs(chats) do
-    if earlier.source == source and earlier.status == "" and not (earlier.is_unseen or has_work_left(earlier)) then
-      drop(earlier)
+-- Closes the buffer's empty chats, and its oldest if there are many, but for those with something to lose.
+local function make_room(source)
+  local own = vim.tbl_filter(function(chat)
+    return chat.source == source
+  end, chats)
+  for index, chat in ipairs(own) do
+    local is_spare = #chat.entries == 0 or #own - index + 1 >= MOST_CHATS
+    if is_spare and chat.status == "" and not (chat.is_unseen or has_work_left(chat)) then
+      drop(chat)
     end
   end
-  local chat = { source = source, name = vim.api.nvim_buf_get_name(source), entries = {}, ends = {}, commands = {} }
+end
+
+local function adopt(source)
+  make_room(source)
+  local name = vim.api.nvim_buf_is_valid(source) and vim.api.nvim_buf_get_name(source) or ""
+  local chat = { source = source, name = name, entries = {}, ends = {}, commands = {}, queued = {} }
   chat.status, chat.welcome = "", "Waiting for the server. You can type."
   chat.transcript, chat.input = view.new_buffer("pacenote-chat"), view.new_buffer("pacenote-input")
   table.insert(chats, chat)
@@ -204,7 +230,8 @@ local function adopt(source)
   return chat
 end
 
-local function connect(chat, range)
+---@param about table the `range` of a new chat, or the `id` of a stored one
+local function connect(chat, about)
   local function opened(answer)
     if not vim.list_contains(chats, chat) then
       return close_on_server(answer.chat)
@@ -220,7 +247,7 @@ local function connect(chat, range)
   chat.has_failed = false
   server.when_ready(chat.source, function()
     local document = server.client(chat.source) and { uri = vim.uri_from_bufnr(chat.source) }
-    server.request("pacenote/chatOpen", { textDocument = document, range = range }, opened, function()
+    server.request("pacenote/chatOpen", vim.tbl_extend("error", about, { textDocument = document }), opened, function()
       chat.has_failed = true
     end)
   end)
@@ -245,9 +272,7 @@ local function follow_draft(chat)
 end
 
 function M.changed(change)
-  local chat = find(function(each)
-    return each.id == change.chat
-  end)
+  local chat = with_id(change.chat)
   if not (chat and vim.api.nvim_buf_is_loaded(chat.transcript) and vim.api.nvim_buf_is_loaded(chat.input)) then
     return
   end
@@ -256,6 +281,7 @@ function M.changed(change)
     chat.is_unseen = true
     messages.warn(("Pacenote %s. :Pacenote chat shows it."):format(has_ended and "has finished" or "has a question"))
   end
+  chat.queued = change.queued
   chat.status, chat.waiting, chat.first_line, chat.last_line = change.status, change.waiting, change.firstLine, change.lastLine
   for _, entry in ipairs(change.entries) do
     chat.entries[entry.index + 1] = entry
@@ -288,23 +314,32 @@ local function to_return_to()
   end)
 end
 
----With neither argument, and outside Visual mode, it returns to the chat that there is.
+local function about_lines(lines)
+  local buffer = vim.api.nvim_get_current_buf()
+  return find(function(chat)
+    return is_about(chat, buffer) and chat.first_line == lines[1] - 1 and chat.last_line == lines[2] - 1
+  end)
+end
+
+local function return_to(chat)
+  view.show(chat)
+  if chat.waiting or has_choices(chat) then
+    return view.focus("transcript")
+  end
+  start_typing()
+end
+
+---With no message, it returns to the chat that there is: in Visual mode, to one about those very lines.
 ---@param message? string
 ---@param lines? integer[] the first and the last, from 1; by default the function at the cursor
 function M.open(message, lines)
   message, lines = message or "", lines or visual_lines()
-  local known = message == "" and not lines and to_return_to()
+  local known = message == "" and (lines and about_lines(lines) or not lines and to_return_to())
   if known then
-    view.show(known)
-    if known.waiting or has_choices(known) then
-      return view.focus("transcript")
-    end
-    return start_typing()
+    return return_to(known)
   end
   local source = vim.api.nvim_get_current_buf()
-  local inside = find(function(chat)
-    return source == chat.transcript or source == chat.input
-  end)
+  local inside = drawn_in(source)
   if inside then
     source, lines = inside.source, { inside.first_line + 1, inside.last_line + 1 }
   end
@@ -314,7 +349,7 @@ function M.open(message, lines)
   local chat = adopt(source)
   chat.first_line, chat.last_line = first, math.max(after - 1, first)
   chat.connect = function()
-    connect(chat, range)
+    connect(chat, { range = range })
   end
   view.show(chat)
   set_typed(chat, message ~= "" and message or left_over)
@@ -324,6 +359,46 @@ function M.open(message, lines)
     return send(chat)
   end
   start_typing() -- now, or the next keys would be commands in the file
+end
+
+-- Goes to the chat's lines, so that an accepted hunk lands in sight.
+local function visit(stored)
+  local buffer = vim.iter(vim.api.nvim_list_bufs()):find(function(each)
+    return vim.api.nvim_buf_is_loaded(each) and vim.bo[each].buftype == "" and vim.uri_from_bufnr(each) == stored.uri
+  end)
+  if not (buffer or vim.startswith(stored.uri, "file:") and vim.fn.filereadable(vim.uri_to_fname(stored.uri)) == 1) then
+    return view.NO_BUFFER
+  end
+  buffer = buffer or vim.uri_to_bufnr(stored.uri)
+  vim.bo[buffer].buflisted = true
+  if pcall(vim.api.nvim_set_current_buf, buffer) then
+    vim.fn.cursor(stored.firstLine + 1, 1)
+  end
+  return buffer
+end
+
+local function reopen(stored)
+  view.hide()
+  local source, chat = visit(stored), with_id(stored.id)
+  if not chat then
+    chat = adopt(source)
+    chat.first_line, chat.last_line = stored.firstLine, stored.lastLine
+    chat.connect = function()
+      connect(chat, { id = stored.id })
+    end
+    chat.connect()
+  end
+  view.show(chat)
+  view.focus("transcript")
+end
+
+---Offers the project's stored chats, to reopen or delete one.
+function M.list()
+  local buffer = vim.api.nvim_get_current_buf()
+  local inside = drawn_in(buffer)
+  chat_list.choose(inside and inside.source or buffer, reopen, function(id)
+    drop(with_id(id))
+  end)
 end
 
 -- Through `open`, since Neovim gives a server only its own diagnostics.

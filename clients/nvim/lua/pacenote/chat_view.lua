@@ -6,6 +6,8 @@ local WIDEST, FEWEST_ROWS, FRAME_ROWS = 100, 14, 4
 local JOINER = "\u{2060}" -- it disarms Markdown for editors that load things; Neovim would spell it out
 local DIFF_GROUPS = { ["+"] = "PacenoteAdded", ["-"] = "PacenoteRemoved" }
 
+M.NO_BUFFER = -1 -- the source of a reopened chat whose file is gone, or that had none
+
 M.KEYS = {
   accept = "y",
   allow = "y",
@@ -85,6 +87,9 @@ local function layout(chat)
     end
     ends[index] = #lines
   end
+  for _, text in ipairs(chat.queued) do
+    add("Queued: " .. text:gsub("%s+", " "), "PacenoteHint")
+  end
   return lines, groups, ends
 end
 
@@ -113,6 +118,15 @@ local function text_height(window)
   return vim.api.nvim_win_text_height(window, {}).all
 end
 
+-- A window that has grown stays scrolled, though its text may fit by now.
+local function fill(window)
+  if text_height(window) <= vim.api.nvim_win_get_height(window) then
+    vim.api.nvim_win_call(window, function()
+      vim.fn.winrestview({ topline = 1, skipcol = 0 })
+    end)
+  end
+end
+
 function M.arrange(chat)
   if not (M.shows(chat) and is_open(windows.input)) then
     return
@@ -133,12 +147,15 @@ function M.arrange(chat)
   top = is_bottom_up and top + rows - said - typed - FRAME_ROWS or top
   local state = chat.waiting and "waiting for you" or chat.status ~= "" and chat.status .. "… (Ctrl-C stops)"
   local place = ("%s:%d-%d"):format(vim.fs.basename(chat.name), chat.first_line + 1, chat.last_line + 1)
+  place = chat.source == M.NO_BUFFER and "Chat" or place
   local title = (" %s · Pacenote%s "):format(place, state and ": " .. state or "")
   local help = chat.draft and " Enter in Normal mode starts the agent " or " i types, Enter sends, q hides "
   local frame = { relative = "editor", col = 1, width = width }
   vim.api.nvim_win_set_config(windows.transcript, vim.tbl_extend("force", frame, { row = top, height = said, title = title }))
   local input = { row = top + said + 2, height = typed, footer = help, footer_pos = "right" }
   vim.api.nvim_win_set_config(windows.input, vim.tbl_extend("force", frame, input))
+  fill(windows.transcript)
+  fill(windows.input)
 end
 
 ---@param to_the_end? boolean even if the user has scrolled away
@@ -156,7 +173,8 @@ function M.draw(chat, to_the_end)
   end
   M.arrange(chat)
   if was_at_the_end or (window and to_the_end) then
-    vim.api.nvim_win_set_cursor(window, { math.max(#lines, 1), 0 }) -- :normal would end another window's Insert mode
+    -- The last column, as a paragraph may be taller than the window. :normal would end another window's Insert mode.
+    vim.api.nvim_win_set_cursor(window, { math.max(#lines, 1), #(lines[#lines] or "") })
   end
 end
 
