@@ -8,7 +8,7 @@ import textwrap
 import pytest
 from typer.testing import CliRunner
 
-from pacenote.chat import brief
+from pacenote.chat import brief, store
 from pacenote.chat.conversation import Conversation
 from pacenote.chat.selection import FileBuffer, Selection
 from pacenote.chat.surroundings import Problem
@@ -244,6 +244,7 @@ async def test_the_brief_carries_the_conversation_over(talk, model, project):
     [
         ("fix it", "bug", ["vague", "no symptom", "no likely place", "no proof"]),
         ("replace Vector with ArrayList in @a.py; run `sh test.sh`", "refactoring", []),
+        ("raise the tax to 25%", "change", ["no likely place", "no proof"]),
         ("add a discount code", "feature", ["no example", "no likely place", "no proof"]),
         ("upgrade Python to the latest, and `tox` must pass", "upgrade", ["no version", "no likely place"]),
     ],
@@ -271,6 +272,21 @@ def test_bad_usage(message, lines, words, chat, model, project):
     write(project, {".env": "A=1", "latin.py": b"\xe9"})
     result = chat(message, lines=lines)
     assert (result.exit_code, result.stdout, model.asked) == (2, "", []) and words in result.stderr
+
+
+def test_a_scripts_chat_is_not_stored(chat, model):
+    model.says("Because.")
+    assert chat("Why?", lines="").exit_code == 0 and not store.chats_folder().exists()
+
+
+async def test_turns_that_saw_a_file_are_not_sent_once_it_is_excluded(talk, model, project):
+    write(project, {"b.py": "HIDDEN = 1\n"})
+    model.says("Plain.", "It has HIDDEN.", "Fine.")
+    conversation, _ = await talk("First?", "What is in @b.py?")
+    write(project, {".pacenoteignore": "b.py"})
+    _, turn = await talk("And?", conversation=conversation)
+    sent = str(model.asked[-1].body)
+    assert "Plain." in sent and "HIDDEN" not in sent and "now excluded" in turn.notices[0]
 
 
 def test_a_failing_model(chat, model):

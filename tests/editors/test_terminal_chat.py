@@ -2,6 +2,7 @@
 
 import time
 
+from pacenote.chat import store
 from support import java
 from support.agent import run, write
 from support.programs import eventually
@@ -58,7 +59,7 @@ def test_a_key_typed_early_approves_nothing_and_ctrl_c_stops_with_a_report(tmux,
     assert "Stopped." in tmux.screen() and "--resume" in tmux.screen() and not (project / "owned").exists()
 
 
-def test_ctrl_c_stops_only_the_answer_and_a_paste_is_one_message(tmux, model):
+def test_ctrl_c_stops_only_the_answer_and_a_paste_is_one_message(tmux, model, project):
     model.says(["Begun", STALL], "Seen.")
     start(tmux, "pacenote chat Why?")
     tmux.shows("Begun")
@@ -67,3 +68,7 @@ def test_ctrl_c_stops_only_the_answer_and_a_paste_is_one_message(tmux, model):
     tmux("set-buffer", "It fails:\nline one\nline two", ";", "paste-buffer")
     eventually(lambda: model.asked[1:] or tmux("send-keys", "Enter") or time.sleep(0.5))
     assert model.prompt == "It fails:\nline one\nline two"
+    asked, stopped = (message["content"] for message in model.asked[1].body["messages"][1:3])
+    assert asked == "Why?" and stopped.startswith("Begun")
+    (chat,) = eventually(lambda: [chat for chat in store.listed(project)[0] if len(chat.turns) == 2])
+    assert chat.title == "Why?" and "Begun\n\n*Stopped.*" in [entry.markdown for entry in chat.entries.values()]

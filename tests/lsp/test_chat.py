@@ -9,11 +9,10 @@ import pytest
 from pacenote.lsp.edits import _text_edit
 from pacenote.workspace.changes import changes_between
 from pacenote.workspace.document import Dialect, Document
+from support.chatting import OWN_VIEW
 from support.client import position
 from support.programs import eventually
 from support.scripted import STALL
-
-OWN_VIEW = {"experimental": {"pacenote": {"chat": True}}}
 
 
 def actions(client, uri, first=0, last=1, **context):
@@ -65,7 +64,9 @@ def test_the_embedded_model_is_offered_with_its_size_before_anything_is_download
 def test_an_excluded_file_and_an_action_that_was_never_offered_are_refused(connect, model):
     client = connect(capabilities=OWN_VIEW)
     assert "never sent" in choose(client, client.open(".env", "A=1\n"), "Explain this code")["error"]["message"]
-    forged = client.reply(client.send("pacenote/chatAct", {"chat": "1", "action": "allow"}))
+    forged = client.reply(
+        client.send("pacenote/chatAct", client.request("pacenote/chatOpen", {}) | {"action": "allow"})
+    )
     assert "settled already" in forged["error"]["message"] and not model.asked
 
 

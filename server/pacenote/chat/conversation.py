@@ -17,6 +17,7 @@ from pacenote.chat.selection import Selection
 from pacenote.chat.slash import Command, UserMessage
 from pacenote.chat.stored import StoredTurn, new_key
 from pacenote.chat.surroundings import ChatContext, Problem
+from pacenote.chat.task_kind import kind_of
 from pacenote.config.schema import Settings
 from pacenote.context.index.corpus import Corpus
 from pacenote.errors import ActionError, PromptTooLongError
@@ -146,7 +147,7 @@ class Conversation:
         said = [turn.message.words for turn in turns]
         goal = self._rendered(message) or next(filter(None, reversed(said)), "")
         selection, rows = self.selection, self.selection.rows if self.selection else range(0)
-        kind = brief.kind_of(goal, (str(turn.message) for turn in reversed(turns)))
+        kind = kind_of(goal, (str(turn.message) for turn in reversed(turns)))
         near = [f"line {each.row + 1}: {each.message}" for each in self.problems if each.row in rows]
         selected = [f"{selection.name}, lines {rows.start + 1}-{rows.stop}"] if selection else []
         recalled = [(str(turn.message), turn.words) for turn in turns[-RECALLED_TURNS:]]

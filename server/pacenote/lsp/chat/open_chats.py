@@ -165,7 +165,8 @@ class OpenChats:
         frontend = self.by_id.get(chat)
         if frontend is None or frontend.transcript is not transcript:  # closed, and perhaps opened again
             return
-        if changed and (transcript.is_waiting or not transcript.status):  # not for each piece of an answer
+        is_at_rest = transcript.is_waiting or not transcript.status  # so not for each piece of an answer
+        if (changed and is_at_rest) or frontend.controller.run != frontend.keeper.chat.run:
             frontend.keep()
         if not self._client.draws_chat:
             self._show_page(chat, transcript)
