@@ -56,6 +56,10 @@ class StatusBoard:
     def report_indexing(self, indexing: bool) -> None:
         self._set(replace(self.status, indexing=indexing))
 
+    def announce(self) -> None:
+        """Passes on the status as it is, since the first one is no change."""
+        self._on_change(self.status)
+
     def notice(self, message: str) -> None:
         """Tells the user the message, unless it has been told before."""
         if message and message not in self._noticed:

@@ -29,7 +29,7 @@ vim.ui.select = function(items, options, on_choice)
   local label = table.remove(labels, 1)
   on_choice(vim.iter(items):find(function(item) return vim.startswith(options.format_item(item), label) end))
 end
-require('pacenote.chat').list()
+vim.cmd('Pacenote chats')
 """
 SCREEN = """
 vim.cmd.redraw()

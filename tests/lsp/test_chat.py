@@ -9,7 +9,7 @@ import pytest
 from pacenote.lsp.edits import _text_edit
 from pacenote.workspace.changes import changes_between
 from pacenote.workspace.document import Dialect, Document
-from support.chatting import OWN_VIEW
+from support.chatting import OWN_VIEW, Chat
 from support.client import position
 from support.programs import eventually
 from support.scripted import STALL
@@ -81,6 +81,19 @@ def test_the_agent_does_not_work_in_a_workspace_that_the_editor_does_not_trust(c
     client.request("pacenote/chatAct", chat | {"action": draft["actions"][0]["id"], "text": "Edited."})
     assert eventually(lambda: "that the editor trusts" in entries()[-1]["markdown"]) and not model.asked
     assert [entry["draft"] for entry in entries() if "draft" in entry][-1] == "Edited."
+
+
+@pytest.mark.parametrize(("declared", "field"), [(True, "documentChanges"), (False, "changes")])
+def test_an_edit_has_a_version_only_for_a_client_that_declares_it(declared, field, connect, model):
+    model.says(lambda body: "```python\na = 2\n```" if "messages" in body else "")
+    client = connect(capabilities=OWN_VIEW | {"workspace": {"workspaceEdit": {"documentChanges": declared}}})
+    chat = Chat.about(client, uri := client.open("a.py", "a = 1\n"), 0, 1)
+    chat.send("Say", text="/fix")
+    chat.rests_on("a = 2")
+    chat.act("accept")
+    edits = [{"range": {"start": position(0, 0), "end": position(1, 0)}, "newText": "a = 2\n"}]
+    expected = [{"textDocument": {"uri": uri, "version": 1}, "edits": edits}] if declared else {uri: edits}
+    assert eventually(lambda: client.heard("workspace/applyEdit"))[0]["edit"] == {field: expected}
 
 
 def test_ghost_text_comes_while_a_chat_is_waiting_for_its_model(connect, model):

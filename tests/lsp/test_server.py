@@ -8,7 +8,7 @@ import pytest
 
 from pacenote.lsp.server import Server
 from pacenote.lsp.uris import path_of
-from support.client import STREAMING, position
+from support.client import SHOWS_PROGRESS, STREAMING, position
 from support.programs import children_of, eventually, is_alive
 from support.scripted import STALL, Plain
 
@@ -39,6 +39,26 @@ def test_a_streaming_client_hears_the_suggestion_grow(model, connect):
     changes = client.heard("pacenote/suggestionChanged")
     assert [change["items"][0]["insertText"] for change in changes] == ["a = 1", "a = 1\n    b = 2"]
     assert (changes[0]["textDocument"], changes[0]["position"]) == ({"uri": uri, "version": 1}, position(1, 4))
+
+
+@pytest.mark.parametrize(("entry", "texts"), [("price", ["ce * 2"]), ("pri", ["nt()"]), ("Prime", []), ("pri\n", [])])
+def test_an_item_continues_the_entry_that_is_selected_in_the_menu(entry, texts, model, connect):
+    model.says(lambda body: " * 2" if body["prompt"].endswith("x = price") else "nt()")
+    client = connect()
+    at = {"textDocument": {"uri": client.open("a.py", "x = pri\n")}, "position": position(0, 7)}
+    selected = {"range": {"start": position(0, 4), "end": position(0, 7)}, "text": entry}
+    context = {"triggerKind": 2, "selectedCompletionInfo": selected}
+    items = client.request("textDocument/inlineCompletion", at | {"context": context})["items"]
+    assert [item["insertText"] for item in items] == texts
+
+
+def test_indexing_is_reported_as_progress_once_the_client_has_agreed_to_a_token(model, connect, project):
+    (project / "a.py").write_text("a = 1\n")
+    client, plain = connect(capabilities=SHOWS_PROGRESS), connect()
+    for each in (client, plain):
+        eventually(lambda each=each: not each.request("pacenote/status")["indexing"])
+    assert not (client.heard("$/progress") or plain.heard("window/workDoneProgress/create"))
+    assert eventually(lambda: [step["kind"] for step in client.progress("Pacenote: indexing")] == ["begin", "end"])
 
 
 def test_a_waiting_request_blocks_nothing_and_is_never_answered_stale(model, connect):

@@ -1,4 +1,4 @@
-"""`pacenote models`, against a scripted hub."""
+"""`pacenote models`, and an editor's view of a download, against a scripted hub."""
 
 import hashlib
 import json
@@ -14,6 +14,8 @@ import pytest
 from huggingface_hub import constants
 
 from pacenote.models.embedded import store
+from support.chatting import OWN_VIEW, Chat
+from support.client import SHOWS_PROGRESS
 from support.programs import PACENOTE, eventually
 
 CONTENT = random.Random(0).randbytes(24_000_000)
@@ -130,3 +132,19 @@ def test_a_servers_model_is_listed_but_not_pulled(settings_file):
     assert models("list").stdout.split("\n")[0].split() == ["*", "mine", "ollama", "coder:1b"]
     assert "Run `ollama pull coder:1b`" in models("pull").stderr
     assert models("pull", "nonesuch").returncode == 2
+
+
+@pytest.mark.parametrize("purpose", ["completion", "chat"])
+def test_an_editor_sees_a_download_as_progress(purpose, hub, connect, settings_file):
+    models = {"completion": "none", "chat": "none"} | {purpose: PRESET}
+    settings_file.write_text("".join(f'[{table}]\nmodel = "{name}"\n' for table, name in models.items()))
+    hub.finishes.clear()
+    client = connect(capabilities=SHOWS_PROGRESS | OWN_VIEW)
+    client.open("a.py", "a = 1\n")
+    if purpose == "chat":
+        Chat(client).send("Say", text="Hello")
+    first = eventually(lambda: client.progress("Pacenote: downloading"))[0]
+    assert first["percentage"] < 100 and "of 24 MB" in first["message"]
+    hub.finishes.set()
+    eventually(lambda: client.progress("Pacenote: downloading")[-1]["kind"] == "end")
+    assert client.progress("Pacenote: downloading")[-2]["percentage"] == 100

@@ -9,6 +9,7 @@ from itertools import count
 from support.programs import PACENOTE, eventually
 
 STREAMING = {"experimental": {"pacenote": {"streaming": True}}}
+SHOWS_PROGRESS = {"window": {"workDoneProgress": True}}
 
 
 def position(line, character):
@@ -60,6 +61,16 @@ class Client:
 
     def heard(self, method):
         return [message["params"] for message in self.received if message.get("method") == method]
+
+    def progress(self, title):
+        """Agrees to each new token, and gives the steps of the first work with that title."""
+        for asked in self.received:
+            if asked.get("method") == "window/workDoneProgress/create" and not asked.get("answered"):
+                self.write({"id": asked["id"], "result": None})
+                asked["answered"] = True
+        steps = self.heard("$/progress")
+        token = next((step["token"] for step in steps if step["value"].get("title") == title), None)
+        return [step["value"] for step in steps if step["token"] == token]
 
     def open(self, name, text, language=""):
         uri = name if ":" in name else (self.root / name).as_uri()

@@ -107,11 +107,13 @@ class TerminalFrontend:
             await self._hand_off(brief)
 
     async def stream(self, generate: WriteAnswer) -> Turn | None:
+        said = ""
+
         def on_text(text: str) -> None:
             nonlocal said
-            show(said := text)
+            said = text
+            show(text)
 
-        said = ""
         with nullcontext(lambda _: None) if self._as_json else streaming() as show:
             turn = self._turn = await (unless_interrupted(generate(on_text)) if self.is_attended else generate(on_text))
         if turn is None:

@@ -43,7 +43,8 @@ class CodeActionHandlers:
         for command in available(Templates(), COMMANDS):
             if command.kind != "agent" and (command.name == "fix" or not is_idle):
                 offers.append((command.description or str(command), about | {"text": str(command)}))
-        actions = list(self.findings.actions(document, span)) if "quickfix" in (context.only or ["quickfix"]) else []
+        fixes = self.findings.actions(document, span, versioned=self.client.takes_versioned_edits)
+        actions = list(fixes) if "quickfix" in (context.only or ["quickfix"]) else []
         for title, argument in offers:
             kind = "quickfix" if argument.get("text") == "/fix" and context.diagnostics else "refactor"
             if not context.only or kind in context.only:

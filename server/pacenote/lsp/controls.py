@@ -11,6 +11,7 @@ from pygls.exceptions import JsonRpcInvalidParams
 
 from pacenote.lsp.client import ClientState
 from pacenote.lsp.loader import BackendLoader
+from pacenote.lsp.progress import DOWNLOADING, INDEXING, Progress
 from pacenote.lsp.server import Server, failing_the_request
 from pacenote.status import Status, StatusBoard
 
@@ -19,11 +20,19 @@ LONGEST_SNOOZE_MINUTES = 24 * 60
 
 def status_sent_to(server: Server) -> StatusBoard:
     """A status whose every change reaches the editor. A spell of errors gets one pop-up."""
-    is_failing = False
+    is_failing, downloading, indexing = False, Progress(server, DOWNLOADING), Progress(server, INDEXING)
 
     def changed(status: Status) -> None:
         nonlocal is_failing
         server.protocol.notify("pacenote/status", status.as_json())
+        if status.state == "downloading":
+            downloading.show(status.message, status.percent)
+        else:
+            downloading.end()
+        if status.indexing:
+            indexing.show()
+        else:
+            indexing.end()
         if status.state == "error" and not is_failing:
             board.notice(status.message)
         if status.state in ("error", "ready", "manual"):

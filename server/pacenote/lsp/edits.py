@@ -17,11 +17,13 @@ def why_harmful(document: Document, changes: list[Change]) -> str:
     return ""
 
 
-def edit_of(document: Document, changes: list[Change]) -> types.WorkspaceEdit:
-    """An edit that the editor applies only to this version of the document."""
+def edit_of(document: Document, changes: list[Change], *, versioned: bool) -> types.WorkspaceEdit:
+    """The editor applies a `versioned` edit only to this version of the document."""
+    edits = [_text_edit(document, change) for change in changes]
+    if not versioned:
+        return types.WorkspaceEdit(changes={document.uri: edits})
     target = types.OptionalVersionedTextDocumentIdentifier(document.uri, document.version)
-    edit = types.TextDocumentEdit(target, [_text_edit(document, change) for change in changes])
-    return types.WorkspaceEdit(document_changes=[edit])
+    return types.WorkspaceEdit(document_changes=[types.TextDocumentEdit(target, edits)])
 
 
 def _text_edit(document: Document, change: Change) -> types.TextEdit:

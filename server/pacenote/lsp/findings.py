@@ -94,7 +94,7 @@ class FindingDiagnostics:
             marked.marks = [mark for mark in marked.marks if mark.id not in mark_ids]
             self._publish(marked)
 
-    def actions(self, document: Document, span: types.Range) -> Iterator[types.CodeAction]:
+    def actions(self, document: Document, span: types.Range, *, versioned: bool) -> Iterator[types.CodeAction]:
         from pacenote.lsp.edits import edit_of, why_harmful
 
         marked = self._open.get(document)
@@ -102,7 +102,7 @@ class FindingDiagnostics:
             about, title = (types.CodeActionKind.QuickFix, [_diagnostic(mark, document.lines, document)]), _title(mark)
             changes = [Change(mark.row, [document.lines[mark.row]], mark.replacement or [])]
             if mark.replacement and not why_harmful(document, changes):
-                edit = edit_of(document, changes)
+                edit = edit_of(document, changes, versioned=versioned)
                 yield types.CodeAction(f"Pacenote: Apply the suggestion: {title}", *about, is_preferred=True, edit=edit)
             dismissing = types.Command("Dismiss", DISMISS_COMMAND, arguments=[mark.id])
             yield types.CodeAction(f"Pacenote: Dismiss: {title}", *about, command=dismissing)

@@ -35,6 +35,8 @@ class LifecycleHandlers:
         client.dialect = Dialect(encoding, carriage_return_is_text=is_neovim)
         client.streams = _table(capabilities.experimental, "pacenote").get("streaming") is True
         client.draws_chat = _table(capabilities.experimental, "pacenote").get("chat") is True
+        edits = capabilities.workspace.workspace_edit if capabilities.workspace else None
+        client.takes_versioned_edits = bool(edits and edits.document_changes)
         client.restricted = _table(options, "workspace").get("trusted") is False
         if not (client.streams or (capabilities.text_document and capabilities.text_document.inline_completion)):
             self.server.handle(types.TEXT_DOCUMENT_COMPLETION, self.menu, MENU_OPTIONS)

@@ -48,4 +48,5 @@ class BackendLoader:
         documents = self._workspace.documents
         if current := documents.get(self._client.focus or "") or next(reversed(documents.values()), None):
             backend.session.opened(current)
+        self._status.announce()
         return backend

@@ -20,7 +20,9 @@ from pacenote.workspace.secrets import Origin
 
 
 class Editor(Protocol):
-    saves: Counter[Path]  # how often the user has saved each file
+    @property
+    def saves(self) -> Counter[Path]:
+        """How often the user has saved each file."""
 
     async def unsaved(self) -> dict[Path, Document]:
         """Returns unsaved buffers by real path. The editor also reloads the others if their files have changed."""

@@ -78,7 +78,6 @@ local function switch(run)
   }
 end
 
----@type table<string, { run: fun(argument: string, lines?: integer[]), choices?: fun(): string[] }>
 local function take_back(method)
   return function()
     server.request(method, { textDocument = { uri = vim.uri_from_bufnr(0) } }, function(result)
@@ -87,6 +86,7 @@ local function take_back(method)
   end
 end
 
+---@type table<string, { run: fun(argument: string, lines?: integer[]), choices?: fun(): string[] }>
 local COMMANDS = {
   status = {
     run = function()
@@ -145,6 +145,7 @@ local COMMANDS = {
       chat.open(message, lines)
     end,
   },
+  chats = { run = chat.list },
   agent = {
     run = function(task, lines)
       chat.open("/agent " .. task, lines)

@@ -133,9 +133,9 @@ def _cautions(
     for arm, found in verdicts.items():
         if unpaired := len({run.scenario for run in by_arm[arm] + by_arm[results.control]}) - found.scenarios:
             cautions.append(f"Scenarios left out for lack of a figure for {arm} or for the control: {unpaired}.")
-        if results.primary == "success" and found.scenarios and successes(arm) == successes(results.control):
-            if advice := SATURATED.get(successes(arm)):
-                cautions.append(advice.format(arm))
+        is_tied = results.primary == "success" and found.scenarios and successes(arm) == successes(results.control)
+        if is_tied and (advice := SATURATED.get(successes(arm))):
+            cautions.append(advice.format(arm))
         wins_otherwise = found.conclusion == "better" and results.primary != "success"
         if wins_otherwise and successes(arm) < successes(results.control):
             cautions.append(f"{arm} is better in {results.primary}, but succeeded less often than the control.")

@@ -13,6 +13,7 @@ from pygls.exceptions import JsonRpcException
 
 from pacenote.chat.selection import FileBuffer
 from pacenote.errors import ActionError
+from pacenote.lsp.client import ClientState
 from pacenote.lsp.edits import edit_of, why_harmful
 from pacenote.lsp.server import Server
 from pacenote.lsp.uris import path_of
@@ -28,7 +29,11 @@ ECHO_SECONDS, ECHO_STEP = 5, 0.01  # for the editor to report the edit that it h
 class LspEditor:
     server: Server
     workspace: Workspace
-    saves: Counter[Path]
+    client: ClientState
+
+    @property
+    def saves(self) -> Counter[Path]:
+        return self.client.saves
 
     async def unsaved(self) -> dict[Path, Document]:
         paths = set(map(path_of, (await self._ask("pacenote/unsaved", {})).uris))
@@ -44,7 +49,8 @@ class LspEditor:
         if reason := why_harmful(document, changes):
             raise ActionError(reason)
         version = document.version
-        params = types.ApplyWorkspaceEditParams(edit_of(document, changes), "Pacenote")
+        edit = edit_of(document, changes, versioned=self.client.takes_versioned_edits)
+        params = types.ApplyWorkspaceEditParams(edit, "Pacenote")
         if not (await self._ask(types.WORKSPACE_APPLY_EDIT, params)).applied:
             raise ActionError("The text changed in the meantime, or is read-only, so it was left alone.")
         for _ in range(int(ECHO_SECONDS / ECHO_STEP)):

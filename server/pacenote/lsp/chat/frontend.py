@@ -23,6 +23,7 @@ from pacenote.lsp.chat.proposal_view import ProposalView
 from pacenote.lsp.chat.run_view import RunView
 from pacenote.lsp.chat.storing import stored_entries
 from pacenote.lsp.chat.transcript import Action, Transcript, TranscriptEntry
+from pacenote.lsp.progress import Progress
 from pacenote.models.chat_choice import ChatModels
 from pacenote.models.chat_model import ChatModel
 
@@ -33,11 +34,12 @@ class EditorFrontend:
     controller: ChatController  # set by whoever opens the chat, since each needs the other
     keeper: ChatKeeper  # likewise
 
-    def __init__(self, transcript: Transcript, models: ChatModels, *, edits_briefs: bool) -> None:
+    def __init__(self, transcript: Transcript, models: ChatModels, download: Progress, *, edits_briefs: bool) -> None:
         self.transcript = transcript
         self.watcher = RunView(transcript)
         self.task: asyncio.Task[None] | None = None
         self._models = models
+        self._download = download
         self._edits_briefs = edits_briefs
         self._proposal_views: list[ProposalView] = []
         self._queue: list[tuple[str, Sequence[Problem]]] = []
@@ -92,6 +94,10 @@ class EditorFrontend:
         def progress(kind: str, message: str, percent: int | None) -> None:
             if self.task:
                 self.transcript.set_status(status if kind == "ready" else message.rstrip("."))
+            if self.task and kind == "downloading":
+                self._download.show(message, percent)
+            else:
+                self._download.end()
 
         status = self.transcript.status
         return await self._models.ready(settings, confirm, progress, purpose)
@@ -187,6 +193,7 @@ class EditorFrontend:
 
     def _finished(self, _: object) -> None:
         self.task = None
+        self._download.end()
         self.watcher.finish()
         self.transcript.set_status("")
         while self._queue and not (self.task or self._is_closed):

@@ -26,6 +26,7 @@ from pacenote.lsp.chat.editor import EditorBuffer, LspEditor
 from pacenote.lsp.chat.frontend import EditorFrontend
 from pacenote.lsp.chat.transcript import Transcript
 from pacenote.lsp.client import ClientState
+from pacenote.lsp.progress import DOWNLOADING, Progress
 from pacenote.lsp.server import Server
 from pacenote.lsp.uris import path_of
 from pacenote.models.chat_choice import ChatModels
@@ -48,7 +49,7 @@ class OpenChats:
         self._client = client
         self._services = services
         self._run_step = partial(run_step, on_review=on_review)
-        self._editor = LspEditor(server, services.workspace, client.saves)
+        self._editor = LspEditor(server, services.workspace, client)
         self._models = ChatModels(services.status.notice)
         self._closing: dict[str, asyncio.Task[None]] = {}  # closed chats, while they clear up and are stored
         self._pages: tempfile.TemporaryDirectory[str] | None = None
@@ -131,7 +132,8 @@ class OpenChats:
             for earlier in list(self.by_id):
                 self.close(earlier)
         transcript = Transcript(partial(self._draw, stored.id))
-        frontend = self.by_id[stored.id] = EditorFrontend(transcript, self._models, edits_briefs=draws_chat)
+        download = Progress(self._server, DOWNLOADING)
+        frontend = self.by_id[stored.id] = EditorFrontend(transcript, self._models, download, edits_briefs=draws_chat)
         frontend.controller = ChatController(
             Conversation(self._files_in(root), None, COMMANDS),
             frontend,
