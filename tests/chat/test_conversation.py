@@ -96,7 +96,7 @@ def test_a_message_past_the_limit_is_refused(chat, model):
         ("/fix", f"Nothing is wrong.\n```python\n{METHOD}\n```", None),
         ("/fix", "```python\ndef total(self, xs):\n    # ... existing code ...\n```", "is a placeholder"),
         ("/fix", "```python\ndef total(self, xs):\n    t =", "unfinished"),
-        ("/fix", "```python\nkey = 'REDACTED_SECRET'\n```", "never written"),
+        ("/fix", "```python\nkey = 'REDACTED_SECRET'\n```", "garble a masked secret"),
         ("/fix", "Nothing is wrong. Run:\n```sh\npip install shop\n```", None),
         ("Change it.", "```diff edit\n-        t = 0\n+        t = 1\n```", "gave a diff"),
         ("/fix", f"```python\nimport math\n{SOURCE}```", "from outside the selection"),

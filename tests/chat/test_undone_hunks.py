@@ -49,11 +49,12 @@ async def test_an_undone_hunk_is_open_and_can_be_taken_again_and_a_redone_one_is
         await proposal.accept(taken)
         accepted = list(buffer.text.lines)
         buffer.become(["typed", *accepted])
-        buffer.become(["typed", *old])
+        buffer.become(accepted)
+        buffer.become(old)
         assert proposal.open == proposal.hunks, seed
-        buffer.become(["typed", *accepted])
+        buffer.become(accepted)
         assert [hunk for hunk in proposal.hunks if hunk.state == "accepted"] == taken, seed
-        buffer.become(["typed", *old])
+        buffer.become(old)
         buffer.become(["typed", "more", *old])
         await proposal.accept(proposal.open)
         assert buffer.text.lines == ["typed", "more", *new], seed

@@ -140,7 +140,7 @@ def test_an_editor_sees_a_download_as_progress(purpose, hub, connect, settings_f
     settings_file.write_text("".join(f'[{table}]\nmodel = "{name}"\n' for table, name in models.items()))
     hub.finishes.clear()
     client = connect(capabilities=SHOWS_PROGRESS | OWN_VIEW)
-    client.open("a.py", "a = 1\n")
+    client.ask(client.open("a.py", "a = \n"), 0, 4)
     if purpose == "chat":
         Chat(client).send("Say", text="Hello")
     first = eventually(lambda: client.progress("Pacenote: downloading"))[0]

@@ -46,7 +46,7 @@ class Turn:
     hand_off: str | None = None  # the goal, if the model proposes that
     notices: list[str] = field(default_factory=list)
     spent: Spent = field(default_factory=Spent)
-    sources: list[str] = field(default_factory=list)  # the files in its context
+    sources: list[str] = field(default_factory=list)  # the files in its context, or in that of an earlier turn
     accepted_earlier: list[str] = field(default_factory=list)  # before the chat was reopened
     key: str = field(default_factory=new_key)
 
@@ -184,7 +184,8 @@ class Conversation:
         helpers = {"fenced": fenced, "untrusted": partial(marked, templates=self.templates)}
         context = self.templates.render("chat/context", name=name, language=language, **helpers, **vars(found))
         turn = Turn(message, asked, sendable(context).strip(), notices=[*known.warnings(model.window), *found.notices])
-        turn.sources = [*filter(None, [name]), *(each.path for each in (*found.definitions, *found.mentioned))]
+        shown = [name, *(each.path for each in (*found.definitions, *found.mentioned))]
+        turn.sources = sorted({*shown, *(source for earlier in turns for source in earlier.sources)} - {""})
         if len(turns) < len(self._turns):
             turn.notices.append("Earlier turns that drew on a file which is now excluded are no longer sent.")
         for first in range(len(turns) + 1):  # the oldest turns make way

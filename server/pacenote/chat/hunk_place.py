@@ -1,12 +1,13 @@
-"""Follows one hunk through the user's edits, and notices when an undo or a redo takes it out or puts it back."""
+"""Where a hunk is in the text by now, and whether it is applied there."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 from pacenote.workspace.changes import Change
 
 
-@dataclass
+@dataclass(frozen=True)
 class HunkPlace:
     """It is stored with its chat, so a field here is part of a stored format."""
 
@@ -19,10 +20,9 @@ class HunkPlace:
     is_applied: bool = False
 
     @classmethod
-    def of(cls, change: Change, lines: list[str]) -> "HunkPlace":
-        place = cls(change.old, change.new, change.top, change.rows.stop, [], [])
-        place.note_neighbours(lines)
-        return place
+    def of(cls, change: Change, lines: list[str]) -> Self:
+        start, stop = change.top, change.rows.stop
+        return cls(change.old, change.new, start, stop, lines[max(start - 1, 0) : start], lines[stop : stop + 1])
 
     @property
     def text(self) -> list[str]:
@@ -32,38 +32,30 @@ class HunkPlace:
         """Whether its lines are unedited. Where it has none, that goes by its neighbours."""
         if self.text:
             return lines[self.start : self.stop] == self.text
-        return self.start == self.stop and self._stands_at(self.start, [], lines)
+        first, last = max(self.start - len(self.above), 0), self.stop + len(self.below)
+        return self.start == self.stop and lines[first:last] == self.above + self.below
 
-    def follow(self, changes: Sequence[Change], lines: list[str]) -> None:
-        """`lines` is the text after the changes. It is read only if one of them came near."""
-        growths = []
+    def carried(self, changes: Sequence[Change]) -> Self:
+        rows = range(self.start, self.stop)
         for change in changes:
-            if change.top <= self.stop + 1 and change.rows.stop >= self.start - 1:
-                growths.append(change.added_rows)
-            rows = change.carry(range(self.start, self.stop))
-            self.start, self.stop = rows.start, rows.stop
-        if growths:
-            self._look_again(lines, sum(growths))
+            rows = change.carry(rows)
+        return replace(self, start=rows.start, stop=rows.stop)
 
-    def note_neighbours(self, lines: list[str]) -> None:
-        self.above, self.below = lines[max(self.start - 1, 0) : self.start], lines[self.stop : self.stop + 1]
 
-    def _look_again(self, lines: list[str], growth: int) -> None:
-        other = self.old if self.is_applied else self.new
-        same_at, other_at = self._find(self.text, lines), self._find(other, lines)
-        # Among lines that repeat, such as blank ones, both can fit. The size of the change then tells.
-        if other_at is not None and (same_at is None or growth == len(other) - len(self.text)):
-            self.is_applied, same_at = not self.is_applied, other_at
-        if same_at is not None:
-            self.start, self.stop = same_at, same_at + len(self.text)
-            self.note_neighbours(lines)
+@dataclass(frozen=True)
+class PlacedText:
+    """A whole text, and where each of a proposal's hunks is in it."""
 
-    def _find(self, text: list[str], lines: list[str]) -> int | None:
-        """Tries both ends, since a change among like lines may be reported a little above or below its place."""
-        if text and lines[self.start : self.stop] == text:
-            return self.start
-        return next((top for top in (self.start, self.stop - len(text)) if self._stands_at(top, text, lines)), None)
+    lines: list[str]
+    places: list[HunkPlace]
 
-    def _stands_at(self, top: int, text: list[str], lines: list[str]) -> bool:
-        first, wanted = top - len(self.above), [*self.above, *text, *self.below]
-        return first >= 0 and lines[first : first + len(wanted)] == wanted
+    def toggled(self, chosen: Sequence[HunkPlace]) -> Self:
+        """Applies each of those hunks, or takes it out if it is applied."""
+        lines, places, shift = list(self.lines), [], 0
+        for place in self.places:
+            start, stop, is_applied = place.start + shift, place.stop + shift, place.is_applied
+            if place in chosen:
+                lines[start:stop] = text = place.old if is_applied else place.new
+                shift, stop, is_applied = shift + start + len(text) - stop, start + len(text), not is_applied
+            places.append(replace(place, start=start, stop=stop, is_applied=is_applied))
+        return replace(self, lines=lines, places=places)

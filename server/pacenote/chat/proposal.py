@@ -2,10 +2,10 @@
 
 import os
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, Self
 
-from pacenote.chat.hunk_place import HunkPlace
+from pacenote.chat.hunk_place import HunkPlace, PlacedText
 from pacenote.chat.selection import Selection
 from pacenote.chat.surroundings import SelectionSnapshot
 from pacenote.errors import ActionError
@@ -60,7 +60,7 @@ class Proposal(ABC):
         """Applies the hunks: all of them, or none if that fails."""
         await self._apply(hunks)
         for hunk in hunks:
-            hunk.state, hunk.place.is_applied = "accepted", True
+            hunk.state, hunk.place = "accepted", replace(hunk.place, is_applied=True)
 
     def reject(self, hunks: list[ProposedHunk]) -> None:
         for hunk in hunks:
@@ -79,6 +79,7 @@ class EditProposal(Proposal):
         super().__init__(selection.name, before, changes)
         self._selection = selection
         self._since = since  # how many of the selection's changes the hunks have followed
+        self._known: list[PlacedText] = []  # before and after each accept, which is where an undo or a redo leads
 
     @classmethod
     def of(cls, selection: Selection, snapshot: SelectionSnapshot, written: list[str]) -> Self:
@@ -90,35 +91,38 @@ class EditProposal(Proposal):
     @classmethod
     def at(cls, selection: Selection, places: list[HunkPlace]) -> Self:
         """Rebuilds a proposal from where its hunks are now, some of which may be applied."""
-        before, changes, shift = list(selection.document().lines), [], 0
-        for place in places:
-            changes.append(Change(place.start + shift, place.old, place.new))
-            before[place.start + shift : place.stop + shift] = place.old
-            shift += len(place.old) - len(place.text)
-        proposal = cls(selection, before, changes, len(selection.changes))
-        proposal.hunks = [
-            ProposedHunk(change, place, "accepted" if place.is_applied else "open")
-            for change, place in zip(changes, places, strict=True)
-        ]
+        now = PlacedText(list(selection.document().lines), places)
+        before = now.toggled([place for place in places if place.is_applied])
+        changes = [Change(place.start, place.old, place.new) for place in before.places]
+        proposal = cls(selection, before.lines, changes, len(selection.changes))
+        proposal._known = [before, now]
+        proposal._move_to(places)
         return proposal
 
     def follow(self) -> bool:
         changes, states = self._selection.changes[self._since :], [hunk.state for hunk in self.hunks]
         self._since += len(changes)
-        for hunk in self.hunks if changes else ():
-            hunk.place.follow(changes, self._selection.lines)
-            if hunk.state != "rejected":
-                hunk.state = "accepted" if hunk.place.is_applied else "open"
+        if changes:
+            known = next((each for each in reversed(self._known) if each.lines == self._selection.lines), None)
+            self._move_to(known.places if known else [hunk.place.carried(changes) for hunk in self.hunks])
         return states != [hunk.state for hunk in self.hunks]
+
+    def _move_to(self, places: list[HunkPlace]) -> None:
+        for hunk, place in zip(self.hunks, places, strict=True):
+            if place.is_applied != hunk.place.is_applied:
+                hunk.state = "accepted" if place.is_applied else "open"
+            hunk.place = place
 
     async def _apply(self, hunks: list[ProposedHunk]) -> None:
         lines = self._selection.document().lines
         self.follow()
-        places = [hunk.place for hunk in hunks if not hunk.place.is_applied]  # the user may have typed one out
+        places = [hunk.place for hunk in hunks if not hunk.place.is_applied]  # a redo may have come first
         for place in places:
             if not place.is_intact(lines):
                 raise ActionError(f"Line {place.start + 1} has been edited since, so nothing was applied. Ask again.")
         if places:
+            now = PlacedText(list(lines), [hunk.place for hunk in self.hunks])
+            self._known += [now, now.toggled(places)]
             await self._selection.apply([Change(place.start, place.old, place.new) for place in places])
             self.follow()
 

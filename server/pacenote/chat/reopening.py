@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 
-from pacenote.chat.hunk_place import HunkPlace
 from pacenote.chat.proposal import EditProposal, FileProposal, Proposal
 from pacenote.chat.selection import Buffer, Selection
 from pacenote.chat.stored import StoredEdit, StoredHunk, StoredSelection, checksums
@@ -33,17 +32,11 @@ def find_again(stored: StoredSelection, buffer: Buffer, files: Files) -> FoundAg
         return FoundAgain(selection, has_changed, None, [])
     if stored.edit.new_file:
         return FoundAgain(selection, has_changed, *_new_file(stored.edit, files))
-    moved = [replace(hunk, place=_moved(hunk.place, changes, lines)) for hunk in stored.edit.hunks]
+    moved = [replace(hunk, place=hunk.place.carried(changes)) for hunk in stored.edit.hunks]
     hunks = [hunk for hunk in moved if hunk.place.is_intact(lines)]
     proposal = EditProposal.at(selection, [hunk.place for hunk in hunks])
     proposal.reject([own for own, hunk in zip(proposal.hunks, hunks, strict=True) if hunk.is_rejected])
     return FoundAgain(selection, has_changed, proposal if hunks else None, hunks)
-
-
-def _moved(place: HunkPlace, changes: list[Change], lines: list[str]) -> HunkPlace:
-    place = replace(place)
-    place.follow(changes, lines)
-    return place
 
 
 def _new_file(edit: StoredEdit, files: Files) -> tuple[Proposal | None, list[StoredHunk]]:

@@ -1,7 +1,6 @@
 """Draws a proposal as one entry a hunk, and one for all of them."""
 
 from collections.abc import Awaitable, Callable
-from dataclasses import replace
 from functools import partial
 
 from pacenote import inert
@@ -33,10 +32,7 @@ class ProposalView:
 
     def stored(self) -> StoredEdit:
         self.follow()
-        hunks = [
-            StoredHunk(entry.key, replace(hunk.place), hunk.state == "rejected")
-            for hunk, entry in self._entries.items()
-        ]
+        hunks = [StoredHunk(entry.key, hunk.place, hunk.state == "rejected") for hunk, entry in self._entries.items()]
         return StoredEdit(hunks, self._whole.key, self._proposal.name * isinstance(self._proposal, FileProposal))
 
     def redraw(self) -> None:
