@@ -73,6 +73,9 @@ def install(source: Path, folder: Path) -> None:
         run(sys.executable, "-m", "venv", folder)
         run(folder / PROGRAMS / "python", "-m", "pip", "install", "--no-input", "--retries=2", *package)
     run(folder / PROGRAMS / "pacenote", "--version")
+    (folder / "command").mkdir()  # for a terminal's PATH, which must not gain this environment's Python
+    for program in (folder / PROGRAMS).glob("pacenote*"):
+        shutil.copy(program, folder / "command")
     (folder / "installed").touch()
 
 

@@ -20,6 +20,7 @@ TESTS = {
     "server/pacenote/usage": ["tests/test_usage.py"],
     "server/pacenote/inert.py": ["tests/test_inert.py"],
     "server/pacenote/status.py": ["tests/test_status.py"],
+    "clients/install.py": ["tests/test_installer.py"],
     "clients/nvim": ["tests/editors/test_neovim.py", "tests/editors/test_neovim_controls.py"],
     "docs/protocol.md": ["tests/lsp/test_documented.py"],
 }

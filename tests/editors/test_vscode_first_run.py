@@ -8,7 +8,8 @@ from zipfile import ZipFile
 
 from playwright.sync_api import expect
 
-from support.programs import PACENOTE, free_port, require
+from pacenote import __version__
+from support.programs import PACENOTE, eventually, free_port, require
 from support.scripted import ScriptedModel
 from support.vscode import SETTINGS, launch
 
@@ -87,3 +88,8 @@ def test_one_click_installs_the_server_and_an_update_needs_none(tmp_path):
         assert len(list(installed.parents[1].glob("*/installed"))) == 2
         code.press("Backspace", " ")
         assert code.shows("1")
+
+        code.run("Terminal: Create New Terminal")
+        code.page.locator(".terminal-wrapper.active .xterm.focus").wait_for()
+        code.type("pacenote --version > version\n")
+        assert eventually(lambda: [file for file in code.project.glob("version") if __version__ in file.read_text()])

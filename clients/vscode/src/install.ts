@@ -3,7 +3,7 @@ import { execFile, spawn } from "node:child_process";
 import { createHash } from "node:crypto";
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { homedir } from "node:os";
-import { join } from "node:path";
+import { delimiter, join } from "node:path";
 import { createInterface } from "node:readline";
 import { promisify } from "node:util";
 import * as vscode from "vscode";
@@ -27,7 +27,7 @@ export class Installation {
   private readonly storage: string;
 
   constructor(
-    context: vscode.ExtensionContext,
+    private readonly context: vscode.ExtensionContext,
     private readonly log: vscode.LogOutputChannel,
   ) {
     this.shipped = context.asAbsolutePath("server");
@@ -66,6 +66,13 @@ export class Installation {
       if (code !== 0) throw new Error(cause);
     });
     return join(this.folder, PROGRAM);
+  }
+
+  /** Messages name commands such as `pacenote doctor`, so the editor's terminals find the extension's own copy. */
+  offerToTerminals(program: string | undefined): void {
+    const variables = this.context.environmentVariableCollection;
+    if (program?.startsWith(this.storage)) variables.append("PATH", delimiter + join(program, "../../command"));
+    else variables.clear();
   }
 
   private get wheel(): string {

@@ -17,6 +17,12 @@ export class Program {
 
   /** Undefined if there is none; the user has then been told what to do. */
   async find(mayInstall: boolean): Promise<string | undefined> {
+    const program = await this.choose(mayInstall);
+    this.installation.offerToTerminals(program);
+    return program;
+  }
+
+  private async choose(mayInstall: boolean): Promise<string | undefined> {
     const written = settings().get("path", DEFAULT).trim() || DEFAULT;
     const named = written.replace(/^~(?=[/\\])/, homedir);
     if (await runs(named, "--version")) return named;
