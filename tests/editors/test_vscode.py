@@ -15,7 +15,7 @@ from pacenote.context.syntax import parse
 from pacenote.usage import store
 from support.programs import eventually
 from support.scripted import STALL, Plain, ScriptedModel
-from support.vscode import launch
+from support.vscode import SETTINGS, launch
 
 
 @pytest.fixture(scope="module")
@@ -210,7 +210,46 @@ def test_what_is_typed_along_stays_acceptable_though_the_menu_has_another_word(c
     assert code.saves("along.py", "x = second(2)")
 
 
-def test_the_entry_that_is_selected_in_the_menu_is_continued(code, model):
+@pytest.mark.parametrize(
+    ("keys", "result"),
+    [("Tab", "second(2)"), ("Enter", "size"), ("ArrowDown Tab", "sxxe"), ("Escape Control+Space", None)],
+)
+def test_ghost_text_that_comes_after_the_menu_gets_tab_until_the_menu_is_used(keys, result, code, model):
+    menu, name = code.page.locator(".suggest-widget.visible"), f"late{len(keys)}.py"
+    model.says(lambda body: [STALL, "second(2)".removeprefix(body["prompt"].rpartition("x = ")[2])])
+    code.edit(name, "size = sxxe = 1\nx = ")
+    code.type("se")
+    expect(menu).to_contain_text("size")
+    model.resume.set()
+    code.shows("cond(2)")
+    code.press(*keys.split())
+    if result is None:
+        expect(menu).to_contain_text("size")
+        code.press("Tab")
+    assert code.saves(name, f"size = sxxe = 1\nx = {result or 'size'}")
+    expect(menu).to_be_hidden()
+
+
+def test_an_entry_that_is_picked_from_the_menu_is_continued(code, model):
+    model.says(lambda body: ".bake()" if body["prompt"].endswith("x = apricot_pie") else "")
+    code.edit("picked.py", "apricot_jam = apricot_pie = 1\nx = ")
+    code.type("apri")
+    expect(code.page.locator(".suggest-widget.visible")).to_contain_text("apricot_pie")
+    code.press("ArrowDown", "Tab")
+    code.shows(".bake()")
+    code.press("Tab")
+    assert code.saves("picked.py", "apricot_jam = apricot_pie = 1\nx = apricot_pie.bake()")
+
+
+def test_for_a_user_whose_menu_always_opens_the_selected_entry_is_continued(code, model, request):
+    def prefer(**settings):
+        """The status bar goes with them, which shows when they have been read."""
+        hidden = {"workbench.statusBar.visible": not settings}
+        (code.folder / "data/User/settings.json").write_text(json.dumps(SETTINGS | settings | hidden))
+        expect(code.status).to_be_visible(visible=not settings)
+
+    request.addfinalizer(prefer)
+    prefer(**{"editor.quickSuggestions": {"other": "on"}})
     endings = {"apricot_jam": ".spread()", "apricot_pie": ".bake()"}
     model.says(lambda body: endings.get(body["prompt"].rpartition("x = ")[2], ""))
     code.edit("menu.py", "apricot_jam = apricot_pie = 1\nx = ")

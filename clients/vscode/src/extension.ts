@@ -22,6 +22,7 @@ export function activate(context: vscode.ExtensionContext): void {
   const commands: Record<string, () => unknown> = {
     ...controls(running, status),
     dismiss: () => ghostText.dismiss(),
+    hide: () => ghostText.hide(), // once the user works the completion menu, a late answer must not take its Tab
     next: () => ghostText.cycle(false),
     previous: () => ghostText.cycle(true),
     accept: () => ghostText.afterRedraw("commit"),

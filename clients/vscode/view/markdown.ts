@@ -12,6 +12,6 @@ const renderer = new MarkdownIt({
 
 export function markdown(text: string): HTMLElement {
   const element = document.createElement("div");
-  element.innerHTML = renderer.render(text);
+  element.innerHTML = renderer.render(text).replaceAll("\u2060", ""); // the server's disarming mark, or it is copied
   return element;
 }

@@ -3,7 +3,6 @@
 import asyncio
 import json
 import re
-import time
 from collections.abc import Callable
 from contextlib import aclosing
 from copy import copy
@@ -147,16 +146,29 @@ class ChatModel:
         return Reply(answer.text(), calls, answer.truncated, self.take_spent())
 
     async def _stream(self, request: ChatRequest, answer: Answer, on_text: Callable[[str], None] | None) -> None:
-        shown, shown_at = "", 0.0
-        async with aclosing(self._model.stream(replace(request, is_conversation=True))) as events:
-            async for event in events:
-                answer.add(event)
-                is_due = answer.length < SHORT_ANSWER or time.monotonic() - shown_at > SHOWING_SECONDS
-                if on_text and isinstance(event, Piece) and is_due:
-                    on_text(shown := answer.text())
-                    shown_at = time.monotonic()
-        if on_text and answer.text() != shown:
-            on_text(answer.text())
+        """A long answer is shown at intervals, since each showing costs time in proportion to its length."""
+
+        def show() -> None:
+            nonlocal timer
+            timer = None
+            if on_text:
+                on_text(answer.text())
+
+        timer: asyncio.TimerHandle | None = None
+        try:
+            async with aclosing(self._model.stream(replace(request, is_conversation=True))) as events:
+                async for event in events:
+                    answer.add(event)
+                    if not (on_text and isinstance(event, Piece)) or timer:
+                        continue
+                    if answer.length < SHORT_ANSWER:
+                        show()
+                    else:
+                        timer = asyncio.get_running_loop().call_later(SHOWING_SECONDS, show)
+        finally:
+            if timer:
+                timer.cancel()
+                show()
 
     def _count(self, request: ChatRequest, answer: Answer, *, is_whole: bool) -> None:
         """Adds up the cost. An answer that was cut short is estimated, as the provider's count is missing or old."""
