@@ -30,8 +30,7 @@ def main() -> None:
         sys.exit(f"The extension's version is {version}, but the server's wheel is {wheel.name}. Make them the same.")
     shutil.copy(ROOT / "clients/install.py", wheel.parent)
     shutil.copy(ROOT / "LICENSE", EXTENSION)
-    if not (EXTENSION / "node_modules").exists():
-        subprocess.check_call([npm, "install", "--no-audit", "--no-fund"], cwd=EXTENSION)
+    subprocess.check_call([npm, "install", "--no-audit", "--no-fund", "--loglevel=error"], cwd=EXTENSION)
     flags = ["--no-dependencies", "--allow-missing-repository", "--out", "pacenote.vsix"]
     subprocess.check_call([npm, "exec", "--no", "--", "vsce", "package", *flags], cwd=EXTENSION)
     (ROOT / "dist").mkdir(exist_ok=True)

@@ -15,7 +15,7 @@ from pacenote.context.syntax import parse
 from pacenote.usage import store
 from support.programs import eventually
 from support.scripted import STALL, Plain, ScriptedModel
-from support.vscode import SETTINGS, launch
+from support.vscode import launch
 
 
 @pytest.fixture(scope="module")
@@ -245,7 +245,8 @@ def test_for_a_user_whose_menu_always_opens_the_selected_entry_is_continued(code
     def prefer(**settings):
         """The status bar goes with them, which shows when they have been read."""
         hidden = {"workbench.statusBar.visible": not settings}
-        (code.folder / "data/User/settings.json").write_text(json.dumps(SETTINGS | settings | hidden))
+        (code.project / ".vscode").mkdir(exist_ok=True)
+        (code.project / ".vscode/settings.json").write_text(json.dumps(settings | hidden))
         expect(code.status).to_be_visible(visible=not settings)
 
     request.addfinalizer(prefer)
