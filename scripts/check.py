@@ -15,6 +15,8 @@ LINTERS = (["ruff", "check"], ["ruff", "format", "--check"], ["lint-imports"], [
 # Beyond these, a package's tests are in the folder of its name.
 TESTS = {
     "server/pacenote/cli": ["tests/test_cli.py", "tests/test_init.py", "tests/agent/test_terminal.py"],
+    "server/pacenote/children.py": ["tests/test_children.py"],
+    "server/pacenote/programs.py": ["tests/test_programs.py"],
     "server/pacenote/config": ["tests/test_settings.py", "tests/workspace/test_exclusions.py"],
     "server/pacenote/health.py": ["tests/test_doctor.py"],
     "server/pacenote/usage": ["tests/test_usage.py"],

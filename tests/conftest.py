@@ -1,16 +1,35 @@
+import os
+import shutil
+
 import huggingface_hub.constants  # noqa: F401 - reads HF_ENDPOINT now, before a test points it elsewhere
 import pytest
 
 from support.agent import Agent
 from support.client import Client
-from support.programs import free_port
+from support.programs import IS_WINDOWS, IS_WINE, free_port
 from support.scripted import ScriptedModel
 from support.typist import Typist
+from support.windows import reason_to_skip
+
+collect_ignore = ["editors"] if IS_WINDOWS else []  # they drive the editors through tmux and Unix sockets
 
 
 def pytest_itemcollected(item):
     if "tiny" in item.fixturenames or item.path.name.startswith(("test_vscode", "test_real_servers")):
         item.add_marker("alone")
+    if reason := reason_to_skip(item.nodeid):
+        item.add_marker(pytest.mark.skip(reason=reason))
+
+
+@pytest.fixture(autouse=IS_WINE)
+def _what_wine_lacks(monkeypatch, tmp_path):
+    """Skips a test at the moment that it needs one of these. `tmp_path` comes first, as pytest links to it."""
+
+    def lacking(what):
+        return lambda *_, **__: pytest.skip(what)
+
+    monkeypatch.setattr(os, "symlink", lacking("Wine 8 makes no symbolic links"))
+    monkeypatch.setattr("pacenote.agent.process.Process.start", lacking("under Wine 8, bash cannot fork a program"))
 
 
 @pytest.fixture(scope="session")
@@ -22,7 +41,7 @@ def tiny():
 
 
 @pytest.fixture(autouse=True)
-def settings_file(tmp_path, monkeypatch):
+def settings_file(tmp_path, monkeypatch, request):
     """Keeps every test from the user's settings and state, and from the real hub and GitHub."""
     file = tmp_path / "home" / "config.toml"
     file.parent.mkdir()
@@ -32,6 +51,11 @@ def settings_file(tmp_path, monkeypatch):
         monkeypatch.delenv(name, raising=False)
     for kind in ("STATE", "DATA", "CONFIG"):
         monkeypatch.setenv(f"XDG_{kind}_HOME", str(file.parent / kind.lower()))
+    if IS_WINDOWS:  # one folder holds all of these, and the cache
+        if "tiny" in request.fixturenames:
+            models = request.getfixturevalue("tiny").parent
+            shutil.copytree(models, file.parent / "pacenote/pacenote/Cache/models", copy_function=os.link)
+        monkeypatch.setenv("WIN_PD_OVERRIDE_LOCAL_APPDATA", str(file.parent))
     return file
 
 

@@ -1,7 +1,5 @@
 import os
-import pty
 import re
-import resource
 import subprocess
 
 import pytest
@@ -24,6 +22,7 @@ def chosen():
 
 
 def in_a_terminal(typed):
+    pty = pytest.importorskip("pty", reason="Windows has no such terminal")
     keyboard, terminal = pty.openpty()
     os.write(keyboard, typed.encode())
     try:
@@ -49,6 +48,7 @@ def test_it_never_overwrites_unasked(settings_file):
 
 
 def test_a_full_disk_leaves_the_old_file_whole_and_a_link_stays_a_link(settings_file, tmp_path):
+    resource = pytest.importorskip("resource", reason="Windows cannot limit a file's size")
     (real := tmp_path / "dotfile").write_text("# mine")
     settings_file.symlink_to(real)
     full = subprocess.run(

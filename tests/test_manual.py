@@ -17,7 +17,7 @@ PLAIN_DEFAULTS = ("", None)  # shown as an empty cell, or in words
 
 
 def tokens(page):
-    return MarkdownIt().enable("table").parse(page.read_text())
+    return MarkdownIt().enable("table").parse(page.read_text("utf-8"))
 
 
 def anchors(page):
@@ -52,7 +52,9 @@ def commands(group, path=()):
 def examples():
     blocks = (token.content for page in PAGES for token in tokens(page) if token.info == "sh")
     lines = "".join(blocks).replace("\\\n", "").splitlines()
-    lines += [cell for page in PAGES for cell in re.findall(r"^\| `(pacenote .*?)` \|", page.read_text(), re.MULTILINE)]
+    lines += [
+        cell for page in PAGES for cell in re.findall(r"^\| `(pacenote .*?)` \|", page.read_text("utf-8"), re.MULTILINE)
+    ]
     calls = (re.search(r"(?:^|[ |(])pacenote (.*)", line.partition("#")[0]) for line in lines)
     return [shlex.split(re.split(r" (?:\||>|&&) ", call[1])[0]) for call in calls if call]
 
@@ -69,7 +71,7 @@ def test_each_command_has_an_example_and_each_example_uses_real_flags():
 
 def rows(page, start, end):
     """Each key in the tables between those words, with the cell that gives its default."""
-    part = (ROOT / "docs" / page).read_text().partition(start)[2].partition(end)[0]
+    part = (ROOT / "docs" / page).read_text("utf-8").partition(start)[2].partition(end)[0]
     cells = (line.split("|")[1:3] for line in part.splitlines() if line.startswith("| `"))
     return {key: default.strip() for keys, default in cells for key in re.findall(r"`(.+?)`", keys)}
 

@@ -1,7 +1,8 @@
 """Starts, watches and ends child processes.
 
 None outlives Pacenote, even if that is killed: a child of our own stops when its standard input closes
-(`when_parent_ends`), and any other program that may run for long is started `with_watchdog`.
+(`when_parent_ends`), and any other program that may run for long is started `with_watchdog`. On Windows, a job object
+does the work of both the process group and the watchdog.
 """
 
 import asyncio
@@ -13,7 +14,14 @@ import threading
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import IO, Self, TextIO
+from typing import IO, Any, Self, TextIO
+
+if sys.platform == "win32":
+    from pacenote.job_object import CREATE_SUSPENDED, JobObject
+
+    OWN_GROUP: dict[str, Any] = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP | CREATE_SUSPENDED}
+else:
+    OWN_GROUP: dict[str, Any] = {"start_new_session": True}
 
 DRAIN_SECONDS, KILL_SECONDS = 1, 5
 LONGEST_LINE = 2**26  # bytes
@@ -30,6 +38,8 @@ class Child(asyncio.SubprocessProtocol):
     def __init__(self, own_group: bool) -> None:
         self.output = asyncio.StreamReader(LONGEST_LINE)
         self._own_group = own_group
+        if sys.platform == "win32":
+            self._job = JobObject() if own_group else None
         self._exited, self._drained = asyncio.Event(), asyncio.Event()
 
     @classmethod
@@ -48,9 +58,14 @@ class Child(asyncio.SubprocessProtocol):
         spawn, words = (
             (loop.subprocess_shell, [command]) if isinstance(command, str) else (loop.subprocess_exec, command)
         )
-        _, child = await spawn(
-            lambda: cls(own_group), *words, cwd=folder, env=env, stdin=stdin, stderr=stderr, start_new_session=own_group
-        )
+        group = OWN_GROUP if own_group else {}
+        _, child = await spawn(lambda: cls(own_group), *words, cwd=folder, env=env, stdin=stdin, stderr=stderr, **group)
+        if sys.platform == "win32" and child._job:
+            try:
+                child._job.adopt(child.pid)
+            except OSError:
+                await child.end()
+                raise
         return child
 
     @property
@@ -75,6 +90,8 @@ class Child(asyncio.SubprocessProtocol):
             await asyncio.wait_for(self._drained.wait(), DRAIN_SECONDS)
 
     def kill(self) -> None:
+        if sys.platform == "win32" and self._job:
+            self._job.kill()
         with suppress(ProcessLookupError, PermissionError):
             if self.is_running and self._own_group and sys.platform != "win32":
                 os.killpg(self.pid, signal.SIGKILL)
@@ -124,13 +141,29 @@ def with_watchdog(arguments: list[str]) -> list[str]:
 def when_parent_ends(stop: Callable[[], object]) -> threading.Thread:
     """In a child that has read its input: calls `stop` in another thread once that input closes."""
 
+    descriptor = take_input()
+
     def watch() -> None:
-        while os.read(sys.stdin.fileno(), 1024):
+        while os.read(descriptor, 1024):
             pass
         stop()
 
     (thread := threading.Thread(target=watch, daemon=True)).start()
     return thread
+
+
+def take_input() -> int:
+    """Returns a descriptor on which a thread may wait for standard input.
+
+    On Windows, a waiting read holds up every other use of that pipe, and NumPy's libraries look at standard input as
+    they load. So there the pipe gets a new descriptor, and standard input becomes empty.
+    """
+    if sys.platform != "win32":
+        return sys.stdin.fileno()
+    descriptor, empty = os.dup(sys.stdin.fileno()), os.open(os.devnull, os.O_RDONLY)
+    os.dup2(empty, sys.stdin.fileno())
+    os.close(empty)
+    return descriptor
 
 
 def pipe_to_parent() -> TextIO:

@@ -8,6 +8,7 @@ import pytest
 from pacenote.errors import ActionError
 from pacenote.workspace import disk, text
 from support.agent import YES, commit_all, git, write
+from support.programs import IS_WINDOWS
 from support.scripted import Call
 
 TOKEN = "ghp_" + "a1B2" * 9
@@ -20,10 +21,11 @@ def edit(old, new, path="a.py"):
 async def test_an_edit_keeps_the_bom_each_lines_ending_and_the_mode(agent, project):
     write(project, {"é b.py": "\ufeffone\r\ntwo\r\nthree\nfour\r\nfive"})
     (project / "é b.py").chmod(0o750)
+    mode = (project / "é b.py").stat().st_mode
     rewrite = Call("write_file", path="é b.py", content="1\n2\n2.5\n3\nfour\nfive\nsix")
     await agent.tries(Call("read_file", path="é b.py"), edit("one\ntwo", "1\r\n2\n2.5", "é b.py"), rewrite, **YES)
     assert (project / "é b.py").read_bytes() == "\ufeff1\r\n2\r\n2.5\r\n3\nfour\r\nfive\r\nsix".encode()
-    assert (project / "é b.py").stat().st_mode & 0o777 == 0o750
+    assert (project / "é b.py").stat().st_mode == mode
     assert sorted(path.name for path in project.iterdir()) == [".git", "é b.py"]
 
 
@@ -223,9 +225,11 @@ async def test_files_that_are_not_plain_text_are_left_alone(agent, project):
     files = {"latin.py": b"caf\xe9\n", "wide.py": "a\n".encode("utf-16-le"), "huge.py": b"a" * 2_000_001, "ro.py": b"a"}
     write(project, files)
     (project / "ro.py").chmod(0o444)
-    os.mkfifo(project / "pipe")
-    (project / "loop").symlink_to("loop")
-    paths = [*files, "pipe", "loop", ".", "a\0b", "x" * 300]
+    paths = [*files, ".", "a\0b", "x" * 300]
+    if not IS_WINDOWS:
+        os.mkfifo(project / "pipe")
+        (project / "loop").symlink_to("loop")
+        paths += ["pipe", "loop"]
     steps = await agent.tries(*(Call("write_file", path=path, content="b") for path in paths), **YES)
     assert not any(step.ok for step in steps) and "limit of 2,000,000 bytes" in steps[2].output
     assert {name: (project / name).read_bytes() for name in files} == files

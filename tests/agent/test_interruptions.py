@@ -4,8 +4,8 @@ import asyncio
 import base64
 import json
 import os
-import resource
 import subprocess
+import sys
 import zlib
 from contextlib import contextmanager
 
@@ -19,11 +19,16 @@ from pacenote.agent.trajectory import FILE, LAST, RecordingError, Trajectory
 from pacenote.agent.undo import undo
 from pacenote.config.schema import AgentSettings
 from support.agent import YES, is_running, run, write, written_by_a_command, yes_to_all
+from support.file_limit import no_file_beyond
 from support.programs import PACENOTE, eventually, require
 from support.scripted import STALL, Call
 
 FORTH, BACK = Call("edit_file", path="a", old="old", new="new"), Call("edit_file", path="a", old="new", new="old")
 LARGE = "old\n" + "line\n" * 20_000
+DEAF = """import subprocess, sys, time
+subprocess.Popen([sys.executable, "-c", "import time; time.sleep(600)", sys.argv[1]])
+open("up", "w").close()
+time.sleep(600)"""
 
 
 @pytest.fixture
@@ -57,17 +62,6 @@ def wait_for_a_heartbeat_after(file):
     eventually(file.exists)
     pulse = Trajectory.find(LAST, file.parent).folder / "pulse"
     eventually(lambda: pulse.stat().st_mtime_ns > file.stat().st_ctime_ns)
-
-
-@contextmanager
-def files_of_at_most(size):
-    """As on a full disk, a write fails partway."""
-    usual = resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (size, usual[1]))
-    try:
-        yield
-    finally:
-        resource.setrlimit(resource.RLIMIT_FSIZE, usual)
 
 
 async def test_a_kill_in_a_command_leaves_the_workspace_as_it_was(agent, model, project, sleep, scratch, monkeypatch):
@@ -114,7 +108,10 @@ async def test_a_run_of_version_1_that_was_killed_in_a_command_is_still_undone(a
 
 def test_a_kill_ends_an_mcp_server_that_ignores_its_input(model, project, sleep, settings_file, monkeypatch):
     monkeypatch.chdir(project)
-    settings_file.write_text(model.settings(more=f'[mcp.a]\ncommand = ["sh", "-c", "{sleep} & touch up; {sleep}"]'))
+    write(project, {"deaf.py": DEAF})
+    settings_file.write_text(
+        model.settings(more=f"[mcp.a]\ncommand = {json.dumps([sys.executable, 'deaf.py', sleep])}")
+    )
     with killed_afterwards():
         eventually(lambda: (project / "up").exists() and is_running(sleep))
     assert eventually(lambda: not is_running(sleep))
@@ -180,7 +177,7 @@ async def test_a_kill_in_mid_write_keeps_the_file_and_its_draft_is_cleared(then,
 async def test_a_full_disk_under_an_edit_or_its_undoing_keeps_the_file_whole(agent, project):
     write(project, {"a": LARGE})
     await agent.tries(FORTH, **YES)
-    with files_of_at_most(len(LARGE) // 2):
+    with no_file_beyond(len(LARGE) // 2):
         (step,) = await agent.tries(BACK, resume=agent.trajectory, **YES)
         assert step.output == str(await undo(agent.trajectory, agent.files)) == "Cannot write a: File too large."
     assert contents(project) == {"a": LARGE.replace("old", "new")}
@@ -192,7 +189,7 @@ async def test_a_full_disk_under_the_trajectory_ends_the_run_which_can_be_undone
     write(project, {"a": "old"})
     await agent.tries(FORTH, **YES)
     model.says(BACK)
-    with files_of_at_most((agent.trajectory.folder / FILE).stat().st_size + 100):
+    with no_file_beyond((agent.trajectory.folder / FILE).stat().st_size + 100):
         with pytest.raises(RecordingError, match=r"Cannot write .*jsonl: File too large"):
             await agent.work(resume=agent.trajectory, **YES)
         assert contents(project) == {"a": "new"}

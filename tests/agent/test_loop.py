@@ -171,6 +171,7 @@ async def test_instructions_that_crowd_the_window_are_reported_and_nested_ones_w
 
 
 async def test_it_does_not_work_in_a_folder_that_holds_the_home_folder(agent, project, monkeypatch):
-    monkeypatch.setenv("HOME", str(project))
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(project))
     with pytest.raises(ActionError, match="holds your home folder"):
         await agent.work()

@@ -13,8 +13,8 @@ from pacenote.context.languages import identify
 from pacenote.workspace.changes import shared_ends
 from pacenote.workspace.document import Dialect, Document, Point
 
-CASES = tomllib.loads(Path(__file__).with_name("next_edit_cases.toml").read_text())
-DUPLICATES = tomllib.loads(Path(__file__).with_name("next_edit_duplicate_cases.toml").read_text())
+CASES = tomllib.loads(Path(__file__).with_name("next_edit_cases.toml").read_text("utf-8"))
+DUPLICATES = tomllib.loads(Path(__file__).with_name("next_edit_duplicate_cases.toml").read_text("utf-8"))
 
 
 class Editor:

@@ -2,9 +2,9 @@
 
 import os
 import random
-import signal
 import subprocess
 
+import psutil
 import pytest
 
 from pacenote.config.schema import PrivacySettings
@@ -93,7 +93,8 @@ async def test_what_is_private_foreign_or_unreadable_is_left_out_and_stops_nothi
     (typist.root / "loop").symlink_to(typist.root)
     (typist.root / "away").symlink_to(tmp_path)
     typist.open("away/outside.py", code("through_a_link"))
-    os.mkfifo(typist.root / "pipe.py")
+    if hasattr(os, "mkfifo"):
+        os.mkfifo(typist.root / "pipe.py")
     typist.open("build/open.py", code("ignored_buffer")).open("private.py", code("excluded_buffer"))
     assert await defined(typist) == {"kept": "my größe/windows.PY"}
 
@@ -158,7 +159,7 @@ async def test_a_killed_indexer_says_so_and_starts_again(typist, monkeypatch):
     monkeypatch.setattr("pacenote.context.index.indexer.RESCAN_SECONDS", 0)
     await defined(typist)
     (indexer,) = children_of(os.getpid(), "pacenote.context.index")
-    os.kill(indexer, signal.SIGKILL)
+    psutil.Process(indexer).kill()
     await defined(typist.write({"a.py": "def made(): pass\n"}))
     assert await defined(typist) == {"made": "a.py"}
     assert "indexer stopped" in typist.notices[0]

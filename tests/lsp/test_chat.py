@@ -1,12 +1,11 @@
 """Chat through code actions alone, as an editor with no plugin has it, and the server's own guards."""
 
 import random
-from pathlib import Path
-from urllib.parse import unquote
 
 import pytest
 
 from pacenote.lsp.edits import _text_edit
+from pacenote.lsp.uris import path_of
 from pacenote.workspace.changes import changes_between
 from pacenote.workspace.document import Dialect, Document
 from support.chatting import OWN_VIEW, Chat
@@ -30,7 +29,7 @@ def choose(client, uri, title, **where):
 
 def page(client, number):
     eventually(lambda: len(client.heard("window/showDocument")) >= number)
-    return Path(unquote(client.heard("window/showDocument")[number - 1]["uri"].removeprefix("file://"))).read_text()
+    return path_of(client.heard("window/showDocument")[number - 1]["uri"]).read_text("utf-8")
 
 
 def test_a_typed_question_a_follow_up_and_a_stop_through_code_actions(connect, model, settings_file):

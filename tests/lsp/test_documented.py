@@ -6,10 +6,10 @@ import re
 from pacenote.lsp.main import create_server
 from pacenote.workspace import git
 from pacenote.workspace.workspace import Workspace
-from support.programs import ROOT, eventually
+from support.programs import ROOT, eventually, require
 from support.scripted import Call
 
-PAGE = (ROOT / "docs/protocol.md").read_text()
+PAGE = (ROOT / "docs/protocol.md").read_text("utf-8")
 LINES = re.findall(r"^([→←]) (request|notify|result) (?:([\w/]+) )?(.*(?:\n    .*)*)", PAGE, re.MULTILINE)
 FINDING = {"file": "cart.py", "line": 1, "severity": "major", "category": "bug", "confidence": "high"}
 
@@ -73,6 +73,7 @@ class Replay:
 def test_the_conversation(model, connect, project, settings_file):
     settings_file.write_text(model.settings(extra='tool_calls = "native"'))
     model.says(answer)
+    require("git")
     git.commit_afresh(project)
     (project / "cart.py").write_text("total = 0\n")
     replay = None

@@ -1,9 +1,9 @@
 """A real server process, spoken to over its standard streams."""
 
 import asyncio
-import signal
 from pathlib import Path
 
+import psutil
 import pytest
 
 from pacenote.lsp.server import Server
@@ -242,8 +242,8 @@ def test_a_request_sent_in_one_write_with_a_later_edit_is_not_answered_for_the_n
     client = connect()
     uri = client.open("a.py", "x = \n")
     client.request("pacenote/status")
-    client.process.send_signal(signal.SIGSTOP)
+    psutil.Process(client.process.pid).suspend()
     number = client.ask(uri, 0, 4)
     client.insert(uri, 0, 0, "more_")
-    client.process.send_signal(signal.SIGCONT)
+    psutil.Process(client.process.pid).resume()
     assert client.reply(number)["result"] == {"items": []}

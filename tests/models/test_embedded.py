@@ -3,9 +3,9 @@
 import asyncio
 import hashlib
 import os
-import signal
 
 import httpx
+import psutil
 import pytest
 
 from pacenote.config.schema import DEFAULT_PRESET, PRESETS
@@ -78,7 +78,7 @@ async def test_it_restarts_after_a_crash_in_mid_answer(use, typist):
         on_change=grown.append
     )
     await soon(lambda: grown, 120)
-    os.kill(engine_started_since(earlier), signal.SIGKILL)
+    psutil.Process(engine_started_since(earlier)).kill()
     await soon(lambda: typist.board.status.state == "error")
     assert typist.board.status.message == "The embedded engine crashed. It restarts when it is next needed."
     assert grown[-1].suggestion.text == ""

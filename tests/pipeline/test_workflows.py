@@ -1,4 +1,4 @@
-"""The workflows in examples/: the linters, our own rules for them, and their scripts, run here."""
+"""The workflows in examples/, and our own: the linters, our own rules for them, and their scripts, run here."""
 
 import json
 import os
@@ -17,13 +17,14 @@ from support.steps import commit, findings
 
 EXAMPLES = ROOT / "examples/github"
 FILES = sorted(EXAMPLES.glob("workflows/*.yml"))
+OWN = ROOT / ".github/workflows/tests.yml"
 WORKFLOWS = {file.stem.removeprefix("pacenote-"): yaml.safe_load(file.read_text()) for file in FILES}
 
 
 @pytest.mark.parametrize("linter", [["actionlint"], ["zizmor", "--offline", "--persona", "pedantic"]])
 def test_the_linters_pass(linter):
     require("shellcheck")  # actionlint checks the scripts with it
-    result = subprocess.run([require(linter[0]), *linter[1:], *FILES], capture_output=True, text=True)
+    result = subprocess.run([require(linter[0]), *linter[1:], *FILES, OWN], capture_output=True, text=True)
     assert (result.returncode, len(FILES)) == (0, 6), result.stdout + result.stderr
 
 

@@ -2,6 +2,8 @@
 
 import subprocess
 
+import psutil
+
 from pacenote.agent.events import Noticed, Observed
 from pacenote.agent.report import report
 from pacenote.agent.run import AgentRun
@@ -9,6 +11,7 @@ from pacenote.agent.trajectory import Trajectory, runs_folder
 from pacenote.config.layers import Configuration
 from pacenote.models.chat_choice import ChatModels
 from pacenote.workspace.files import Files
+from support.programs import require, running_with
 from support.scripted import Call
 
 YES = {"allow_edits": True, "allow_sandboxed": True}
@@ -19,7 +22,7 @@ def run(command, **options):
 
 
 def is_running(marker):
-    return marker in subprocess.run(["ps", "-Aww", "-o", "args="], capture_output=True, text=True).stdout
+    return any(running_with(marker, psutil.process_iter()))
 
 
 def written_by_a_command(name):
@@ -32,7 +35,7 @@ async def yes_to_all(_, choices):
 
 
 def git(project, *arguments):
-    return subprocess.run(["git", *arguments], cwd=project, check=True, capture_output=True, text=True).stdout
+    return subprocess.run([require("git"), *arguments], cwd=project, check=True, capture_output=True, text=True).stdout
 
 
 def commit_all(project):

@@ -1,5 +1,6 @@
 """Real programs for the tests to run."""
 
+import ctypes
 import os
 import shutil
 import signal
@@ -11,10 +12,13 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import httpx
+import psutil
 import pytest
 
 ROOT = Path(__file__).parents[2]
 PACENOTE = [sys.executable, "-P", "-m", "pacenote"]
+IS_WINDOWS = sys.platform == "win32"
+IS_WINE = IS_WINDOWS and hasattr(ctypes.WinDLL("ntdll"), "wine_get_version")
 
 
 def require(name):
@@ -51,15 +55,28 @@ def serving(command, ready_url, env=None):
             yield process
         finally:
             with suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)
+                process.kill() if IS_WINDOWS else os.killpg(process.pid, signal.SIGKILL)
+
+
+def running_with(words, processes):
+    """Yields the ID and the parent's of each that has those words in its command."""
+    for process in processes:
+        with suppress(psutil.Error, OSError):  # it is just starting or ending
+            if words in " ".join(process.cmdline()):
+                yield process.pid, process.ppid()
 
 
 def children_of(pid, running="pacenote.models.embedded"):
+    if IS_WINDOWS:  # where a virtual environment's python.exe starts the real one
+        matching = dict(running_with(running, psutil.Process(pid).children(recursive=True)))
+        return [child for child, parent in matching.items() if parent not in matching]
     table = subprocess.run(["ps", "-Aww", "-o", "pid=,ppid=,args="], capture_output=True, text=True, check=True).stdout
     rows = (line.split(None, 2) for line in table.splitlines())
     return [int(child) for child, parent, command in rows if int(parent) == pid and running in command]
 
 
 def is_alive(pid):
+    if IS_WINDOWS:
+        return psutil.pid_exists(pid)
     state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True).stdout.strip()
     return bool(state) and not state.startswith("Z")

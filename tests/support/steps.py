@@ -1,6 +1,7 @@
 """Runs the pipeline's commands in this process, in a real git repository."""
 
 import json
+import os
 from dataclasses import dataclass
 from functools import cache
 
@@ -22,7 +23,7 @@ class Ran:
 
     @property
     def out(self):
-        return self.raw.decode()
+        return self.raw.decode().replace(os.linesep, "\n")
 
     @property
     def json(self):

@@ -9,7 +9,9 @@ from itertools import dropwhile, groupby
 from pathlib import PurePath
 
 from pacenote.errors import ActionError
+from pacenote.workspace import windows_names
 from pacenote.workspace.files import Files
+from pacenote.workspace.paths import StreamError
 
 OPERATORS = "();|&\n"
 WRAPPER = re.compile(r"\w+=.*|env|command|exec|time|nohup|sudo|then|do|else|if|[{!]", re.DOTALL)
@@ -45,7 +47,8 @@ def stays_inside(arguments: Iterable[str], files: Files) -> bool:
     """Whether every argument is a path that a file tool would be allowed to write."""
     try:
         for name in names_in(arguments):
-            files.resolve(name, writing=True)
+            with suppress(StreamError):  # as in `pytest a.py::test_b`
+                files.resolve(name, writing=True)
     except ActionError:
         return False
     return True
@@ -54,6 +57,8 @@ def stays_inside(arguments: Iterable[str], files: Files) -> bool:
 def refuse_excluded(arguments: Iterable[str], files: Files) -> None:
     """Raises ActionError if one names an excluded file. A bare word, such as "credentials", has to exist to count."""
     for name in names_in(arguments):
+        if windows_names.is_device_or_remote(files.root / name, files.root):  # as any URL would be
+            continue
         could_be_a_file = os.path.lexists(files.root / name) or re.fullmatch(r"[\w./-]*[./][\w.-]+", name)
         if could_be_a_file and files.is_excluded(name):
             raise ActionError(f"{name} is excluded, so no tool may be pointed at it.")

@@ -1,13 +1,14 @@
 """One of the agent's commands as a running process: its shell, its output and how it ended."""
 
 import re
-import shutil
 import subprocess
+import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from pacenote import programs
 from pacenote.children import Child
 from pacenote.errors import ActionError
 
@@ -25,14 +26,16 @@ trap '{ _last=$_ _codes=${PIPESTATUS[*]}; IFS=" " eval _watch \\$_codes; : "$_la
 
 def through_a_shell(command: str) -> list[str]:
     """Builds the shell's arguments. With pipefail, or `pytest | tail` would succeed whatever became of pytest."""
-    if bash := shutil.which("bash"):
+    if bash := programs.find_bash():
         if not BRANCHING.search(command):
             return [bash, "-o", "pipefail", "-c", WITHOUT_BROKEN_PIPES + command]
         if EARLY_READER.search(command):  # under pipefail, `git log | grep -q fix && …` would take the wrong branch
             return [bash, "-c", WATCHING_PIPES + command]
         return [bash, "-o", "pipefail", "-c", command]
-    if shell := shutil.which("sh"):
+    if shell := programs.find("sh"):
         return [shell, "-c", f"(set -o pipefail) 2> /dev/null && set -o pipefail; {command}"]
+    if sys.platform == "win32":
+        raise ActionError("Commands run in Git's bash, which was not found. Install Git for Windows.")
     raise ActionError("There is neither bash nor sh on PATH, so no command can run.")
 
 

@@ -2,13 +2,12 @@
 
 import json
 import os
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from pacenote.cli.output import BAD_USAGE, FAILURE, JsonFlag, fail, tell
+from pacenote.cli.output import BAD_USAGE, FAILURE, JsonFlag, fail, has_keyboard, tell
 from pacenote.errors import trying_to
 
 
@@ -27,7 +26,7 @@ def init(
     from pacenote.config.starter import STARTERS, starter_text
     from pacenote.workspace import disk
 
-    file, can_ask = layers.user_file(), sys.stdin.isatty()
+    file, can_ask = layers.user_file(), has_keyboard()
     if file.exists() and not force:
         force = can_ask and typer.confirm(f"{file} exists. Replace it?", err=True)
         if not force:

@@ -20,6 +20,17 @@ def given(**flags: object) -> dict[str, object]:
     return {key: value for key, value in flags.items() if value is not None}
 
 
+def has_keyboard() -> bool:
+    """Whether standard input is a terminal. On Windows, `isatty` says so of NUL too."""
+    if sys.platform == "win32" and sys.stdin.isatty():
+        import ctypes
+        import msvcrt
+
+        handle = ctypes.c_void_p(msvcrt.get_osfhandle(sys.stdin.fileno()))
+        return bool(ctypes.windll.kernel32.GetConsoleMode(handle, ctypes.byref(ctypes.c_ulong())))
+    return sys.stdin.isatty()
+
+
 def tell(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
 

@@ -22,7 +22,7 @@ from pacenote import inert
 from pacenote.agent.events import AgentEvent, Answered, Calling, Decision, Noticed, Observed, Question
 from pacenote.agent.report import RunReport
 from pacenote.agent.steps import outcome_of
-from pacenote.cli.output import BAD_USAGE, FAILURE, OUT_OF_BUDGET, fail, show_progress, tell
+from pacenote.cli.output import BAD_USAGE, FAILURE, OUT_OF_BUDGET, fail, has_keyboard, show_progress, tell
 from pacenote.errors import ActionError, OutOfBudgetError, PacenoteError, SettingsError
 from pacenote.models.embedded.engine import ProgressKind
 from pacenote.status import Status
@@ -112,7 +112,7 @@ def streaming() -> Iterator[Callable[[str], None]]:
 
 class Terminal:
     def __init__(self) -> None:
-        self.is_attended = sys.stdin.isatty() and sys.stderr.isatty()
+        self.is_attended = has_keyboard() and sys.stderr.isatty()
         self._console = Console(stderr=True, soft_wrap=True)
 
     def write(self, text: str, style: str = "", language: str = "") -> None:
@@ -165,10 +165,7 @@ class Terminal:
 
     async def read(self, prompt: str) -> str:
         """Reads a line. What was typed before the prompt is dropped, or a stray key could approve something unseen."""
-        if sys.platform != "win32":
-            import termios
-
-            termios.tcflush(sys.stdin, termios.TCIFLUSH)
+        _drop_typed()
         self._console.print(Text(inert.plain(prompt), "bold"), end="")
         loop, typed = asyncio.get_running_loop(), asyncio.Queue[bytes]()
 
@@ -180,11 +177,26 @@ class Terminal:
         return (await typed.get()).decode(errors="replace").strip()
 
 
+def _drop_typed() -> None:
+    if sys.platform == "win32":
+        import msvcrt
+
+        while msvcrt.kbhit():
+            msvcrt.getwch()
+    else:
+        import termios
+
+        termios.tcflush(sys.stdin, termios.TCIFLUSH)
+
+
 def _typed() -> bytes:
     """Reads one line, or a whole paste: lines that come in a burst, up to the next Enter."""
+    if sys.platform == "win32":  # `os.read` would give the console's code page, where this gives UTF-8
+        with open(sys.stdin.fileno(), "rb", buffering=0, closefd=False) as console:
+            return console.read(2**16)
 
     def has_more() -> bool:
-        return sys.platform != "win32" and bool(select.select([sys.stdin], [], [], PASTE_SECONDS)[0])
+        return bool(select.select([sys.stdin], [], [], PASTE_SECONDS)[0])
 
     text, is_pasting = os.read(sys.stdin.fileno(), 2**16), False
     while text and ((is_burst := has_more()) or is_pasting) and (line := os.read(sys.stdin.fileno(), 2**16)):

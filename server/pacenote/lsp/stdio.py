@@ -8,6 +8,7 @@ from contextlib import suppress
 
 from pygls.io_ import StdoutWriter, run_async
 
+from pacenote.children import take_input
 from pacenote.lsp.server import Server
 
 
@@ -31,11 +32,11 @@ def serve_stdio(server: Server) -> None:
 
 
 async def _read_messages(server: Server) -> None:
-    loop, reader = asyncio.get_running_loop(), _YieldingReader()
+    loop, reader, descriptor = asyncio.get_running_loop(), _YieldingReader(), take_input()
 
     def pump() -> None:
         with suppress(RuntimeError):  # the loop has closed
-            while chunk := os.read(sys.stdin.fileno(), 2**16):
+            while chunk := os.read(descriptor, 2**16):
                 loop.call_soon_threadsafe(reader.feed_data, chunk)
             loop.call_soon_threadsafe(reader.feed_eof)
 

@@ -147,6 +147,7 @@ class ChatModel:
 
     async def _stream(self, request: ChatRequest, answer: Answer, on_text: Callable[[str], None] | None) -> None:
         """A long answer is shown at intervals, since each showing costs time in proportion to its length."""
+        timer: asyncio.TimerHandle | None = None
 
         def show() -> None:
             nonlocal timer
@@ -154,7 +155,6 @@ class ChatModel:
             if on_text:
                 on_text(answer.text())
 
-        timer: asyncio.TimerHandle | None = None
         try:
             async with aclosing(self._model.stream(replace(request, is_conversation=True))) as events:
                 async for event in events:

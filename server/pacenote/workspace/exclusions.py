@@ -14,6 +14,7 @@ from pacenote.config.patterns import Patterns
 from pacenote.config.projects import find_project
 from pacenote.config.schema import PrivacySettings
 from pacenote.errors import SettingsError
+from pacenote.workspace import windows_names
 from pacenote.workspace.credential_files import BACKUP, BUILT_IN
 
 IGNORE_FILE = ".pacenoteignore"
@@ -81,7 +82,7 @@ class Exclusions:
 
     def reason(self, path: Path, root: Path | None, privacy: PrivacySettings) -> str:
         """Why the project at `root` excludes `path`, or "". A link is excluded if its target is."""
-        target, last = os.path.realpath(path), self._verdicts.get((path, root))
+        target, last = os.path.realpath(windows_names.plain(path)), self._verdicts.get((path, root))
         if last and (last.target, last.privacy, last.stamp) == (target, privacy, watched.stamp(last.ignore_files)):
             return last.reason
         ignore_files = tuple(f"{folder}/{IGNORE_FILE}" for folder in {*path.parents, *Path(target).parents})

@@ -7,9 +7,11 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
+from pacenote import programs
 from pacenote.errors import ActionError
 
 SECONDS, PATIENT_SECONDS = 5, 120
+PROGRAM = "git.exe" if sys.platform == "win32" else "git"  # a git.cmd would take "&" in a file's name for a command
 
 
 class GitError(ActionError):
@@ -27,11 +29,13 @@ def run(
 ) -> bytes:
     """Runs git. `index` replaces the repository's own. With `differing`, exit code 1 only says that files differ."""
     inert = ["-c", "core.fsmonitor=false", *(["-c", f"core.hooksPath={os.devnull}"] if index else [])]
+    if (program := programs.find(PROGRAM)) is None:
+        raise GitError("git cannot be run: it is not on PATH.")
     try:
         return subprocess.check_output(
-            ["git", *inert, "-C", str(folder), *arguments],
+            [program, *inert, "-C", str(folder), *arguments],
             input=given,
-            cwd=sys.prefix,  # not the repository, where Windows would look for the program first
+            cwd=sys.prefix,  # not the repository, where Windows would look for its libraries
             env={**env, **({"GIT_INDEX_FILE": str(index)} if index else {})},
             stderr=subprocess.PIPE,
             timeout=seconds,

@@ -9,7 +9,7 @@ from pacenote.config.patterns import Patterns
 from pacenote.config.projects import is_project
 from pacenote.config.schema import PrivacySettings
 from pacenote.config.watched import MAX_BYTES
-from pacenote.workspace import git
+from pacenote.workspace import git, windows_names
 from pacenote.workspace.exclusions import Exclusions
 
 MOST_FOLDERS, DEEPEST = 1_000_000, 100
@@ -64,6 +64,7 @@ class Listing:
         if folder not in self._rules:
             above = self._rules_in(folder.parent)
             is_link = os.path.islink(folder)  # noqa: PTH114 - pathlib's raises in an unreadable folder
+            is_link = is_link or windows_names.is_junction(folder)
             if above is None or is_link or self._skips(folder) or _is_ignored(folder, above, "/"):
                 self._rules[folder] = None
             else:

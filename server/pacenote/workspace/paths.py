@@ -8,6 +8,7 @@ from pathlib import Path
 
 from pacenote.config.projects import find_project
 from pacenote.errors import ActionError, SettingsError
+from pacenote.workspace import windows_names
 from pacenote.workspace.exclusions import Exclusions, PrivacyOf, Rule, judge
 from pacenote.workspace.listing import DEEPEST, is_foreign
 from pacenote.workspace.protection import is_protected_name, protected_elsewhere
@@ -15,6 +16,10 @@ from pacenote.workspace.protection import is_protected_name, protected_elsewhere
 
 class ExcludedError(ActionError):
     pass
+
+
+class StreamError(ActionError):
+    """The file itself may be used, but the name is of one of its hidden streams on Windows."""
 
 
 class Paths:
@@ -54,6 +59,8 @@ class Paths:
             if writing and self.is_protected(path):
                 fact = f"{name} is protected: it belongs to git, ignore rules or settings."
                 raise ActionError(f"{fact} Ask the user.", for_user=f"{fact} Only you can change it.")
+        if windows_names.names_a_stream(self.root / name):
+            raise StreamError(f"{name} is no valid path: on Windows, a name cannot hold a colon.")
         return real
 
     def why_excluded(self, path: Path) -> str:
@@ -88,7 +95,9 @@ class Paths:
 
     def _spelt(self, name: str) -> Path:
         """Spells the path as the disk does. A model cannot see how accents are composed, and some disks ignore case."""
-        path = self.root / name
+        path = windows_names.plain(self.root / name)
+        if windows_names.is_device_or_remote(path, self.root):
+            raise ActionError(f"{name} is outside the workspace.")
         if not path.is_relative_to(self.root):
             return path
         parts = path.relative_to(self.root).parts

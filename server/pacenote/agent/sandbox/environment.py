@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
+from pacenote import programs
 from pacenote.agent.sandbox.survey import outermost
 from pacenote.config.schema import Settings
 
@@ -12,7 +13,8 @@ HARMLESS = re.compile(
     r"""HOME|USER|LOGNAME|LANG|LANGUAGE|LC_\w+|TZ|CC|CXX|VIRTUAL_ENV|CONDA_PREFIX|PYTHONPATH|PYENV_(?:ROOT|VERSION)
       | JAVA_HOME|CLASSPATH|GOPATH|GOROOT|GOMODCACHE|CARGO_HOME|RUSTUP_HOME|NVM_DIR|NODE_PATH|GEM_(?:HOME|PATH)
       | DOTNET_ROOT|(?:LD_LIBRARY|PKG_CONFIG)_PATH|TMPDIR|TEMP|TMP
-      | SYSTEMROOT|COMSPEC|PATHEXT|USERPROFILE|(?:LOCAL)?APPDATA""",
+      | SYSTEMROOT|COMSPEC|PATHEXT|USERPROFILE|(?:LOCAL)?APPDATA|SYSTEMDRIVE|WINDIR|USERNAME|HOMEDRIVE|HOMEPATH
+      | PROGRAM(?:DATA|FILES|FILES\(X86\)|W6432)|PROCESSOR_ARCHITECTURE|NUMBER_OF_PROCESSORS""",
     re.VERBOSE,
 )
 SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASS|CREDENTIAL", re.IGNORECASE)
@@ -55,7 +57,7 @@ def toolchains(root: Path, more: Iterable[str]) -> list[Path]:
     home, found = Path.home(), [Path(folder).expanduser() for folder in more]
     found += [home / name for name in IN_HOME.split()]
     found += [Path(os.environ[name]) for name in TOOLCHAIN_VARIABLES if name in os.environ]
-    for folder in map(Path, _path()):
+    for folder in map(Path, programs.path_folders()):
         found += [folder, *(folder.parent / name for name in BESIDE_PROGRAMS if folder.name == "bin")]
     there = [path for path in found if path.is_absolute() and os.path.exists(path)]  # noqa: PTH110 - never raises
     # One within another may be a link, which cannot be mounted on; its target is mounted instead.
@@ -77,9 +79,4 @@ def _key_variables(settings: Settings) -> set[str]:
 
 
 def _always() -> dict[str, str]:
-    return UNATTENDED | {"PATH": os.pathsep.join(_path())}
-
-
-def _path() -> list[str]:
-    """Returns PATH without relative entries, through which a file that the model wrote could pass for a program."""
-    return [folder for folder in os.get_exec_path() if Path(folder).is_absolute()]
+    return UNATTENDED | programs.NOT_FROM_THE_CURRENT_FOLDER | {"PATH": os.pathsep.join(programs.path_folders())}

@@ -4,7 +4,6 @@ import asyncio
 import json
 import os
 import re
-import shutil
 from collections.abc import AsyncIterator, Iterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field
@@ -12,7 +11,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from pacenote import extras
+from pacenote import extras, programs
 from pacenote.agent import commands
 from pacenote.agent.events import Noticed, Question
 from pacenote.agent.tools.base import Tool, ToolContext, ToolResult
@@ -86,10 +85,10 @@ class _Server:
             http = httpx2.AsyncClient(headers={"Authorization": f"Bearer {key}"} if key else {}, timeout=None)
             transport = streamable_http_client(settings.url, http_client=await stack.enter_async_context(http))
             return await stack.enter_async_context(Client(transport))
-        env = {name: os.environ[name] for name in settings.env}
-        if not (shutil.which(settings.command[0]) or (self.context.files.root / settings.command[0]).is_file()):
+        env = {name: os.environ[name] for name in settings.env} | programs.NOT_FROM_THE_CURRENT_FOLDER
+        if not (found := programs.find(settings.command[0], self.context.files.root)):
             raise ActionError(f"there is no program {settings.command[0]}")
-        program, *arguments = with_watchdog(list(settings.command))
+        program, *arguments = with_watchdog([found, *settings.command[1:]])
         parameters = StdioServerParameters(command=program, args=arguments, env=env, cwd=self.context.files.root)
         log = stack.enter_context(self.log.open("a", encoding="utf-8"))
         return await stack.enter_async_context(Client(stdio_client(parameters, log)))

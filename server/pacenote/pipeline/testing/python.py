@@ -4,12 +4,12 @@ import asyncio
 import random
 import re
 import shlex
-import shutil
 from collections.abc import AsyncIterator, Awaitable, Callable, Hashable, Iterable
 from contextlib import asynccontextmanager
 from pathlib import PurePosixPath
 from typing import Any
 
+from pacenote import programs
 from pacenote.agent.command_runner import Output
 from pacenote.agent.stopping import to_the_end
 from pacenote.context.syntax import is_python
@@ -99,7 +99,7 @@ def _python(snapshot: ProjectSnapshot) -> str:
     for folder in snapshot.mount.borrowed:
         if (folder / "bin/python").exists():
             return shlex.quote(f"{folder.relative_to(snapshot.mount.root)}/bin/python")
-    return "python" if shutil.which("python") else "python3"
+    return "python" if programs.find("python") else "python3"
 
 
 def _mutants(source: str, most: int) -> tuple[dict[Hashable, str], int]:
