@@ -15,13 +15,15 @@ from pathlib import Path
 
 from run import ROOT, installer
 
-# Those that need an extra must not be imported unless it is there.
+# Those that need an extra, or Windows, must not be imported without it.
 IMPORT_ALL = """import importlib, pkgutil, pacenote
 for module in pkgutil.walk_packages(pacenote.__path__, "pacenote."):
     try:
         importlib.import_module(module.name)
     except ModuleNotFoundError as error:
         assert error.name.partition(".")[0] in ("scipy", "distributed", "mcp", "cosmic_ray"), error
+    except AssertionError:
+        assert module.name == "pacenote.job_object", module.name
 print(pacenote.__path__[0])"""
 
 

@@ -3,13 +3,14 @@
 import secrets
 from concurrent.futures import Future
 from dataclasses import dataclass, field
+from typing import TypeAlias
 
 from lsprotocol import types
 
 from pacenote.lsp.server import Server
 
 DOWNLOADING, INDEXING = "Pacenote: downloading", "Pacenote: indexing"
-Step = types.WorkDoneProgressBegin | types.WorkDoneProgressReport | types.WorkDoneProgressEnd
+Step: TypeAlias = types.WorkDoneProgressBegin | types.WorkDoneProgressReport | types.WorkDoneProgressEnd
 
 
 @dataclass
