@@ -329,7 +329,7 @@ def test_each_switch_holds_through_a_restart_until_it_is_undone(off, state, on, 
 
 def test_a_workspaces_settings_can_silence_comments_but_not_choose_the_model(code, model):
     model.says("rest")
-    (code.project / ".vscode").mkdir()
+    (code.project / ".vscode").mkdir(exist_ok=True)
     file = code.project / ".vscode/settings.json"
     file.write_text(json.dumps({"pacenote.automatic": False, "pacenote.inComments": False, "pacenote.model": "none"}))
     code.edit("quiet.py", "# the ")
