@@ -14,7 +14,7 @@ from pacenote.agent import commands
 from pacenote.config.schema import PrivacySettings
 from pacenote.errors import ActionError
 from pacenote.lsp.uris import path_of
-from pacenote.workspace import git, windows_names
+from pacenote.workspace import disk, git, windows_names
 from pacenote.workspace.paths import ExcludedError
 from pacenote.workspace.workspace import Workspace
 from support.agent import write
@@ -104,6 +104,17 @@ def test_devices_streams_and_other_drives_are_refused(agent, project):
         with pytest.raises(ActionError):
             agent.files.resolve(name, writing=True)
     assert commands.stays_inside(["tests/a.py::test_b", "./..."], agent.files)
+
+
+def test_a_write_waits_for_a_reader_but_not_for_ever(project, monkeypatch):
+    write(project, {"a.py": "old"})
+    with (project / "a.py").open() as reader:
+        with pytest.raises(ActionError, match=r"write a\.py"):
+            disk.write(project, project / "a.py", disk.Stored(b"new"))
+        assert reader.read() == "old" and not list(project.glob(".pacenote-*"))
+        monkeypatch.setattr("time.sleep", lambda _: reader.close())
+        disk.write(project, project / "a.py", disk.Stored(b"new"))
+    assert (project / "a.py").read_text() == "new"
 
 
 def test_a_share_is_told_by_its_name_alone():

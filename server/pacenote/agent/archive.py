@@ -77,7 +77,7 @@ class Archive:
                     else:
                         stream.write(chunk)
                 stream.truncate()
-            temporary.replace(self.folder / digest.hexdigest())
+            disk.move_over(temporary, self.folder / digest.hexdigest())
         finally:
             temporary.unlink(missing_ok=True)
         return digest.hexdigest()

@@ -5,6 +5,7 @@ import re
 import secrets
 import stat
 import sys
+import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -16,6 +17,7 @@ MOST_BYTES = 2_000_000
 NO_LINK = getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0)  # nor waiting at a named pipe
 BINARY = getattr(os, "O_BINARY", 0)
 TEMPORARY = re.compile(r"\.pacenote-[0-9a-f]{12}")  # a file's new content, until it is whole
+WAITS_FOR_READERS = (0.01, 0.05, 0.25, 1.0) if sys.platform == "win32" else ()  # seconds
 
 
 class Stored(NamedTuple):
@@ -71,10 +73,19 @@ def replace(folder: int | None, entry: Path, fill: Callable[[BinaryIO], object],
             if mode is not None and sys.platform != "win32":
                 os.fchmod(descriptor, mode)
             os.fsync(descriptor)
-        os.replace(temporary, entry, src_dir_fd=folder, dst_dir_fd=folder)
+        move_over(temporary, entry, folder)
     finally:
         with suppress(FileNotFoundError):
             os.unlink(temporary, dir_fd=folder)
+
+
+def move_over(new: Path, old: Path, folder: int | None = None) -> None:
+    """Windows refuses this while anyone reads either file, as the index or a virus scanner does for a moment."""
+    for seconds in WAITS_FOR_READERS:
+        with suppress(PermissionError):
+            return os.replace(new, old, src_dir_fd=folder, dst_dir_fd=folder)
+        time.sleep(seconds)
+    return os.replace(new, old, src_dir_fd=folder, dst_dir_fd=folder)
 
 
 @contextmanager
