@@ -1,6 +1,6 @@
 """Runs this checkout on Windows' Python under Wine, which it first sets up if need be. Wine is not Windows.
 
-python3 scripts/wine.py                            # a whole editor's session, and then all the server's tests
+python3 scripts/wine.py                            # the server's tests, with a whole LSP session
 python3 scripts/wine.py -m pytest tests/workspace  # any other arguments go to python.exe
 
 Needs Debian on x86-64, micromamba and uv, and root if Wine is missing. Everything else is kept in PACENOTE_WINE.

@@ -1,5 +1,6 @@
 import json
 import subprocess
+import sys
 
 import pytest
 from typer.testing import CliRunner
@@ -83,6 +84,7 @@ def test_faulty_settings_and_a_missing_grammar(settings_file, monkeypatch):
     assert checks["grammars"] == "failed: Cannot load those of cobol. Reinstall Pacenote."
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has a sandbox")
 @pytest.mark.parametrize(
     ("script", "words"),
     [(None, "install the package bubblewrap"), ("echo no namespace >&2; exit 1", "(no namespace)"), ("exit 0", "ok: ")],

@@ -153,8 +153,8 @@ async def test_a_kill_of_either_side_ends_a_chat_and_a_command_outside_the_sandb
 @pytest.mark.parametrize("then", ["undo", "resume", "another run"])
 async def test_a_kill_in_mid_write_keeps_the_file_and_its_draft_is_cleared(then, agent, project, monkeypatch):
     def remember(draft, target, replace=os.replace, **folders):
-        if not folders:
-            return replace(draft, target)
+        if not draft.name.startswith(".pacenote-"):
+            return replace(draft, target, **folders)
         left.update({project / draft: b"new", file: file.read_bytes()})
         raise OSError
 

@@ -120,7 +120,8 @@ def test_a_trajectory_survives_a_kill_and_is_read_back_and_resumed(pacenote, mod
 
 
 def test_a_trajectory_of_version_1_opens_and_resumes_with_a_call_that_never_returned(pacenote, model, project):
-    sample = Path(__file__).with_name("trajectory_v1.jsonl").read_text("utf-8").replace("/project", project.as_posix())
+    sample = Path(__file__).with_name("trajectory_v1.jsonl").read_text("utf-8")
+    sample = sample.replace('"/project"', json.dumps(str(project)))
     write(project.parent, {"v1.jsonl": "\ufeff" + sample.replace("\n", "\r\n")})
     shown = json.loads(pacenote("runs", "show", "../v1.jsonl", "--json").stdout)
     assert all(map(holds, shown["records"], map(json.loads, sample.splitlines()))) and len(shown["records"]) == 13

@@ -81,7 +81,7 @@ async def test_it_restarts_after_a_crash_in_mid_answer(use, typist):
     psutil.Process(engine_started_since(earlier)).kill()
     await soon(lambda: typist.board.status.state == "error")
     assert typist.board.status.message == "The embedded engine crashed. It restarts when it is next needed."
-    assert grown[-1].suggestion.text == ""
+    await soon(lambda: grown[-1].suggestion.text == "")
     assert await typist.open("a.py", ADD).ghost() == " a + b"
     assert typist.board.status.state == "ready"
 

@@ -24,7 +24,7 @@ async def test_a_key_command_runs_once_and_again_after_a_refusal(model, settings
     [
         ('api_key_env = "UNSET_KEY"', "missing or empty. Check $UNSET_KEY."),
         ('api_key_env = "ODD_KEY"', "not one line of ASCII"),
-        ('api_key_command = "echo private; exit 3"', "api_key_command exited with 3"),
+        ('api_key_command = "echo private && exit 3"', "api_key_command exited with 3"),
     ],
 )
 async def test_a_bad_key_is_named_but_not_shown(source, words, model, settings_file, typist, monkeypatch):

@@ -47,7 +47,8 @@ class Paths:
         try:
             spelt = self._spelt(name)
             given, real = (Path(form(spelt)) for form in (os.path.normpath, os.path.realpath))
-            os.fsencode(real)
+            if b"\0" in os.fsencode(spelt) + os.fsencode(real):  # on Windows, realpath lets that pass
+                raise ValueError
         except (ValueError, OSError):
             raise ActionError(f"{name!r} is no valid path.") from None
         if not real.is_relative_to(self.root) or name.startswith("~/"):
