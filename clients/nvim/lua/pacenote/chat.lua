@@ -1,6 +1,7 @@
--- Chats and the agent: keeps what the server has said of each, and forwards the user's keys.
+-- Chats and the agent: opens and closes them, and keeps what the server has said of each.
 local buffers = require("pacenote.buffers")
 local chat_list = require("pacenote.chat_list")
+local input = require("pacenote.chat_input")
 local messages = require("pacenote.messages")
 local server = require("pacenote.server")
 local view = require("pacenote.chat_view")
@@ -8,12 +9,9 @@ local view = require("pacenote.chat_view")
 local M = {}
 
 local MOST_CHATS = 10 -- of one buffer; the server follows each through every keystroke
-local FOR_ALL = { accept = "A", reject = "R" } -- for the one hunk of an edit, which is also all of it
 
 local chats = {} ---@type table[] the oldest first
 local left_over = "" -- what was typed in a chat that ended with the server
-
-local function ignore() end
 
 -- The latest that passes the test.
 local function find(test)
@@ -29,135 +27,6 @@ end
 local function drawn_in(buffer)
   return find(function(chat)
     return buffer == chat.transcript or buffer == chat.input
-  end)
-end
-
-local function typed(chat)
-  return table.concat(vim.api.nvim_buf_get_lines(chat.input, 0, -1, true), "\n")
-end
-
-local function set_typed(chat, text)
-  vim.api.nvim_buf_set_lines(chat.input, 0, -1, true, vim.split(text, "\n", { plain = true }))
-  view.arrange(chat)
-end
-
--- A chat is shown before the server has opened it, and its requests wait until then.
-local function request(chat, method, params, on_result)
-  if chat.id then
-    return server.request(method, vim.tbl_extend("error", params, { chat = chat.id }), on_result)
-  end
-  chat.on_open = function()
-    request(chat, method, params, on_result)
-  end
-  if chat.has_failed then
-    chat.connect()
-  end
-end
-
-local function act(chat, action)
-  request(chat, "pacenote/chatAct", { action = action.id, text = chat.draft and typed(chat) }, ignore)
-end
-
--- That of the entry under the cursor, or else of the latest question, or else the first there is.
-local function press(chat, key)
-  local row, found, is_chosen = vim.fn.line("."), nil, false
-  for index, entry in ipairs(chat.entries) do
-    local is_here = row <= chat.ends[index] and row > (chat.ends[index - 1] or 0)
-    for _, action in ipairs(entry.actions) do
-      local has_key = view.KEYS[action.name] == key or (entry.comparison and FOR_ALL[action.name] == key)
-      if has_key and not is_chosen and (is_here or chat.waiting or not found) then
-        found, is_chosen = action, is_here
-      end
-    end
-  end
-  return found and act(chat, found)
-end
-
-local function is_about(chat, buffer)
-  return chat.source == buffer and vim.api.nvim_buf_is_valid(buffer) and vim.api.nvim_buf_get_name(buffer) == chat.name
-end
-
-local function say(chat, text, on_sent)
-  if vim.api.nvim_buf_is_valid(chat.source) and not is_about(chat, chat.source) then
-    return messages.warn("Pacenote: that buffer has another name now. Start a new chat.")
-  end
-  local found = vim.api.nvim_buf_is_valid(chat.source) and vim.diagnostic.get(chat.source) or {}
-  local diagnostics = vim.tbl_map(function(diagnostic)
-    local start = { line = diagnostic.lnum, character = 0 }
-    return { range = { start = start, ["end"] = start }, message = diagnostic.message }
-  end, found)
-  request(chat, "pacenote/chatSay", { text = text, diagnostics = diagnostics }, on_sent)
-end
-
--- The text stays in the input until the server has taken it.
-local function send(chat)
-  local text = typed(chat)
-  if chat.draft then
-    act(chat, chat.draft.actions[1])
-  elseif vim.trim(text) ~= "" then
-    say(chat, text, function()
-      set_typed(chat, typed(chat) == text and "" or typed(chat))
-    end)
-  end
-  vim.cmd.stopinsert()
-  view.focus("transcript")
-  vim.cmd("normal! G")
-end
-
-local function complete(chat)
-  local word = vim.api.nvim_get_current_line():sub(1, vim.fn.col(".") - 1):match("%S*$")
-  local choices = vim.tbl_map(function(name)
-    return "@" .. name
-  end, word:sub(1, 1) == "@" and vim.fn.getcompletion(word:match("@([^`]*)"), "file") or {})
-  for _, command in ipairs(chat.commands) do
-    if vim.startswith("/" .. command.name, word) then
-      table.insert(choices, { word = "/" .. command.name, menu = command.description })
-    end
-  end
-  vim.fn.complete(vim.fn.col(".") - #word, choices)
-end
-
-local function start_typing()
-  view.focus("input")
-  vim.cmd.startinsert({ bang = true })
-end
-
-local function map_keys(chat)
-  local function map(buffer, modes, key, callback)
-    vim.keymap.set(modes, key, callback, { buffer = buffer, nowait = true })
-  end
-  for _, key in pairs(view.KEYS) do
-    map(chat.transcript, "n", key, function()
-      press(chat, key)
-    end)
-  end
-  map(chat.transcript, "n", "d", function()
-    local entry = vim.iter(chat.entries):rfind(function(entry)
-      return entry.comparison
-    end)
-    return entry and view.compare(entry.comparison)
-  end)
-  map(chat.transcript, "n", "i", start_typing)
-  for buffer, other in pairs({ [chat.transcript] = "input", [chat.input] = "transcript" }) do
-    map(buffer, "n", "q", view.hide)
-    map(buffer, "n", "<Tab>", function()
-      view.focus(other)
-    end)
-    map(buffer, { "n", "i" }, "<C-c>", function()
-      request(chat, "pacenote/chatStop", {}, ignore)
-    end)
-  end
-  map(chat.input, { "n", "i" }, "<CR>", function()
-    if chat.draft and vim.fn.mode() == "i" then
-      return vim.api.nvim_feedkeys(vim.keycode("<CR>"), "in", false)
-    end
-    send(chat)
-  end)
-  map(chat.input, "i", "<Tab>", function()
-    if vim.fn.pumvisible() == 1 then
-      return vim.api.nvim_feedkeys(vim.keycode("<C-n>"), "in", false)
-    end
-    complete(chat)
   end)
 end
 
@@ -189,7 +58,7 @@ local function has_choices(chat)
 end
 
 local function has_work_left(chat)
-  return typed(chat) ~= "" or has_choices(chat)
+  return input.typed(chat) ~= "" or has_choices(chat)
 end
 
 -- Closes the buffer's empty chats, and its oldest if there are many, but for those with something to lose.
@@ -212,7 +81,7 @@ local function adopt(source)
   chat.status, chat.welcome = "", "Waiting for the server. You can type."
   chat.transcript, chat.input = view.new_buffer("pacenote-chat"), view.new_buffer("pacenote-input")
   table.insert(chats, chat)
-  map_keys(chat)
+  input.map_keys(chat)
   for _, buffer in ipairs({ chat.transcript, chat.input }) do
     vim.api.nvim_create_autocmd("BufUnload", {
       buffer = buffer,
@@ -253,24 +122,6 @@ local function connect(chat, about)
   end)
 end
 
--- A brief borrows the input, and gives back what was there.
-local function follow_draft(chat)
-  local earlier = chat.draft
-  chat.draft = vim.iter(chat.entries):rfind(function(entry)
-    return entry.draft
-  end)
-  if chat.draft and not (earlier and earlier.index == chat.draft.index) then
-    chat.set_aside = chat.set_aside or typed(chat)
-    set_typed(chat, chat.draft.draft)
-    if vim.api.nvim_get_current_buf() == chat.transcript then
-      view.focus("input")
-    end
-  elseif earlier and not chat.draft then
-    set_typed(chat, chat.set_aside)
-    chat.set_aside = nil
-  end
-end
-
 function M.changed(change)
   local chat = with_id(change.chat)
   if not (chat and vim.api.nvim_buf_is_loaded(chat.transcript) and vim.api.nvim_buf_is_loaded(chat.input)) then
@@ -286,7 +137,7 @@ function M.changed(change)
   for _, entry in ipairs(change.entries) do
     chat.entries[entry.index + 1] = entry
   end
-  follow_draft(chat)
+  input.follow_draft(chat)
   view.draw(chat, is_asking)
   if has_ended then
     buffers.reload()
@@ -308,16 +159,16 @@ local function to_return_to()
     return chat.waiting or chat.is_unseen
   end) or find(function(chat)
     local is_here = row >= chat.first_line and row <= chat.last_line
-    return buffer == chat.transcript or buffer == chat.input or (is_about(chat, buffer) and is_here)
+    return buffer == chat.transcript or buffer == chat.input or (input.is_about(chat, buffer) and is_here)
   end) or find(function(chat)
-    return chat.status ~= "" or (is_about(chat, buffer) and has_work_left(chat))
+    return chat.status ~= "" or (input.is_about(chat, buffer) and has_work_left(chat))
   end)
 end
 
 local function about_lines(lines)
   local buffer = vim.api.nvim_get_current_buf()
   return find(function(chat)
-    return is_about(chat, buffer) and chat.first_line == lines[1] - 1 and chat.last_line == lines[2] - 1
+    return input.is_about(chat, buffer) and chat.first_line == lines[1] - 1 and chat.last_line == lines[2] - 1
   end)
 end
 
@@ -326,7 +177,7 @@ local function return_to(chat)
   if chat.waiting or has_choices(chat) then
     return view.focus("transcript")
   end
-  start_typing()
+  input.start_typing()
 end
 
 ---With no message, it returns to the chat that there is: in Visual mode, to one about those very lines.
@@ -352,13 +203,13 @@ function M.open(message, lines)
     connect(chat, { range = range })
   end
   view.show(chat)
-  set_typed(chat, message ~= "" and message or left_over)
+  input.set_typed(chat, message ~= "" and message or left_over)
   left_over = message ~= "" and left_over or ""
   chat.connect()
   if message ~= "" then
-    return send(chat)
+    return input.send(chat)
   end
-  start_typing() -- now, or the next keys would be commands in the file
+  input.start_typing() -- now, or the next keys would be commands in the file
 end
 
 -- Goes to the chat's lines, so that an accepted hunk lands in sight.
@@ -414,8 +265,8 @@ function M.forget()
   for _, chat in ipairs(vim.tbl_filter(function(each)
     return each.id
   end, chats)) do
-    if vim.api.nvim_buf_is_loaded(chat.input) and typed(chat) ~= "" then
-      left_over = vim.trim(left_over .. "\n" .. typed(chat))
+    if vim.api.nvim_buf_is_loaded(chat.input) and input.typed(chat) ~= "" then
+      left_over = vim.trim(left_over .. "\n" .. input.typed(chat))
       messages.warn("Pacenote: the chat ended with the server. What you had typed will be in the next one.")
     end
     drop(chat)
