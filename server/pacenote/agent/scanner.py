@@ -16,6 +16,7 @@ from pacenote.agent.copies import Copies, Copy, Difference
 from pacenote.agent.events import NOT_KEPT, Changed, FileVersion, Noticed, Record
 from pacenote.agent.merge import listed
 from pacenote.agent.trajectory import RecordingError, Trajectory, recording
+from pacenote.workspace import disk
 from pacenote.workspace.files import Files
 
 HEARTBEAT_SECONDS = 0.1
@@ -93,7 +94,7 @@ class Scanner:
         temporary = self._heartbeat.with_suffix(".new")
         with recording(self._heartbeat):
             temporary.write_text(json.dumps([0, list(map(str, self._files.saves() - self._saves))]), "ascii")
-            temporary.replace(self._heartbeat)
+            disk.move_over(temporary, self._heartbeat)
 
     async def _scan(self) -> list[Difference]:
         found, saves = await asyncio.to_thread(self._copies.refresh), self._files.saves()

@@ -47,7 +47,8 @@ class Paths:
         try:
             spelt = self._spelt(name)
             given, real = (Path(form(spelt)) for form in (os.path.normpath, os.path.realpath))
-            if b"\0" in os.fsencode(spelt) + os.fsencode(real):  # on Windows, realpath lets that pass
+            os.fsencode(real)
+            if "\0" in name:  # on Windows, realpath lets that pass
                 raise ValueError
         except (ValueError, OSError):
             raise ActionError(f"{name!r} is no valid path.") from None
