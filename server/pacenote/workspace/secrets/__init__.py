@@ -14,6 +14,7 @@ from pacenote.workspace.secrets.shapes import Span, by_shape
 MASK = "REDACTED_SECRET"
 ANY_MASK = re.compile(rf"{MASK}(?:_\d+)?")
 LINE = re.compile(r"[^\r\n]+")
+WITHOUT_INLINE_COMMENTS = re.compile(r"\.(?:properties|ini|cfg)\b", re.IGNORECASE)
 HUNK_LINE = re.compile(r"^[ +-]?([^\r\n]+)", re.MULTILINE)
 
 
@@ -76,7 +77,9 @@ def _in_file(text: str, name: str) -> Iterator[Span]:
     syntax = syntax_of(name)
     text = text.replace("\ufeff", "\n")  # a BOM starts a file, though it may stand in the middle of an output
     yield from by_shape(text)
-    for start, end in by_key(text, syntax):
+    # In some formats a value goes on past a `#`, so those are also read with that mark blanked out.
+    unmarked = re.sub(r"(?<=\S)([ \t]+)[#;] ", r"\1_ ", text) if WITHOUT_INLINE_COMMENTS.search(name) else text
+    for start, end in (span for reading in {text, unmarked} for span in by_key(reading, syntax)):
         if not (TRANSLATIONS.search(name) and LABEL.fullmatch(text, start, end)):
             yield start, end
     if syntax in ("settings", "text"):
