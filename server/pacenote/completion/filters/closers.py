@@ -133,6 +133,8 @@ def _is_a_repeat(shorter: str, overlap: str, context: FilterContext) -> bool:
                 sum(each[1] == found[1] for each in re.finditer(closer, part)) > len(re.findall(opener, part))
                 for part in (own, context.line_before + own + context.line_after)
             )
+    if repeated.startswith(">>") and "<<" in context.line_before and not context.language.grammar:
+        return shorter.count("<") <= shorter.count(">")  # Erlang's binary; elsewhere `<<` is taken for an operator
     if re.search(r"(?<!\\)(?:\\\\)*\\$", shorter):
         return False
     length = len(repeated) + 2 * len(re.findall(UNSPACED, repeated))  # such a character is about a syllable

@@ -57,7 +57,8 @@ def _is_content(tag: re.Match[str], context: FilterContext) -> bool:
         return True
     if context.language.kind != "code" or context.scan(earlier).region == "comment":
         return context.mentions(tag[0]) and bool(earlier.strip())
-    return _is_quoted(tag, context)
+    is_a_whole_string = earlier[-1:] + tag.string[tag.end() :][:1] in ('""', "''", "``")
+    return (is_a_whole_string or context.mentions(tag[0])) and _is_quoted(tag, context)
 
 
 def _is_quoted(tag: re.Match[str], context: FilterContext) -> bool:
