@@ -24,11 +24,13 @@ TEX_IN_MATHS = re.compile(r"(?:\t(?:au|o|op|an|anh|riangle|oday|t|iny)|\n(?:eq|e
 TEX_IN_LATEX = re.compile(r"(?<=[^\s&])[ ]?\t[a-z]+|(?:\node|\tau|[ {(]\nu)(?=[\[_^{])| \n(?:eq|e|u) ")
 MATHS = re.compile(
     r"\$\$(?!\n)[^$]{1,2000}\$\$|\$(?=\S)[^$]{1,200}(?<=\S)\$|(?<!\$)\$\s[a-z][^$]{0,200}\$|\\\([^$]{1,200}?\\\)"
+    r"|:math:`[^`]{1,200}`"
 )
 WINDOWS_PATH = re.compile(
     r"""(?:(?<![\w$])[A-Z]:|%\w+%)(?:\\[\w.-]+)*+\t[a-z]|[`"'=][A-Z]:\n[a-z]|\b[A-Z]:\n[a-z][\w.-]*[\\\t]"""
 )
 SPLIT_LITERAL = re.compile(r"(?<=[=(, ])(['/])\n\1(?=[;),:g ])")  # of a character, or a regular expression
+SPLIT_REGEX = re.compile(r"[=(,] ?/(?![/*> ])[^/\n]{0,200}\n[^/\n]{0,200}/")
 ONE_LINE_STRINGS = frozenset({"python", "javascript", "java", "go", "c", "csharp", "lua", "json", "curly"})
 BEYOND_THE_LEXER = re.compile(r'R"\w*\(|@\$?"|</\w|/>|\[=+\[')  # raw strings and JSX
 
@@ -76,7 +78,7 @@ def _suspects(text: str, language: Language) -> Iterator[str]:
         yield from (each for each in strings if is_typed and "\t" in each and "\n" not in each)
         texts = [each for each in strings if "$" in each or "\\" in each]
     else:
-        texts = [text] if language.name in ("latex", "markdown") or "$" in text else []
+        texts = [text] if language.name in ("latex", "markdown") or "$" in text or "math:" in text else []
     for each in texts:
         yield from TEX_ANYWHERE.findall(each)
         yield from (found for maths in MATHS.findall(each) for found in TEX_IN_MATHS.findall(maths))
@@ -86,6 +88,9 @@ def _suspects(text: str, language: Language) -> Iterator[str]:
 
 def _splits_a_string(before: str, after: str, language: Language) -> bool:
     """Whether the edit leaves a string open. The lexer decides where it can: most grammars allow that."""
+    adds_a_split_regex = len(SPLIT_REGEX.findall(after)) > len(SPLIT_REGEX.findall(before))
+    if language.family == "javascript" and adds_a_split_regex and breaks_syntax(before, after, language):
+        return True
     was, now = (scan(each, language).broken + 2 * len(SPLIT_LITERAL.findall(each)) for each in (before, after))
     needs_a_parser = language.name == "python" or now - was == 1 or BEYOND_THE_LEXER.search(after)
     return now > was and (not needs_a_parser or breaks_syntax(before, after, language))
