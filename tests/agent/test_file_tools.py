@@ -252,3 +252,23 @@ async def test_listing_and_searching(agent, project):
     )
     assert (listed.output, ended.output) == (".github/ci.yml\nsrc/a.py", "src/a.py:2: add(1)")
     assert found.output == ".github/ci.yml:1: add(2)\nsrc/a.py:2: add(1)"
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "old", "is_made"),
+    [
+        ("a.py", "最大尺寸 = 1\n", "尺寸 = 1", False),
+        ("a.py", "最大尺寸 = 1\n", "尺寸  =  1", False),
+        ("a.js", "f(尺寸上限);\n", "f(尺寸", False),
+        ("a.py", "尺寸 = 1\n", "尺寸", True),
+        ("a.py", "a = 1  # 最大尺寸\n", "尺寸", True),
+        ("a.py", 'a = "最大尺寸"\n', "尺寸", True),
+        ("a.md", "最大尺寸\n", "尺寸", True),
+        ("a.yaml", "a: 最大尺寸\n", "尺寸", True),
+    ],
+)
+async def test_an_edit_may_land_inside_chinese_text_but_not_inside_a_name(name, content, old, is_made, agent, project):
+    write(project, {name: content})
+    (step,) = await agent.tries(Call("edit_file", path=name, old=old, new=old.replace("尺寸", "长度")), **YES)
+    assert (step.ok, "part of a name" in step.output) == (is_made, not is_made)
+    assert (project / name).read_text("utf-8") == (content.replace("尺寸", "长度") if is_made else content)

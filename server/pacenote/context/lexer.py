@@ -74,6 +74,12 @@ def literals(text: str, language: Language) -> Iterator[tuple[Region, int, int]]
             yield "string", *token.span()
 
 
+def is_in_code(text: str, language: Language, offset: int) -> bool:
+    """Whether the offset is surely in code, and not in a string, a comment or free text."""
+    is_code = language.kind == "code" and not language.bare_text
+    return is_code and scan(text[:offset], language).region == "code"
+
+
 def lines_in_literals(before: str, text: str, language: Language) -> dict[int, Region]:
     """The offsets of those later lines of `text` that start inside a string or comment."""
     return {

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from difflib import SequenceMatcher
 from heapq import nlargest
 from itertools import islice
@@ -31,11 +31,15 @@ INSIDE = re.compile(
     r"|(?<=[A-Za-z]-)(?=[A-Za-z])|(?<=[A-Za-z])(?=-[A-Za-z\d])"
     r"|(?<=\d\.)(?=\d)|(?<=\d)(?=\.\d)"
 )
+BETWEEN_LETTERS = re.compile(r"(?<=\w)(?<!\\[nrt])(?=\w)")
 MOST_SHOWN, CANDIDATES, LONGEST_SHOWN = 20, 30, 200
 
 
-def replace_once(text: str, old: str, new: str) -> str:
-    """Replaces the one match of `old`: an exact one, else one whose white space differs. All text has LF breaks."""
+def replace_once(text: str, old: str, new: str, is_code: Callable[[int], bool] = lambda _: False) -> str:
+    """Replaces the one match of `old`: an exact one, else one whose white space differs. All text has LF breaks.
+
+    `is_code` tells whether an offset lies in code, where a run of letters is one name in any script.
+    """
     if not old.strip():
         raise ActionError(
             "`old` is empty. Give text that is in the file; write_file makes a new one.",
@@ -48,8 +52,19 @@ def replace_once(text: str, old: str, new: str) -> str:
         start = _only(text, exact)
         # Otherwise `old` takes only a part of some line's indentation, and the match is by chance.
         if not (_before(text, start).isspace() and indentation(old)) and not re.search(r"\n[ \t]+\Z", old):
+            _refuse_part_of_a_name(text, (start, start + len(old)), old, is_code)
             return _replaced_exactly(text, start, old, new)
-    return _replaced_loosely(text, *_loose_match(text, old), old, new)
+    span = _loose_match(text, old)
+    _refuse_part_of_a_name(text, span, old, is_code)
+    return _replaced_loosely(text, *span, old, new)
+
+
+def _refuse_part_of_a_name(text: str, span: tuple[int, int], old: str, is_code: Callable[[int], bool]) -> None:
+    if any(BETWEEN_LETTERS.match(text, at) and is_code(at) for at in span):
+        raise ActionError(
+            f"`old` matches only a part of a name. Copy whole lines. The nearest lines are:\n{_nearest(text, old)}",
+            for_user=NOT_FOUND,
+        )
 
 
 def _replaced_exactly(text: str, start: int, old: str, new: str) -> str:

@@ -3,6 +3,7 @@
 import asyncio
 from bisect import bisect
 from collections.abc import Callable
+from functools import partial
 from itertools import accumulate
 from pathlib import Path
 from typing import Annotated
@@ -14,6 +15,8 @@ from pacenote.agent.permissions import EDITS
 from pacenote.agent.tools import escapes
 from pacenote.agent.tools.base import Tool, ToolContext, ToolResult
 from pacenote.agent.tools.unread import ToolExchange, page_note, refuse_unread
+from pacenote.context.languages import identify
+from pacenote.context.lexer import is_in_code
 from pacenote.errors import ActionError
 from pacenote.workspace import disk, text
 from pacenote.workspace.disk import Stored
@@ -56,7 +59,8 @@ class FileTools:
             before = text.visible(stored.content, path, origin)
             escapes.refuse_control_characters(f"{old}\n{new}", before)
             # In the masked text, or a model could find a secret by trying edits.
-            written = replace_once(before, ANY_BREAK.sub("\n", old), ANY_BREAK.sub("\n", new))
+            is_code = partial(is_in_code, before, identify(path))
+            written = replace_once(before, ANY_BREAK.sub("\n", old), ANY_BREAK.sub("\n", new), is_code)
             escapes.refuse_misread(before, written, path)
             return text.rewritten(stored.content, written, path, origin)
 
