@@ -30,6 +30,7 @@ ASKS_FOR_LESS = re.compile(
 FILLER = re.compile(
     r"end|fi|done|</\w+>|@\w*doc|pass|(?:todo!|unimplemented!|TODO)\(.*|(?:raise|throw new) NotImplemented.*"
 )
+LISP_STRING = re.compile(r'"(?:[^"\\]|\\.)*"')
 LONGEST_TARGET = 100  # characters before an assignment's sign
 MOST_SHRINKAGE = 3  # old lines to one new line that has nothing in common with them
 FEWEST_AT_AN_END = 3  # lines; fewer may go with a change of structure, as `finally: f.close()` does for `with`
@@ -84,6 +85,7 @@ def refuse_fragment(written: list[str], snapshot: SelectionSnapshot, language: L
             or rewrite.dropped_at_the_ends >= (FEWEST_AT_AN_END if rewrite.is_restructured else 1)
             or _loses_a_value(rewrite, snapshot)
             or _loses_a_definition(rewrite, written, snapshot, language)
+            or _is_only_a_lisp_docstring("\n".join(snapshot.selected), "\n".join(written))
         )
     if is_fragment or _unbalances(written, snapshot, language):
         raise ActionError(
@@ -145,6 +147,14 @@ def _loses_a_definition(
     uses, new = Counter(NAME.findall("\n".join(rewrite.old))), _names(rewrite.new)
     lost = [name for name in before - after - _assigned(rewrite.new) if name in new or uses[name] == 1]
     return len(lost) > len(after - before)
+
+
+def _is_only_a_lisp_docstring(old: str, new: str) -> bool:
+    """Whether a definition gains a string and otherwise only loses code. In Lisp a docstring is a plain string."""
+    if not old.lstrip().startswith("(def") or set(LISP_STRING.findall(new)) <= set(LISP_STRING.findall(old)):
+        return False
+    before, after = (Counter(re.findall(r"[^\s()\[\]]+", LISP_STRING.sub(" ", text))) for text in (old, new))
+    return after < before
 
 
 def _unbalances(written: list[str], snapshot: SelectionSnapshot, language: Language) -> bool:
