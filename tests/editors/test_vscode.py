@@ -188,6 +188,9 @@ def test_cycling_and_a_dismissal_that_holds_and_says_why(code, model):
 
     eventually(lambda: "You dismissed this suggestion" in explanation().replace("\u00a0", " "))
     code.run("View: Close Editors in Other Groups")
+    expect(code.page.locator(".editor-group-container")).to_have_count(1)
+    code.focus_editor()
+    code.press("Control+End")
     for key, ghost in [("Backspace", ""), ("Alt+\\", "first_one"), ("Alt+]", "other_one"), ("o", "ther_one")]:
         code.press(key)
         code.shows(ghost)
@@ -217,9 +220,8 @@ def test_what_is_typed_along_stays_acceptable_though_the_menu_has_another_word(c
 def test_ghost_text_that_comes_after_the_menu_gets_tab_until_the_menu_is_used(keys, result, code, model):
     menu, name = code.page.locator(".suggest-widget.visible"), f"late{len(keys)}.py"
     model.says(lambda body: [STALL, "second(2)".removeprefix(body["prompt"].rpartition("x = ")[2])])
-    code.edit(name, "size = sxxe = 1\nx = ")
-    code.type("se")
-    expect(menu).to_contain_text("size")
+    code.edit(name, "size = sxxe = 1\nx = s")
+    code.open_menu("e", "size")
     model.resume.set()
     code.shows("cond(2)")
     code.press(*keys.split())
@@ -232,9 +234,8 @@ def test_ghost_text_that_comes_after_the_menu_gets_tab_until_the_menu_is_used(ke
 
 def test_an_entry_that_is_picked_from_the_menu_is_continued(code, model):
     model.says(lambda body: ".bake()" if body["prompt"].endswith("x = apricot_pie") else "")
-    code.edit("picked.py", "apricot_jam = apricot_pie = 1\nx = ")
-    code.type("apri")
-    expect(code.page.locator(".suggest-widget.visible")).to_contain_text("apricot_pie")
+    code.edit("picked.py", "apricot_jam = apricot_pie = 1\nx = apr")
+    code.open_menu("i", "apricot_pie")
     code.press("ArrowDown", "Tab")
     code.shows(".bake()")
     code.press("Tab")
@@ -253,9 +254,8 @@ def test_for_a_user_whose_menu_always_opens_the_selected_entry_is_continued(code
     prefer(**{"editor.quickSuggestions": {"other": "on"}})
     endings = {"apricot_jam": ".spread()", "apricot_pie": ".bake()"}
     model.says(lambda body: endings.get(body["prompt"].rpartition("x = ")[2], ""))
-    code.edit("menu.py", "apricot_jam = apricot_pie = 1\nx = ")
-    code.type("apri")
-    expect(code.page.locator(".suggest-widget.visible")).to_contain_text("apricot_pie")
+    code.edit("menu.py", "apricot_jam = apricot_pie = 1\nx = apr")
+    code.open_menu("i", "apricot_pie")
     code.shows("cot_jam.spread()")
     code.press("ArrowDown")
     code.shows("cot_pie.bake()")

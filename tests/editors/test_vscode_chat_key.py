@@ -102,7 +102,7 @@ def test_with_an_edit_open_words_start_a_new_chat_and_accept_nothing(code, model
     code.type("/fix")
     code.press("Enter")
     code.chat_is_idle("Accept")
-    code.run("View: Focus Active Editor Group")
+    code.focus_editor()
     code.press("Control+Home", "Alt+i")
     code.type(MESSAGE)
     code.press("Enter")

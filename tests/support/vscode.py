@@ -68,6 +68,17 @@ class Code:
         self.page.locator(f'.monaco-editor[data-uri$="/{quote(name)}"] .view-lines').click()
         self.press("Control+End")
 
+    def focus_editor(self):
+        """By a click. After a command from the palette, the chat's page may take the focus back a moment later."""
+        editor = self.page.locator(".editor-group-container.active .editor-instance > .monaco-editor")
+        editor.locator(".view-lines").first.click()
+        expect(editor).to_contain_class("focused")
+
+    def open_menu(self, last_key, entry):
+        """One key opens the menu. If keys overtook it, VS Code would list the half-typed word as well."""
+        self.type(last_key)
+        expect(self.page.locator(".suggest-widget.visible")).to_contain_text(entry)
+
     def close_editors(self):
         tabs = self.page.locator(".tabs-container .tab")
         while count := tabs.count():
@@ -93,6 +104,7 @@ class Code:
         self.press("F1")
         self.page.locator(".quick-input-box input").fill(f">{title}")
         self.pick(title)
+        expect(self.page.locator(".quick-input-list .monaco-list-row:visible", has_text=title)).to_have_count(0)
 
     def click(self, title):
         """Presses the chat's button."""
