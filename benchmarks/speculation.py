@@ -9,8 +9,8 @@ import httpx
 import xllamacpp
 
 from pacenote.lab.scenarios.holes import Hole, cut_holes
-from pacenote.models.embedded.child import CPU_BATCH
 from pacenote.models.embedded.store import fetch
+from pacenote.models.embedded.wheel import CPU_BATCH
 
 # The tokens that must match, and the most that are guessed. 12 and 48 are llama.cpp's defaults.
 SETUPS = {

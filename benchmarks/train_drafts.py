@@ -41,7 +41,7 @@ def cursor_in(hole: Hole, above: list[str], typed: str) -> Cursor:
 
 def examples(root: Path, count: int, rng: random.Random) -> Iterator[Example]:
     digests = read_project(root)
-    whole, drafter = Corpus().updated([], digests), Drafter(Network([]))
+    whole, drafter = Corpus.of(digests), Drafter(Network([]))
     for found in rng.choices(digests, [len(found.tokens) ** 0.5 for found in digests], k=count):
         hole = cut_hole(found.source, rng.randint(1, 7), rng, only_code=rng.random() < 0.8)
         if hole is None:

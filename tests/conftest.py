@@ -2,15 +2,17 @@ import os
 import shutil
 
 import huggingface_hub.constants  # noqa: F401 - reads HF_ENDPOINT now, before a test points it elsewhere
+import platformdirs
 import pytest
 
 from support.agent import Agent
 from support.client import Client
-from support.programs import IS_WINDOWS, IS_WINE, free_port
+from support.programs import IS_WINDOWS, IS_WINE, end_engines, free_port
 from support.scripted import ScriptedModel
 from support.typist import Typist
 from support.windows import reason_to_skip
 
+USERS_CACHE = platformdirs.user_cache_path()
 collect_ignore = ["editors"] if IS_WINDOWS else []  # they drive the editors through tmux and Unix sockets
 
 
@@ -49,14 +51,17 @@ def settings_file(tmp_path, monkeypatch, request):
     monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{free_port()}")
     for name in ("GITHUB_EVENT_PATH", "GITHUB_REPOSITORY", "GITHUB_TOKEN", "GH_TOKEN"):
         monkeypatch.delenv(name, raising=False)
-    for kind in ("STATE", "DATA", "CONFIG"):
+    monkeypatch.setenv("UV_CACHE_DIR", os.environ.get("UV_CACHE_DIR", str(USERS_CACHE / "uv")))
+    for kind in ("STATE", "DATA", "CONFIG", "CACHE"):
         monkeypatch.setenv(f"XDG_{kind}_HOME", str(file.parent / kind.lower()))
-    if IS_WINDOWS:  # one folder holds all of these, and the cache
-        if "tiny" in request.fixturenames:
-            models = request.getfixturevalue("tiny").parent
-            shutil.copytree(models, file.parent / "pacenote/pacenote/Cache/models", copy_function=os.link)
-        monkeypatch.setenv("WIN_PD_OVERRIDE_LOCAL_APPDATA", str(file.parent))
-    return file
+    monkeypatch.setenv("WIN_PD_OVERRIDE_LOCAL_APPDATA", str(file.parent))  # one folder for all of those
+    if "tiny" in request.fixturenames:
+        models, own = request.getfixturevalue("tiny").parent, platformdirs.user_cache_path("pacenote") / "models"
+        own.parent.mkdir(parents=True)
+        shutil.copytree(models, own, copy_function=os.link) if IS_WINDOWS else own.symlink_to(models)
+    yield file
+    if (platformdirs.user_state_path("pacenote") / "engines").exists():
+        end_engines(file.parent)
 
 
 @pytest.fixture

@@ -2,7 +2,8 @@
 
 None outlives Pacenote, even if that is killed: a child of our own stops when its standard input closes
 (`when_parent_ends`), and any other program that may run for long is started `with_watchdog`. On Windows, a job object
-does the work of both the process group and the watchdog.
+does the work of both the process group and the watchdog. The one exception is the shared engine, which is started
+detached and ends itself.
 """
 
 import asyncio
@@ -20,8 +21,10 @@ if sys.platform == "win32":
     from pacenote.job_object import CREATE_SUSPENDED, JobObject
 
     OWN_GROUP: dict[str, Any] = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP | CREATE_SUSPENDED}
+    DETACHED: dict[str, Any] = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW}
 else:
     OWN_GROUP: dict[str, Any] = {"start_new_session": True}
+    DETACHED = OWN_GROUP
 
 DRAIN_SECONDS, KILL_SECONDS = 1, 5
 LONGEST_LINE = 2**26  # bytes
@@ -126,6 +129,20 @@ class Child(asyncio.SubprocessProtocol):
         if self._own_group:
             self.kill()  # whatever it left behind
         self._exited.set()
+
+
+async def start_detached(command: Sequence[str]) -> bytes:
+    """Starts a program that outlives this one, in no project's folder, and returns the first line that it prints."""
+
+    def start() -> bytes:
+        quiet: dict[str, Any] = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+        process = subprocess.Popen(command, cwd=Path(sys.executable).parent, **quiet, **DETACHED)
+        threading.Thread(target=process.wait, daemon=True).start()
+        assert process.stdout
+        with process.stdout:
+            return bytes(process.stdout.readline())
+
+    return await asyncio.to_thread(start)
 
 
 def python(module: str, *arguments: str) -> list[str]:

@@ -43,6 +43,14 @@ class PromptTooLongError(ModelError):
     pass
 
 
+class PreemptedError(ModelError):
+    """The engine has dropped work in advance, for another editor or the user's own programs. It is no fault."""
+
+
+class PromptForgottenError(ModelError):
+    """The engine would have to read much more of a prompt than was planned."""
+
+
 @contextmanager
 def trying_to(deed: str, failure: type[PacenoteError] = ActionError) -> Iterator[None]:
     """Turns an OSError into a `failure` such as "Cannot write a.py: No space left on device."."""

@@ -15,14 +15,15 @@ from pacenote.completion.prompt.sizing import FEWEST_SUFFIX_TOKENS, FIRST_TOKENS
 from pacenote.config.layers import Configuration, user_file
 from pacenote.config.projects import project_here
 from pacenote.config.schema import DEFAULT_PRESET, Settings
-from pacenote.context.index.project import EMPTY
+from pacenote.context.index.corpus import EMPTY
 from pacenote.context.languages import LANGUAGES
 from pacenote.context.syntax import errors_in
 from pacenote.context.view import View
 from pacenote.errors import ModelError, PacenoteError, SettingsError
 from pacenote.models import formats, providers
-from pacenote.models.base import ModelRequest, Piece, Traits
+from pacenote.models.base import Device, ModelRequest, Piece, Traits
 from pacenote.models.completion_model import CompletionModel
+from pacenote.models.embedded import advice, gpus
 from pacenote.status import Status, StatusBoard
 from pacenote.templates import Templates
 from pacenote.usage.recorder import Recorder
@@ -30,6 +31,7 @@ from pacenote.workspace.document import Dialect, Document, Point
 from pacenote.workspace.workspace import Workspace
 
 NAMES = ENGINE, FIM, FIRST_TOKEN = "engine", "fim", "first token"
+DEVICE = "device"  # for the embedded engine only
 SLOW_SECONDS, TOO_SLOW_SECONDS = 1, 5
 ANSWER_TOKENS = 16
 
@@ -74,9 +76,10 @@ async def model_checks(settings: Settings, on_status: Callable[[Status], None]) 
         traits = await engine.traits()
         cold, warm = [await _first_token_seconds(engine, _request(typed, traits)) for typed in ("total", "total +=")]
         served = Check(ENGINE, "ok", f"{traits.name or name} answers, through {model.provider}.")
-        if notices:
+        if notices and not (traits.device and notices[0] == traits.device.failure):
             served = Check(ENGINE, "warning", f"{notices[0]} Try `pacenote models pull`.")
-        return [served, await _fim(engine, traits), _speed(cold, warm)]
+        checks = [served, await _fim(engine, traits), _speed(cold, warm)]
+        return [*checks, await _device(engine, traits.device)] if traits.device else checks
     except PacenoteError as error:
         return [Check(ENGINE, "failed", str(error)), *skipped("The engine comes first.", NAMES[1:])]
     finally:
@@ -120,6 +123,16 @@ async def _fim(engine: CompletionModel, traits: Traits) -> Check:
     return Check(FIM, "ok", f"It fills in the middle, in the {traits.format} format.")
 
 
+async def _device(engine: CompletionModel, device: Device) -> Check:
+    sample = Templates().render("doctor/sample", typed="total += item.price * item.quantity")
+    text = advice.describe(device, await advice.measure(engine, sample * 2 + "\n\ndef"))
+    if device.failure:
+        return Check(DEVICE, "warning", f"{text} {device.failure}")
+    if engine.settings.gpu and not device.gpu and (maker := gpus.installed_gpu()):
+        return Check(DEVICE, "warning", f"{text} Your {maker} GPU is idle. {await gpus.remedy()}")
+    return Check(DEVICE, "ok", text)
+
+
 def _speed(cold: float | None, warm: float | None) -> Check:
     if warm is None:
         remedy = "Check its name and format."
@@ -127,7 +140,7 @@ def _speed(cold: float | None, warm: float | None) -> Check:
     times = f"{1000 * warm:,.0f} ms while typing" + (f", {1000 * cold:,.0f} ms in a new place." if cold else ".")
     if warm < SLOW_SECONDS:
         return Check(FIRST_TOKEN, "ok", times)
-    remedy = "That is too slow for typing. Choose a smaller model, or fewer threads on a busy machine."
+    remedy = "That is too slow for typing. Choose a smaller model, or run it on a GPU."
     return Check(FIRST_TOKEN, "warning" if warm < TOO_SLOW_SECONDS else "failed", f"{times} {remedy}")
 
 

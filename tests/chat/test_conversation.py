@@ -14,7 +14,7 @@ from pacenote.chat.selection import FileBuffer, Selection
 from pacenote.chat.surroundings import Problem
 from pacenote.cli.main import app
 from pacenote.config.layers import Configuration
-from pacenote.context.index.project import EMPTY
+from pacenote.context.index.corpus import EMPTY
 from pacenote.errors import ActionError
 from support.agent import write
 from support.scripted import Plain

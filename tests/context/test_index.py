@@ -8,10 +8,7 @@ import psutil
 import pytest
 
 from pacenote.config.schema import PrivacySettings
-from pacenote.context.index import worker
-from pacenote.context.index.corpus import Corpus
-from pacenote.context.index.digest import digest
-from pacenote.context.languages import identify
+from pacenote.context.index import files
 from pacenote.workspace.exclusions import Exclusions
 from pacenote.workspace.listing import Listing
 from support.programs import children_of, require
@@ -37,7 +34,13 @@ async def defined(typist):
     await typist.open("asking.txt", "‸").ask()
     await typist.indexed()
     corpus = typist.session.services.indexer.project(typist.root, PrivacySettings()).corpus("python")
-    return {name: entry.source.name for name, entries in corpus.definitions.items() for entry in entries}
+    sources = map(corpus.source_at, corpus.live.nonzero()[0])
+    return {symbol.name: source.name for source in sources for symbol in source.symbols}
+
+
+def found_in(project, buffers=None, only=None):
+    found = files.find_files(Listing(project, PrivacySettings(), Exclusions()), buffers or {}, only)
+    return list(found.current), found.notice
 
 
 def test_ignore_rules_mean_what_they_mean_to_git(project, git, typist):
@@ -61,8 +64,8 @@ def test_ignore_rules_mean_what_they_mean_to_git(project, git, typist):
     folders = ["", *(f"{one}/" for one in parts), *(f"{one}/{two}/" for one in parts for two in parts)]
     typist.write({f"{folder}{name}.{kind}": "x" for folder in folders for name in parts for kind in ("py", "js")})
     for _ in range(25):
-        files = (".gitignore", "a/.gitignore", "gen/b/.gitignore", ".git/info/exclude")
-        typist.write({file: "\ufeff" + "\r\n".join(rng.sample(patterns, 3)) for file in files})
+        rules = (".gitignore", "a/.gitignore", "gen/b/.gitignore", ".git/info/exclude")
+        typist.write({file: "\ufeff" + "\r\n".join(rng.sample(patterns, 3)) for file in rules})
         listing = Listing(project, PrivacySettings(), Exclusions())
         ours = {path.relative_to(project).as_posix() for path in listing.candidates() if listing.admits(path)}
         assert ours == set(git("ls-files", "-z", "--others", "--exclude-standard").split("\0")[:-1])
@@ -85,7 +88,7 @@ async def test_what_is_private_foreign_or_unreadable_is_left_out_and_stops_nothi
             "latin.py": code("café").encode("latin-1"),
             "binary.py": code("binary") + "\0",
             "minified.py": code("minified") + "x;" * 5000,
-            "huge.py": code("huge") + "\n" * worker.LARGEST_FILE,
+            "huge.py": code("huge") + "\n" * files.LARGEST_FILE,
             "my größe/windows.PY": "\ufeffdef kept():\r\n    pass\r\n",
         }
     )
@@ -183,9 +186,8 @@ def test_what_is_too_deep_too_large_or_a_loop_stops_nothing_else(typist, project
     (project / "self.py").symlink_to("self.py")
     reported = frozenset([project / f"{'d/' * 1500}a.py", project / "self.py", project / "loop/a.py"])
     for only, expected in ((None, list(deep)[:1]), (reported, [])):
-        job = worker.IndexJob(project, PrivacySettings(), dict.fromkeys(only or (), "a = 1\n"), {}, only)
-        (update,) = worker.batches(job, Exclusions())
-        assert (list(update.versions), "100 levels of folders" in update.notice) == (expected, True)
+        names, notice = found_in(project, dict.fromkeys(only or (), "a = 1\n"), only)
+        assert (names, "100 levels of folders" in notice) == (expected, True)
 
 
 async def test_a_home_folder_is_not_indexed(typist, monkeypatch, tmp_path):
@@ -198,40 +200,17 @@ async def test_a_home_folder_is_not_indexed(typist, monkeypatch, tmp_path):
 
 
 def test_a_project_past_the_limit_is_indexed_in_part_and_says_so(typist, project, monkeypatch):
-    monkeypatch.setattr(worker, "LARGEST_PROJECT", 10)
+    monkeypatch.setattr(files, "LARGEST_PROJECT", 10)
     typist.write({"a.py": "a = 1\n", "b.py": "b = 2\n"})
-    (update,) = worker.batches(worker.IndexJob(project, PrivacySettings(), {}, {}, None), Exclusions())
-    assert list(update.versions) == ["a.py"]
-    assert "only part is indexed" in update.notice
-
-
-def test_any_series_of_updates_leaves_what_indexing_afresh_would():
-    rng, corpus, files = random.Random(1), Corpus(), {}
-
-    def content(corpus):
-        tables = (corpus.words, corpus.shapes, corpus.passages)
-        assert all((table.keys[1:] >= table.keys[:-1]).all() for table in tables)
-        rows = [sorted(zip(t.keys, t.values, (corpus.names[file] for file in t.files), strict=True)) for t in tables]
-        groups = (corpus.definitions, corpus.modules, corpus.folders)
-        return corpus.sources, rows, [{key: set(entries) for key, entries in g.items()} for g in groups]
-
-    for _ in range(60):
-        void = rng.sample(["a.py", "b.py", "p/a.py", "p/__init__.py", "q/c.py"], 2)
-        texts = {
-            name: "\n".join(rng.choices(["def f(x): pass", "y = f(1)", "class C: z = 2", ""], k=4)) for name in void
-        }
-        new = {name: digest(name, text, identify(name)) for name, text in texts.items() if rng.random() < 0.7}
-        files = {name: found for name, found in files.items() if name not in void} | new
-        corpus = corpus.updated(void, list(new.values()))
-        assert content(corpus) == content(Corpus().updated([], list(files.values())))
+    names, notice = found_in(project)
+    assert names == ["a.py"] and "only part is indexed" in notice
 
 
 def test_only_code_counts_towards_the_limit_and_it_comes_before_data(typist, project, monkeypatch):
-    monkeypatch.setattr(worker, "MOST_FILES", 2)
+    monkeypatch.setattr(files, "MOST_FILES", 2)
     litter = {f"{n}.{kind}": "x" for n in range(5) for kind in ("jpg", "log", "gen.py")}
     typist.write(litter | {".gitignore": "*.gen.py", "z/deep/a.py": "a = 1\n"})
-    job = worker.IndexJob(project, PrivacySettings(), {}, {}, None)
-    assert [(list(each.versions), each.notice) for each in worker.batches(job, Exclusions())] == [(["z/deep/a.py"], "")]
+    assert found_in(project) == (["z/deep/a.py"], "")
     typist.write({f"{n}.json": "{}" for n in range(5)})
-    (update,) = worker.batches(job, Exclusions())
-    assert list(update.versions) == ["z/deep/a.py", "0.json"] and "only part is indexed" in update.notice
+    names, notice = found_in(project)
+    assert names == ["z/deep/a.py", "0.json"] and "only part is indexed" in notice

@@ -66,7 +66,20 @@ def running_with(words, processes):
                 yield process.pid, process.ppid()
 
 
-def children_of(pid, running="pacenote.models.embedded"):
+def engines(folder):
+    """The shared engines whose address is kept somewhere in that folder, and which therefore a test has started."""
+    found = dict(running_with(f" {folder}{os.sep}", psutil.process_iter()))
+    daemons = dict(running_with("embedded.daemon", (each for each in psutil.process_iter() if each.pid in found)))
+    return [pid for pid, parent in daemons.items() if parent not in daemons]
+
+
+def end_engines(folder):
+    for pid in engines(folder):
+        with suppress(psutil.Error):
+            psutil.Process(pid).kill()
+
+
+def children_of(pid, running):
     if IS_WINDOWS:  # where a virtual environment's python.exe starts the real one
         matching = dict(running_with(running, psutil.Process(pid).children(recursive=True)))
         return [child for child, parent in matching.items() if parent not in matching]

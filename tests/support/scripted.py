@@ -111,6 +111,8 @@ class Handler(BaseHTTPRequestHandler):
         if self.path in self.server.pages:
             page = self.server.pages[self.path]
             return self.send_plain(Plain(200, page(body) if callable(page) else page))
+        if self.path == "/tokenize":
+            return self.send_plain(Plain(404))
         asked = Asked(self.path, {name.lower(): value for name, value in self.headers.items()}, body)
         answers = self.server.answers
         answer = answers.pop(0) if len(answers) > 1 else answers[0]

@@ -13,7 +13,7 @@ from urllib.parse import quote
 
 from playwright.sync_api import expect, sync_playwright
 
-from support.programs import ROOT, children_of, eventually, free_port, require, serving
+from support.programs import ROOT, children_of, end_engines, eventually, free_port, require, serving
 
 expect.set_options(timeout=60_000)
 # Nothing here is a setting of the editor itself: its completion menu and its keys are as a new user has them.
@@ -172,4 +172,5 @@ def launch(folder, preferences=SETTINGS, **variables):
         code = Code(page, folder, process)
         code.status.wait_for(timeout=120_000)
         yield code
+        end_engines(folder)
         chromium.close()

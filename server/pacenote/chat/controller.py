@@ -15,7 +15,8 @@ from pacenote.chat.frontend import Frontend, StepResult
 from pacenote.chat.proposal import Proposal
 from pacenote.chat.slash import FOLLOW_UP, UserMessage
 from pacenote.config.schema import Purpose, Settings
-from pacenote.context.index.project import EMPTY, Project
+from pacenote.context.index.corpus import EMPTY
+from pacenote.context.index.project import Project
 from pacenote.errors import ActionError
 from pacenote.models.chat_model import ChatModel
 

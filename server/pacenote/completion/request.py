@@ -7,8 +7,8 @@ from typing import Self
 from pacenote.completion.cursor import Cursor
 from pacenote.completion.suggestion import Suggestion
 from pacenote.config.schema import Settings
-from pacenote.context.index.corpus import Corpus
-from pacenote.context.index.project import EMPTY, Project
+from pacenote.context.index.corpus import EMPTY, Corpus
+from pacenote.context.index.project import Project
 from pacenote.context.view import View
 from pacenote.workspace.document import Document
 from pacenote.workspace.workspace import Workspace
@@ -25,6 +25,7 @@ class Request:
     project: Project | None
     invoked: bool = False  # the user has asked by hand
     streams: bool = False  # the client takes better suggestions after its first reply
+    in_advance: bool = False  # it is a guess at the next request
     temperature: float = 0
     started: float = field(default_factory=time.monotonic)
     row_in_buffer: int | None = None  # for a cursor that is ahead of the buffer's text
@@ -53,8 +54,8 @@ class Request:
 
     @property
     def revision(self) -> int:
-        """A count that rises whenever another file changes in the index."""
-        return self.project.changes_beside(self.cursor.name) if self.project else 0
+        """A number that differs whenever another file changes in the index."""
+        return self.project.revision_beside(self.cursor.name) if self.project else 0
 
     @property
     def tabs(self) -> tuple[str, ...]:

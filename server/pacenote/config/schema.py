@@ -100,6 +100,7 @@ class ModelSettings(SettingsTable):
     timeout_seconds: float = Field(default=60, gt=0)
     context_tokens: int = Field(default=4096, ge=512)
     threads: int = Field(default=0, ge=0)
+    gpu: bool = True
     idle_minutes: float = Field(default=30, gt=0)
     paid: bool | None = None  # None goes by the provider and the address
     speculate: bool | None = None  # None is true for the providers that are always local

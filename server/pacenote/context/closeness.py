@@ -12,15 +12,19 @@ BESIDE, IMPORTED, OPEN = 2, 2, 3  # added to 1
 
 
 def closeness(corpus: Corpus, name: str, tabs: Iterable[str]) -> NDArray[np.float64]:
-    """The weights, by file number. The file itself gets 0, since its buffer is newer than the index."""
-    weights = np.ones(len(corpus.names))
-    weights[[corpus.numbers[source.name] for source in corpus.folders.get(name.rpartition("/")[0], ())]] += BESIDE
-    weights[[corpus.numbers[tab] for tab in tabs if tab in corpus.numbers]] += OPEN
-    if source := corpus.sources.get(name):
+    """The weights, by file number. Replaced files get 0, as does this one, whose buffer is newer than the index."""
+    weights = corpus.live.astype(np.float64)
+
+    def add(names: Iterable[str], weight: int) -> None:
+        weights[[file for file in map(corpus.number_of, names) if file is not None]] += weight
+
+    add((source.name for source in corpus.in_folder(name.rpartition("/")[0])), BESIDE)
+    add(tabs, OPEN)
+    if source := corpus.source(name):
         homes = {
             home for module in {entry.module for entry in source.imports} for home in files_of(corpus, source, module)
         }
         homes.update(home for entry in source.imports for home in imported_files(corpus, source, entry))
-        weights[[corpus.numbers[home.name] for home in homes]] += IMPORTED
-        weights[corpus.numbers[name]] = 0
+        add((home.name for home in homes), IMPORTED)
+        weights[corpus.number_of(name)] = 0
     return weights

@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterator
 
 from pacenote.context.imports import EVERYTHING
-from pacenote.context.index.corpus import Definition, module_path
-from pacenote.context.index.digest import Source
+from pacenote.context.index.digest import Definition, Source, module_path
 from pacenote.context.lexer import depth
 from pacenote.context.modules import module_named
 from pacenote.context.receivers import DOT, SELVES, Scope, declarations
@@ -36,7 +35,7 @@ def lacks(scope: Scope, expression: str, member: str) -> bool:
 
 def _module_lacks(scope: Scope, modules: list[Source], member: str) -> bool:
     inner = [f"{module_path(module.name)}/{member}" for module in modules]
-    if any(module_path(source.name) in inner for source in scope.corpus.modules.get(member, ())):
+    if any(module_path(source.name) in inner for source in scope.corpus.modules_named(member)):
         return False
     if any(entry.name == EVERYTHING for module in modules for entry in module.imports):
         return False
@@ -51,7 +50,7 @@ def _class_lacks(scope: Scope, name: str, member: str) -> bool:
     if any(_may_bring(source.quote(symbol.rows), member) for source, symbol in family):
         return False
     names = {symbol.name for _, symbol in family}  # Go declares methods outside their type
-    return not any(symbol.owner in names for _, symbol in scope.corpus.definitions.get(member, ()))
+    return not any(symbol.owner in names for _, symbol in scope.corpus.definitions(member))
 
 
 def _may_bring(text: str, member: str) -> bool:
@@ -72,14 +71,12 @@ def _is_closed(scope: Scope, entry: Definition) -> bool:
 
 def _subclasses(scope: Scope, name: str) -> Iterator[Definition]:
     """Yields all of the class's subclasses, since a type check may have narrowed the receiver to one of them."""
-    sources = (scope.here, *scope.corpus.sources.values())
-    derived = [Definition(source, symbol) for source in sources for symbol in source.symbols if symbol.bases]
     names = [name]
     for base in names:
-        for entry in derived:
-            if any(each.rpartition(".")[2] == base for each in entry.symbol.bases):
-                names += [] if entry.symbol.name in names else [entry.symbol.name]
-                yield entry
+        own = [symbol for symbol in scope.here.symbols if any(each.rpartition(".")[2] == base for each in symbol.bases)]
+        for entry in (*(Definition(scope.here, symbol) for symbol in own), *scope.corpus.derived_from(base)):
+            names += [] if entry.symbol.name in names else [entry.symbol.name]
+            yield entry
 
 
 def _sure_class(scope: Scope, name: str) -> str:

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 
 from pacenote.context.imports import DEFAULT, EVERYTHING, Import
-from pacenote.context.index.corpus import Corpus, Definition, module_path
-from pacenote.context.index.digest import Source
+from pacenote.context.index.corpus import Corpus
+from pacenote.context.index.digest import Definition, Source, module_path
 from pacenote.context.symbols import Symbol
 
 MOST_NAMESAKES = 500
@@ -27,7 +27,7 @@ def files_of(corpus: Corpus, importer: Source, module: str) -> list[Source]:
     module = module if module.startswith("..") else module.lstrip("./")
     found = [
         source
-        for source in corpus.modules.get(module.rpartition("/")[2], ())[:MOST_NAMESAKES]
+        for source in corpus.modules_named(module.rpartition("/")[2])[:MOST_NAMESAKES]
         if module_path(source.name) == module
         or (not is_relative and _may_be_on_the_path(corpus, source, importer, module))
     ]
@@ -40,7 +40,7 @@ def files_of(corpus: Corpus, importer: Source, module: str) -> list[Source]:
 def _may_be_on_the_path(corpus: Corpus, source: Source, importer: Source, module: str) -> bool:
     path = module_path(source.name)
     home = path.removesuffix(module)
-    if not path.endswith(f"/{module}") or f"{home}__init__.py" in corpus.sources:
+    if not path.endswith(f"/{module}") or corpus.source(f"{home}__init__.py"):
         return False
     if "/" in module or source.family not in ("python", "javascript"):
         return True
@@ -51,11 +51,11 @@ def _may_be_on_the_path(corpus: Corpus, source: Source, importer: Source, module
 
 def _go_package(corpus: Corpus, path: str) -> list[Source]:
     folders = []
-    for manifest in corpus.modules.get("go", ()):
+    for manifest in corpus.modules_named("go"):
         named = re.search(r"^module\s+(\S+)", manifest.text, re.MULTILINE) if manifest.name.endswith("go.mod") else None
         if named and f"{path}/".startswith(f"{named[1]}/"):
             folders.append(f"{manifest.folder}{path.removeprefix(named[1])}".lstrip("/"))
-    return [source for folder in folders for source in corpus.folders.get(folder, ()) if source.name.endswith(".go")]
+    return [source for folder in folders for source in corpus.in_folder(folder) if source.name.endswith(".go")]
 
 
 def imported_files(corpus: Corpus, importer: Source, imported: Import) -> list[Source]:
@@ -72,7 +72,7 @@ def look_up(corpus: Corpus, source: Source, name: str) -> list[Definition]:
     found = _exported(corpus, source, name)
     is_foreign = source.family == "java" and any(entry.alias == name for entry in source.imports)
     if not found and not is_foreign and source.family in (*BY_NAMESPACE, *SHARES_A_FOLDER):
-        anywhere = [entry for entry in corpus.definitions.get(name, ()) if not entry.symbol.owner]
+        anywhere = [entry for entry in corpus.definitions(name) if not entry.symbol.owner]
         beside = [entry for entry in anywhere if entry.source.folder == source.folder]
         return beside or (anywhere if source.family in BY_NAMESPACE and len(anywhere) <= 2 else [])
     return found
@@ -103,7 +103,7 @@ def _exported(corpus: Corpus, source: Source, name: str) -> list[Definition]:
         if own := [Definition(home, symbol) for symbol in home.symbols if _defines(symbol, wanted)]:
             return own
         bound = [entry for entry in home.imports if entry.alias == wanted and entry.name]
-        starred = [entry for entry in home.imports if entry.name == EVERYTHING and corpus.definitions.get(wanted)]
+        starred = [entry for entry in home.imports if entry.name == EVERYTHING and corpus.definitions(wanted)]
         for entry in bound or starred:
             is_a_file = home.family in A_FILE_A_CLASS
             files = imported_files(corpus, home, entry) if is_a_file else files_of(corpus, home, entry.module)

@@ -4,13 +4,14 @@ import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
-from pacenote.context.index.corpus import Definition
+from pacenote.context.index.digest import Definition
 from pacenote.context.index.tables import WORD_KEYS
-from pacenote.context.lexicon import END, NAME_BIT, TOKEN, Lexicon, number, word_parts
+from pacenote.context.lexicon import END, NAME_BIT, TOKEN, Lexicon, word_parts
 from pacenote.context.modules import SHARES_A_FOLDER, exports, imported_files, look_up
 from pacenote.context.receivers import Scope, access_at_end
 from pacenote.context.similar import Passage
@@ -103,29 +104,28 @@ def _usual_here(view: View) -> Iterator[ScoredDefinition]:
         *lexicon.encode(above)[0],
         *lexicon.numbers(TOKEN.findall(line.lstrip())),
     ]
-    rows, stands_for = WORD_KEYS.sample(table, np.array(context, np.uint32), 100)
+    rows = WORD_KEYS.sample(table, np.array(context, np.uint32), 100)
     for length in range(1, WORD_KEYS.length):
-        found = rows[length][stands_for[length] > 0]
-        found = found[view.closeness[table.files[found]] > 0]
-        for token, count in Counter(table.values[found].tolist()).items():
+        found = rows.values[(rows.ranges == length) & (view.closeness[rows.files] > 0)]
+        for token, count in Counter(found.tolist()).items():
             if token >= NAME_BIT:
                 weight = 6 * count / (len(found) + 1)
-                yield from _defined_as(view, view.corpus.spellings[token], weight, "usual after this")
+                yield from _defined_as(view, view.corpus.spell(token), weight, "usual after this")
 
 
 def _neighbours(view: View) -> Iterator[ScoredDefinition]:
     shares_names = view.here.family in SHARES_A_FOLDER
-    beside = view.corpus.folders.get(view.here.folder, ())[:MOST_OF_A_GROUP]
+    beside = view.corpus.in_folder(view.here.folder)[:MOST_OF_A_GROUP]
     entries = (Definition(source, symbol) for source in beside for symbol in source.symbols if not symbol.owner)
     yield from _split_weight(view, entries, 20 if shares_names else 4, "in the same package")
     for tab in view.tabs:
-        if source := view.corpus.sources.get(tab):
+        if source := view.corpus.source(tab):
             entries = (Definition(source, symbol) for symbol in source.symbols)
             yield from _split_weight(view, entries, 6, "in an open tab")
 
 
 def _defined_as(view: View, name: str, weight: float, reason: str) -> Iterator[ScoredDefinition]:
-    entries = [entry for entry in view.corpus.definitions.get(name, ()) if entry.symbol.kind != "value"]
+    entries = [entry for entry in view.corpus.definitions(name) if entry.symbol.kind != "value"]
     if len(entries) > 1 and any(imported.alias == name for imported in view.here.imports):
         entries = look_up(view.corpus, view.here, name)  # a namesake's signature would mislead
     homes = len({entry.source for entry in entries})
@@ -137,10 +137,9 @@ def _split_weight(view: View, entries: Iterable[Definition], weight: float, reas
     """Splits `weight` among `entries`, favouring those that are much used or are named like words near the cursor."""
     near = {part: weight for name, weight in view.near_names.items() for part in word_parts(name)}
     priors, seen = {}, Counter[str]()
-    for entry in list(entries)[: 10 * MOST_OF_A_GROUP]:
-        name = entry.symbol.name
-        parts, namesakes = word_parts(name), len(view.corpus.definitions.get(name, ())) or 1
-        uses = view.corpus.passages_with(number(name)) / namesakes
+    entries = list(islice(entries, 10 * MOST_OF_A_GROUP))
+    for entry, uses in zip(entries, view.corpus.uses([entry.symbol.name for entry in entries]), strict=True):
+        name, parts = entry.symbol.name, word_parts(entry.symbol.name)
         likeness = sum(near.get(part, 0) for part in parts) / (len(parts) + 1)
         is_special = name.startswith("__") and name != "__init__"
         obscurity = is_special + name.startswith("_") + (entry.symbol.kind == "value")

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from pacenote.context.index.corpus import Corpus, Definition
-from pacenote.context.index.digest import Source
+from pacenote.context.index.corpus import Corpus
+from pacenote.context.index.digest import Definition, Source
 from pacenote.context.modules import exports, look_up, module_named
 
 DOT = r"(?:\??\.|->|::)"
@@ -61,15 +61,12 @@ class Scope:
             return found
         name, votes = re.findall(r"\w+", re.sub(r"\([^()]*\)", "", expression))[-1], Counter[tuple[Source, str]]()
         for member in set(re.findall(rf"\b{name}{DOT}(\w+)", self.here.text)):
-            owners = {
-                (source, symbol.owner) for source, symbol in self.corpus.definitions.get(member, ()) if symbol.owner
-            }
+            owners = {(source, symbol.owner) for source, symbol in self.corpus.definitions(member) if symbol.owner}
             votes.update(dict.fromkeys(owners, max(6 // len(owners), 1)) if 0 < len(owners) < 40 else {})
         ending = name.replace("_", "").lower()
-        for other, entries in self.corpus.definitions.items() if len(ending) > 2 else ():
-            if other[0].isupper() and other.lower().endswith(ending):
-                classes = [(source, other) for source, symbol in entries if symbol.kind == "class"]
-                votes.update(dict.fromkeys(classes, 5 if len(other) == len(ending) else 3))
+        alike = self.corpus.classes_ending(ending) if len(ending) > 2 else []
+        classes = {(source, symbol.name) for source, symbol in alike if symbol.name[0].isupper()}
+        votes.update({(source, other): 5 if len(other) == len(ending) else 3 for source, other in classes})
         ranked = sorted(votes, key=lambda key: (-votes[key], -len(key[0].symbols), key[0].name, key[1]))
         guesses = [self.classes(source, name) for source, name in ranked[:MOST_GUESSES]]
         return Receiver([entry for guess in guesses for entry in guess.classes])
@@ -79,7 +76,7 @@ class Scope:
             yield from exports(self.corpus, module)
         for source, symbol in receiver.classes:
             # Go and C++ spread a type's methods over a folder's files.
-            homes = self.corpus.folders.get(source.folder, ()) if source.family in ("go", "c") else ()
+            homes = self.corpus.in_folder(source.folder) if source.family in ("go", "c") else ()
             for home in (source, *(home for home in homes if home.name != source.name)):
                 yield from (Definition(home, member) for member in home.symbols if member.owner == symbol.name)
 

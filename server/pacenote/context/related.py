@@ -12,8 +12,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 
-from pacenote.context.index.corpus import Definition
-from pacenote.context.index.digest import Source
+from pacenote.context.index.digest import Definition, Source
 from pacenote.context.modules import look_up
 from pacenote.context.ranking import ScoredDefinition, members_ahead, merged, ranked
 from pacenote.context.receivers import Scope
@@ -64,7 +63,7 @@ def definitions_used(view: View, text: str, tokens: int) -> list[Excerpt]:
     """For chat: the code behind the names in `text`, then the signatures that a suggestion there would get."""
     found: dict[Definition, None] = {}
     for name in list(dict.fromkeys(NAME.findall(text)))[:MOST_NAMES]:
-        namesakes = [entry for entry in view.corpus.definitions.get(name, ()) if entry.symbol.kind != "value"]
+        namesakes = [entry for entry in view.corpus.definitions(name) if entry.symbol.kind != "value"]
         entries = look_up(view.corpus, view.here, name) or (namesakes if len(namesakes) == 1 else [])
         found |= dict.fromkeys(entry for entry in entries[:2] if entry.source.name != view.name)
     passages = (Passage(source, symbol.rows[:LONGEST_DEFINITION], 0) for source, symbol in found)
@@ -87,7 +86,7 @@ def _similar_code(passages: list[Passage]) -> Iterator[Excerpt]:
 
 def _recent_edits(view: View) -> Iterator[Excerpt]:
     for name, row in view.edits:
-        source = view.corpus.sources.get(name)
+        source = view.corpus.source(name)
         rows = range(max(row - EDIT_REACH, 0), row + EDIT_REACH + 1)
         if name == view.name:
             source = _own_source(view, rows) if abs(row - view.row) > FAR_ROWS else None

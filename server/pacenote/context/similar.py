@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pacenote.context.index.corpus import PASSAGE_ROWS, Corpus
+from pacenote.context.index.corpus import Corpus
 from pacenote.context.index.digest import Source
+from pacenote.context.index.segment import PASSAGE_ROWS
 from pacenote.context.lexicon import number
 
 MOST_POSTINGS = 2000  # a name in more passages than this says nothing
@@ -31,14 +32,16 @@ def similar_passages(
 ) -> list[Passage]:
     """The best matches first. Each goes on below the match, since the model needs to see what came next there."""
     table, places, weights, whole = corpus.passages, [], [], 0.0
-    for name, weight in names.items():
-        rows = table.rows(number(name))
-        count = rows.stop - rows.start
+    keys = np.array([number(name) for name in names], np.uint64)
+    rows = table.sample(keys, keys, 2 * MOST_POSTINGS)
+    for at, weight in enumerate(names.values()):
+        own = np.flatnonzero((rows.ranges == at) & corpus.live[rows.files])
+        count = rows.stands_for[own].sum()
         whole += 0 if count else UNKNOWN_RARITY * weight
         if 0 < count <= MOST_POSTINGS:
-            rarity = math.log(1 + len(table.keys) / PASSAGE_ROWS / count) * weight
+            rarity = math.log(1 + len(table) / PASSAGE_ROWS / count) * weight
             whole += rarity
-            here = table.files[rows].astype(np.int64) << 32 | table.values[rows]
+            here = rows.files[own].astype(np.int64) << 32 | rows.values[own]
             places.append(np.union1d(here, here + PASSAGE_ROWS))
             weights.append(np.full(len(places[-1]), rarity))
     if not places:
@@ -46,12 +49,12 @@ def similar_passages(
     ends, which = np.unique(np.concatenate(places), return_inverse=True)
     likeness = np.bincount(which, np.concatenate(weights)) / whole
     scores, found = likeness * closeness[ends >> 32] ** 0.15, list[Passage]()
-    for at in np.argsort(-scores, kind="stable")[: 4 * most]:
-        source, row = corpus.sources[corpus.names[ends[at] >> 32]], int(ends[at] & 0xFFFFFFFF)
+    for best in np.argsort(-scores, kind="stable")[: 4 * most]:
+        source, row = corpus.source_at(ends[best] >> 32), int(ends[best] & 0xFFFFFFFF)
         overlaps = any(other.source is source and abs(other.rows.start - row) < 3 * PASSAGE_ROWS for other in found)
-        if scores[at] and not overlaps:
+        if scores[best] and not overlaps:
             quoted = range(max(row - PASSAGE_ROWS, 0), row + PASSAGE_ROWS + 2)
-            found.append(Passage(source, quoted, float(likeness[at])))
+            found.append(Passage(source, quoted, float(likeness[best])))
     return found[:most]
 
 

@@ -1,6 +1,5 @@
 """Builds the handlers, each with what it needs, and lists every message that the server handles."""
 
-import ctypes
 import logging
 import os
 import sys
@@ -24,8 +23,6 @@ from pacenote.lsp.next_edit import NextEditHandlers
 from pacenote.lsp.server import Server
 from pacenote.lsp.stdio import serve_stdio
 from pacenote.workspace.workspace import Workspace
-
-M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
 
 
 def create_server(workspace: Workspace) -> Server:
@@ -97,12 +94,4 @@ def serve(server: Server | None = None) -> None:
     logging.basicConfig(level=logging.ERROR)  # to stderr; below this level pygls logs the user's text
     sys.setswitchinterval(0.0005)  # a keystroke waits this long for a background thread, each time it needs Python
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its threads spin, and the engine needs the cores
-    _return_large_blocks()
     serve_stdio(server or create_server(Workspace()))
-
-
-def _return_large_blocks() -> None:
-    """Has glibc free large blocks at once. It would keep the index's old copies, in pieces too small to reuse."""
-    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
-        mallopt(M_MMAP_THRESHOLD, 2**19)
-        mallopt(M_TRIM_THRESHOLD, 2**23)  # or the heap would shrink and grow again at each keystroke

@@ -54,6 +54,8 @@ class TextRequest:
     rated: bool = False  # each piece should come with its probability, if the provider has it
     slot: int | None = None
     temperature: float = 0
+    in_advance: bool = False  # nobody is waiting for it yet
+    most_unread: int | None = None  # tokens; an engine that remembers prompts raises PromptForgottenError past it
 
     @property
     def text(self) -> str:
@@ -70,6 +72,7 @@ class ChatRequest:
     schema: Json | None = None  # that the answer must follow
     shares_system: bool = False  # later requests repeat the system text and nothing more, so only that is cached
     is_conversation: bool = False  # worth caching, and worth the provider's own count of tokens
+    in_advance: bool = False
 
     @property
     def text(self) -> str:
@@ -125,12 +128,24 @@ StreamEvent = Piece | CallPiece | Thought | Prefill | Counted | Finish
 
 
 @dataclass(frozen=True)
+class Device:
+    """What the embedded engine runs a model on."""
+
+    gpu: str  # "" for the CPU
+    threads: int
+    model_bytes: int
+    failure: str = ""  # why a better one was given up
+
+
+@dataclass(frozen=True)
 class Traits:
     name: str
     format: str  # never "auto"
     heals: bool = False  # obeys TextRequest.forced
     context_tokens: int | None = None
     spare_slot: bool = False  # it keeps one prompt in each of the slots 0 and 1
+    remembers: bool = False  # it also keeps recent prompts, for as long as it has room
+    device: Device | None = None
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,12 @@ from pacenote.models.embedded.store import on_disk
 
 # Roughly: Q8_0 takes a little over a byte for each weight. Tiny's download is twice its GGUF file.
 GIGABYTES = dict(zip(PRESETS, (0.3, 0.5, 1.6, 3.3, 8.1, 1.6), strict=True))
-REMARKS = {TINY_PRESET: "no code model", DEFAULT_PRESET: "the default", CHAT_PRESET: "for chat"}
+REMARKS = {
+    "qwen2.5-coder-3b": "not for commercial use",
+    TINY_PRESET: "no code model",
+    DEFAULT_PRESET: "the default",
+    CHAT_PRESET: "for chat",
+}
 
 
 @dataclass(frozen=True)

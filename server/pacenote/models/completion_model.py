@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections import deque
 from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
 from dataclasses import replace
@@ -10,7 +11,7 @@ from typing import NamedTuple
 
 from pacenote.config.schema import ModelSettings
 from pacenote.errors import ModelError, ModelLoadingError
-from pacenote.models.base import HasVocabulary, Model, ModelRequest, Prefill, StreamEvent, Traits
+from pacenote.models.base import HasVocabulary, Model, ModelRequest, Prefill, StreamEvent, TextRequest, Traits
 from pacenote.models.embedded.engine import ProgressKind
 from pacenote.models.meter import Meter
 from pacenote.models.providers import Connect, is_paid, runs_locally
@@ -20,6 +21,7 @@ from pacenote.usage.records import Spending
 
 FEWEST_TOKENS = 128
 FEWEST_TIMED = 48  # in a shorter read, the request's own cost hides the engine's speed
+MOST_EARLIER = 8  # prompts
 MEMORY = 0.5  # the weight that earlier timings keep
 
 
@@ -49,6 +51,7 @@ class CompletionModel:
         self.most_tokens: int | None = None  # for a prompt, once one has proved too long
         self._meter = Meter(name, settings, status, on_spent)
         self._has_read = ""  # the last prompt, which the engine presumably keeps
+        self._earlier: deque[str] = deque(maxlen=0)  # those before it, for an engine that remembers
         self._reading: PromptInProgress | None = None
         self._status = status
         self._connect = connect
@@ -72,6 +75,8 @@ class CompletionModel:
         traits = await self._connected().traits()
         self._status.name_model(traits.name)
         self._meter.model = traits.name
+        if traits.remembers and not self._earlier.maxlen:
+            self._earlier = deque(maxlen=MOST_EARLIER)
         return traits
 
     async def knows(self, marker: str) -> bool | None:
@@ -82,17 +87,22 @@ class CompletionModel:
     def unread(self, request: ModelRequest) -> int:
         """How many of its tokens the engine would have to read."""
         self._note_interruption()  # the cancelled task may not have unwound yet
-        shared = commonprefix([self._has_read, request.text])  # noqa: RUF071 - these are not paths
-        return count_tokens(request.text[len(shared) :])
+        shared = max(_shared(known, request.text) for known in (self._has_read, *self._earlier))
+        return count_tokens(request.text[shared:])
 
     def stream(self, request: ModelRequest) -> AsyncGenerator[StreamEvent, None]:
-        tokens, self._has_read = self.unread(request), request.text
+        tokens = self.unread(request)
+        if self._earlier.maxlen and isinstance(request, TextRequest) and not request.in_advance:
+            # Other editors may have pushed the prompt out. A short one is then quicker than this.
+            most = 2 * tokens + 2 * FEWEST_TOKENS
+            request = replace(request, most_unread=most if most < count_tokens(request.text) else None)
+        self._note_read(request.text)
         return self._timed(request, tokens)
 
     async def warm(self, request: ModelRequest) -> None:
         """Has the prompt read. If that is interrupted, the next request is expected to go on with it."""
         if self.unread(request):
-            async for _ in self.stream(replace(request, max_tokens=0)):
+            async for _ in self.stream(replace(request, max_tokens=0, in_advance=True)):
                 pass
 
     async def read_instead(self, request: ModelRequest, *, aside: bool) -> None:
@@ -100,11 +110,17 @@ class CompletionModel:
         tokens = self.unread(request)
         self._reading = None if aside else PromptInProgress(request.text, tokens, time.monotonic())
         try:
-            async for _ in self._timed(replace(request, max_tokens=0), tokens):
+            async for _ in self._timed(replace(request, max_tokens=0, in_advance=True), tokens):
                 pass
-            self._reading, self._has_read = None, request.text
+            self._reading = None
+            self._note_read(request.text)
         finally:
             self._note_interruption()
+
+    def forget(self) -> None:
+        """Assumes from now on that the engine has read nothing."""
+        self._has_read = ""
+        self._earlier.clear()
 
     def shrink_below(self, tokens: int) -> bool:
         """After a prompt of this budget proved too long. False if there is no shorter one."""
@@ -113,7 +129,8 @@ class CompletionModel:
 
     def failed(self, error: ModelError) -> None:
         self._failure, self._resume_at = str(error), time.monotonic() + error.retry_after
-        self._has_read, self.is_loading = "", False
+        self.is_loading = False
+        self.forget()
         self._status.report("engine", "ready")
         self._status.report("answer", "loading" if isinstance(error, ModelLoadingError) else "error", str(error))
 
@@ -128,6 +145,11 @@ class CompletionModel:
     def _connected(self) -> Model:
         self._model = self._model or self._connect(self.settings, self._report)
         return self._model
+
+    def _note_read(self, text: str) -> None:
+        if 2 * _shared(self._has_read, text) < len(self._has_read):  # which is when llama.cpp puts a prompt aside
+            self._earlier.append(self._has_read)
+        self._has_read = text
 
     def _note_interruption(self) -> None:
         """The engine keeps as much as it had time to read."""
@@ -156,8 +178,13 @@ class CompletionModel:
             self._status.notice(message)
             return
         self._status.report("engine", kind, message, percent)
-        self.is_loading, self._has_read = kind != "ready", ""
+        self.is_loading = kind != "ready"
+        self.forget()
         if self.is_loading:
             self.on_loading()
         else:
             self.succeeded()
+
+
+def _shared(one: str, other: str) -> int:
+    return len(commonprefix([one, other]))  # noqa: RUF071 - these are not paths

@@ -5,10 +5,12 @@ import math
 import re
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
+from dataclasses import replace
+from itertools import accumulate
 from urllib.parse import urlencode
 
 from pacenote.config.schema import ModelSettings
-from pacenote.errors import ModelError
+from pacenote.errors import ModelError, ModelUnreachableError, PromptForgottenError
 from pacenote.models import formats
 from pacenote.models.base import (
     ChatRequest,
@@ -26,6 +28,7 @@ from pacenote.models.endpoint import ServedModel
 from pacenote.models.openai_dialect import chat_body, read_choice
 
 RIVALS = 8
+HEALING_REACH = 100  # characters
 
 
 class LlamaCpp(ServedModel):
@@ -34,6 +37,7 @@ class LlamaCpp(ServedModel):
     def __init__(self, settings: ModelSettings, key: str = "") -> None:
         super().__init__(settings, key)
         self._traits: Traits | None = None
+        self._has_pieces = True
 
     async def traits(self) -> Traits:
         if self._traits is None:
@@ -52,7 +56,8 @@ class LlamaCpp(ServedModel):
         if isinstance(request, ChatRequest):
             answer = self._endpoint.stream("/v1/chat/completions", chat_body(self._settings.name, request), read_choice)
         else:
-            answer = self._endpoint.stream("/completion", self._body(request), _Reader(request.forced).read)
+            request = await self._healed(request)
+            answer = self._endpoint.stream("/completion", self._body(request), _Reader(request).read)
         try:
             async with aclosing(answer):
                 async for event in answer:
@@ -66,6 +71,26 @@ class LlamaCpp(ServedModel):
         body = {"content": marker, "model": self._settings.name}
         return await self._endpoint.ask("/tokenize", body, lambda reply: len(reply.get("tokens") or []) == 1)
 
+    async def _healed(self, request: TextRequest) -> TextRequest:
+        """Moves the start of the forced text back to where the model's own vocabulary starts a token."""
+        if not (request.forced.strip() and self._has_pieces):
+            return request
+        tail = request.prompt[-HEALING_REACH:]
+        body = {"content": tail + request.forced, "with_pieces": True, "model": self._settings.name}
+        try:
+            lengths = await self._endpoint.ask("/tokenize", body, _piece_lengths)
+        except ModelUnreachableError:
+            raise
+        except ModelError:  # a proxy may not pass the question on
+            self._has_pieces = False
+            return request
+        forced = len(request.forced.encode())
+        extra = next((length for length in accumulate(reversed(lengths)) if length >= forced), forced) - forced
+        moved = tail.encode()[-extra:].decode(errors="replace") if extra else ""
+        if "\n" in moved or not tail.endswith(moved):
+            return request
+        return replace(request, prompt=request.prompt.removesuffix(moved), forced=moved + request.forced)
+
     async def _properties(self) -> tuple[list[str], ChatTraits]:
         """Asks about the model by name, since a server that routes between several describes none otherwise."""
         query = f"?{urlencode({'model': self._settings.name})}" if self._settings.name else ""
@@ -76,6 +101,7 @@ class LlamaCpp(ServedModel):
             "prompt": request.prompt,
             "n_predict": request.max_tokens,
             "stop": request.stops,
+            "preserved_tokens": request.stops,  # or one that is a control token is written as "", and stops nothing
             "temperature": request.temperature,
             "cache_prompt": True,
             "timings_per_token": True,  # most answers are closed before their last message
@@ -86,7 +112,8 @@ class LlamaCpp(ServedModel):
         if request.rated:
             body["n_probs"] = RIVALS if request.forced else 1
         if request.slot is not None:
-            body["id_slot"] = request.slot
+            # Progress also lets the engine see a closed connection after each batch, and not just once a second.
+            body |= {"id_slot": request.slot, "return_progress": True}
         if request.forced:
             body["grammar"] = f"root ::= {json.dumps(request.forced, ensure_ascii=False)} .*"
         return body
@@ -105,11 +132,22 @@ def _properties_in(reply: Json) -> tuple[list[str], ChatTraits]:
     return names, ChatTraits(takes_tools, (reply.get("default_generation_settings") or {}).get("n_ctx") or None)
 
 
+def _piece_lengths(reply: Json) -> list[int]:
+    """In bytes. A piece that is no whole character comes as a list of them."""
+    pieces = (token["piece"] for token in reply["tokens"])
+    return [len(piece.encode() if isinstance(piece, str) else piece) for piece in pieces]
+
+
 class _Reader:
-    def __init__(self, forced: str) -> None:
-        self._forced = forced  # what is still to come of it
+    def __init__(self, request: TextRequest) -> None:
+        self._forced = request.forced  # what is still to come of it
+        self._most_unread = request.most_unread or math.inf
 
     def read(self, message: Json) -> list[StreamEvent]:
+        if progress := message.get("prompt_progress"):
+            if progress["total"] - progress["cache"] > self._most_unread:
+                raise PromptForgottenError("The engine no longer has the prompt.")
+            return []
         events: list[StreamEvent] = []
         if timings := message.get("timings"):
             events.append(Prefill(timings["prompt_n"], timings.get("cache_n", 0), timings.get("prompt_ms", 0) / 1000))

@@ -47,9 +47,9 @@ class Drafter:
             return
         if nearby is None and len(self._lexicon) > MOST_REMEMBERED:
             self._lexicon = Lexicon()
-        here, elsewhere = self._lexicon.spellings, corpus.spellings
+        here = self._lexicon.spellings
         nearby = nearby or Nearby(self._lexicon, above, below, edited)
-        self._features = DraftFeatures(nearby, corpus, closeness, lambda n: here.get(n) or elsewhere.get(n, ""))
+        self._features = DraftFeatures(nearby, corpus, closeness, lambda n: here.get(n) or corpus.spell(n))
         self._rankings.clear()
 
     def draft(self, cursor: Cursor) -> Draft | None:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pacenote.completion.drafts.nearby import MARGIN, Nearby
-from pacenote.context.index.corpus import INITIALS, Corpus
+from pacenote.context.index.corpus import Corpus
 from pacenote.context.index.tables import (
     COPY_REACH,
     FRESH_NAME,
@@ -83,12 +83,10 @@ class DraftFeatures:
 
     def _elsewhere(self, table: IndexTable, keys: ContextKeys, context: Numbers, most: int) -> FeatureRows:
         """What followed them in other files."""
-        rows, stands_for = keys.sample(table, context, most)
-        lengths, _ = found = stands_for.nonzero()
-        rows = rows[found]
-        values = np.zeros((len(rows), keys.length))
-        values[np.arange(len(rows)), lengths] = stands_for[found] * self.closeness[table.files[rows]]
-        return FeatureRows(table.values[rows], values)
+        rows = keys.sample(table, context, most)
+        values = np.zeros((len(rows.values), keys.length))
+        values[np.arange(len(values)), rows.ranges] = rows.stands_for * self.closeness[rows.files]
+        return FeatureRows(rows.values, values)
 
     def _companions(self, context: Numbers) -> FeatureRows:
         """The names that came soon after each of the latest names before, such as the next parameter."""
@@ -110,16 +108,13 @@ class DraftFeatures:
             near = [word for word in fitting if self.spell(word).startswith(fragment)][:MOST_WORDS]
         else:
             near = words[words >= NAME_BIT][:MOST_WORDS].tolist()
-        far = [word for text, word in self.corpus.by_initials.get(fragment[:INITIALS], ()) if text.startswith(fragment)]
-        far = far[: 20 * MOST_WORDS]
-        tokens = np.array([*near, *far, *([number(fragment)] if fragment else [])], np.uint32)
-        values, keys = np.zeros((len(tokens), 3)), np.array(far, np.uint64)
+        far, uses = self.corpus.words_starting(fragment, self.closeness)
+        commonest = np.argsort(-uses, kind="stable")[: 20 * MOST_WORDS]
+        far, own = far[commonest], [number(fragment)] if fragment else []
+        tokens = np.concatenate([np.array(near, np.uint32), far, np.array(own, np.uint32)])
+        values = np.zeros((len(tokens), 3))
         values[: len(near), 0] = 1 / np.arange(1, len(near) + 1)
-        passages = self.corpus.passages
-        first, last = passages.keys.searchsorted(keys), passages.keys.searchsorted(keys, "right")
-        if far and len(passages.keys):  # a word that only this file has may be one that was deleted since
-            elsewhere = self.closeness[passages.files[np.stack([first, last - 1]) % len(passages.keys)]].mean(axis=0)
-            values[len(near) : len(near) + len(far), 1] = (last - first) * elsewhere
+        values[len(near) : len(near) + len(far), 1] = uses[commonest]
         values[len(near) + len(far) :, 2] = 1
         return FeatureRows(tokens, values)
 
@@ -133,7 +128,8 @@ class DraftFeatures:
             start += count
         values = np.concatenate(columns, axis=1)
         if len(fragment) > 1 or not fragment.isascii():
-            fits = [token == UNSEEN_NAME or self.spell(token).startswith(fragment) for token in tokens.tolist()]
+            sure = {UNSEEN_NAME, *groups[-1].tokens.tolist()}  # the vocabulary's were chosen by their spelling
+            fits = [token in sure or self.spell(token).startswith(fragment) for token in tokens.tolist()]
             tokens, values = tokens[fits], values[fits]
         totals = values.sum(axis=0)
         shares = values / (totals + 1e-9)

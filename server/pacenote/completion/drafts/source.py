@@ -10,7 +10,7 @@ from pacenote.completion.request import Request
 from pacenote.completion.result import Completion
 from pacenote.completion.suggestion import Suggestion
 from pacenote.context.closeness import closeness
-from pacenote.context.index.project import EMPTY
+from pacenote.context.index.corpus import EMPTY
 
 SHORTEST_EDIT = 8  # a shorter line, such as a brace, is found all over the file
 

@@ -15,6 +15,7 @@ class Generation:
     changed: asyncio.Event = field(default_factory=asyncio.Event)
     task: asyncio.Task[None] | None = None
     is_closing: bool = False  # the answer is whole, and only the connection is left to close
+    is_preempted: bool = False
 
     def publish(self, candidate: Candidate) -> None:
         self.candidate = candidate
@@ -26,6 +27,8 @@ class Generation:
 
     def at(self, cursor: Cursor) -> Candidate | None:
         """What it offers at `cursor`. None if the user has typed something else, or has typed all of it."""
+        if self.is_preempted:
+            return None
         candidate = self.candidate
         if cursor == self.cursor or candidate.error:
             return candidate

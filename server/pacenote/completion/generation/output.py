@@ -20,7 +20,7 @@ async def stream_output(
     model: CompletionModel, traits: Traits, prompt: ModelRequest, excerpts: Sequence[Excerpt], request: Request
 ) -> AsyncGenerator[ModelOutput, None]:
     """Yields once before the model is asked, and then at each of its events."""
-    prompt = replace(prompt, temperature=request.temperature)
+    prompt = replace(prompt, temperature=request.temperature, in_advance=request.in_advance)
     if isinstance(prompt, TextRequest):  # only the check for doubt needs probabilities
         prompt = replace(prompt, rated=not request.invoked and bool(request.settings.completion.min_confidence))
     sources = tuple((excerpt.path, ", ".join(excerpt.reasons)) for excerpt in excerpts)

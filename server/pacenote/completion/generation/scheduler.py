@@ -21,7 +21,7 @@ from pacenote.completion.generation.model_slot import NO_MODEL, ModelSlot
 from pacenote.completion.prompt.planner import Planner
 from pacenote.completion.request import Request
 from pacenote.completion.suggestion import Suggestion
-from pacenote.errors import ModelError, PacenoteError, PromptTooLongError
+from pacenote.errors import ModelError, PacenoteError, PreemptedError, PromptForgottenError, PromptTooLongError
 from pacenote.models.completion_model import CompletionModel
 
 # After an edit, a request that can use the generation may be on its way: Neovim's own client sends it 0.2 s later.
@@ -123,6 +123,11 @@ class Scheduler:
             candidate = await self._stream(generation, model, attempt)
         except asyncio.CancelledError:
             return  # the task would keep the error, and with it these frames and their copy of the index
+        except PreemptedError:
+            generation.is_preempted = True
+            generation.changed.set()  # a request that has come to wait for it starts its own
+            self._generation = None if self._generation is generation else self._generation
+            return
         except Exception as error:
             if self._generation is not generation:
                 return
@@ -149,6 +154,8 @@ class Scheduler:
             except PromptTooLongError:
                 if not self._planner.shrink(model):
                     raise
+            except PromptForgottenError:
+                model.forget()
 
     def _work_ahead(self, request: Request, suggestion: Suggestion, model: CompletionModel, generate: Generate) -> None:
         """Asks for what follows the suggestion, so that it is there on an accept. Then has the prompt grow."""
@@ -157,7 +164,7 @@ class Scheduler:
             self._cancel_generation()
             is_wanted = speculates and suggestion.text and not ahead.cursor.line_after
             if is_wanted and self._planner.reaches(ahead.cursor) and not self._cache.find(ahead.cursor):
-                self._start(ahead, model, generate)
+                self._start(replace(ahead, in_advance=True), model, generate)
         if speculates:
             self._preparing = asyncio.create_task(self._prepare(request, model, after=self._generation))
 
@@ -170,7 +177,7 @@ class Scheduler:
                 await asyncio.wait([after.task])
             if not (after and after.candidate.error):
                 await self._planner.prepare(request, model, warm=warm)
-        except asyncio.CancelledError:
+        except (asyncio.CancelledError, PreemptedError):
             return  # as in `_run`
         except Exception as error:
             _report(error, model)

@@ -3,6 +3,8 @@
 import asyncio
 from dataclasses import replace
 
+from cachetools import LRUCache
+
 from pacenote.completion.cursor import Cursor
 from pacenote.completion.prompt.anchor import Anchor, make_anchor
 from pacenote.completion.prompt.builder import PromptContext, build_prompt
@@ -23,6 +25,7 @@ CATCH_UP_SECONDS = 0.3
 NEAR_ROWS = 20  # within these, other files need not be ranked again
 NEARLY = 0.75  # a prompt with this share of what could be afforded is not worth reading anew
 FEWEST_MEMBER_TOKENS = 30
+MOST_LEFT = 8
 
 
 class Planner:
@@ -33,6 +36,7 @@ class Planner:
         self._templates = Templates()
         self._anchor: Anchor | None = None
         self._larger: Anchor | None = None  # the one that the model reads while the user is idle
+        self._left: LRUCache[str, Anchor] = LRUCache(MOST_LEFT)  # the last in each of the files that the user has left
         self._making: asyncio.Task[Anchor] | None = None
         self._receiver = ""  # the last name that was typed with a dot after it
         self._members: tuple[Excerpt, ...] = ()  # of its class
@@ -43,6 +47,7 @@ class Planner:
 
     def reset(self) -> None:
         self._anchor = self._larger = self._making = None
+        self._left.clear()
 
     def shrink(self, model: CompletionModel) -> bool:
         """After the last prompt proved too long. False if there is no shorter one."""
@@ -54,6 +59,10 @@ class Planner:
         """At most about `tokens` of the context are new to the model."""
         if self._making:  # a keystroke cancelled its request, but fast typing must not starve every one
             await self._use_once_made(self._making)
+        if sizing.traits.remembers and (left := self._left.pop(request.cursor.uri, None)):
+            await self._indexer.catch_up(CATCH_UP_SECONDS)
+            if _quotes_truly(left, request):
+                self._use(left)
         grows_later = sizing.model.speculates and not request.invoked
         for anchor in (None if sizing.traits.spare_slot else self._larger, self._anchor):
             if anchor and anchor.reaches(request.cursor) and (grows_later or _suffices(anchor, request, tokens)):
@@ -125,6 +134,8 @@ class Planner:
         return making.result()
 
     def _use(self, anchor: Anchor) -> None:
+        if self._anchor and self._anchor.start.uri != anchor.start.uri:
+            self._left[self._anchor.start.uri] = self._anchor
         if anchor is not self._anchor:
             self._anchor, self._receiver, self._members = anchor, "", ()
         if anchor is self._larger:
@@ -158,7 +169,7 @@ class Planner:
 
     def _may_send(self, request: Request, name: str) -> bool:
         """Exclusions are checked again for each prompt, as the index and the anchor may be older than they are."""
-        root, is_listed = request.cursor.root, name in request.corpus.sources or name == request.cursor.name
+        root, is_listed = request.cursor.root, request.corpus.source(name) or name == request.cursor.name
         return bool(root and is_listed and not self._exclusions.reason(root / name, root, request.settings.privacy))
 
 
@@ -174,6 +185,13 @@ def _is_current(anchor: Anchor, request: Request) -> bool:
     """Whether its other files were chosen near here, from the index as it is now."""
     is_near = anchor.start.uri == request.cursor.uri and abs(anchor.related_row - request.cursor.row) <= NEAR_ROWS
     return is_near and anchor.revision == request.revision
+
+
+def _quotes_truly(anchor: Anchor, request: Request) -> bool:
+    """Whether the other files that it shows parts of are still as they were."""
+    names = {excerpt.path for excerpt in anchor.related} - {request.cursor.name}
+    pairs = ((anchor.view.corpus.source(name), request.corpus.source(name)) for name in names)
+    return all(then and now and then.text == now.text for then, now in pairs)
 
 
 def _suffices(anchor: Anchor, request: Request, tokens: int) -> bool:

@@ -1,116 +1,141 @@
 """The index of one family of languages in a project. An update makes a new corpus, so any thread may read one."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple, Self, TypeVar
+from functools import cached_property
+from itertools import accumulate
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
-from pacenote.context.index.digest import Digest, Source
-from pacenote.context.index.tables import SHAPE_KEYS, WORD_KEYS, IndexTable, Keys, Numbers, shapes_of, skeleton_of
-from pacenote.context.lexicon import NAME_BIT
-from pacenote.context.symbols import Symbol
+from pacenote.context.index.builder import build_segment
+from pacenote.context.index.digest import Definition, Digest, Source
+from pacenote.context.index.segment import ENDING, Segment, SymbolKey, symbol_key
+from pacenote.context.index.tables import IndexTable, Numbers
+from pacenote.context.lexicon import number
 
-PASSAGE_ROWS = 8
-INITIALS = 2
-T = TypeVar("T")
-
-
-class Definition(NamedTuple):
-    source: Source
-    symbol: Symbol
+SHORTEST_START = 2  # a single letter starts too many words, so it finds only itself
+MOST_REMEMBERED = 20_000  # spellings, or lists of definitions
 
 
-@dataclass(frozen=True)
+class Layer(NamedTuple):
+    segment: Segment
+    live: NDArray[np.bool_]  # for each of its files, whether it still counts
+
+
+@dataclass(frozen=True, eq=False)
 class Corpus:
-    sources: dict[str, Source] = field(default_factory=dict)
-    names: tuple[str, ...] = ()  # by file number, including files that are gone
-    numbers: dict[str, int] = field(default_factory=dict)
-    definitions: dict[str, tuple[Definition, ...]] = field(default_factory=dict)  # by name
-    modules: dict[str, tuple[Source, ...]] = field(default_factory=dict)  # by the last part of the module's path
-    folders: dict[str, tuple[Source, ...]] = field(default_factory=dict)
-    words: IndexTable = field(default_factory=IndexTable)  # the tokens before a token, and that token
-    shapes: IndexTable = field(default_factory=IndexTable)  # likewise, with names made anonymous
-    passages: IndexTable = field(default_factory=IndexTable)  # a name, and the first row of each passage that has it
-    # These two also hold words that are gone, which the tables then know nothing of.
-    spellings: dict[int, str] = field(default_factory=dict)
-    by_initials: dict[str, tuple[tuple[str, int], ...]] = field(default_factory=dict)
+    """Files are numbered through all the layers, including those that no longer count."""
 
-    def updated(self, removed: Collection[str], digests: Sequence[Digest]) -> Self:
-        """A new corpus without the files named in `removed`, and with `digests`."""
-        old = {self.sources[name] for name in removed if name in self.sources}
-        new = [digest.source for digest in digests]
-        names = (*self.names, *(source.name for source in new if source.name not in self.numbers))
-        numbers = {name: number for number, name in enumerate(names)}
-        dropped = [numbers[source.name] for source in old]
-        spellings = {number: word for digest in digests for number, word in digest.spellings.items()}
-        learnt = [(word, number) for number, word in spellings.items() if number not in self.spellings]
+    layers: tuple[Layer, ...] = ()
+    _spellings: dict[int, str] = field(default_factory=dict)
+    _definitions: dict[tuple[SymbolKey, str], tuple[Definition, ...]] = field(default_factory=dict)
 
-        def table(table: IndexTable, rows_of: Callable[[Digest], tuple[Keys, Numbers]]) -> IndexTable:
-            rows = [(table.keys[:0], table.values[:0]), *map(rows_of, digests)]
-            files = np.repeat([0, *(numbers[source.name] for source in new)], [len(keys) for keys, _ in rows])
-            keys, values = map(np.concatenate, zip(*rows, strict=True))
-            return table.updated(dropped, keys, values, files.astype(np.uint32))
+    @classmethod
+    def of(cls, digests: Sequence[Digest]) -> Self:
+        """One that is held in memory alone."""
+        segment = Segment("", b"".join(build_segment(digests)))
+        return cls().updated([], [(segment, segment.versions)])
 
-        return type(self)(
-            {name: source for name, source in self.sources.items() if source not in old} | {s.name: s for s in new},
-            names,
-            numbers,
-            _regrouped(self.definitions, _defined(old), _defined(new), lambda entry: entry.symbol.name),
-            _regrouped(self.modules, old, new, lambda source: module_path(source.name).rpartition("/")[2]),
-            _regrouped(self.folders, old, new, lambda source: source.folder),
-            table(self.words, _word_rows),
-            table(self.shapes, _shape_rows),
-            table(self.passages, _passage_rows),
-            self.spellings | spellings,
-            _regrouped(self.by_initials, [], learnt, lambda entry: entry[0][:INITIALS]),
-        )
+    def updated(self, removed: Collection[str], added: Iterable[tuple[Segment, Iterable[str]]]) -> Self:
+        """A new corpus without the files named in `removed`, and with those that `added` names in each segment."""
+        live = {segment: own.copy() for segment, own in self.layers}
+        for segment, own in live.items():
+            own[[segment.numbers[name] for name in removed if name in segment.numbers]] = False
+        for segment, names in added:
+            own = live.setdefault(segment, np.zeros(len(segment.numbers), np.bool_))
+            own[[segment.numbers[name] for name in names]] = True
+        return type(self)(tuple(Layer(segment, own) for segment, own in live.items() if own.any()))
 
-    def passages_with(self, name: int) -> int:
-        rows = self.passages.rows(name)
-        return int(rows.stop - rows.start)
+    @cached_property
+    def live(self) -> NDArray[np.bool_]:
+        return np.concatenate([np.zeros(0, np.bool_), *(layer.live for layer in self.layers)])
+
+    @cached_property
+    def words(self) -> IndexTable:
+        """The tokens before a token, and that token."""
+        return self._table("words")
+
+    @cached_property
+    def shapes(self) -> IndexTable:
+        """As `words`, with names made anonymous."""
+        return self._table("shapes")
+
+    @cached_property
+    def passages(self) -> IndexTable:
+        """A name, and the first row of each passage that has it."""
+        return self._table("passages")
+
+    def number_of(self, name: str) -> int | None:
+        for (segment, live), first in zip(self.layers, self._first_files, strict=True):
+            if (at := segment.numbers.get(name)) is not None and live[at]:
+                return first + at
+        return None
+
+    def source_at(self, file: int) -> Source:
+        home = int(np.searchsorted(self._first_files, file, "right")) - 1
+        return self.layers[home].segment.sources[file - self._first_files[home]]
+
+    def source(self, name: str) -> Source | None:
+        file = self.number_of(name)
+        return None if file is None else self.source_at(file)
+
+    def modules_named(self, last_part: str) -> list[Source]:
+        return [part.sources[at] for part, live in self.layers for at in part.modules.get(last_part, ()) if live[at]]
+
+    def in_folder(self, folder: str) -> list[Source]:
+        return [part.sources[at] for part, live in self.layers for at in part.folders.get(folder, ()) if live[at]]
+
+    def definitions(self, name: str) -> tuple[Definition, ...]:
+        return self._found("name", name)
+
+    def derived_from(self, base: str) -> tuple[Definition, ...]:
+        return self._found("base", base)
+
+    def classes_ending(self, ending: str) -> list[Definition]:
+        """`ending` is in lower case, and has three letters or more."""
+        found = self._found("ending", ending[-ENDING:])
+        return [entry for entry in found if entry.symbol.name.lower().endswith(ending)]
+
+    def uses(self, names: Sequence[str]) -> list[float]:
+        """About how many passages have each name, for each time that it is defined."""
+        defined = self._table("definitions").counts(np.array([symbol_key("name", name) for name in names], np.uint64))
+        passages = self.passages.counts(np.array([number(name) for name in names], np.uint64))
+        return list((passages / np.maximum(defined, 1)).tolist())
+
+    def spell(self, token: int) -> str:
+        if (word := self._spellings.get(token)) is None:
+            if len(self._spellings) > MOST_REMEMBERED:
+                self._spellings.clear()
+            spelt = (layer.segment.spell(token) for layer in self.layers)
+            word = self._spellings[token] = next(filter(None, spelt), "")
+        return word
+
+    def words_starting(self, start: str, weights: NDArray[np.float64]) -> tuple[Numbers, NDArray[np.float64]]:
+        """Those tokens, once for each segment, and about how many passages have them, with files so weighted."""
+        past = start + ("\U0010ffff" if len(start) >= SHORTEST_START else "\0")
+        found = [(np.zeros(0, np.uint32), np.zeros(0))]
+        for layer, first in zip(self.layers, self._first_files, strict=True) if start else ():
+            found.append(layer.segment.words_between(start, past, weights[first:]))
+        tokens, counts = zip(*found, strict=True)
+        return np.concatenate(tokens), np.concatenate(counts)
+
+    @cached_property
+    def _first_files(self) -> list[int]:
+        return list(accumulate((len(layer.live) for layer in self.layers), initial=0))[:-1]
+
+    def _table(self, name: Literal["words", "shapes", "passages", "definitions"]) -> IndexTable:
+        return IndexTable([layer.segment.table(name) for layer in self.layers], self._first_files)
+
+    def _found(self, kind: SymbolKey, text: str) -> tuple[Definition, ...]:
+        if (found := self._definitions.get((kind, text))) is None:
+            if len(self._definitions) > MOST_REMEMBERED:
+                self._definitions.clear()
+            key = symbol_key(kind, text)
+            found = tuple(entry for segment, live in self.layers for entry in segment.definitions(key, live))
+            self._definitions[kind, text] = found
+        return found
 
 
-def module_path(name: str) -> str:
-    """The file's path as an import names it."""
-    folder, _, file = name.rpartition("/")
-    stem = file.removesuffix(".d.ts").rpartition(".")[0] or file.removesuffix(".d.ts")
-    stands_for_its_folder = stem in ("__init__", "index", "mod", "init") or file.endswith(".go")
-    return folder if stands_for_its_folder else f"{folder}/{stem}".lstrip("/")
-
-
-def _defined(sources: Iterable[Source]) -> list[Definition]:
-    return [Definition(source, symbol) for source in sources for symbol in source.symbols]
-
-
-def _regrouped(
-    groups: dict[str, tuple[T, ...]], old: Collection[T], new: Iterable[T], key: Callable[[T], str]
-) -> dict[str, tuple[T, ...]]:
-    gone = set(old)
-    changed = {name: [entry for entry in groups[name] if entry not in gone] for name in set(map(key, old))}
-    for entry in new:
-        name = key(entry)
-        if name not in changed:
-            changed[name] = list(groups.get(name, ()))
-        changed[name].append(entry)
-    regrouped = groups | {name: tuple(entries) for name, entries in changed.items()}
-    for name in (name for name, entries in changed.items() if not entries):
-        del regrouped[name]
-    return regrouped
-
-
-def _word_rows(digest: Digest) -> tuple[Keys, Numbers]:
-    tokens = np.asarray(digest.tokens)
-    return WORD_KEYS.of_each(tokens), tokens
-
-
-def _shape_rows(digest: Digest) -> tuple[Keys, Numbers]:
-    tokens = np.asarray(digest.tokens)
-    return SHAPE_KEYS.of_each(skeleton_of(tokens)), shapes_of(tokens)
-
-
-def _passage_rows(digest: Digest) -> tuple[Keys, Numbers]:
-    tokens, counts = np.asarray(digest.tokens), np.asarray(digest.tokens_a_line)
-    starts = np.repeat(np.arange(len(counts), dtype=np.uint64) // PASSAGE_ROWS * PASSAGE_ROWS, counts)
-    pairs = np.unique((tokens.astype(np.uint64) << np.uint64(32) | starts)[tokens >= NAME_BIT])
-    return pairs >> np.uint64(32), pairs.astype(np.uint32)
+EMPTY = Corpus()

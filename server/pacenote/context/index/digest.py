@@ -2,6 +2,7 @@
 
 from array import array
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from pacenote.context.imports import Import, imports
 from pacenote.context.languages import Language
@@ -26,15 +27,34 @@ class Source:
         return "\n".join(self.text.split("\n", rows.stop)[rows.start : rows.stop])
 
 
+class Definition(NamedTuple):
+    source: Source
+    symbol: Symbol
+
+
 @dataclass(frozen=True)
 class Digest:
     source: Source
+    version: str  # changes with the file's content
     tokens: "array[int]"
     tokens_a_line: "array[int]"
     spellings: dict[int, str]
 
 
-def digest(name: str, text: str, language: Language) -> Digest:
+def digest(name: str, text: str, language: Language, version: str = "") -> Digest:
     text, lexicon = mask(text, Origin(name)), Lexicon()
     source = Source(name, language.family, text, symbols(text, language), imports(text, language))
-    return Digest(source, *lexicon.encode(text.split("\n")), lexicon.spellings)
+    return Digest(source, version, *lexicon.encode(text.split("\n")), lexicon.spellings)
+
+
+def unreadable(name: str, version: str) -> Digest:
+    """For a file that is no source. It goes in a family of its own, so that it is not read again."""
+    return Digest(Source(name, "", "", [], []), version, array("I"), array("I"), {})
+
+
+def module_path(name: str) -> str:
+    """The file's path as an import names it."""
+    folder, _, file = name.rpartition("/")
+    stem = file.removesuffix(".d.ts").rpartition(".")[0] or file.removesuffix(".d.ts")
+    stands_for_its_folder = stem in ("__init__", "index", "mod", "init") or file.endswith(".go")
+    return folder if stands_for_its_folder else f"{folder}/{stem}".lstrip("/")

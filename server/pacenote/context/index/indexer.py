@@ -14,9 +14,9 @@ from pacenote import children
 from pacenote.children import Child
 from pacenote.config import watched
 from pacenote.config.schema import PrivacySettings
-from pacenote.context.index import worker
+from pacenote.context.index.files import LARGEST_FILE
+from pacenote.context.index.messages import HEADER_BYTES, IndexJob, IndexUpdate, framed
 from pacenote.context.index.project import Project
-from pacenote.context.index.worker import HEADER_BYTES, LARGEST_FILE, IndexJob, IndexUpdate, framed
 from pacenote.context.languages import UNKNOWN, identify
 from pacenote.status import StatusBoard
 from pacenote.workspace.document import Document
@@ -26,6 +26,9 @@ from pacenote.workspace.workspace import Workspace
 MOST_PROJECTS = 8
 # Not every editor reports changes on disk, so typing sets off a look at the whole project, at most this often.
 RESCAN_SECONDS, RESCAN_SHARE = 10, 0.02  # the share is of the time
+# A save makes a segment in memory, and a scan stores and merges those. Past these, one is due at once.
+MOST_STALE, MOST_LAYERS = 50, 24
+IDLE_WORKER_SECONDS = 300
 RULE_FILES = (".gitignore", IGNORE_FILE)
 WATCHED_FILES = (*RULE_FILES, ".git/HEAD", ".git/index")
 TOO_WIDE = "is not indexed, since it holds your home folder or the whole disk. Open a project's own folder."
@@ -40,6 +43,7 @@ class Indexer:
         self._edited: Path | None = None  # indexed once the user leaves it; until then its buffer is read directly
         self._child: Child | None = None
         self._task: asyncio.Task[None] | None = None
+        self._idle: asyncio.TimerHandle | None = None
         self._refreshed = asyncio.Event()
         self._refreshed.set()
 
@@ -74,7 +78,7 @@ class Indexer:
                 # A build's or git's own files come and go all the time, and must cost nothing.
                 if identify(path.name) is not UNKNOWN and not path.is_dir():
                     project.stale.add(path)
-                elif path.name in RULE_FILES or any(known.startswith(f"{name}/") for known in project.versions):
+                elif path.name in RULE_FILES or any(known.startswith(f"{name}/") for known in project.files):
                     project.wants_scan = True
                 else:
                     project.next_scan = 0 if path.is_dir() else project.next_scan  # at the next keystroke
@@ -100,6 +104,8 @@ class Indexer:
         if self._task:
             self._task.cancel()
         await self.settle()
+        if self._idle:
+            self._idle.cancel()
         await self._stop_worker()
 
     def _wake(self) -> None:
@@ -107,25 +113,31 @@ class Indexer:
             self._task = asyncio.create_task(self._work())
         self.report()
 
-    async def _work(self) -> None:
+    async def _work(self, *, retiring: bool = False) -> None:
+        if self._idle:
+            self._idle.cancel()
+        if retiring:
+            await self._stop_worker()
         while project := next((each for each in self._projects.values() if each.wants_scan or each.stale), None):
-            only, started = None if project.wants_scan else frozenset(project.stale), time.monotonic()
+            layers = max((len(corpus.layers) for corpus in project.corpora.values()), default=0)
+            scans = project.wants_scan or len(project.stale) > MOST_STALE or layers > MOST_LAYERS
+            only, started = None if scans else frozenset(project.stale), time.monotonic()
             project.wants_scan, project.stale = False, set()
-            buffers = self._buffers(project, only)
-            job = IndexJob(project.root, project.privacy, buffers, project.versions, only, project.has_crashed)
             try:
-                await self._update(project, job)
+                await self._update(project, project.job(self._buffers(project, only), only))
             except (OSError, EOFError) as error:
                 logger.error("The indexer stopped: %r", error)
                 self._status.notice("The indexer stopped, and starts again as you type. The log has the cause.")
                 await self._stop_worker()
-                only, project.has_crashed = None, True
+                only, project.fatal = None, project.fatal or {}
             if only is None:
                 spent = time.monotonic() - started if project.is_whole else 0
                 project.next_scan = time.monotonic() + max(RESCAN_SECONDS, spent / RESCAN_SHARE)
             project.is_whole = True
             self.report()
         self._refreshed.set()
+        if self._child:
+            self._idle = asyncio.get_running_loop().call_later(IDLE_WORKER_SECONDS, self._retire_worker)
 
     def _buffers(self, project: Project, only: frozenset[Path] | None) -> dict[Path, str]:
         return {
@@ -136,24 +148,22 @@ class Indexer:
         }
 
     async def _update(self, project: Project, job: IndexJob) -> None:
-        self._child = self._child or await Child.start(children.python(worker.__name__), stderr=None)
+        self._child = self._child or await Child.start(children.python("pacenote.context.index.worker"), stderr=None)
         self._child.send(framed(job))
-        gathered = IndexUpdate()
-        while not gathered.is_last:
+        update = IndexUpdate()
+        while not update.is_last:
             try:
                 length = int.from_bytes(await self._child.output.readexactly(HEADER_BYTES))
-                update: IndexUpdate = pickle.loads(await self._child.output.readexactly(length))
+                update = pickle.loads(await self._child.output.readexactly(length))
             except EOFError:
-                await project.merge(gathered)
+                project.fatal = (project.fatal or {}) | update.reading
                 raise
-            gathered = IndexUpdate(
-                gathered.digests + update.digests, gathered.versions | update.versions, update.is_last
-            )
             self._status.notice(update.notice)
-            # A merge costs as much as the index is large, so each waits for a fair share.
-            if gathered.versions and (gathered.is_last or 3 * len(gathered.versions) > len(project.versions)):
-                await project.merge(gathered)
-                gathered = IndexUpdate(is_last=gathered.is_last)
+            await project.apply(update)
+
+    def _retire_worker(self) -> None:
+        if self._task and self._task.done():
+            self._task = asyncio.create_task(self._work(retiring=True))
 
     async def _stop_worker(self) -> None:
         child, self._child = self._child, None

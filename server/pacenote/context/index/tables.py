@@ -1,7 +1,8 @@
-"""The index's n-gram and posting tables, as sorted arrays: 16 bytes a row, found by binary search."""
+"""The index's n-gram and posting tables, as sorted arrays: 14 bytes a row, found by binary search."""
 
-from dataclasses import dataclass, field
-from typing import Self, TypeAlias
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,26 +16,57 @@ COPY_REACH = 24  # tokens
 FRESH_NAME = COPY_REACH + 1
 
 
+class Rows(NamedTuple):
+    """One segment's part of a table, sorted by key."""
+
+    keys: Keys
+    values: Numbers
+    files: NDArray[np.uint16]  # numbered within the segment
+
+    def with_key(self, key: int) -> slice:
+        wanted = np.uint64(key)
+        return slice(self.keys.searchsorted(wanted), self.keys.searchsorted(wanted, "right"))
+
+
+class Sample(NamedTuple):
+    """Rows from several ranges of keys."""
+
+    ranges: NDArray[np.intp]  # the one that each came from
+    values: Numbers
+    files: NDArray[np.intp]
+    stands_for: NDArray[np.float64]  # how many rows of its range
+
+
 @dataclass(frozen=True)
 class IndexTable:
-    """Rows of a key, a value and a file's number, sorted by key. It never changes, so threads can share it."""
+    """Rows of a key, a value and a file's number. Those of a replaced file stay until its segment is rewritten."""
 
-    keys: Keys = field(default_factory=lambda: np.empty(0, np.uint64))
-    values: Numbers = field(default_factory=lambda: np.empty(0, np.uint32))
-    files: Numbers = field(default_factory=lambda: np.empty(0, np.uint32))
+    parts: Sequence[Rows]
+    first_files: Sequence[int]  # the number that each part's first file has in the corpus
 
-    def updated(self, dropped: list[int], keys: Keys, values: Numbers, files: Numbers) -> Self:
-        kept = ~np.isin(self.files, dropped) if dropped else slice(None)
-        order, old_keys = np.argsort(keys, kind="stable"), self.keys[kept]
-        at = np.searchsorted(old_keys, keys[order])
-        return type(self)(
-            np.insert(old_keys, at, keys[order]),
-            np.insert(self.values[kept], at, values[order]),
-            np.insert(self.files[kept], at, files[order]),
-        )
+    def __len__(self) -> int:
+        return sum(len(part.keys) for part in self.parts)
 
-    def rows(self, key: int) -> slice:
-        return slice(*self.keys.searchsorted(np.array([key, key + 1], np.uint64)).tolist())
+    def counts(self, keys: Keys) -> NDArray[np.intp]:
+        each = (part.keys.searchsorted(keys, "right") - part.keys.searchsorted(keys) for part in self.parts)
+        return sum(each, np.zeros(len(keys), np.intp))
+
+    def sample(self, lowest: Keys, highest: Keys, most: int) -> Sample:
+        """For each range of keys, all of its rows, or `most` that are spread evenly over it."""
+        shape = len(self.parts), len(lowest)
+        starts = np.array([part.keys.searchsorted(lowest) for part in self.parts], np.intp).reshape(shape)
+        stops = np.array([part.keys.searchsorted(highest, "right") for part in self.parts], np.intp).reshape(shape)
+        totals, ends = (stops - starts).sum(axis=0), (stops - starts).cumsum(axis=0)
+        ranges, steps = (np.arange(most) < totals[:, None]).nonzero()
+        steps = steps * np.maximum(totals, most)[ranges] // most  # as though the parts' rows were joined
+        homes = (steps >= ends[:, ranges]).sum(axis=0)
+        rows = steps + (stops - ends)[homes, ranges]
+        values, files = np.empty(len(rows), np.uint32), np.array(self.first_files, np.intp)[homes]
+        for home in np.bincount(homes).nonzero()[0].tolist():
+            own = (homes == home).nonzero()[0]
+            values[own] = self.parts[home].values[rows[own]]
+            files[own] += self.parts[home].files[rows[own]]
+        return Sample(ranges, values, files, np.maximum(totals / most, 1)[ranges])
 
 
 class ContextKeys:
@@ -52,14 +84,11 @@ class ContextKeys:
             keys[back:] |= scrambled[:-back] >> drop << shift
         return keys
 
-    def sample(self, table: IndexTable, context: Numbers, most: int) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
-        """For each length of context, `most` rows spread over those that share it, and how many each stands for."""
+    def sample(self, table: IndexTable, context: Numbers, most: int) -> Sample:
+        """Rows that share the context's last token (range 0), its last two (range 1), and so on."""
         recent = context[: -self.length - 1 : -1].astype(np.uint64) * SCRAMBLER
-        lowest = np.bitwise_or.accumulate(recent >> self._drops << self._shifts)
-        starts = table.keys.searchsorted(lowest)[:, None]
-        counts = table.keys.searchsorted(lowest | self._unshared, "right")[:, None] - starts
-        steps = np.arange(most) * np.maximum(counts, most) // most
-        return starts + steps, (steps < counts) * np.maximum(counts / most, 1)
+        lowest: Keys = np.bitwise_or.accumulate(recent >> self._drops << self._shifts)
+        return table.sample(lowest, lowest | self._unshared, most)
 
 
 WORD_KEYS, SHAPE_KEYS = ContextKeys(20, 10, 8, 7, 7, 6, 6), ContextKeys(10, 9, 8, 7, 6, 6, 6, 6, 6)

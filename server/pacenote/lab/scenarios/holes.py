@@ -7,11 +7,12 @@ from pathlib import Path
 
 from pacenote.config.schema import PrivacySettings
 from pacenote.context.index.digest import Digest, Source
-from pacenote.context.index.worker import IndexJob, batches
+from pacenote.context.index.files import find_files
 from pacenote.context.languages import identify
 from pacenote.context.lexer import code_of
 from pacenote.errors import ActionError
 from pacenote.workspace.exclusions import Exclusions
+from pacenote.workspace.listing import Listing
 
 
 @dataclass(frozen=True)
@@ -32,8 +33,8 @@ class Hole:
 
 def read_project(root: Path, privacy: PrivacySettings | None = None) -> list[Digest]:
     """Indexes the project's files in the language that it has most of."""
-    job = IndexJob(root.resolve(), privacy or PrivacySettings(), {}, {}, None)
-    code = [found for update in batches(job, Exclusions()) for found in update.digests if found.source.symbols]
+    files = find_files(Listing(root.resolve(), privacy or PrivacySettings(), Exclusions()), {}).saved.values()
+    code = [found for file in files if (found := file.digest()).source.symbols]
     if not code:
         raise ActionError(f"{root} has no code in a language that Pacenote parses.")
     families = [found.source.family for found in code]

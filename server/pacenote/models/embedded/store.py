@@ -14,6 +14,8 @@ from pacenote.models.embedded import checksums
 from pacenote.models.embedded.download import OnDownload, cached, download, folder_of
 
 HUB_NAME = re.compile(r"(?P<repository>\w[\w.-]*/[\w.-]+)(?:/(?P<file>.+\.gguf)|:(?P<quantisation>\w+))?")
+SPLIT = re.compile(r"(.+)-\d{5}-of-((?!0{5})\d{5})\.gguf")
+NOT_FOR_BUSINESS = re.compile(r"qwen2\.5-coder-3b", re.IGNORECASE)
 QUANTISATIONS = ("q8_0", "q4_k_m", "")  # in order of preference
 
 
@@ -36,13 +38,14 @@ def fetch(name: str, report: OnDownload) -> Path:
         if name.lower() != DEFAULT_PRESET:
             raise
         fallback = _tiny(report)
-        report("instead", TINY_PRESET)
         report("notice", f"{error.cause}, so Pacenote is using tiny, a small general model that is weak at code.")
+        report("instead", TINY_PRESET)
         return fallback
 
 
 def pull(name: str, report: OnDownload, *, thorough: bool = False) -> Path:
-    if found := _if_sound(on_disk(name), report, thorough=thorough):
+    found = on_disk(name)
+    if found and all(_if_sound(found.with_name(part), report, thorough=thorough) for part in parts_of(found.name)):
         return found
     if name.lower() == TINY_PRESET:
         return _tiny(report)
@@ -56,7 +59,16 @@ def pull(name: str, report: OnDownload, *, thorough: bool = False) -> Path:
         raise HubError(repository, error) from None
     if not file:
         raise ModelError(f"{repository} holds no such GGUF file. Name one as {repository}/FILE.gguf.")
-    return _download(repository, file, report)
+    if NOT_FOR_BUSINESS.search(repository):
+        report("notice", f"The licence of {repository} forbids commercial use. The 1.5B and 7B models allow it.")
+    first, *_ = [_download(repository, part, report) for part in parts_of(file)]
+    return first
+
+
+def parts_of(file: str) -> list[str]:
+    """A split model's files, any one of which names it. llama.cpp opens the first, and finds the others beside it."""
+    split = SPLIT.fullmatch(file)
+    return [f"{split[1]}-{n:05}-of-{split[2]}.gguf" for n in range(1, int(split[2]) + 1)] if split else [file]
 
 
 def on_disk(name: str) -> Path | None:
@@ -66,9 +78,11 @@ def on_disk(name: str) -> Path | None:
     parts = _hub_name(name)
     if parts is None:
         return None
-    there = [path.name for path in folder_of(parts["repository"]).glob("snapshots/*/*")]
+    snapshots = folder_of(parts["repository"]).glob("snapshots/*")
+    there = [path.relative_to(snapshot).as_posix() for snapshot in snapshots for path in snapshot.rglob("*.gguf")]
     file = parts["file"] or _best(there, parts["quantisation"])
-    return cached(parts["repository"], file) if file else None
+    first = cached(parts["repository"], parts_of(file)[0]) if file else None
+    return first if first and all(first.with_name(part).is_file() for part in parts_of(first.name)) else None
 
 
 def _if_sound(file: Path | None, report: OnDownload, *, thorough: bool) -> Path | None:

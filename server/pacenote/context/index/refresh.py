@@ -1,0 +1,156 @@
+"""One job of the worker: brings the server's index, and on a whole scan the stored one, up to date with the files."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+from pacenote.context.index.builder import build_segment
+from pacenote.context.index.digest import Digest, unreadable
+from pacenote.context.index.files import File, admits, find_files
+from pacenote.context.index.messages import Addition, IndexJob, IndexUpdate, Placement
+from pacenote.context.index.segment import LEAST_SIZE, Segment
+from pacenote.context.index.store import Store, new_name
+from pacenote.workspace.exclusions import Exclusions
+from pacenote.workspace.listing import Listing
+
+# Bytes of text. The first segment is quick to make, the largest bounds the memory, and small ones are merged.
+FIRST_SEGMENT, LARGEST_SEGMENT, SMALL_SEGMENT = 1_000_000, 8_000_000, 250_000
+PATIENCE_SECONDS = 120  # with another editor that is indexing the same project
+LiveFiles = dict[Segment, list[str]]  # what each stored segment holds that is as it is on disk
+
+
+class Refresh:
+    def __init__(self, job: IndexJob, exclusions: Exclusions, send: Callable[[IndexUpdate], None]) -> None:
+        self._job = job
+        self._send = send
+        self._listing = Listing(job.root, job.privacy, exclusions)
+        self._found = find_files(self._listing, job.buffers, job.only)
+        self._known = dict(job.known)
+        self._store = Store(job.root, job.sizes)
+
+    def run(self) -> None:
+        current = self._found.current
+        if gone := [name for name in self._known if name not in current]:
+            self._send(IndexUpdate(gone=gone))
+        if self._job.only is None:
+            self._update_store()
+            recent = [file for file in current.values() if file.buffer is not None and not self._is_settled(file)]
+        else:
+            recent = [file for file in current.values() if not self._is_known(file)]
+        for digests in self._batches(recent):
+            self._offer_unstored(digests, b"".join(build_segment(digests)))
+        self._send(IndexUpdate(notice=self._found.notice, is_last=True))
+
+    def _update_store(self) -> None:
+        has_work = bool(self._missing(self._offer_stored()))
+        with self._store.turn(PATIENCE_SECONDS if has_work else 0) as is_alone:
+            for digests in self._batches(self._missing(self._offer_stored())) if has_work else ():
+                self._add(digests)
+            if is_alone:
+                for name in self._rewrite():  # which has let go of them: Windows deletes no file that is mapped
+                    self._store.delete(name)
+        if has_work or not self._job.known:
+            self._store.prune()
+
+    def _offer_stored(self) -> LiveFiles:
+        live = self._live_files()
+        for segment, files in live.items():
+            self._offer(segment, files)
+        return live
+
+    def _live_files(self) -> LiveFiles:
+        """A file that several segments hold counts in the newest."""
+        live, wanted = {}, {name: file.version for name, file in self._found.saved.items()}
+        for segment in reversed(self._store.segments()):
+            live[segment] = [name for name, version in segment.versions.items() if wanted.get(name) == version]
+            for name in live[segment]:
+                del wanted[name]
+        return dict(reversed(live.items()))
+
+    def _missing(self, live: LiveFiles) -> list[File]:
+        stored = {name for files in live.values() for name in files}
+        return [file for name, file in self._found.saved.items() if name not in stored and not self._is_settled(file)]
+
+    def _is_known(self, file: File) -> bool:
+        return file.name in self._known and self._known[file.name].version == file.version
+
+    def _is_settled(self, file: File) -> bool:
+        """Whether the server has it in a large segment. With a full disk, say, that is not worth making again."""
+        return self._is_known(file) and self._job.sizes.get(self._known[file.name].segment, 0) > SMALL_SEGMENT
+
+    def _batches(self, files: Iterable[File]) -> Iterator[list[Digest]]:
+        """Reads the files, and yields the digests for one segment after another."""
+        pending, size, limit = defaultdict[str, list[Digest]](list), 0, FIRST_SEGMENT
+        for file in files:
+            digest = self._read(file)
+            pending[digest.source.family].append(digest)
+            if (size := size + max(len(digest.source.text), LEAST_SIZE)) > limit:
+                yield from pending.values()
+                pending, size, limit = defaultdict(list), 0, LARGEST_SEGMENT
+        yield from pending.values()
+
+    def _read(self, file: File) -> Digest:
+        if self._job.fatal is not None:
+            if self._job.fatal.get(file.name) == file.version:
+                return unreadable(file.name, file.version)
+            self._send(IndexUpdate(reading={file.name: file.version}))
+        return file.digest()
+
+    def _add(self, digests: Sequence[Digest]) -> bool:
+        """Makes a segment, and returns whether it could be stored."""
+        parts = build_segment(digests)
+        try:
+            segment = self._store.add(parts)
+        except OSError as error:
+            cause = f"{self._store.home} cannot be written ({error.strerror})"
+            self._send(IndexUpdate(notice=f"{cause}, so the index is kept in memory, and made anew at each start."))
+            self._offer_unstored(digests, b"".join(parts))
+            return False
+        self._offer(segment, segment.versions)
+        return True
+
+    def _offer(self, segment: Segment, files: Iterable[str]) -> None:
+        self._place(segment.name, None, {name: segment.versions[name] for name in files})
+
+    def _offer_unstored(self, digests: Sequence[Digest], content: bytes) -> None:
+        self._place(new_name(), content, {digest.source.name: digest.version for digest in digests})
+
+    def _place(self, segment: str, content: bytes | None, versions: dict[str, str]) -> None:
+        """Tells the server of those files that are as the user sees them, unless it has them there already."""
+        current, known = self._found.current, self._known
+        seen = {name: Placement(own, segment) for name, own in versions.items() if name in current}
+        new = {name: at for name, at in seen.items() if at.version == current[name].version and at != known.get(name)}
+        if new:
+            known |= new
+            self._send(IndexUpdate([Addition(segment, content or self._store.file_of(segment), list(new))]))
+
+    def _rewrite(self) -> list[str]:
+        """Rewrites segments to keep them few, mostly live, and free of excluded files. Returns those to delete."""
+        live = self._live_files()
+        tainted = {segment for segment in live if self._holds_excluded(segment)}
+        spent = [segment.name for segment in live if segment in tainted or not live[segment]]
+        for group in _to_rewrite({segment: files for segment, files in live.items() if files}, tainted):
+            if self._add([digest for segment in group for digest in segment.digests(live[segment])]):
+                spent += [segment.name for segment in group]
+        return spent
+
+    def _holds_excluded(self, segment: Segment) -> bool:
+        unlisted = segment.versions.keys() - self._found.saved.keys()
+        return not all(admits(self._listing, self._job.root / name) for name in unlisted)
+
+
+def _to_rewrite(live: LiveFiles, tainted: set[Segment]) -> Iterator[list[Segment]]:
+    """Yields the groups that should each become one segment.
+
+    Only segments of like size are merged, so a file is rewritten about log(n) times, and there are about log(n).
+    """
+    sizes, groups = {segment: segment.size(files) for segment, files in live.items()}, list[list[Segment]]()
+    for segment in sorted(live, key=lambda segment: (segment.family, sizes[segment])):
+        last = groups[-1] if groups and groups[-1][0].family == segment.family else []
+        total = sum(sizes[each] for each in last)
+        if last and sizes[segment] <= min(max(2 * total, SMALL_SEGMENT), LARGEST_SEGMENT - total):
+            last.append(segment)
+        else:
+            groups.append([segment])
+    for first, *others in groups:
+        if others or first in tainted or 2 * sizes[first] < first.size():
+            yield [first, *others]
