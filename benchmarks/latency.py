@@ -9,9 +9,10 @@ import statistics
 import tempfile
 import time
 from pathlib import Path
+from unittest.mock import patch
 
 from pacenote.lab.scenarios.holes import read_project
-from wire import STREAMING, Connection, cpu_milliseconds, megabytes
+from wire import STREAMING, Connection, cpu_milliseconds, engine_processes
 
 TYPED = "result = compute_total(items, limit=10) + len(names)"
 KEY_SECONDS = 0.1
@@ -63,8 +64,7 @@ def indexing(root: Path, name: str, lines: list[str]) -> None:
     while editor.is_indexing():
         times += editor.type(TYPED[len(times) % len(TYPED)])
     seconds = time.monotonic() - started
-    peak = megabytes(editor.processes(), "VmHWM")
-    print(f"Indexed {len(lines):,} lines in {seconds:.1f} s from the start, in {peak} MB at most")
+    print(f"Indexed {len(lines):,} lines in {seconds:.1f} s from the start")
     print(f"A keystroke meanwhile: {spread(times + editor.type('  '))}")
     editor.close()
 
@@ -85,9 +85,10 @@ def typing(root: Path, name: str, lines: list[str]) -> None:
         along += editor.type(editor.press(lines[row][: len(lines[row]) // 2], trigger=1)[0].partition("\n")[0][:-1])
     print(f"Typing along the model's answer: {spread(along)}")
     time.sleep(40)  # for the prompt to finish growing
-    spent = cpu_milliseconds(editor.processes())
+    processes = [*editor.processes(), *engine_processes()]
+    spent = cpu_milliseconds(processes)
     time.sleep(20)
-    print(f"Idle for 20 s: {cpu_milliseconds(editor.processes()) - spent:.0f} ms of CPU in all its processes")
+    print(f"Idle for 20 s: {cpu_milliseconds(processes) - spent:.0f} ms of CPU in all its processes")
     editor.close()
 
 
@@ -99,7 +100,9 @@ def main() -> None:
     lines = [line for source in sources for line in source.text.split("\n")]
     with tempfile.TemporaryDirectory() as folder:
         os.environ["PACENOTE_CONFIG"] = f"{folder}/absent.toml"
-        indexing(root, sources[0].name, lines)
+        os.environ["XDG_STATE_HOME"] = folder  # for an engine of its own
+        with patch.dict(os.environ, XDG_CACHE_HOME=folder):  # so that there is no stored index
+            indexing(root, sources[0].name, lines)
         typing(root, sources[0].name, lines)
 
 

@@ -12,6 +12,8 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
+import psutil
+
 Json = dict[str, Any]
 PACENOTE = (sys.executable, "-P", "-m", "pacenote", "lsp")
 STREAMING = {"experimental": {"pacenote": {"streaming": True}}}
@@ -72,6 +74,15 @@ class Connection:
                 with self._arrival:
                     self.replies[message["id"]].append(message)
                     self._arrival.notify_all()
+
+
+def engine_processes() -> list[Path]:
+    """The shared engines that were started with this $XDG_STATE_HOME, and their children."""
+    state, found = os.environ["XDG_STATE_HOME"], []
+    for process in psutil.process_iter(["cmdline"]):
+        if any(word.startswith(f"{state}/pacenote/engines") for word in process.info["cmdline"] or ()):
+            found += [process, *process.children()]
+    return [Path("/proc", str(process.pid)) for process in found]
 
 
 def cpu_milliseconds(processes: list[Path]) -> float:

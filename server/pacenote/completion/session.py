@@ -102,7 +102,8 @@ class EditorSession:
     def opened(self, document: Document, *, focused: bool = True) -> None:
         if focused:
             self.focused(document)
-        if document.path:
+            self.services.indexer.focused(document)
+        elif document.path:
             self.services.indexer.changed(document.path)
 
     def focused(self, document: Document) -> None:
@@ -115,8 +116,10 @@ class EditorSession:
             self._overtake()
 
     def closed(self, document: Document) -> None:
-        self.edited(document)
-        self.services.indexer.visit(None)
+        if document.path:
+            self.services.indexer.changed(document.path)
+        if self._subscriber is None or self._subscriber.document is document:
+            self._overtake()
         self._focus = None if self._focus is document else self._focus
 
     def cursor_moved(self, document: Document, point: Point) -> None:

@@ -10,7 +10,7 @@ from pacenote.config.projects import is_project
 from pacenote.config.schema import PrivacySettings
 from pacenote.config.watched import MAX_BYTES
 from pacenote.workspace import git, windows_names
-from pacenote.workspace.exclusions import Exclusions
+from pacenote.workspace.exclusions import Exclusions, Rule, judge
 
 MOST_FOLDERS, DEEPEST = 1_000_000, 100
 # Other people's code, which projects without a .gitignore leave lying about.
@@ -32,6 +32,8 @@ class Listing:
         self._privacy = privacy
         self._exclusions = exclusions
         self._rules: dict[Path, IgnoreRules | None] = {root: _rules_down_to(root)}
+        self._real_root = Path(os.path.realpath(windows_names.plain(root)))
+        self._excluding: dict[Path, tuple[Rule, ...]] = {}
 
     def candidates(self, is_wanted: Callable[[str], bool] = bool) -> Iterator[Path]:
         """Files with a wanted name in the folders that are not ignored, shallowest first. Links are not followed."""
@@ -50,6 +52,14 @@ class Listing:
 
     def admits(self, file: Path) -> bool:
         return not (self.ignores(file) or self._exclusions.reason(file, self.root, self._privacy))
+
+    def excludes_candidate(self, file: Path) -> bool:
+        """Whether one of the `candidates` is excluded. None is a link, so each folder's rules are found only once."""
+        if (folder := file.parent) not in self._excluding:
+            places = {(folder, self.root), (self._real_root / folder.relative_to(self.root), self._real_root)}
+            each = (self._exclusions.rules_in(*place, self._privacy) for place in places)
+            self._excluding[folder] = tuple(rule for rules in each for rule in rules)
+        return bool(judge(self._excluding[folder], file.name))
 
     def ignores(self, file: Path, ending: str = "") -> bool:
         """Whether git would ignore it. For a folder, `ending` is a slash."""

@@ -44,10 +44,9 @@ class Found:
 def find_files(listing: Listing, buffers: Mapping[Path, str], only: Iterable[Path] | None = None) -> Found:
     """Looks at the whole project, unless it is `only` to look at some paths."""
     found, total = Found(), 0
-    for path in dict.fromkeys([*buffers, *(_candidates(listing) if only is None else only)]):
+    named = [path for path in (*buffers, *(only or ())) if identify(path.name) is not UNKNOWN and admits(listing, path)]
+    for path in dict.fromkeys([*named, *(_listed(listing) if only is None else ())]):
         language, name = identify(path.name), path.relative_to(listing.root).as_posix()
-        if language is UNKNOWN or os.path.islink(path) or not admits(listing, path):  # noqa: PTH114 - never raises
-            continue
         largest, (version, size) = LARGEST_FILE if language.grammar else LARGEST_DATA_FILE, _on_disk(path)
         saved = current = File(name, path, version) if 0 < size <= largest else None
         if path in buffers and (text := buffers[path].removeprefix("\ufeff")) != (saved and _text_of(path)):
@@ -66,15 +65,18 @@ def find_files(listing: Listing, buffers: Mapping[Path, str], only: Iterable[Pat
 
 def admits(listing: Listing, path: Path) -> bool:
     try:
-        return listing.admits(path)
+        return not os.path.islink(path) and listing.admits(path)  # noqa: PTH114 - pathlib's raises if unreadable
     except SettingsError:  # the fault may be in the very line that keeps this file private
         return False
 
 
-def _candidates(listing: Listing) -> list[Path]:
+def _listed(listing: Listing) -> list[Path]:
     """Code comes first, so that data and prose cannot use up the limits."""
-    known = listing.candidates(lambda name: identify(name) is not UNKNOWN)
-    return sorted(filterfalse(listing.ignores, known), key=lambda path: path.suffix.lower() in DATA_SUFFIXES)
+    admitted = []
+    for path in filterfalse(listing.ignores, listing.candidates(lambda name: identify(name) is not UNKNOWN)):
+        with suppress(SettingsError):  # as in `admits`
+            admitted += [] if listing.excludes_candidate(path) else [path]
+    return sorted(admitted, key=lambda path: path.suffix.lower() in DATA_SUFFIXES)
 
 
 def _on_disk(path: Path) -> tuple[str, int]:

@@ -17,10 +17,11 @@ from pacenote.config.schema import PrivacySettings
 from pacenote.context.index.files import LARGEST_FILE
 from pacenote.context.index.messages import HEADER_BYTES, IndexJob, IndexUpdate, framed
 from pacenote.context.index.project import Project
+from pacenote.context.index.refresh import Refresh
 from pacenote.context.languages import UNKNOWN, identify
 from pacenote.status import StatusBoard
 from pacenote.workspace.document import Document
-from pacenote.workspace.exclusions import IGNORE_FILE
+from pacenote.workspace.exclusions import IGNORE_FILE, Exclusions
 from pacenote.workspace.workspace import Workspace
 
 MOST_PROJECTS = 8
@@ -28,7 +29,7 @@ MOST_PROJECTS = 8
 RESCAN_SECONDS, RESCAN_SHARE = 10, 0.02  # the share is of the time
 # A save makes a segment in memory, and a scan stores and merges those. Past these, one is due at once.
 MOST_STALE, MOST_LAYERS = 50, 24
-IDLE_WORKER_SECONDS = 300
+LONG_JOB_SECONDS, IDLE_WORKER_SECONDS = 3, 120
 RULE_FILES = (".gitignore", IGNORE_FILE)
 WATCHED_FILES = (*RULE_FILES, ".git/HEAD", ".git/index")
 TOO_WIDE = "is not indexed, since it holds your home folder or the whole disk. Open a project's own folder."
@@ -66,9 +67,16 @@ class Indexer:
         if self._edited and self._edited != path:
             self.changed(self._edited)
 
-    def edited(self, document: Document) -> None:
+    def focused(self, document: Document) -> None:
+        """Its buffer may differ from the disk, so it is looked at once the user leaves it."""
         self.visit(document.path)
         self._edited = document.path
+
+    def edited(self, document: Document) -> None:
+        self.focused(document)
+        for project in self._projects.values():
+            if self._child is None and project.fatal is None and project.name_of(document.path):
+                project.next_scan = 0  # the next request then starts the worker, in time for the save
 
     def changed(self, path: Path) -> None:
         """Notes that a file or folder was saved, closed, made, renamed or deleted."""
@@ -124,13 +132,17 @@ class Indexer:
             only, started = None if scans else frozenset(project.stale), time.monotonic()
             project.wants_scan, project.stale = False, set()
             try:
-                await self._update(project, project.job(self._buffers(project, only), only))
+                needs_no_worker = self._child is None and (only is not None or not project.is_whole)
+                if not (needs_no_worker and await self._update_in_a_thread(project, only)):
+                    await self._update(project, self._job(project, only))
             except (OSError, EOFError) as error:
                 logger.error("The indexer stopped: %r", error)
                 self._status.notice("The indexer stopped, and starts again as you type. The log has the cause.")
                 await self._stop_worker()
                 only, project.fatal = None, project.fatal or {}
             if only is None:
+                if time.monotonic() - started > LONG_JOB_SECONDS and not project.is_whole:
+                    await self._stop_worker()  # which gives back its memory
                 spent = time.monotonic() - started if project.is_whole else 0
                 project.next_scan = time.monotonic() + max(RESCAN_SECONDS, spent / RESCAN_SHARE)
             project.is_whole = True
@@ -139,27 +151,41 @@ class Indexer:
         if self._child:
             self._idle = asyncio.get_running_loop().call_later(IDLE_WORKER_SECONDS, self._retire_worker)
 
-    def _buffers(self, project: Project, only: frozenset[Path] | None) -> dict[Path, str]:
-        return {
+    def _job(self, project: Project, only: frozenset[Path] | None) -> IndexJob:
+        buffers = {
             path: "\n".join(document.lines[:LARGEST_FILE])  # more lines than that are too many bytes either way
             for document in self._workspace.documents.values()
             if (path := document.path) and document.is_a_file and (only is None or path in only)
             if project.name_of(path)
         }
+        return project.job(buffers, only)
+
+    async def _update_in_a_thread(self, project: Project, only: frozenset[Path] | None) -> bool:
+        """Whether that was enough. A window in which nothing changes never starts the worker."""
+        job, updates = self._job(project, only), list[IndexUpdate]()
+        await asyncio.to_thread(lambda: Refresh(job, Exclusions(), updates.append).run_without_parsing())
+        for update in updates:
+            self._status.notice(update.notice)
+            await project.apply(update)
+        return any(update.is_last for update in updates)
 
     async def _update(self, project: Project, job: IndexJob) -> None:
-        self._child = self._child or await Child.start(children.python("pacenote.context.index.worker"), stderr=None)
-        self._child.send(framed(job))
+        worker = await self._worker()
+        worker.send(framed(job))
         update = IndexUpdate()
         while not update.is_last:
             try:
-                length = int.from_bytes(await self._child.output.readexactly(HEADER_BYTES))
-                update = pickle.loads(await self._child.output.readexactly(length))
+                length = int.from_bytes(await worker.output.readexactly(HEADER_BYTES))
+                update = pickle.loads(await worker.output.readexactly(length))
             except EOFError:
                 project.fatal = (project.fatal or {}) | update.reading
                 raise
             self._status.notice(update.notice)
             await project.apply(update)
+
+    async def _worker(self) -> Child:
+        self._child = self._child or await Child.start(children.python("pacenote.context.index.worker"), stderr=None)
+        return self._child
 
     def _retire_worker(self) -> None:
         if self._task and self._task.done():

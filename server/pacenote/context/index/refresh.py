@@ -1,11 +1,12 @@
-"""One job of the worker: brings the server's index, and on a whole scan the stored one, up to date with the files."""
+"""One job: brings the server's index, and on a whole scan the stored one, up to date with the files."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
 
 from pacenote.context.index.builder import build_segment
 from pacenote.context.index.digest import Digest, unreadable
-from pacenote.context.index.files import File, admits, find_files
+from pacenote.context.index.files import File, Found, admits, find_files
 from pacenote.context.index.messages import Addition, IndexJob, IndexUpdate, Placement
 from pacenote.context.index.segment import LEAST_SIZE, Segment
 from pacenote.context.index.store import Store, new_name
@@ -15,6 +16,7 @@ from pacenote.workspace.listing import Listing
 # Bytes of text. The first segment is quick to make, the largest bounds the memory, and small ones are merged.
 FIRST_SEGMENT, LARGEST_SEGMENT, SMALL_SEGMENT = 1_000_000, 8_000_000, 250_000
 PATIENCE_SECONDS = 120  # with another editor that is indexing the same project
+MOST_WITHOUT_WORKER = 20_000  # files; a thread cannot be stopped, so it would hold up an exit
 LiveFiles = dict[Segment, list[str]]  # what each stored segment holds that is as it is on disk
 
 
@@ -23,14 +25,16 @@ class Refresh:
         self._job = job
         self._send = send
         self._listing = Listing(job.root, job.privacy, exclusions)
-        self._found = find_files(self._listing, job.buffers, job.only)
         self._known = dict(job.known)
         self._store = Store(job.root, job.sizes)
 
+    @cached_property
+    def _found(self) -> Found:
+        return find_files(self._listing, self._job.buffers, self._job.only)
+
     def run(self) -> None:
         current = self._found.current
-        if gone := [name for name in self._known if name not in current]:
-            self._send(IndexUpdate(gone=gone))
+        self._report_gone()
         if self._job.only is None:
             self._update_store()
             recent = [file for file in current.values() if file.buffer is not None and not self._is_settled(file)]
@@ -40,6 +44,23 @@ class Refresh:
             self._offer_unstored(digests, b"".join(build_segment(digests)))
         self._send(IndexUpdate(notice=self._found.notice, is_last=True))
 
+    def run_without_parsing(self) -> None:
+        """Does what is quick and cannot crash, so that it needs no worker. Its last update says if that was all."""
+        is_tidy = True
+        if self._job.only is None:
+            if not 0 < sum(len(segment.versions) for segment in self._store.segments()) <= MOST_WITHOUT_WORKER:
+                return
+            live = self._offer_stored()
+            is_tidy = all(live.values()) and not any(map(self._holds_excluded, live))
+            self._store.touch()
+        self._report_gone()
+        if is_tidy and all(map(self._is_known, self._found.current.values())):
+            self._send(IndexUpdate(notice=self._found.notice, is_last=True))
+
+    def _report_gone(self) -> None:
+        if gone := [name for name in self._known if name not in self._found.current]:
+            self._send(IndexUpdate(gone=gone))
+
     def _update_store(self) -> None:
         has_work = bool(self._missing(self._offer_stored()))
         with self._store.turn(PATIENCE_SECONDS if has_work else 0) as is_alone:
@@ -48,7 +69,8 @@ class Refresh:
             if is_alone:
                 for name in self._rewrite():  # which has let go of them: Windows deletes no file that is mapped
                     self._store.delete(name)
-        if has_work or not self._job.known:
+        self._store.touch()
+        if has_work:
             self._store.prune()
 
     def _offer_stored(self) -> LiveFiles:

@@ -78,11 +78,15 @@ class Store:
             lock.acquire(seconds)
             for left_by_a_kill in self._files(UNFINISHED):
                 left_by_a_kill.unlink()
-            os.utime(self._folder)
         try:
             yield lock.is_locked
         finally:
             lock.release()
+
+    def touch(self) -> None:
+        """Notes that the project is in use."""
+        with suppress(OSError):
+            os.utime(self._folder)
 
     def prune(self) -> None:
         """Deletes other projects' indexes: those that are gone or idle, and the oldest of what is over the limit."""
