@@ -31,24 +31,30 @@ def gather(files: list[Path], folder: Path, size: int) -> list[str]:
 
 
 class Peak:
-    """The most resident memory that an editor's processes had together, with the mapped index, in samples."""
+    """The most memory that an editor's processes had together, in samples: their own, and with the mapped files."""
 
     def __init__(self, editor: Editor) -> None:
-        self.megabytes, self._editor = 0, editor
+        self._megabytes, self._editor = {"RssAnon": 0, "VmRSS": 0}, editor
+
+    def __str__(self) -> str:
+        return "{RssAnon} ({VmRSS}) MB".format_map(self._megabytes)
 
     def wait_until(self, condition: Callable[[], bool]) -> None:
         while not condition():
             with suppress(OSError, IndexError):  # the worker is just ending
-                self.megabytes = max(self.megabytes, megabytes(self._editor.processes(), "VmRSS"))
+                processes = self._editor.processes()
+                self._megabytes = {
+                    kind: max(most, megabytes(processes, kind)) for kind, most in self._megabytes.items()
+                }
             time.sleep(0.02)
 
 
-def start(root: Path) -> tuple[Editor, float, int]:
+def start(root: Path) -> tuple[Editor, float, Peak]:
     """With the seconds from `initialize` until the index is whole, and the peak of memory."""
     editor = Editor(root, "none")
     started, peak = time.monotonic(), Peak(editor)
     peak.wait_until(lambda: not editor.is_indexing())
-    return editor, time.monotonic() - started, peak.megabytes
+    return editor, time.monotonic() - started, peak
 
 
 def drafts_from(editor: Editor, saved: Path, lines: list[str], word: str) -> Callable[[], bool]:
@@ -79,7 +85,7 @@ def switch(editor: Editor, root: Path, suffix: str) -> str:
         "workspace/didChangeWatchedFiles", {"changes": [{"uri": each.as_uri(), "type": 2} for each in changed]}
     )
     peak.wait_until(is_drafted)
-    return f"{len(changed):,} files, {time.monotonic() - started:.1f} s, {peak.megabytes} MB"
+    return f"{len(changed):,} files, {time.monotonic() - started:.1f} s, {peak}"
 
 
 def measure(root: Path, lines: list[str], suffix: str) -> list[str]:
@@ -87,7 +93,7 @@ def measure(root: Path, lines: list[str], suffix: str) -> list[str]:
     editor.close()
     editor, again, _ = start(root)
     stored = sum(file.stat().st_size for file in Path(os.environ["XDG_CACHE_HOME"]).rglob("*.segment"))
-    figures, times = [f"{first:.1f} s", f"{peak} MB", f"{stored // 10**6} MB", f"{again:.1f} s"], list[float]()
+    figures, times = [f"{first:.1f} s", str(peak), f"{stored // 10**6} MB", f"{again:.1f} s"], list[float]()
     for top in range(0, 12_000, 1500):
         editor.open(f"small{top}{suffix}", lines[top : top + 1000], 500)
         times += editor.type(TYPED)

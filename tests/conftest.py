@@ -17,7 +17,8 @@ collect_ignore = ["editors"] if IS_WINDOWS else []  # they drive the editors thr
 
 
 def pytest_itemcollected(item):
-    if "tiny" in item.fixturenames or item.path.name.startswith(("test_vscode", "test_real_servers")):
+    runs_a_model = "tiny" in item.fixturenames and item.path.name not in ("test_shared_engine.py", "test_devices.py")
+    if runs_a_model or item.path.name.startswith(("test_vscode", "test_real_servers")):
         item.add_marker("alone")
     if reason := reason_to_skip(item.nodeid):
         item.add_marker(pytest.mark.skip(reason=reason))

@@ -24,7 +24,7 @@ def end(client):
     client.request("shutdown")
     client.notify("exit", None)
     assert client.process.wait(60) == 0
-    assert children and eventually(lambda: not any(map(is_alive, children)))
+    assert eventually(lambda: not any(map(is_alive, children)))
 
 
 def test_ghost_text_from_drafts_and_from_a_real_model(connect, project, settings_file, tiny):

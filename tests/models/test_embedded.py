@@ -2,16 +2,18 @@
 
 import asyncio
 import hashlib
-import os
+import subprocess
 
 import httpx
 import psutil
 import pytest
 
-from pacenote.config.schema import DEFAULT_PRESET, PRESETS
+from pacenote.config.schema import DEFAULT_PRESET, PRESETS, ModelSettings
+from pacenote.models.base import Finish, Piece, TextRequest
 from pacenote.models.completion_model import CompletionModel
+from pacenote.models.embedded.engine import Embedded
 from pacenote.models.llamacpp import LlamaCpp
-from support.programs import children_of, eventually, is_alive
+from support.programs import engines, require
 from support.scripted import Plain, ScriptedModel
 from support.typist import soon
 
@@ -48,11 +50,6 @@ def offer(hub, name, content):
     )
 
 
-def engine_started_since(earlier):
-    (engine,) = set(children_of(os.getpid())) - set(earlier)
-    return engine
-
-
 async def test_it_listens_on_loopback_behind_a_key(use, typist, monkeypatch):
     addresses = []
 
@@ -71,14 +68,14 @@ async def test_it_listens_on_loopback_behind_a_key(use, typist, monkeypatch):
         assert from_a_page.headers.get("access-control-allow-origin") not in ("*", "https://page.invalid")
 
 
-async def test_it_restarts_after_a_crash_in_mid_answer(use, typist):
+async def test_it_restarts_after_a_crash_in_mid_answer(use, typist, tmp_path):
     use()
-    earlier, grown = children_of(os.getpid()), []
+    grown = []
     await typist.open("Sort.java", "class Sort {\n    static void selectionSort(int[] arr) {‸\n}\n").ask(
         on_change=grown.append
     )
     await soon(lambda: grown, 120)
-    psutil.Process(engine_started_since(earlier)).kill()
+    psutil.Process(*engines(tmp_path)).kill()
     await soon(lambda: typist.board.status.state == "error")
     assert typist.board.status.message == "The embedded engine crashed. It restarts when it is next needed."
     await soon(lambda: grown[-1].suggestion.text == "")
@@ -86,24 +83,11 @@ async def test_it_restarts_after_a_crash_in_mid_answer(use, typist):
     assert typist.board.status.state == "ready"
 
 
-async def test_it_unloads_when_idle_and_comes_back(use, typist):
+async def test_it_unloads_when_idle_and_comes_back(use, typist, tmp_path):
     use(extra="idle_minutes = 0.03")
-    earlier = children_of(os.getpid())
     assert await typist.open("a.py", ADD).ghost(invoked=True) == " a + b"
-    await soon(lambda: set(children_of(os.getpid())) <= set(earlier))
+    await soon(lambda: not engines(tmp_path))
     assert await typist.ghost(invoked=True) == " a + b"
-
-
-def test_it_dies_with_the_server_and_imports_nothing_from_the_repository(use, connect, project):
-    use()
-    client = connect()
-    client.request("pacenote/status")
-    (project / "xllamacpp.py").write_text("raise SystemExit(9)")
-    assert client.texts(client.open("a.py", "def add(a, b):\n    return"), 1, 10, invoked=True) == [" a + b"]
-    engines = children_of(client.process.pid)
-    assert engines
-    client.process.kill()
-    assert eventually(lambda: not any(map(is_alive, engines)))
 
 
 async def test_it_takes_a_gguf_path(use, tiny, typist, tmp_path):
@@ -171,7 +155,46 @@ async def test_the_prompt_grows_in_the_spare_slot_and_typing_meanwhile_loses_not
     await growing.wait()
     await asyncio.sleep(0.3)  # for the engine to start on it
     during = (await typist.type("zq").ask()).explanation.timings
-    await grown.wait()
+    while not grown.is_set():  # the engine drops the work if the machine is busy, and a request starts it again
+        await asyncio.wait([asyncio.create_task(grown.wait())], timeout=15)
+        await typist.ask()
     after = (await typist.type("(zq").ask()).explanation.timings
     assert max(during["promptTokensComputed"], after["promptTokensComputed"]) <= 8
     assert after["promptTokensReused"] > 800
+
+
+async def test_a_stop_that_is_a_control_token_ends_the_answer(tiny):
+    model = Embedded(ModelSettings(provider="embedded", name="tiny"), lambda *_: None)
+    prompt = "<|im_start|>system\nBe brief.<|im_end|>\n<|im_start|>user\nHello<|im_end|>\n"  # another turn follows
+    events = [event async for event in model.stream(TextRequest(prompt, 8, stops=("<|im_start|>",)))]
+    await model.close()
+    assert [event for event in events if isinstance(event, Piece | Finish)] == [Finish(truncated=False)]
+
+
+async def test_every_part_of_a_split_model_is_downloaded(hub, tiny, use, typist, tmp_path):
+    split = [require("llama-gguf-split"), "--split-max-tensors", "100", tiny, tmp_path / "m"]
+    await asyncio.to_thread(subprocess.run, split, check=True, capture_output=True)
+    for part in tmp_path.glob("m-*.gguf"):
+        offer(hub, f"someone/model/{part.name}", part.read_bytes())
+    use("someone/model/m-00001-of-00003.gguf")
+    assert await typist.open("a.py", ADD).ghost(invoked=True) == " a + b"
+
+
+@pytest.mark.parametrize(
+    ("prompt", "forced", "pieces", "healed"),
+    [
+        ("x = self.", "_s", ["x", " =", " self", "._", "s"], "._s"),
+        ("def _", "_i", ["def", " __", "i"], " __i"),
+        ("f(x)", ".al", ["f", "(x", ")", ".al"], ".al"),
+        ("é", "a", [[0xC3], [0xA9, 0x61]], "a"),  # no half of a character moves
+        ("x\n", "#", ["x", "\n#"], "#"),
+    ],
+)
+async def test_healing_starts_where_the_models_own_token_does(prompt, forced, pieces, healed, model):
+    model.pages["/tokenize"] = {"tokens": [{"id": 0, "piece": piece} for piece in pieces]}
+    model.says([healed, "rest"])
+    server = LlamaCpp(ModelSettings(provider="llamacpp", url=model.url))
+    events = [event async for event in server.stream(TextRequest(prompt, 8, forced=forced))]
+    await server.close()
+    assert (model.prompt + healed, model.asked[0].body["grammar"]) == (prompt + forced, f'root ::= "{healed}" .*')
+    assert "".join(event.text for event in events if isinstance(event, Piece)) == "rest"

@@ -148,3 +148,8 @@ def test_an_editor_sees_a_download_as_progress(purpose, hub, connect, settings_f
     hub.finishes.set()
     eventually(lambda: client.progress("Pacenote: downloading")[-1]["kind"] == "end")
     assert client.progress("Pacenote: downloading")[-2]["percentage"] == 100
+
+
+def test_a_licence_that_forbids_commercial_use_is_named(hub):
+    assert "not for commercial use" in next(line for line in models("list").stdout.split("\n") if "-3b" in line)
+    assert "forbids commercial use" in models("pull", "qwen2.5-coder-3b").stderr

@@ -49,8 +49,9 @@ def _table(name: str, rows_by_file: Iterable[tuple[Keys, Numbers]]) -> Arrays:
     keys, values = zip(*rows_by_file, strict=True)
     files = np.repeat(np.arange(len(keys), dtype=np.uint16), list(map(len, keys)))
     columns = {"keys": np.concatenate(keys), "values": np.concatenate(values), "files": files}
+    del keys, values, files  # each copy is tens of megabytes
     order = np.argsort(columns["keys"], kind="stable")
-    return {f"{name}.{column}": content[order] for column, content in columns.items()}
+    return {f"{name}.{column}": columns.pop(column)[order] for column in list(columns)}
 
 
 def _passage_rows(digest: Digest) -> tuple[Keys, Numbers]:

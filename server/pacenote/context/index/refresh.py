@@ -106,9 +106,9 @@ class Refresh:
             digest = self._read(file)
             pending[digest.source.family].append(digest)
             if (size := size + max(len(digest.source.text), LEAST_SIZE)) > limit:
-                yield from pending.values()
-                pending, size, limit = defaultdict(list), 0, LARGEST_SEGMENT
-        yield from pending.values()
+                yield from _emptied(pending)
+                size, limit = 0, LARGEST_SEGMENT
+        yield from _emptied(pending)
 
     def _read(self, file: File) -> Digest:
         if self._job.fatal is not None:
@@ -158,6 +158,13 @@ class Refresh:
     def _holds_excluded(self, segment: Segment) -> bool:
         unlisted = segment.versions.keys() - self._found.saved.keys()
         return not all(admits(self._listing, self._job.root / name) for name in unlisted)
+
+
+def _emptied(pending: dict[str, list[Digest]]) -> Iterator[list[Digest]]:
+    """Empties each batch once it has been used, or it would stay in memory beside the next."""
+    while pending:
+        yield (digests := pending.popitem()[1])
+        digests.clear()
 
 
 def _to_rewrite(live: LiveFiles, tainted: set[Segment]) -> Iterator[list[Segment]]:

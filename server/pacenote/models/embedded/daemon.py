@@ -35,6 +35,7 @@ class Daemon:
         self._linger: float = PATIENCE_SECONDS
         self._state = Report("loading", f"Starting {options.name}.")
         self._port = 0  # llama.cpp's, while it is ready
+        self._has_served = False
         self._answering = 0
         self._last_used = time.monotonic()
         self._changed = asyncio.Event()
@@ -58,7 +59,7 @@ class Daemon:
             await asyncio.wait([self._running])
 
     def _seconds_left(self) -> float:
-        if self._running and (self._running.done() or not (self._clients or self._port)):
+        if self._running and (self._running.done() or not (self._clients or self._has_served)):
             return 0  # it has failed, or nobody wants the download any more
         idle_seconds = max(self._clients.values(), default=self._linger)
         is_at_work = self._answering or (self._running and not self._port)
@@ -101,7 +102,7 @@ class Daemon:
 
     def _report(self, report: Report) -> None:
         if report.kind == "listening":
-            self._port = int(report.text)
+            self._port, self._has_served = int(report.text), True
             return
         if report.kind != "notice":
             self._state, self._port = report, self._port if report.kind == "ready" else 0
