@@ -1,5 +1,6 @@
 """The checks behind `pacenote doctor`. The model is sent only a made-up file."""
 
+import secrets
 import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import aclosing, suppress
@@ -33,7 +34,7 @@ from pacenote.workspace.workspace import Workspace
 NAMES = ENGINE, FIM, FIRST_TOKEN = "engine", "fim", "first token"
 DEVICE = "device"  # for the embedded engine only
 SLOW_SECONDS, TOO_SLOW_SECONDS = 1, 5
-ANSWER_TOKENS = 16
+TYPED, ANSWER_TOKENS = ("total", "total +="), 16
 
 
 @dataclass(frozen=True)
@@ -74,7 +75,8 @@ async def model_checks(settings: Settings, on_status: Callable[[Status], None]) 
     engine = CompletionModel(name, model, StatusBoard(on_status, notices.append), providers.connect, on_spent)
     try:
         traits = await engine.traits()
-        cold, warm = [await _first_token_seconds(engine, _request(typed, traits)) for typed in ("total", "total +=")]
+        file = secrets.token_hex(3)  # one that an engine which is running already cannot have read
+        cold, warm = [await _first_token_seconds(engine, _request(file, typed, traits)) for typed in TYPED]
         served = Check(ENGINE, "ok", f"{traits.name or name} answers, through {model.provider}.")
         if notices and not (traits.device and notices[0] == traits.device.failure):
             served = Check(ENGINE, "warning", f"{notices[0]} Try `pacenote models pull`.")
@@ -88,10 +90,10 @@ async def model_checks(settings: Settings, on_status: Callable[[Status], None]) 
         await recorder.close()
 
 
-def _request(typed: str, traits: Traits) -> ModelRequest:
+def _request(name: str, typed: str, traits: Traits) -> ModelRequest:
     templates = Templates()
     before, _, after = templates.render("doctor/sample", typed=f"{typed}\0").partition("\0")
-    document = Document("untitled:sample", None, before + after, "python", Dialect())
+    document = Document(f"untitled:{name}", None, before + after, "python", Dialect())
     cursor = cursor_at(Workspace(), document, Point(before.count("\n"), len(before.rpartition("\n")[2])))
     view = View(EMPTY, cursor.name, cursor.language, document.lines, cursor.row, cursor.before)
     budget = PromptBudget(FIRST_TOKENS, 0 if traits.format == "prefix" else FEWEST_SUFFIX_TOKENS, has_related=False)
@@ -140,7 +142,7 @@ def _speed(cold: float | None, warm: float | None) -> Check:
     times = f"{1000 * warm:,.0f} ms while typing" + (f", {1000 * cold:,.0f} ms in a new place." if cold else ".")
     if warm < SLOW_SECONDS:
         return Check(FIRST_TOKEN, "ok", times)
-    remedy = "That is too slow for typing. Choose a smaller model, or run it on a GPU."
+    remedy = "That is too slow for typing. Choose a smaller model."
     return Check(FIRST_TOKEN, "warning" if warm < TOO_SLOW_SECONDS else "failed", f"{times} {remedy}")
 
 

@@ -46,4 +46,6 @@ def describe(device: Device, speed: Speed | None) -> str:
     if speed:
         text += f" It reads {speed.reading:,.0f} tokens a second, and writes {speed.writing:,.0f}."
         text += f" The largest preset to use at that speed is {largest_fast_preset(speed, device.model_bytes)}."
+        if device.gpu and (speed.reading < FAST_READING or speed.writing < FAST_WRITING):
+            text += " The CPU may be faster: try `gpu = false` in the model's table."
     return text

@@ -62,6 +62,7 @@ def serve(options: ServerOptions, on_gpu: Callable[[str], None], cpu_batch: int 
     params.cpuparams.poll = params.cpuparams_batch.poll = 0  # in a build without OpenMP, as on macOS
     if not gpu:
         params.n_gpu_layers, params.no_op_offload = 0, True
+        params.flash_attn_type = xllamacpp.llama_flash_attn_type(0)  # off: it writes slower after a long prompt
     params.verbosity = 0
     try:
         return xllamacpp.Server(params)
