@@ -22,9 +22,9 @@ from pacenote.models.base import TextRequest
 from pacenote.models.embedded.cores import thread_count, usable_cpus
 from pacenote.models.embedded.engine import Embedded
 from pacenote.models.embedded.runtime import WAITING
-from pacenote.models.embedded.wheel import CPU_BATCH
 from wire import Json
 
+TURNS = 7
 TEXT = Path(argparse.__file__).read_text("utf-8")[5000:]
 SERVE = """import sys
 from pacenote.models.embedded import options, wheel
@@ -36,6 +36,7 @@ input()"""
 
 @contextmanager
 def serving(model: Path, threads: int, batch: int, env: dict[str, str]) -> Iterator[str]:
+    """Yields its address. A `batch` of 0 is the usual one."""
     command = [sys.executable, "-c", SERVE, str(model), str(threads), str(batch)]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
     with subprocess.Popen(command, env=os.environ | env, start_new_session=True, text=True, **pipes) as process:  # type: ignore[call-overload]
@@ -73,24 +74,25 @@ def bandwidth() -> float:
 def speeds(model: Path, others: list[Path]) -> None:
     threads = thread_count()
     setups = {
-        "As shipped": (model, threads, CPU_BATCH, WAITING),
-        "Spinning threads": (model, threads, CPU_BATCH, {}),
-        "One thread": (model, 1, CPU_BATCH, WAITING),
-        **{f"Batches of {batch}": (model, threads, batch, WAITING) for batch in (16, 64, 128)},
-        **{other.name: (other, threads, CPU_BATCH, WAITING) for other in others},
+        "As shipped": (model, threads, 0, WAITING),
+        "Spinning threads": (model, threads, 0, {}),
+        "One thread": (model, 1, 0, WAITING),
+        **{f"Batches of {batch}": (model, threads, batch, WAITING) for batch in (8, 32, 128)},
+        **{other.name: (other, threads, 0, WAITING) for other in others},
     }
     timings: dict[tuple[str, int], list[Json]] = {}
     with ExitStack() as stack:
         addresses = {name: stack.enter_context(serving(*setup)) for name, setup in setups.items()}
-        for turn in range(5):  # in turns, so that all share the machine's moods
-            for name, address in addresses.items():
-                for cores in (0, max(len(usable_cpus()) // 2, 1))[: 1 + ("Batches" not in name)]:
+        for turn in range(TURNS):  # in turns, so that all share the machine's moods
+            for name, address in random.sample(list(addresses.items()), len(addresses)):
+                is_tried_busy = "Batches" not in name and (setups[name][3] or not turn)  # spinning takes minutes
+                for cores in (0, max(len(usable_cpus()) // 2, 1))[: 1 + bool(is_tried_busy)]:
                     with busy(cores):
-                        reply = complete(address, TEXT[1000 * turn :][:600], 8, ignore_eos=True, cache_prompt=False)
+                        reply = complete(address, TEXT[1000 * turn :][:400], 8, ignore_eos=True, cache_prompt=False)
                     timings.setdefault((name, cores), []).append(reply["timings"])
     most = bandwidth()
     print(f"Memory gives {most / 1e9:.1f} GB/s.\n| Set-up | Busy cores | Read | Written | Memory's limit |")
-    for (name, cores), own in timings.items():
+    for (name, cores), own in sorted(timings.items()):
         rates = (statistics.median(each[f"{kind}_per_second"] for each in own) for kind in ("prompt", "predicted"))
         print(
             "| {} | {} | {:.0f} | {:.1f} | {:.0f} |".format(name, cores, *rates, most / setups[name][0].stat().st_size)

@@ -12,7 +12,6 @@ from pacenote.context.lexicon import TOKEN
 from pacenote.lab.scenarios.holes import Hole, cut_holes
 from pacenote.models.embedded.cores import thread_count
 from pacenote.models.embedded.runtime import WAITING
-from pacenote.models.embedded.wheel import CPU_BATCH
 
 
 def attempts(address: str, hole: Hole) -> list[tuple[bool, int]]:
@@ -35,7 +34,7 @@ def main() -> None:
     options = parser.parse_args()
     holes, results = cut_holes(options.project, options.holes, seed=1), []
     for model in options.models:
-        with serving(model, thread_count(), CPU_BATCH, WAITING) as address:
+        with serving(model, thread_count(), 0, WAITING) as address:
             exact, characters = zip(*(each for hole in holes for each in attempts(address, hole)), strict=True)
         results.append(exact)
         print(f"{model.name}: {sum(exact)} of {len(exact)} exactly right, {sum(characters):,} right characters")

@@ -10,7 +10,6 @@ import xllamacpp
 
 from pacenote.lab.scenarios.holes import Hole, cut_holes
 from pacenote.models.embedded.store import fetch
-from pacenote.models.embedded.wheel import CPU_BATCH
 
 # The tokens that must match, and the most that are guessed. 12 and 48 are llama.cpp's defaults.
 SETUPS = {
@@ -25,7 +24,6 @@ SETUPS = {
 def serve(model: Path, sizes: tuple[int, int] | None) -> Any:
     params = xllamacpp.CommonParams()
     params.model.path, params.n_ctx, params.verbosity, params.port = str(model), 2048, 0, 0
-    params.n_batch = params.n_ubatch = CPU_BATCH
     if sizes:
         params.speculative.types = [xllamacpp.common_speculative_type.COMMON_SPECULATIVE_TYPE_NGRAM_SIMPLE]
         params.speculative.ngram_simple.size_n, params.speculative.ngram_simple.size_m = sizes

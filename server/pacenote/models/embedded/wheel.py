@@ -10,8 +10,8 @@ from pacenote import children
 from pacenote.errors import ModelError
 from pacenote.models.embedded.options import HOST, ServerOptions
 
-# Prefill notices a closed connection only between batches, so a small one lets a keystroke interrupt it.
-CPU_BATCH, GPU_BATCH = 32, 512
+# A keystroke that interrupts the reading of a prompt waits for up to two batches, so each must be brief.
+BATCH_A_THREAD, GPU_BATCH = 8, 512
 CACHE_REUSE = 256  # tokens; a run this long is moved within the prompt instead of being read again
 # What the wheel needs of the system, by words of the loader's error.
 MISSING = {
@@ -44,7 +44,7 @@ def why_not_started(error: Exception) -> str:
     return f"The embedded engine could not start ({error!r}). Reinstall Pacenote, or use a model server."
 
 
-def serve(options: ServerOptions, on_gpu: Callable[[str], None], cpu_batch: int = CPU_BATCH) -> Any:
+def serve(options: ServerOptions, on_gpu: Callable[[str], None], cpu_batch: int = 0) -> Any:
     import xllamacpp
 
     devices = xllamacpp.get_device_info() if options.gpu else []
@@ -57,7 +57,7 @@ def serve(options: ServerOptions, on_gpu: Callable[[str], None], cpu_batch: int 
     params.ui = params.endpoint_slots = False
     params.cache_ram_mib, params.n_cache_reuse = options.remembered_megabytes, CACHE_REUSE
     params.n_parallel, params.n_ctx = options.slots, options.slots * options.context_tokens
-    params.n_batch = params.n_ubatch = GPU_BATCH if gpu else cpu_batch
+    params.n_batch = params.n_ubatch = GPU_BATCH if gpu else cpu_batch or BATCH_A_THREAD * max(options.threads, 2)
     params.cpuparams.n_threads = params.cpuparams_batch.n_threads = options.threads
     params.cpuparams.poll = params.cpuparams_batch.poll = 0  # in a build without OpenMP, as on macOS
     if not gpu:
