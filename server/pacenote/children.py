@@ -131,12 +131,12 @@ class Child(asyncio.SubprocessProtocol):
         self._exited.set()
 
 
-async def start_detached(command: Sequence[str]) -> bytes:
+async def start_detached(command: Sequence[str], env: Mapping[str, str]) -> bytes:
     """Starts a program that outlives this one, in no project's folder, and returns the first line that it prints."""
 
     def start() -> bytes:
         quiet: dict[str, Any] = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
-        process = subprocess.Popen(command, cwd=Path(sys.executable).parent, **quiet, **DETACHED)
+        process = subprocess.Popen(command, cwd=Path(sys.executable).parent, env=env, **quiet, **DETACHED)
         threading.Thread(target=process.wait, daemon=True).start()
         assert process.stdout
         with process.stdout:

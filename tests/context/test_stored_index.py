@@ -124,31 +124,75 @@ async def test_a_restart_parses_only_what_has_changed(project, parsed):
     assert parsed == ["b.py"]
 
 
-@pytest.mark.parametrize("damage", ["a bit", "the end", "all", "another build"])
-async def test_a_damaged_or_older_one_is_rebuilt(damage, project, parsed, monkeypatch):
+@pytest.mark.parametrize("damage", ["a bit", "the end", "all"])
+async def test_a_damaged_one_is_rebuilt(damage, project, parsed):
     write(project, {"views.py": USES})
     right = content((await refreshed(project)).corpus("python"))
     (file,) = stored()
     whole = file.read_bytes()
-    if damage == "another build":
-        monkeypatch.setattr(segment, "fingerprint", lambda *_: "newer")
-    else:
-        file.write_bytes({"a bit": whole.replace(b"render", b"rendes", 1), "the end": whole[:-8], "all": b""}[damage])
+    file.write_bytes({"a bit": whole.replace(b"render", b"rendes", 1), "the end": whole[:-8], "all": b""}[damage])
     assert content((await refreshed(project)).corpus("python")) == right
     assert parsed == ["views.py"] * 2 and len(stored()) == 1 and not file.exists()
 
 
-@pytest.mark.parametrize("rules", [".pacenoteignore", ".gitignore"])
+@pytest.mark.parametrize("rules", [".pacenoteignore", ".gitignore", "a move"])
 async def test_a_newly_excluded_file_leaves_the_disk(rules, project, parsed):
     write(project, {"views.py": USES * 20, "plans.py": "acquisition_target = 1\n"})
     index = await refreshed(project)
     assert b"acquisition_target" in stored_bytes()
-    write(project, {rules: "plans.py"})
+    (project / "plans.py").rename(project / ".env") if rules == "a move" else write(project, {rules: "plans.py"})
     parsed.clear()
     for _ in range(1 + IS_WINDOWS):  # which deletes it only once it is no longer mapped
         await refreshed(index)
     assert b"acquisition" not in stored_bytes() and b"plans" not in stored_bytes() and "views.py" not in parsed
     assert index.corpus("python").source("views.py") and not index.corpus("python").source("plans.py")
+
+
+async def test_two_builds_keep_their_own_and_an_exclusion_reaches_both(project, parsed, monkeypatch):
+    write(project, {"plans.py": "acquisition_target = 1\n"})
+    for build in ("old", "new", "old", "new"):
+        monkeypatch.setattr(store, "fingerprint", lambda *_, build=build: build)
+        await refreshed(project)
+    assert parsed == ["plans.py"] * 2
+    write(project, {".pacenoteignore": "plans.py"})
+    await refreshed(project)
+    assert b"acquisition" not in stored_bytes()
+
+
+async def test_a_file_that_could_not_be_read_is_tried_again(project, monkeypatch):
+    def refusing(*_):
+        raise PermissionError
+
+    write(project, {"a.py": "a = 1\n"})
+    with monkeypatch.context() as patch:
+        patch.setattr(files.Path, "read_text", refusing)
+        assert (await refreshed(project)).corpus("python").source("a.py") is None
+    assert (await refreshed(project)).corpus("python").source("a.py").text == "a = 1\n"
+
+
+async def test_a_large_save_is_stored_by_the_next_scan(project):
+    index = await refreshed(project)
+    write(project, {"large.py": USES * 1500})
+    await refreshed(await refreshed(index, only=frozenset([project / "large.py"])))
+    assert b"view_a" in stored_bytes()
+
+
+async def test_a_small_change_does_not_wait_for_a_stuck_editor(project, monkeypatch):
+    monkeypatch.setattr(refresh, "PATIENCE_SECONDS", float("inf"))
+    write(project, {"a.py": "a = 1\n"})
+    with store.Store(project).turn(0) as is_alone:
+        assert is_alone and (await refreshed(project)).corpus("python").source("a.py")
+
+
+async def test_a_project_can_keep_its_index_and_those_within_it_off_the_disk(project, typist):
+    async def drafted():
+        await typist.open("inner/new.py", "def view_d(prices):\n    return render(to‸\n").indexed()
+        return (await typist.ghost()).startswith("tal(prices)")
+
+    write(project, {"inner/views.py": USES, "inner/.pacenote.toml": ""})
+    assert await drafted() and stored()
+    write(project, {".pacenote.toml": "privacy.store_index = false"})
+    assert await drafted() and (IS_WINDOWS or not stored())
 
 
 async def test_it_is_private_and_holds_no_secret_and_nothing_unsaved(project):

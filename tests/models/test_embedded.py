@@ -90,9 +90,10 @@ async def test_it_unloads_when_idle_and_comes_back(use, typist, tmp_path):
     assert await typist.ghost(invoked=True) == " a + b"
 
 
-async def test_it_takes_a_gguf_path(use, tiny, typist, tmp_path):
+async def test_it_takes_a_gguf_path(use, tiny, typist, tmp_path, monkeypatch):
     (tmp_path / "my modèle.gguf").symlink_to(tiny)
-    use(tmp_path / "my modèle.gguf")
+    monkeypatch.chdir(tmp_path)
+    use("my modèle.gguf")
     assert await typist.open("a.py", ADD).ghost(invoked=True) == " a + b"
 
 
@@ -171,13 +172,16 @@ async def test_a_stop_that_is_a_control_token_ends_the_answer(tiny):
     assert [event for event in events if isinstance(event, Piece | Finish)] == [Finish(truncated=False)]
 
 
-async def test_every_part_of_a_split_model_is_downloaded(hub, tiny, use, typist, tmp_path):
+async def test_every_part_of_a_split_model_is_downloaded(hub, tiny, use, typist, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("HF_HUB_CACHE", "relative")
     split = [require("llama-gguf-split"), "--split-max-tensors", "100", tiny, tmp_path / "m"]
     await asyncio.to_thread(subprocess.run, split, check=True, capture_output=True)
     for part in tmp_path.glob("m-*.gguf"):
         offer(hub, f"someone/model/{part.name}", part.read_bytes())
     use("someone/model/m-00001-of-00003.gguf")
     assert await typist.open("a.py", ADD).ghost(invoked=True) == " a + b"
+    assert len(list(tmp_path.glob("relative/**/*.gguf"))) == 3
 
 
 @pytest.mark.parametrize(
@@ -187,6 +191,7 @@ async def test_every_part_of_a_split_model_is_downloaded(hub, tiny, use, typist,
         ("def _", "_i", ["def", " __", "i"], " __i"),
         ("f(x)", ".al", ["f", "(x", ")", ".al"], ".al"),
         ("é", "a", [[0xC3], [0xA9, 0x61]], "a"),  # no half of a character moves
+        ("<MID>", "foo", ["<MID>", " foo"], "foo"),
         ("x\n", "#", ["x", "\n#"], "#"),
     ],
 )

@@ -10,10 +10,11 @@ import platformdirs
 import psutil
 import pytest
 
+from pacenote import children
 from pacenote.config.schema import ModelSettings
-from pacenote.errors import PreemptedError
+from pacenote.errors import ModelError, PreemptedError
 from pacenote.models.base import Piece, TextRequest
-from pacenote.models.embedded import link
+from pacenote.models.embedded import daemon, link
 from pacenote.models.embedded.engine import Embedded
 from support.file_limit import no_file_beyond
 from support.programs import IS_WINDOWS, PACENOTE, engines, eventually, is_alive
@@ -88,8 +89,8 @@ def test_it_exits_by_itself_after_its_last_editor_is_killed(running, connect, se
 def test_a_kill_of_either_half_ends_the_other_and_both_editors_go_on(victim, running, connect):
     clients = [connect(), connect()]
     assert all(map(adds, clients))
-    family = [daemon := psutil.Process(*running()), *daemon.children(recursive=True)]
-    (daemon if victim == "daemon" else family[-1]).kill()
+    family = [first := psutil.Process(*running()), *first.children(recursive=True)]
+    (first if victim == "daemon" else family[-1]).kill()
     eventually(lambda: not any(is_alive(process.pid) for process in family))
     assert all(eventually(lambda client=client: adds(client)) for client in clients) and len(running()) == 1
 
@@ -112,6 +113,19 @@ async def test_a_stuck_engine_and_a_stuck_holder_of_the_lock_are_passed_over(run
     monkeypatch.setattr(link, "ANSWER_SECONDS", 2)
     with link.FileLock(address_file().with_name("lock")):
         assert await answer(attach()) == " a + b"
+
+
+@pytest.mark.skipif(IS_WINDOWS, reason="it has no signal that stops a process")
+async def test_it_ends_when_llama_cpp_hangs(running, attach, monkeypatch):
+    python, impatient = children.python, f"from {daemon.__name__} import main; import {daemon.__name__} as d"
+    script = f"{impatient}; d.HUNG_SECONDS = 1; main()"
+    monkeypatch.setattr(children, "python", lambda *words: [*python(*words)[:3], script, *words[1:]])
+    await (model := attach(timeout_seconds=1))._served()
+    (llama,) = psutil.Process(*running()).children()
+    llama.suspend()
+    with pytest.raises(ModelError):
+        await answer(model)
+    assert await soon(lambda: not running() and not is_alive(llama.pid))
 
 
 async def test_another_build_has_an_engine_of_its_own(running, attach, monkeypatch):

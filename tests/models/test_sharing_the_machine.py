@@ -7,8 +7,8 @@ import pytest
 
 from pacenote.errors import PreemptedError
 from pacenote.models.embedded import gateway
-from pacenote.models.embedded.allowance import Allowance, Usage
-from pacenote.models.embedded.cores import linux_cores
+from pacenote.models.embedded.allowance import Allowance, Usage, usage_now
+from pacenote.models.embedded.cores import linux_cores, quotas
 from pacenote.models.embedded.gateway import Gateway, Head
 from pacenote.models.openai import OpenAI
 from support.agent import write
@@ -46,6 +46,17 @@ V2, V1 = {"proc/self/cgroup": "0::/user/editor\n"}, {"proc/self/cgroup": "4:memo
 def test_a_thread_for_each_fast_core_that_may_be_used(cpus, files, cores, tmp_path):
     write(tmp_path, files)
     assert linux_cores(cpus, tmp_path) == cores
+
+
+def test_under_a_quota_only_the_cgroups_own_use_counts(tmp_path):
+    write(tmp_path, V2 | {"sys/fs/cgroup/user/cpu.max": "2 1", "sys/fs/cgroup/user/cpu.stat": "usage_usec 7000000\n"})
+    assert usage_now(*quotas(tmp_path)).all_cpus == 7
+
+
+def test_a_build_that_ran_long_ago_does_not_count():
+    allowance = Allowance(0, iter([Usage(0, 0, 0), Usage(600, 1100, 0)]).__next__, lambda: False)
+    allowance.update(was_working=False)
+    assert allowance.is_granted
 
 
 class Machine:

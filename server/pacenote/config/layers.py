@@ -81,7 +81,7 @@ class Configuration:
         overrides = [SettingsLayer(origin, values) for origin, values in self._overrides.items()]
         around = {folder: _untrusted(_repository_layer(folder)[0])[0] for folder in outer}
         excluded = {folder: _excluded_by([user, layer, *overrides]) for folder, layer in around.items()}
-        inherited = [SettingsLayer(each.origin, each.values | {"privacy": {}}) for each in around.values()]
+        inherited = [_without_exclusions(each) for each in around.values()]
         own, notice = self._own(root) if root else (SettingsLayer("", {}), "")
         settings = _settings([user, *inherited, own, *overrides])
         return LoadedSettings(settings.model_copy(update={"privacy": settings.privacy.within(excluded)}), notice)
@@ -104,6 +104,14 @@ def _untrusted(layer: SettingsLayer) -> tuple[SettingsLayer, list[str]]:
     check_keys(layer)
     harmless, refused = trust.harmless_part(layer.values)
     return SettingsLayer(layer.origin, harmless), refused
+
+
+def _without_exclusions(layer: SettingsLayer) -> SettingsLayer:
+    """An outer project's patterns start at its own root, so they are kept apart."""
+    privacy = layer.values.get("privacy", {})
+    return SettingsLayer(
+        layer.origin, layer.values | {"privacy": {key: privacy[key] for key in {*privacy} - {"exclude"}}}
+    )
 
 
 def _excluded_by(layers: list[SettingsLayer]) -> list[str]:

@@ -212,6 +212,7 @@ class McpSettings(SettingsTable):
 class PrivacySettings(SettingsTable):
     exclude: list[Pattern] = []
     allow: list[Pattern] = []
+    store_index: bool = True
     _outer: dict[Path, list[str]] = PrivateAttr(default_factory=dict)
 
     @property

@@ -22,6 +22,7 @@ OFF_SWITCHES: dict[str, object] = {
     "chat.store": False,
     "agent.model": NO_MODEL,
     "pipeline.model": NO_MODEL,
+    "privacy.store_index": False,
     "usage.enabled": False,
 }
 ANY_VALUE = ("version", "privacy.exclude", "completion.disabled_languages")

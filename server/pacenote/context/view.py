@@ -1,8 +1,9 @@
 """The input to every source of context: the project as seen from the cursor, frozen so that a thread can read it."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -63,6 +64,11 @@ class View:
             for name in NAME.findall(self.lines[at][:LONGEST_LINE])
             if name not in KEYWORDS
         }
+
+    def with_corpus(self, corpus: Corpus) -> Self:
+        view = replace(self, corpus=corpus)
+        vars(view)["here"] = self.here  # which need not be parsed again
+        return view
 
     def scope(self, row: int, before: str) -> Scope:
         return Scope(self.corpus, self.here, row, before)

@@ -10,7 +10,7 @@ from itertools import accumulate
 from urllib.parse import urlencode
 
 from pacenote.config.schema import ModelSettings
-from pacenote.errors import ModelError, ModelUnreachableError, PromptForgottenError
+from pacenote.errors import ModelError, ModelLoadingError, ModelUnreachableError, PromptForgottenError
 from pacenote.models import formats
 from pacenote.models.base import (
     ChatRequest,
@@ -78,16 +78,17 @@ class LlamaCpp(ServedModel):
         tail = request.prompt[-HEALING_REACH:]
         body = {"content": tail + request.forced, "with_pieces": True, "model": self._settings.name}
         try:
-            lengths = await self._endpoint.ask("/tokenize", body, _piece_lengths)
-        except ModelUnreachableError:
+            pieces = await self._endpoint.ask("/tokenize", body, _pieces_in)
+        except (ModelUnreachableError, ModelLoadingError):
             raise
         except ModelError:  # a proxy may not pass the question on
             self._has_pieces = False
             return request
-        forced = len(request.forced.encode())
-        extra = next((length for length in accumulate(reversed(lengths)) if length >= forced), forced) - forced
-        moved = tail.encode()[-extra:].decode(errors="replace") if extra else ""
-        if "\n" in moved or not tail.endswith(moved):
+        forced, endings = request.forced.encode(), accumulate(reversed(pieces), lambda later, piece: piece + later)
+        ending = next((each for each in endings if len(each) >= len(forced)), forced)
+        moved = ending.removesuffix(forced).decode(errors="replace")
+        # It may start in half a character, or with a space that the tokenizer has added after a marker.
+        if "\n" in moved or not (ending.endswith(forced) and tail.endswith(moved)):
             return request
         return replace(request, prompt=request.prompt.removesuffix(moved), forced=moved + request.forced)
 
@@ -132,10 +133,10 @@ def _properties_in(reply: Json) -> tuple[list[str], ChatTraits]:
     return names, ChatTraits(takes_tools, (reply.get("default_generation_settings") or {}).get("n_ctx") or None)
 
 
-def _piece_lengths(reply: Json) -> list[int]:
-    """In bytes. A piece that is no whole character comes as a list of them."""
+def _pieces_in(reply: Json) -> list[bytes]:
+    """A piece that is no whole character comes as a list of bytes."""
     pieces = (token["piece"] for token in reply["tokens"])
-    return [len(piece.encode() if isinstance(piece, str) else piece) for piece in pieces]
+    return [piece.encode() if isinstance(piece, str) else bytes(piece) for piece in pieces]
 
 
 class _Reader:

@@ -5,10 +5,13 @@ caches its prompt computes only the newest token. The anchor sits at the start o
 delete within the line, and it leaves out closers after the cursor, which come and go as brackets are typed.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from typing import Self
 
 from pacenote.completion.cursor import CLOSERS, Cursor
 from pacenote.completion.prompt.window import LONGEST_LINE, Window, choose_window, suffix_of
+from pacenote.context.index.corpus import EMPTY, Corpus
 from pacenote.context.outline import outline
 from pacenote.context.related import Excerpt, related
 from pacenote.context.view import View
@@ -62,6 +65,28 @@ class Anchor:
         """Enough of the file before and after the cursor for the filters to parse."""
         typed, closers = self.since(cursor)
         return self.skeleton_before + typed, closers + self.skeleton_after
+
+
+@dataclass(frozen=True)
+class LeftAnchor:
+    """The last one in a file that the user has left. It lets go of the index, whose segments may have to be deleted."""
+
+    anchor: Anchor
+    quoted: dict[str, int | None]  # a hash of each other file that it shows parts of
+
+    @classmethod
+    def of(cls, anchor: Anchor) -> Self:
+        names = {excerpt.path for excerpt in anchor.related} - {anchor.start.name}
+        return cls(replace(anchor, view=anchor.view.with_corpus(EMPTY)), _hashes(anchor.view.corpus, names))
+
+    def resumed(self, corpus: Corpus) -> Anchor | None:
+        """None if one of those files has changed."""
+        is_true = _hashes(corpus, self.quoted) == self.quoted
+        return replace(self.anchor, view=self.anchor.view.with_corpus(corpus)) if is_true else None
+
+
+def _hashes(corpus: Corpus, names: Iterable[str]) -> dict[str, int | None]:
+    return {name: hash(source.text) if (source := corpus.source(name)) else None for name in names}
 
 
 def make_anchor(

@@ -6,7 +6,7 @@ from dataclasses import replace
 from cachetools import LRUCache
 
 from pacenote.completion.cursor import Cursor
-from pacenote.completion.prompt.anchor import Anchor, make_anchor
+from pacenote.completion.prompt.anchor import Anchor, LeftAnchor, make_anchor
 from pacenote.completion.prompt.builder import PromptContext, build_prompt
 from pacenote.completion.prompt.sizing import AT_REST, Sizing
 from pacenote.completion.request import Request
@@ -36,7 +36,7 @@ class Planner:
         self._templates = Templates()
         self._anchor: Anchor | None = None
         self._larger: Anchor | None = None  # the one that the model reads while the user is idle
-        self._left: LRUCache[str, Anchor] = LRUCache(MOST_LEFT)  # the last in each of the files that the user has left
+        self._left: LRUCache[str, LeftAnchor] = LRUCache(MOST_LEFT)  # by the file's URI
         self._making: asyncio.Task[Anchor] | None = None
         self._receiver = ""  # the last name that was typed with a dot after it
         self._members: tuple[Excerpt, ...] = ()  # of its class
@@ -61,8 +61,8 @@ class Planner:
             await self._use_once_made(self._making)
         if sizing.traits.remembers and (left := self._left.pop(request.cursor.uri, None)):
             await self._indexer.catch_up(CATCH_UP_SECONDS)
-            if _quotes_truly(left, request):
-                self._use(left)
+            if resumed := left.resumed(request.corpus):
+                self._use(resumed)
         grows_later = sizing.model.speculates and not request.invoked
         for anchor in (None if sizing.traits.spare_slot else self._larger, self._anchor):
             if anchor and anchor.reaches(request.cursor) and (grows_later or _suffices(anchor, request, tokens)):
@@ -135,7 +135,7 @@ class Planner:
 
     def _use(self, anchor: Anchor) -> None:
         if self._anchor and self._anchor.start.uri != anchor.start.uri:
-            self._left[self._anchor.start.uri] = self._anchor
+            self._left[self._anchor.start.uri] = LeftAnchor.of(self._anchor)
         if anchor is not self._anchor:
             self._anchor, self._receiver, self._members = anchor, "", ()
         if anchor is self._larger:
@@ -185,13 +185,6 @@ def _is_current(anchor: Anchor, request: Request) -> bool:
     """Whether its other files were chosen near here, from the index as it is now."""
     is_near = anchor.start.uri == request.cursor.uri and abs(anchor.related_row - request.cursor.row) <= NEAR_ROWS
     return is_near and anchor.revision == request.revision
-
-
-def _quotes_truly(anchor: Anchor, request: Request) -> bool:
-    """Whether the other files that it shows parts of are still as they were."""
-    names = {excerpt.path for excerpt in anchor.related} - {request.cursor.name}
-    pairs = ((anchor.view.corpus.source(name), request.corpus.source(name)) for name in names)
-    return all(then and now and then.text == now.text for then, now in pairs)
 
 
 def _suffices(anchor: Anchor, request: Request, tokens: int) -> bool:

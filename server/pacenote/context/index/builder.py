@@ -8,7 +8,7 @@ import numpy as np
 from pacenote.context.index import packing
 from pacenote.context.index.digest import Digest
 from pacenote.context.index.packing import Arrays, Parts, starts_of, strings
-from pacenote.context.index.segment import ENDING, PASSAGE_ROWS, current_build, symbol_key
+from pacenote.context.index.segment import ENDING, PASSAGE_ROWS, symbol_key
 from pacenote.context.index.tables import SHAPE_KEYS, WORD_KEYS, Keys, Numbers, shapes_of, skeleton_of
 from pacenote.context.lexicon import NAME_BIT
 from pacenote.context.symbols import Symbol
@@ -34,7 +34,6 @@ def build_segment(digests: Sequence[Digest]) -> Parts:
         **_table("definitions", map(_definition_rows, digests, symbol_starts.tolist())),
     }
     header = {
-        "build": current_build(),
         "family": sources[0].family,
         "versions": {digest.source.name: digest.version for digest in digests},
     }

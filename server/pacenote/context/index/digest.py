@@ -47,7 +47,7 @@ def digest(name: str, text: str, language: Language, version: str = "") -> Diges
     return Digest(source, version, *lexicon.encode(text.split("\n")), lexicon.spellings)
 
 
-def unreadable(name: str, version: str) -> Digest:
+def not_source(name: str, version: str) -> Digest:
     """For a file that is no source. It goes in a family of its own, so that it is not read again."""
     return Digest(Source(name, "", "", [], []), version, array("I"), array("I"), {})
 

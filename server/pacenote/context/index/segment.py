@@ -13,7 +13,6 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from pacenote.build import fingerprint
 from pacenote.context.imports import Import
 from pacenote.context.index import packing
 from pacenote.context.index.digest import Definition, Digest, Source, module_path
@@ -27,11 +26,6 @@ LEAST_SIZE = 200  # what a file counts as, which keeps a segment's file numbers 
 SymbolKey = Literal["name", "base", "ending"]
 
 
-def current_build() -> str:
-    """Another build may mask, parse or pack differently."""
-    return fingerprint("context", "workspace")
-
-
 def symbol_key(kind: SymbolKey, text: str) -> int:
     return int.from_bytes(hashlib.blake2b(f"{kind} {text}".encode(errors="replace"), digest_size=8).digest())
 
@@ -40,7 +34,6 @@ class Segment:
     def __init__(self, name: str, content: bytes | mmap.mmap) -> None:
         header, self._arrays = packing.unpack(content)
         self.name = name
-        self.build: str = header["build"]
         self.family: str = header["family"]
         self.versions: dict[str, str] = header["versions"]  # by the file's name, in the order of their numbers
         self.numbers = {file: number for number, file in enumerate(self.versions)}

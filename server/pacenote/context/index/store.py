@@ -9,16 +9,17 @@ import os
 import secrets
 import shutil
 import time
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Set
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import platformdirs
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
+from pacenote.build import fingerprint
 from pacenote.context.index import packing
 from pacenote.context.index.packing import Parts
-from pacenote.context.index.segment import Segment, current_build
+from pacenote.context.index.segment import Segment
 
 MOST_BYTES, MOST_IDLE_DAYS = 2 * 10**9, 30  # for all projects together, and for each
 SUFFIX, UNFINISHED = ".segment", ".part"
@@ -35,14 +36,16 @@ class Store:
         """The segments named in `checked` are known to be sound."""
         self._root = os.fsencode(os.path.realpath(root))
         self.home = platformdirs.user_cache_path("pacenote") / "index"
-        self._folder = self.home / hashlib.sha256(self._root).hexdigest()[:32]
+        self._project = hashlib.sha256(self._root).hexdigest()[:24]
+        # Another build may mask, parse or pack differently.
+        self._folder = self.home / f"{self._project}-{fingerprint('context', 'workspace')}"
         self._checked = set(checked)
 
     def file_of(self, name: str) -> Path:
         return self._folder / f"{name}{SUFFIX}"
 
     def segments(self) -> list[Segment]:
-        """The sound ones of this build, oldest first. The others are deleted."""
+        """The sound ones, oldest first. The others are deleted."""
         found = []
         for file in self._files(SUFFIX):
             with suppress(OSError):  # another process has just deleted it
@@ -70,16 +73,21 @@ class Store:
             self.file_of(name).unlink()
 
     @contextmanager
-    def turn(self, seconds: float) -> Iterator[bool]:
-        """Waits for another writer for that long at most, and yields whether it has finished."""
-        lock = FileLock(self._folder / "lock")
-        with suppress(OSError):  # as is a timeout
+    def turn(self, seconds: float) -> Iterator[bool | None]:
+        """Waits that long at most for another writer. Yields whether it has finished, or None if there is no lock."""
+        lock, is_alone = FileLock(self._folder / "lock"), None
+        with suppress(OSError):
             self._make_folder()
-            lock.acquire(seconds)
-            for left_by_a_kill in self._files(UNFINISHED):
-                left_by_a_kill.unlink()
+            try:
+                lock.acquire(seconds)
+            except Timeout:
+                is_alone = False
+            else:
+                is_alone = True
+                for left_by_a_kill in self._files(UNFINISHED):
+                    left_by_a_kill.unlink()
         try:
-            yield lock.is_locked
+            yield is_alone
         finally:
             lock.release()
 
@@ -88,8 +96,19 @@ class Store:
         with suppress(OSError):
             os.utime(self._folder)
 
+    def erase(self) -> None:
+        for folder in self.home.glob(f"{self._project}-*"):
+            shutil.rmtree(folder, ignore_errors=True)
+
+    def erase_from_other_builds(self, allowed: Set[str]) -> None:
+        """Deletes their segments that may hold any file but those. Another editor may still be using the rest."""
+        for file in self.home.glob(f"{self._project}-*/*{SUFFIX}"):
+            if file.parent != self._folder and not _holds_only(file, allowed):
+                with suppress(OSError):
+                    file.unlink()
+
     def prune(self) -> None:
-        """Deletes other projects' indexes: those that are gone or idle, and the oldest of what is over the limit."""
+        """Deletes other indexes: those whose project is gone, idle ones, and the oldest of what is over the limit."""
         folders = []
         for folder in self.home.glob("*/"):
             with suppress(OSError):
@@ -114,8 +133,7 @@ class Store:
             return None
         self._checked.add(file.stem)
         with suppress(ValueError, LookupError):  # it was damaged after it was checked
-            segment = Segment(file.stem, packing.mapped(file))
-            return segment if segment.build == current_build() else None
+            return Segment(file.stem, packing.mapped(file))
         return None
 
     def _make_folder(self) -> None:
@@ -124,6 +142,12 @@ class Store:
         for file, content in ((self.home / "CACHEDIR.TAG", CACHE_TAG.encode()), (self._folder / "root", self._root)):
             if not (file.exists() and file.stat().st_size):
                 file.write_bytes(content)
+
+
+def _holds_only(file: Path, names: Set[str]) -> bool:
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        return Segment("", packing.mapped(file)).versions.keys() <= names
+    return False
 
 
 def _has_no_project(folder: Path) -> bool:

@@ -34,7 +34,7 @@ class Hole:
 def read_project(root: Path, privacy: PrivacySettings | None = None) -> list[Digest]:
     """Indexes the project's files in the language that it has most of."""
     files = find_files(Listing(root.resolve(), privacy or PrivacySettings(), Exclusions()), {}).saved.values()
-    code = [found for file in files if (found := file.digest()).source.symbols]
+    code = [found for file in files if (found := file.digest()) and found.source.symbols]
     if not code:
         raise ActionError(f"{root} has no code in a language that Pacenote parses.")
     families = [found.source.family for found in code]

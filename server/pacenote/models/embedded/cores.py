@@ -1,16 +1,28 @@
 """Chooses how many threads the engine runs. They wait for each other at every step, so the slowest sets the pace."""
 
 import math
+import re
 import subprocess
 import sys
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import psutil
 
 MOST_THREADS = 8  # beyond it, memory is the limit
 NEARLY_AS_FAST = 0.75
+
+
+class Quota(NamedTuple):
+    cores: float  # its worth of time
+    folder: Path
+
+    def seconds_used(self) -> float:
+        """By all of the cgroup's processes."""
+        found = re.search(r"usage_usec (\d+)", _read(self.folder / "cpu.stat"))
+        return int(found[1]) / 1e6 if found else int(_read(self.folder / "cpuacct.usage") or 0) / 1e9
 
 
 def usable_cpus() -> list[int]:
@@ -36,7 +48,7 @@ def linux_cores(cpus: Collection[int], root: Path) -> int:
     capacities = {cpu: int(about(cpu, "cpu_capacity") or 1) for cpu in fast}  # ARM's
     fast = {cpu for cpu in fast if capacities[cpu] >= NEARLY_AS_FAST * max(capacities.values())}
     physical = {about(cpu, "topology/thread_siblings_list") or cpu for cpu in fast}
-    return min([len(physical), *map(math.floor, _quotas(root))])
+    return min([len(physical), *(math.floor(quota.cores) for quota in quotas(root))])
 
 
 def _fast_cores() -> int:
@@ -49,8 +61,8 @@ def _fast_cores() -> int:
     return logical - physical if physical < logical < 2 * physical else physical
 
 
-def _quotas(root: Path) -> Iterator[float]:
-    """The cores' worth of time that each enclosing cgroup allows, in versions 2 and 1."""
+def quotas(root: Path = Path("/")) -> Iterator[Quota]:
+    """Those of each enclosing cgroup, in versions 2 and 1."""
     for line in _read(root / "proc/self/cgroup").splitlines():
         _, controllers, name = line.split(":", 2)
         if controllers and "cpu" not in controllers.split(","):
@@ -61,7 +73,7 @@ def _quotas(root: Path) -> Iterator[float]:
             with suppress(ValueError):  # "max", or no such files
                 quota, period = map(int, words.split())
                 if quota > 0:
-                    yield quota / period
+                    yield Quota(quota / period, folder)
 
 
 def _listed(text: str) -> set[int]:

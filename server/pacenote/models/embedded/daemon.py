@@ -16,12 +16,13 @@ from pathlib import Path
 from pacenote.errors import ModelError
 from pacenote.models.embedded import runtime
 from pacenote.models.embedded.allowance import Allowance
-from pacenote.models.embedded.cores import thread_count, usable_cpus
+from pacenote.models.embedded.cores import thread_count
 from pacenote.models.embedded.gateway import Gateway, Head
 from pacenote.models.embedded.options import ATTACH, HOST, EngineOptions, Report
 
 LINGER_SECONDS = 120  # after the last client has left, for the next command or a reloaded window
 PATIENCE_SECONDS = 10  # for the first client, and for the start of a request
+HUNG_SECONDS = 60
 REFUSAL = b"HTTP/1.1 401 Unauthorized\r\nContent-Length: 0\r\nConnection: close\r\n\r\n"
 
 
@@ -30,7 +31,7 @@ class Daemon:
         self._options = options
         self._key, self._proof = secrets.token_urlsafe(32), secrets.token_urlsafe(32)
         self._threads = options.threads or thread_count()
-        self._gateway = Gateway(Allowance(max(len(usable_cpus()) - self._threads, 0)))
+        self._gateway = Gateway(Allowance.for_threads(self._threads))
         self._clients: dict[asyncio.StreamWriter, float] = {}  # and how long each lets it idle
         self._linger: float = PATIENCE_SECONDS
         self._state = Report("loading", f"Starting {options.name}.")
@@ -39,6 +40,7 @@ class Daemon:
         self._answering = 0
         self._last_used = time.monotonic()
         self._changed = asyncio.Event()
+        self._check: asyncio.Task[None] | None = None
         self._running: asyncio.Task[None] | None = None
 
     async def live(self, address_file: Path) -> None:
@@ -79,6 +81,8 @@ class Daemon:
                     await self._gateway.serve(head, reader, writer, self._port)
                 finally:
                     self._answering -= 1
+                    if self._check is None or self._check.done():
+                        self._check = asyncio.create_task(self._end_if_hung(self._port))
                     self._touch()
 
     async def _attend(self, idle_seconds: float, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
@@ -93,6 +97,15 @@ class Daemon:
         finally:
             del self._clients[writer]
             self._touch()
+
+    async def _end_if_hung(self, port: int) -> None:
+        """Or each editor that tried it would keep it alive."""
+        try:
+            await asyncio.wait_for(runtime.is_healthy(port), HUNG_SECONDS)
+        except TimeoutError:
+            if self._running:
+                self._running.cancel()
+        await asyncio.sleep(PATIENCE_SECONDS)  # until the next check may start
 
     async def _run(self) -> None:
         try:

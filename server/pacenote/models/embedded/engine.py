@@ -120,5 +120,6 @@ class Embedded:
     def _options(self) -> EngineOptions:
         """The engine works in no project's folder, so a file's path is made whole."""
         name, path, settings = self._name, Path(self._name).expanduser(), self._settings
-        name = name.lower() if name.lower() in PRESETS else str(path.absolute()) if os.path.lexists(path) else name
+        is_file = os.path.isfile(path)  # noqa: PTH113 - pathlib's raises if the name is too long
+        name = name.lower() if name.lower() in PRESETS else str(path.absolute()) if is_file else name
         return EngineOptions(name, self._for_chat, settings.context_tokens, settings.threads, settings.gpu)

@@ -24,6 +24,7 @@ from pacenote.config import watched
 from pacenote.errors import ModelError
 from pacenote.models.embedded.options import ATTACH, HOST, EngineOptions, Report
 
+PATH_VARIABLES = ("HF_HOME", "HF_HUB_CACHE", "HF_TOKEN_PATH", "SSL_CERT_FILE", "SSL_CERT_DIR", "PYTHONPATH")
 ANSWER_SECONDS, LOCK_SECONDS = 10, 30  # after which an engine, or whoever holds the lock, counts as stuck
 
 
@@ -52,12 +53,23 @@ async def attach(options: EngineOptions, idle_seconds: float) -> Link:
             if link := await _attached(file.read_bytes(), idle_seconds):
                 return link
         command = children.python("pacenote.models.embedded.daemon", json.dumps(asdict(options)), str(file))
-        address = await children.start_detached(command)
+        address = await children.start_detached(command, _environment())
         with suppress(OSError), open(file, "wb", opener=lambda path, flags: os.open(path, flags, 0o600)) as stream:  # noqa: ASYNC230 - it is small
             stream.write(address)
         if link := await _attached(address, idle_seconds):
             return link
     raise ModelError("The embedded engine could not start. Reinstall Pacenote, or use a model server.")
+
+
+def _environment() -> dict[str, str]:
+    """The engine works in another folder, so these paths are made whole."""
+
+    def whole(paths: str) -> str:
+        return os.pathsep.join(
+            str(Path(os.path.expandvars(each)).expanduser().absolute()) for each in paths.split(os.pathsep)
+        )
+
+    return {name: whole(value) if value and name in PATH_VARIABLES else value for name, value in os.environ.items()}
 
 
 def _address_file(options: EngineOptions) -> Path:

@@ -5,7 +5,7 @@ import json
 import os
 import sys
 from collections.abc import AsyncGenerator, Callable
-from contextlib import aclosing, suppress
+from contextlib import aclosing, closing, suppress
 from dataclasses import asdict, replace
 from pathlib import Path
 
@@ -48,6 +48,15 @@ async def run(options: EngineOptions, key: str, threads: int, report: OnReport) 
             return
         except GpuError as error:
             failure = f"The model stopped on {error}. Update its driver or llama.cpp, or choose a smaller model."
+
+
+async def is_healthy(port: int) -> bool:
+    with suppress(OSError):
+        reader, writer = await asyncio.open_connection(HOST, port)
+        with closing(writer):
+            writer.write(f"GET /health HTTP/1.1\r\nHost: {HOST}\r\nConnection: close\r\n\r\n".encode())
+            return b" 200 " in await reader.readline()
+    return False
 
 
 async def _fetch(name: str, report: OnReport) -> str | None:
@@ -137,11 +146,7 @@ async def _port_once_ready(child: Child) -> int | None:
             own = psutil.Process(child.pid)
             sockets = (each for process in (own, *own.children(recursive=True)) for each in process.net_connections())
             for port in (each.laddr.port for each in sockets if each.status == psutil.CONN_LISTEN and each.laddr):
-                reader, writer = await asyncio.open_connection(HOST, port)
-                writer.write(f"GET /health HTTP/1.1\r\nHost: {HOST}\r\nConnection: close\r\n\r\n".encode())
-                status = await reader.readline()
-                writer.close()
-                if b" 200 " in status:
+                if await is_healthy(port):
                     return port
         await child.wait(0.1)
     return None
