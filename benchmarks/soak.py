@@ -1,7 +1,8 @@
 """A day's use of a real `pacenote lsp`, in minutes: random edits, requests, cancellations, reopenings and settings.
 
-It checks that the server's text stays the editor's and that each request gets one reply, and prints the server's
-memory and open files as it goes. The model is scripted, and sometimes slow or broken.
+Several editors have one project open, and take turns. It checks that each server's text stays its editor's and that
+each request gets one reply, and prints memory and open files as it goes. The model is scripted, and sometimes slow or
+broken.
 """
 
 import argparse
@@ -14,13 +15,14 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 from pacenote.lab.scenarios.holes import read_project
-from wire import STREAMING, Connection, Json, megabytes
+from pacenote.models.embedded.store import fetch
+from wire import STREAMING, Connection, Json, engine_processes, megabytes
 
 # The real server, with requests for its copy of each document and for the count of Python's live allocations.
 PROBED = """import gc, sys
@@ -93,11 +95,11 @@ class Buffer:
 
 
 class Soak:
-    def __init__(self, server: Connection, buffers: list[Buffer], url: str, seed: int) -> None:
+    def __init__(self, server: Connection, buffers: list[Buffer], url: str, seed: int, engine: str) -> None:
         self.edits = self.suggestions = 0
         self.sent: list[int] = []
         self._server, self._buffers, self._url, self._chance = server, buffers, url, random.Random(seed)
-        self._here = buffers[0]
+        self._here, self._engine = buffers[0], engine
         self._configure()
         for buffer in buffers:
             self._open(buffer)
@@ -174,7 +176,8 @@ class Soak:
     def _configure(self) -> None:
         chance = self._chance
         Path(os.environ["PACENOTE_CONFIG"]).write_text(
-            f"chat.model = 'm'\ncompletion.model = 'm'\ncompletion.prompt_tokens = {chance.choice([512, 2048])}\n"
+            f"chat.model = 'm'\ncompletion.model = '{self._engine or 'm'}'\n"
+            f"completion.prompt_tokens = {chance.choice([512, 2048])}\n"
             f"[models.m]\nprovider = 'openai'\nname = 'm'\nurl = '{self._url}'\nspeculate = true\n"
             f"format = '{chance.choice(['qwen', 'starcoder', 'chat'])}'\n"
         )
@@ -211,8 +214,13 @@ class Soak:
 
 
 @contextmanager
-def soaking(folder: Path, sources: dict[str, str], seed: int) -> Iterator[tuple[Soak, Connection, list[str]]]:
-    """The list holds every fault, once the server has ended. Settings are written to $PACENOTE_CONFIG."""
+def soaking(
+    folder: Path, sources: dict[str, str], seed: int, engine: str = ""
+) -> Iterator[tuple[Soak, Connection, list[str]]]:
+    """The list holds every fault, once the server has ended. Settings are written to $PACENOTE_CONFIG.
+
+    `engine` names a real model, which then writes the ghost text.
+    """
     buffers, faults = [Buffer(folder / name, text) for name, text in sources.items()], list[str]()
     for buffer in buffers:
         buffer.path.parent.mkdir(parents=True, exist_ok=True)
@@ -222,7 +230,7 @@ def soaking(folder: Path, sources: dict[str, str], seed: int) -> Iterator[tuple[
         server = Connection([sys.executable, "-P", "-c", PROBED], log.fileno())
         try:
             server.initialize(folder, STREAMING, {})
-            soak = Soak(server, buffers, f"http://127.0.0.1:{model.server_port}", seed)
+            soak = Soak(server, buffers, f"http://127.0.0.1:{model.server_port}", seed, engine)
             yield soak, server, faults
             faults += [f"The text of {uri} has diverged." for uri in soak.diverged()]
             server.request("shutdown")
@@ -237,29 +245,46 @@ def soaking(folder: Path, sources: dict[str, str], seed: int) -> Iterator[tuple[
         faults += log.read().decode().splitlines()
 
 
+def readings(editors: list[tuple[Soak, Connection, list[str]]], cache: Path) -> list[int]:
+    """Each is the sum for all editors and the engine. Memory is their own, without mapped files."""
+    done = [sum(soak.edits for soak, _, _ in editors), sum(len(soak.sent) for soak, _, _ in editors)]
+    blocks = sum(server.request("blocks") for _, server, _ in editors)
+    while True:
+        with suppress(OSError, IndexError):  # a process or a segment has just gone
+            processes = [*(each for _, server, _ in editors for each in server.processes()), *engine_processes()]
+            counts = [sum(len(list((each / kind).iterdir())) for each in processes) for kind in ("fd", "task")]
+            stored = sum(file.stat().st_size for file in cache.rglob("*.segment")) // 10**6
+            return [*done, megabytes(processes, "RssAnon"), blocks, *counts, len(processes), stored]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("project", type=Path, help="It is copied, and left as it is")
     parser.add_argument("--edits", type=int, default=50_000)
     parser.add_argument("--documents", type=int, default=200)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--editors", type=int, default=2)
+    parser.add_argument("--model", default="", help="A real one for the embedded engine, in place of the scripted one")
     options = parser.parse_args()
     found = [each.source for each in read_project(options.project.resolve()) if len(each.source.text) > 500]
-    sources = {source.name: source.text for source in random.Random(options.seed).sample(found, options.documents)}
-    with tempfile.TemporaryDirectory() as folder:
-        os.environ |= {"PACENOTE_CONFIG": f"{folder}/config.toml", "XDG_DATA_HOME": folder}
-        with soaking(Path(folder, "project"), sources, options.seed) as (soak, server, faults):
-            print("| Edits | Requests | Memory, MB | Live allocations | Open files | Threads | Processes |")
-            for tenth in range(1, 11):
-                while soak.edits < tenth * options.edits // 10:
+    chance, engine = random.Random(options.seed), options.model and str(fetch(options.model, lambda *_: None))
+    sources = {source.name: source.text for source in chance.sample(found, options.documents)}
+    with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
+        os.environ |= {f"XDG_{kind}_HOME": folder for kind in ("DATA", "STATE", "CACHE")}
+        os.environ["PACENOTE_CONFIG"] = f"{folder}/config.toml"
+        seeds = range(options.seed, options.seed + options.editors)
+        editors = [stack.enter_context(soaking(Path(folder, "project"), sources, seed, engine)) for seed in seeds]
+        print("| Edits | Requests | Memory, MB | Live allocations | Open files | Threads | Processes | Index, MB |")
+        for tenth in range(1, 11):
+            while sum(soak.edits for soak, _, _ in editors) < tenth * options.edits // 10:
+                soak = chance.choice(editors)[0]
+                for _ in range(chance.randint(1, 20)):
                     soak.step()
+            for soak, _, faults in editors:
                 faults += [f"The text of {uri} has diverged." for uri in soak.diverged()]
-                processes = server.processes()
-                counts = [sum(len(list((each / kind).iterdir())) for each in processes) for kind in ("fd", "task")]
-                memory = megabytes(processes, "VmRSS"), server.request("blocks")
-                figures = [soak.edits, len(soak.sent), *memory, *counts, len(processes)]
-                print("|", " | ".join(f"{figure:,}" for figure in figures), "|", flush=True)
-    sys.exit("\n".join(faults) or print(f"No fault, and {soak.suggestions:,} suggestions were taken or dismissed."))
+            print("|", " | ".join(f"{figure:,}" for figure in readings(editors, Path(folder))), "|", flush=True)
+    taken, faults = sum(soak.suggestions for soak, _, _ in editors), [fault for *_, own in editors for fault in own]
+    sys.exit("\n".join(faults) or print(f"No fault, and {taken:,} suggestions were taken or dismissed."))
 
 
 if __name__ == "__main__":
