@@ -21,10 +21,10 @@ from pacenote.context.languages import LANGUAGES
 from pacenote.context.syntax import errors_in
 from pacenote.context.view import View
 from pacenote.errors import ModelError, PacenoteError, SettingsError
-from pacenote.models import formats, providers
+from pacenote.models import advice, formats, providers
 from pacenote.models.base import Device, ModelRequest, Piece, Traits
 from pacenote.models.completion_model import CompletionModel
-from pacenote.models.embedded import advice, gpus
+from pacenote.models.embedded import gpus
 from pacenote.status import Status, StatusBoard
 from pacenote.templates import Templates
 from pacenote.usage.recorder import Recorder

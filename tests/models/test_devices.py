@@ -7,7 +7,8 @@ import subprocess
 import psutil
 import pytest
 
-from pacenote.models.embedded import advice, gpus, wheel
+from pacenote.models import advice
+from pacenote.models.embedded import gpus, wheel
 from support.agent import write
 from support.programs import IS_WINDOWS, PACENOTE, engines, eventually, is_alive, require
 from support.typist import soon
