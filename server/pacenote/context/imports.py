@@ -55,7 +55,7 @@ def _javascript(text: str) -> Iterator[Import]:
 def _go(text: str) -> Iterator[Import]:
     for (block,) in _found(r"^import *(\([^()]*|.*)", text):
         for alias, module in _found(r'(?:\b(\w+) +)?"([^"\n]+)"', block):
-            yield Import(module, "", alias or module.rpartition("/")[2])
+            yield Import(module, "", alias or re.sub(r"[/.]v\d+$", "", module).rpartition("/")[2])
 
 
 def _qualified(text: str) -> Iterator[Import]:

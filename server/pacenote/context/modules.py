@@ -18,6 +18,16 @@ SHARES_A_FOLDER = ("go", "java", "csharp", "php")
 
 def files_of(corpus: Corpus, importer: Source, module: str) -> list[Source]:
     """The files that a module's path means. There are several only for a Go package, or a header and its source."""
+    own = [] if importer.file else _in_the_project(corpus, importer, module)
+    return own or (corpus.libraries(importer, module) if corpus.libraries else [])
+
+
+def package_of(corpus: Corpus, source: Source) -> list[Source]:
+    """The files in its folder."""
+    return files_of(corpus, source, ".") if source.file else corpus.in_folder(source.folder)
+
+
+def _in_the_project(corpus: Corpus, importer: Source, module: str) -> list[Source]:
     if importer.family == "go":
         return _go_package(corpus, module)
     module = re.sub(r"^[@~]/|\.(?:[cm]?[jt]sx?|h|hh|hpp|hxx|sh|rb)$|/index(?:\.js)?$", "", module)
@@ -70,6 +80,8 @@ def look_up(corpus: Corpus, source: Source, name: str) -> list[Definition]:
     if module:
         return [found for home in module_named(corpus, source, module) for found in _exported(corpus, home, last)]
     found = _exported(corpus, source, name)
+    if not found and source.file and source.family == "go":
+        return [entry for home in package_of(corpus, source) for entry in _exported(corpus, home, name)]
     is_foreign = source.family == "java" and any(entry.alias == name for entry in source.imports)
     if not found and not is_foreign and source.family in (*BY_NAMESPACE, *SHARES_A_FOLDER):
         anywhere = [entry for entry in corpus.definitions(name) if not entry.symbol.owner]
@@ -100,10 +112,12 @@ def _exported(corpus: Corpus, source: Source, name: str) -> list[Definition]:
     """Finds the definition of `name` in `source`, or through the shortest chain of re-exports."""
     pending, seen = [(source, name)], {(source, name)}
     for home, wanted in pending:
-        if own := [Definition(home, symbol) for symbol in home.symbols if _defines(symbol, wanted)]:
+        symbols = home.symbols if home.may_define(wanted) else ()
+        if own := [Definition(home, symbol) for symbol in symbols if _defines(symbol, wanted)]:
             return own
         bound = [entry for entry in home.imports if entry.alias == wanted and entry.name]
-        starred = [entry for entry in home.imports if entry.name == EVERYTHING and corpus.definitions(wanted)]
+        may_exist = corpus.libraries or corpus.definitions(wanted)
+        starred = [entry for entry in home.imports if entry.name == EVERYTHING and may_exist]
         for entry in bound or starred:
             is_a_file = home.family in A_FILE_A_CLASS
             files = imported_files(corpus, home, entry) if is_a_file else files_of(corpus, home, entry.module)

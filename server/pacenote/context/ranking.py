@@ -13,12 +13,12 @@ from pacenote.context.index.digest import Definition
 from pacenote.context.index.tables import WORD_KEYS
 from pacenote.context.lexicon import END, NAME_BIT, TOKEN, Lexicon, word_parts
 from pacenote.context.modules import SHARES_A_FOLDER, exports, imported_files, look_up
-from pacenote.context.receivers import Scope, access_at_end
+from pacenote.context.receivers import DOT, SELVES, Scope, access_at_end
 from pacenote.context.similar import Passage
 from pacenote.context.view import NAME, View
 
 MOST_NAMESAKES = 6  # a name that is defined more often does not tell which is meant
-MOST_OF_A_GROUP = 300
+MOST_OF_A_GROUP, MOST_USUAL = 300, 12
 CALL = re.compile(r"(?<!\w)(?<!def )(?<!fn )(?<!func )(?<!function )([^\W\d]\w{2,60})(?:<[\w, ]{1,40}>)?\(")
 
 
@@ -32,7 +32,7 @@ def ranked(view: View, passages: list[Passage]) -> list[ScoredDefinition]:
     """The definitions, best first, each with its strongest reason. To add a signal, yield its scores in this list."""
     scope = view.scope(view.row, view.before)
     scores = [
-        *members_ahead(view, scope),
+        *members_ahead(view, view.scope_with_libraries(view.row, view.before)),
         *_imported(view, scope),
         *_inherited(view, scope),
         *_mentioned(view, passages),
@@ -46,7 +46,7 @@ def merged(view: View, scores: Iterable[ScoredDefinition]) -> list[ScoredDefinit
     """Adds up each definition's scores, discounts overloads and sorts. The current file's own are left out."""
     by_entry = defaultdict(list)
     for scored in scores:
-        if scored.entry.source.name != view.name:
+        if scored.entry.source.name != view.name or scored.entry.source.file:
             by_entry[scored.entry].append(scored)
     found, overloads = [], Counter[tuple[str, str, str]]()
     for entry, own in by_entry.items():
@@ -61,9 +61,30 @@ def members_ahead(view: View, scope: Scope) -> Iterator[ScoredDefinition]:
     line = scope.above.rpartition("\n")[2]
     if expression := access_at_end(line):
         begun = re.split(r"\W", line)[-1]
-        known = scope.members(scope.likely_receiver(expression))
-        members = [entry for entry in known if entry.symbol.name.startswith(begun)]
-        yield from _split_weight(view, members, 60, f"a member of {expression}")
+        receiver, used = scope.likely_receiver(expression), _members_used(view, expression)
+        # To list all that a library's module exports would read most of the library.
+        installed = [module for module in receiver.modules if module.file]
+        usual = (name for name, _ in used.most_common(MOST_USUAL))
+        known = [entry for name in usual for module in installed[:1] for entry in look_up(scope.corpus, module, name)]
+        known += [] if installed else scope.members(receiver)
+        members = [entry for entry in known if entry.symbol.name.startswith(begun) and not _is_internal(entry)]
+        yield from _split_weight(view, members, 200, f"a member of {expression}", used)
+
+
+def _members_used(view: View, expression: str) -> Counter[str]:
+    """How often each name follows that receiver's, in this file and in the project."""
+    receiver = re.findall(r"\w+", re.sub(r"\([^()]*\)", "", expression))[-1]
+    used = Counter(re.findall(rf"\b{receiver}{DOT}(\w+)", view.here.text))
+    context = Lexicon().numbers([END] * WORD_KEYS.length + [receiver, "."])
+    rows = WORD_KEYS.sample(view.corpus.words, np.array(context, np.uint32), MOST_OF_A_GROUP)
+    found = rows.values[(rows.ranges == 1) & (view.closeness[rows.files] > 0)]
+    # Each class has members of its own, so other files' `self.` says nothing.
+    return used if receiver in SELVES else used + Counter(map(view.corpus.spell, found.tolist()))
+
+
+def _is_internal(entry: Definition) -> bool:
+    name = entry.symbol.name
+    return bool(entry.source.file) and (name[0].islower() if entry.source.family == "go" else name.startswith("_"))
 
 
 def _imported(view: View, scope: Scope) -> Iterator[ScoredDefinition]:
@@ -133,7 +154,9 @@ def _defined_as(view: View, name: str, weight: float, reason: str) -> Iterator[S
         yield from (ScoredDefinition(entry, weight / homes**1.5, reason) for entry in entries)
 
 
-def _split_weight(view: View, entries: Iterable[Definition], weight: float, reason: str) -> list[ScoredDefinition]:
+def _split_weight(
+    view: View, entries: Iterable[Definition], weight: float, reason: str, used: Counter[str] | None = None
+) -> list[ScoredDefinition]:
     """Splits `weight` among `entries`, favouring those that are much used or are named like words near the cursor."""
     near = {part: weight for name, weight in view.near_names.items() for part in word_parts(name)}
     priors, seen = {}, Counter[str]()
@@ -145,5 +168,6 @@ def _split_weight(view: View, entries: Iterable[Definition], weight: float, reas
         obscurity = is_special + name.startswith("_") + (entry.symbol.kind == "value")
         seen[name] += 1
         priors[entry] = math.log(1.2 + min(uses, 20)) * (1 + 5 * likeness) / 3**obscurity / seen[name]
+        priors[entry] *= 1 + 3 * math.log1p(used[name] if used else 0)
     total = sum(priors.values()) + 1
     return [ScoredDefinition(entry, weight * prior / total, reason) for entry, prior in priors.items()]

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from pacenote.context.index.corpus import Corpus
 from pacenote.context.index.digest import Definition, Source
-from pacenote.context.modules import exports, look_up, module_named
+from pacenote.context.modules import exports, files_of, look_up, module_named, package_of
 
 DOT = r"(?:\??\.|->|::)"
 STEP = r"\$?[^\W\d]\w*(?:\([^()\n]{0,80}\))?"
@@ -46,7 +46,7 @@ class Scope:
         first, *steps = re.split(DOT, re.sub(r"[$!]", "", re.sub(r"\([^()]*\)", "()", expression)))
         for count in range(len(steps), -1, -1):  # `import a.b` binds a name with a dot in it
             modules = module_named(self.corpus, self.here, ".".join([first, *steps[:count]]))
-            if modules and not declarations(self.above, first):
+            if modules and not (declarations(self.above, first) and self._named(first)):
                 found, steps = Receiver(modules=modules), steps[count:]
                 break
         else:
@@ -76,8 +76,11 @@ class Scope:
             yield from exports(self.corpus, module)
         for source, symbol in receiver.classes:
             # Go and C++ spread a type's methods over a folder's files.
-            homes = self.corpus.in_folder(source.folder) if source.family in ("go", "c") else ()
-            for home in (source, *(home for home in homes if home.name != source.name)):
+            homes = package_of(self.corpus, source) if source.family in ("go", "c") else ()
+            for home in (
+                source,
+                *(home for home in homes if home.name != source.name and home.may_define(symbol.name)),
+            ):
                 yield from (Definition(home, member) for member in home.symbols if member.owner == symbol.name)
 
     def _named(self, name: str) -> Receiver:
@@ -97,6 +100,9 @@ class Scope:
         for module in receiver.modules:
             if found := self._first_type(module, name):
                 return found
+            inner = files_of(self.corpus, module, f"./{name}") if "__init__." in module.name else []
+            if modules := module_named(self.corpus, module, name) or inner:
+                return Receiver(modules=modules)
         for entry in receiver.classes:
             wanted = name, entry.symbol.name, "function"
             method = (each for each in entry.source.symbols if (each.name, each.owner, each.kind) == wanted)

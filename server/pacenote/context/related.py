@@ -1,7 +1,7 @@
 """Chooses what a prompt shows from beyond the cursor's surroundings, within a budget of tokens.
 
-There are three sources of context: recent edits and similar code, which are quoted, and the signatures of the
-definitions that `ranking.py` scores highest, which get the tokens that are left.
+The signature of the call at the cursor comes first. Then come recent edits and similar code, which are quoted, and the
+signatures of the definitions that `ranking.py` scores highest, which get the tokens that are left.
 
 To add a source, write a function like `_similar_code` that yields its excerpts, best first, and list it in `related`.
 If it needs something that `View` lacks, add a field there. To change whose signatures are shown, see `ranking.ranked`.
@@ -10,14 +10,16 @@ If it needs something that `View` lacks, add a field there. To change whose sign
 import textwrap
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 
+from pacenote.context.calls import called, callee_at
 from pacenote.context.index.digest import Definition, Source
 from pacenote.context.modules import look_up
 from pacenote.context.ranking import ScoredDefinition, members_ahead, merged, ranked
-from pacenote.context.receivers import Scope
+from pacenote.context.receivers import Scope, access_at_end
 from pacenote.context.similar import Passage, distinct_lines, is_near_copy, similar_passages
-from pacenote.context.symbols import Symbol
+from pacenote.context.symbols import Symbol, without_types
 from pacenote.context.view import NAME, View
 from pacenote.models.tokens import count_tokens
 from pacenote.workspace.secrets import Origin
@@ -25,8 +27,9 @@ from pacenote.workspace.text import masked_rows
 
 PASSAGES_STUDIED, LEAST_LIKENESS = 8, 0.3
 EDIT_REACH, FAR_ROWS, LONGEST_LINE = 3, 60, 1000
-LEAST_WEIGHT, WEIGHT_FOR_A_DOC = 0.02, 1.5
+LEAST_WEIGHT, WEIGHT_FOR_DETAIL, MOST_DETAILED = 0.02, 1.5, 6
 MOST_NAMES, LONGEST_DEFINITION, DEFINITIONS_SHARE = 300, 40, 0.75
+CALL_TOKENS, HEADER_ROWS = 160, 12
 HEADING_TOKENS = 5  # besides the path
 
 
@@ -38,6 +41,12 @@ class Excerpt:
     text: str
     reasons: tuple[str, ...]  # why it was chosen, for `--explain`
     shows: frozenset[Symbol] = field(default=frozenset(), compare=False)  # whose signatures it holds
+    origins: tuple[str | Path, ...] = field(default=(), compare=False)  # if it is not simply the project's `path`
+
+    @property
+    def files(self) -> tuple[str | Path, ...]:
+        """Those whose text it holds: the project's by name, and a library's by its whole path."""
+        return self.origins or (self.path,)
 
     @property
     def tokens(self) -> int:
@@ -46,6 +55,9 @@ class Excerpt:
 
 def related(view: View, tokens: int) -> list[Excerpt]:
     """The excerpts for a prompt, least changeable first, so that the model's prompt cache lasts."""
+    scope = view.scope_with_libraries(view.row, view.before)
+    call = call_signature(view, scope, callee_at(view.before, view.language), min(tokens, CALL_TOKENS), ())
+    tokens -= sum(excerpt.tokens for excerpt in call)
     passages = similar_passages(view.corpus, view.near_names, view.closeness, PASSAGES_STUDIED)
     # The quoted sources, most important first. Shares add up: 0.35 is for the first two together.
     sources = [
@@ -53,10 +65,44 @@ def related(view: View, tokens: int) -> list[Excerpt]:
         (_similar_code(passages), 0.35),
     ]
     quoted: list[Excerpt] = []
+    room = tokens / 2 if access_at_end(view.before.rpartition("\n")[2]) else tokens  # after a dot, members matter more
     for excerpts, share in sources:
-        quoted = _fitting(excerpts, tokens * share, view.surroundings, quoted)
-    signatures = _signatures(view, ranked(view, passages), tokens - sum(excerpt.tokens for excerpt in quoted))
-    return [*signatures, *reversed(quoted)]
+        quoted = _fitting(excerpts, room * share, view.surroundings, quoted)
+    others = _not_in(call, ranked(view, passages))
+    signatures = _signatures(view, others, tokens - sum(excerpt.tokens for excerpt in quoted))
+    return [*signatures, *reversed(quoted), *call]
+
+
+def call_signature(view: View, scope: Scope, callee: str, tokens: int, shown: Collection[Excerpt]) -> list[Excerpt]:
+    """What `callee` takes, unless that is `shown` already or stands just above."""
+    entries, reasons = called(scope, callee) if callee else [], (f"the call to {callee}",)
+    known = {symbol for excerpt in shown for symbol in excerpt.shows}
+    if all(entry.symbol in known for entry in entries):
+        return []
+    if any(entry.source is scope.here for entry in entries):
+        return _fitting(_own_header(view, entries, reasons), tokens, "", [])
+    main = next((entry for entry in entries if callee.endswith(entry.symbol.name)), entries[0])
+    has_class = any(entry.symbol.kind == "class" for entry in entries)
+    lines = ["    " * bool(symbol.owner and has_class) + symbol.signature for _, symbol in entries]
+    doc = [view.language.as_comment(main.symbol.doc)] if main.symbol.doc else []
+    origins = tuple(dict.fromkeys(source.file or source.name for source, _ in entries))
+    least = next((at + 1 for at, entry in enumerate(entries) if entry.symbol.kind != "class"), len(entries))
+    for count, heading in [(len(entries), doc), *((count, []) for count in range(len(entries), least - 1, -1))]:
+        shows = frozenset(symbol for _, symbol in entries[:count])
+        excerpt = Excerpt(main.source.name, "\n".join([*heading, *lines[:count]]), reasons, shows, origins)
+        if excerpt.tokens <= tokens:
+            return [] if shows <= known else [excerpt]
+    return []
+
+
+def _own_header(view: View, entries: list[Definition], reasons: tuple[str, ...]) -> Iterator[Excerpt]:
+    """Of a function that stands far away in the current file. It is quoted, since that file's symbols are unmasked."""
+    for source, symbol in [entry for entry in entries if entry.symbol.kind == "function"][:1]:
+        if source.name == view.name and not 0 <= view.row - symbol.rows.start <= FAR_ROWS:
+            rows = symbol.rows[:HEADER_ROWS]
+            last = next((row for row in rows if view.lines[row].rstrip().endswith((":", "{", ";"))), rows.start)
+            passage = Passage(_own_source(view, range(rows.start, last + 1)), range(rows.start, last + 1), 0)
+            yield replace(_quote(passage, *reasons), shows=frozenset(entry.symbol for entry in entries))
 
 
 def definitions_used(view: View, text: str, tokens: int) -> list[Excerpt]:
@@ -74,9 +120,12 @@ def definitions_used(view: View, text: str, tokens: int) -> list[Excerpt]:
 
 def late_members(view: View, scope: Scope, tokens: int, shown: Collection[Excerpt]) -> list[Excerpt]:
     """The signatures of the members of the receiver that was just typed, except those already `shown`."""
+    return _signatures(view, _not_in(shown, merged(view, members_ahead(view, scope))), tokens)
+
+
+def _not_in(shown: Collection[Excerpt], scores: list[ScoredDefinition]) -> list[ScoredDefinition]:
     known = {symbol for excerpt in shown for symbol in excerpt.shows}
-    wanted = merged(view, members_ahead(view, scope))
-    return _signatures(view, [each for each in wanted if each.entry.symbol not in known], tokens)
+    return [each for each in scores if each.entry.symbol not in known]
 
 
 def _similar_code(passages: list[Passage]) -> Iterator[Excerpt]:
@@ -119,11 +168,12 @@ def _fitting(excerpts: Iterable[Excerpt], tokens: float, surroundings: str, chos
 def _signatures(view: View, scores: list[ScoredDefinition], tokens: int) -> list[Excerpt]:
     chosen: defaultdict[Source, dict[Symbol, str]] = defaultdict(dict)
     reasons: defaultdict[Source, dict[str, None]] = defaultdict(dict)
-    for entry, weight, reason in scores:
+    for rank, (entry, weight, reason) in enumerate(scores):
         if weight < LEAST_WEIGHT or tokens < HEADING_TOKENS:
             break
         source, shown = entry.source, chosen.get(entry.source, {})
-        lines = {symbol: line for symbol, line in _signature_lines(view, entry, weight).items() if symbol not in shown}
+        wanted = _signature_lines(view, entry, in_detail=weight >= WEIGHT_FOR_DETAIL and rank < MOST_DETAILED)
+        lines = {symbol: line for symbol, line in wanted.items() if symbol not in shown}
         cost = sum(_cost(line) for text in lines.values() for line in text.split("\n"))
         cost += 0 if shown else HEADING_TOKENS + count_tokens(source.name)
         if cost <= tokens:
@@ -134,19 +184,21 @@ def _signatures(view: View, scores: list[ScoredDefinition], tokens: int) -> list
     for source in sorted(chosen, key=lambda source: source.name):
         symbols = sorted(chosen[source], key=lambda symbol: symbol.rows.start)
         text = "\n".join(chosen[source][symbol] for symbol in symbols)
-        excerpts.append(Excerpt(source.name, text, tuple(reasons[source]), frozenset(symbols)))
+        excerpts.append(
+            Excerpt(source.name, text, tuple(reasons[source]), frozenset(symbols), (source.file or source.name,))
+        )
     return excerpts
 
 
-def _signature_lines(view: View, entry: Definition, weight: float) -> dict[Symbol, str]:
-    """The lines that show a definition. A member comes under its class, and a class with its constructor."""
+def _signature_lines(view: View, entry: Definition, *, in_detail: bool) -> dict[Symbol, str]:
+    """The lines that show a definition. A member comes under its class. Detail is its doc, types and constructor."""
     source, symbol = entry
     holders = [other for other in source.symbols if other.name == symbol.owner and symbol.rows.start in other.rows]
     lines = {holder: holder.signature for holder in holders[:1]}
     indent = "    " if holders else ""
-    doc = indent + view.language.as_comment(symbol.doc) + "\n" if symbol.doc and weight >= WEIGHT_FOR_A_DOC else ""
-    lines[symbol] = doc + indent + symbol.signature
-    if symbol.kind == "class" and weight >= WEIGHT_FOR_A_DOC:
+    doc = indent + view.language.as_comment(symbol.doc) + "\n" if symbol.doc and in_detail else ""
+    lines[symbol] = doc + indent + (symbol.signature if in_detail else without_types(symbol))
+    if symbol.kind == "class" and in_detail:
         makers = ("__init__", "constructor", "__construct", "initialize", symbol.name)
         members = [other for other in source.symbols if other.owner == symbol.name and other.name in makers]
         lines |= {maker: f"{indent}    {maker.signature}" for maker in members[:1] if maker.rows.start in symbol.rows}

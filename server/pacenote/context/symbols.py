@@ -33,6 +33,7 @@ FUNCTION_VALUE = re.compile(r"arrow_function|function_expression|^function_defin
 NOT_A_BASE = re.compile(r"<[^<>]*>|\[[^\[\]]*\]|\b(?:extends|implements|public|private|protected|virtual|object)\b")
 GO_EMBEDDED = re.compile(r"^\s*\*?([\w.]+)(?:\[.*\])?[ \t]*(?:`.*`)?[ \t]*(?://.*)?$", re.MULTILINE)
 LONGEST_SIGNATURE, LONGEST_VALUE, LONGEST_DOC, DEEPEST = 200, 90, 80, 40
+LONGEST_BY_NAMES = 400
 MOST_COMMENTS = 200  # above one definition; each step to a sibling costs as much as there are comments
 
 
@@ -49,6 +50,18 @@ class Symbol(NamedTuple):
 def symbols(text: str, language: Language) -> list[Symbol]:
     root = parse(text, language)
     return list(_within(root, "", language, text.encode(errors="replace"), 0)) if root else []
+
+
+def without_types(symbol: Symbol) -> str:
+    """Its signature without the types that follow its parameters' names, which take half of its length."""
+    kept, opened, is_a_type = "", 0, False
+    for piece in re.findall(r"""[=-]>|::|"[^"]*"|'[^']*'|.""", symbol.signature):
+        if is_a_type and opened == 1 and piece in (",", "=", ")"):
+            is_a_type = False
+        is_a_type = is_a_type or (piece == ":" and opened == 1 and "(" in kept)
+        opened += (piece in ("(", "[", "{", "<")) - (piece in (")", "]", "}", ">"))
+        kept += "" if is_a_type or (piece == " " and kept.endswith("=") and opened == 1) else piece
+    return kept if symbol.kind == "function" and not opened else symbol.signature
 
 
 def _within(parent: Node, owner: str, language: Language, source: bytes, level: int) -> Iterator[Symbol]:
@@ -105,12 +118,28 @@ def _outermost(node: Node) -> Node:
 
 def _signature(node: Node, outermost: Node, kind: SymbolKind, language: Language, source: bytes) -> str:
     body = node.child_by_field_name("body")
-    head = source[outermost.start_byte : body.start_byte if body else node.end_byte][:2000].decode(errors="ignore")
+    start, end = outermost.start_byte, body.start_byte if body else node.end_byte
+    head = source[start : min(end, start + 2000)].decode(errors="ignore")
     if not body and (kind != "function" or node.type in ("method", "function_declaration")):
         head = head.partition("\n")[0]
-    head = " ".join(code_of(line, language) for line in head.split("\n"))
-    head = re.sub(r"(?<=[(\[]) |,? (?=[)\]])", "", " ".join(head.split())).removesuffix(" {")
+    head, parameters = _on_one_line(head, language), node.child_by_field_name("parameters")
+    if parameters and (len(head) > LONGEST_SIGNATURE or end - start > 2000):  # their names matter more than their types
+        names = ", ".join(_parameter(each) for each in parameters.named_children if not each.is_extra)
+        before, after = source[start : parameters.start_byte], source[parameters.end_byte : end][:LONGEST_SIGNATURE]
+        head = _on_one_line(f"{before.decode(errors='ignore')}({names}){after.decode(errors='ignore')}", language)
+        return _clipped(head, LONGEST_BY_NAMES)
     return _clipped(head, LONGEST_VALUE if kind == "value" else LONGEST_SIGNATURE)
+
+
+def _on_one_line(head: str, language: Language) -> str:
+    head = " ".join(code_of(line, language) for line in head.split("\n"))
+    return re.sub(r"(?<=[(\[]) |,? (?=[)\]])", "", " ".join(head.split())).removesuffix(" {")
+
+
+def _parameter(node: Node) -> str:
+    """Without its default, or a type that follows a colon."""
+    pattern = node.child_by_field_name("pattern")
+    return text_of(pattern) if pattern else re.split(r"(?<!:):(?!:)|=", text_of(node), maxsplit=1)[0].strip()
 
 
 def _bases(node: Node, name: str, signature: str) -> tuple[str, ...]:

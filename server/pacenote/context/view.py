@@ -9,11 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pacenote.context.closeness import closeness
-from pacenote.context.imports import imports
+from pacenote.context.imports import Import, imports
 from pacenote.context.index.corpus import Corpus
 from pacenote.context.index.digest import Source
 from pacenote.context.languages import Language
 from pacenote.context.lexicon import KEYWORDS
+from pacenote.context.libraries.aliases import read_aliases, relative_paths
+from pacenote.context.libraries.reader import Libraries
+from pacenote.context.modules import files_of
 from pacenote.context.outline import HEAD_ROWS, LONGEST_LINE, MOST_CHARACTERS, ROWS_ABOVE, ROWS_BELOW, top_level_row
 from pacenote.context.receivers import Scope
 from pacenote.context.symbols import symbols
@@ -32,6 +35,7 @@ class View:
     before: str  # the text before the cursor
     tabs: tuple[str, ...] = ()
     edits: tuple[tuple[str, int], ...] = ()  # files and rows, latest first
+    libraries: Libraries | None = None
 
     @cached_property
     def here(self) -> Source:
@@ -43,7 +47,7 @@ class View:
         text = "".join(line[:LONGEST_LINE] + "\n" for line in head) + body
         parsed = "\n" * len(head) + body if top and self.language.name != "php" else text
         defined = symbols(parsed, self.language) if len(text) - top <= MOST_CHARACTERS else []
-        return Source(self.name, self.language.family, text, defined, imports(text, self.language))
+        return Source(self.name, self.language.family, text, defined, self._imports(text))
 
     @cached_property
     def closeness(self) -> NDArray[np.float64]:
@@ -72,3 +76,21 @@ class View:
 
     def scope(self, row: int, before: str) -> Scope:
         return Scope(self.corpus, self.here, row, before)
+
+    def scope_with_libraries(self, row: int, before: str) -> Scope:
+        """It may read files, so it is for threads. It knows the imports in `before`, which may be newer than `here`."""
+        corpus = replace(self.corpus, libraries=self.libraries.files_of if self.libraries else None)
+        here = replace(self.here, imports=list(dict.fromkeys([*self.here.imports, *self._imports(before)])))
+        return Scope(corpus, here, row, before)
+
+    def _imports(self, text: str) -> list[Import]:
+        """One that goes through a `tsconfig.json`'s alias gets the relative path that this stands for."""
+        libraries, found = self.libraries, imports(text, self.language)
+        if libraries is None or self.language.family != "javascript":
+            return found
+        aliases, here = read_aliases(libraries.folder, libraries.root), Source(self.name, "javascript", "", [], [])
+        for at, entry in enumerate(found):
+            paths = relative_paths(aliases, entry.module, libraries.folder, libraries.root)
+            if path := next((each for each in paths if files_of(self.corpus, here, each)), None):
+                found[at] = entry._replace(module=path)
+        return found

@@ -1,6 +1,6 @@
 """The index of one family of languages in a project. An update makes a new corpus, so any thread may read one."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import accumulate
@@ -29,6 +29,7 @@ class Corpus:
     """Files are numbered through all the layers, including those that no longer count."""
 
     layers: tuple[Layer, ...] = ()
+    libraries: Callable[[Source, str], list[Source]] | None = None  # finds the files of a module that it lacks
     _spellings: dict[int, str] = field(default_factory=dict)
     _definitions: dict[tuple[SymbolKey, str], tuple[Definition, ...]] = field(default_factory=dict)
 

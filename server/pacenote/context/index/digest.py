@@ -2,6 +2,7 @@
 
 from array import array
 from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple
 
 from pacenote.context.imports import Import, imports
@@ -18,6 +19,11 @@ class Source:
     text: str  # masked, with LF line breaks
     symbols: list[Symbol]
     imports: list[Import]
+    file: Path | None = None  # of a library's, whose name is its path from where it is installed
+
+    def may_define(self, name: str) -> bool:
+        """False if that is certain without parsing it."""
+        return True
 
     @property
     def folder(self) -> str:
