@@ -29,7 +29,7 @@ GATES: dict[str, dict[str, float]] = {
     "No gate": NONE,
     "Members": NONE | {"check_members": True},
     "Syntax": NONE | {"check_syntax": True},
-    **{f"Doubt at {least}": NONE | {"min_confidence": least} for least in (0.1, 0.3)},
+    **{f"Sure to {least}": NONE | {"min_confidence": least} for least in (0.3, 0.7)},
     "All three": {},
 }
 

@@ -9,7 +9,7 @@ import statistics
 from collections import defaultdict
 from pathlib import Path
 
-from editing import SimulatedBuffer
+from editing import SimulatedBuffer, first_line
 from pacenote.lab.running.completion_run import session_for
 from pacenote.lab.scenarios.holes import cut_holes
 from pacenote.workspace.document import indentation
@@ -27,11 +27,13 @@ async def retype(root: Path, count: int, seed: int, by_band: dict[float, list[tu
                 characters, is_new = characters + len(line.strip()), True
                 while rest := line[len(buffer.line) :]:
                     answer = await session.suggest(buffer.document, buffer.point, invoked=False)
-                    ghost, confidence = answer.suggestion.text, answer.explanation.confidence or 0
+                    ghost, confidence = first_line(answer.suggestion.text), answer.explanation.confidence or 0
                     is_right = len(ghost) > 1 and rest.startswith(ghost)
                     if len(ghost) > 1:
                         seen.append(is_right)
-                        if is_new:  # this typist types along wrong drafts only, which would skew the count
+                        if (
+                            is_new and ghost == answer.suggestion.text
+                        ):  # this typist types along wrong drafts only, which would skew the count
                             by_band[next(band for band in BANDS if confidence >= band)].append((confidence, is_right))
                     keys, is_new = keys + 1, is_right or not ghost.startswith(rest[0])
                     buffer.type(ghost if is_right else rest[0])

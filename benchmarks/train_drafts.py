@@ -19,6 +19,7 @@ from pacenote.completion.drafts.nearby import ROWS_ABOVE, ROWS_BELOW
 from pacenote.completion.drafts.network import WEIGHTS, Matrix, Network
 from pacenote.context.closeness import closeness
 from pacenote.context.index.corpus import Corpus
+from pacenote.context.index.digest import Source
 from pacenote.context.languages import identify
 from pacenote.context.lexicon import END, LONGEST_LINE, TOKEN
 from pacenote.lab.scenarios.holes import Hole, cut_hole, read_project
@@ -31,6 +32,7 @@ EPOCHS, BATCH, RATE = 6, 128, 0.003
 FRAGMENT_CHANCES = (1, 0.5, 0.25, 0.15, 0.1)
 # Shares of holes with nothing below them, with no other file, and with only a few lines around them.
 AT_THE_END, ALONE, NEW_FILE = 0.15, 0.1, 0.05
+RARE = 0.3  # the share that are an import or a constructor's line, which random holes seldom meet
 Example = tuple[NDArray[np.float16], int]  # the evidence, and which candidate was right, or -1
 
 
@@ -39,11 +41,27 @@ def cursor_in(hole: Hole, above: list[str], typed: str) -> Cursor:
     return Cursor(hole.name, None, None, identify(hole.name), len(above), len(typed), before, "")
 
 
+def rare_hole(source: Source, rng: random.Random) -> tuple[Hole, int] | None:
+    """One line, and the length of the start for which it was chosen. That start must not be learnt from."""
+    lines, starts = source.text.split("\n"), {}
+    for row, line in enumerate(lines):
+        in_constructor = line.lstrip().startswith(("self.", "this.")) and any(
+            word in above for above in lines[max(row - 20, 0) : row] for word in ("def __init__", "constructor(")
+        )
+        if in_constructor or line.startswith("from "):
+            starts[row] = len(indentation(line)) + 5
+    if not starts:
+        return None
+    row = rng.choice(list(starts))
+    return Hole(source.name, lines[:row], [lines[row]], lines[row + 1 :] * rng.randrange(2)), starts[row]
+
+
 def examples(root: Path, count: int, rng: random.Random) -> Iterator[Example]:
     digests = read_project(root)
     whole, drafter = Corpus.of(digests), Drafter(Network([]))
     for found in rng.choices(digests, [len(found.tokens) ** 0.5 for found in digests], k=count):
         hole = cut_hole(found.source, rng.randint(1, 7), rng, only_code=rng.random() < 0.8)
+        hole, given = (rng.random() < RARE and rare_hole(found.source, rng)) or (hole, 0)
         if hole is None:
             continue
         corpus = Corpus() if rng.random() < ALONE else whole
@@ -52,17 +70,17 @@ def examples(root: Path, count: int, rng: random.Random) -> Iterator[Example]:
         below, weights = [] if rng.random() < AT_THE_END else hole.below, closeness(corpus, hole.name, [])
         for row, text in enumerate(hole.lines):
             above = hole.above + hole.lines[:row]
-            drafter.prepare(above[-ROWS_ABOVE:], below[:ROWS_BELOW], corpus, weights)
+            drafter.prepare(hole.name, (above[-ROWS_ABOVE:], below[:ROWS_BELOW]), corpus, weights)
             typed = indentation(text)
-            line, _ = drafter.start(cursor_in(hole, above, typed))
+            line = drafter.start(cursor_in(hole, above, typed)).line
             for token in [*TOKEN.findall(text.strip()), END] if len(text) < LONGEST_LINE else ():
                 for length in range(1 if token == END else len(token) + 1):
-                    if rng.random() < FRAGMENT_CHANCES[min(length, len(FRAGMENT_CHANCES) - 1)]:
+                    if len(typed) >= given and rng.random() < FRAGMENT_CHANCES[min(length, len(FRAGMENT_CHANCES) - 1)]:
                         candidates, evidence = drafter.evidence(line, token[:length])
                         if candidates:
                             yield evidence.astype(np.float16), candidates.index(token) if token in candidates else -1
                 typed += token
-                line = drafter.start(cursor_in(hole, above, typed))[0].then(token) if token != END else line
+                line = drafter.start(cursor_in(hole, above, typed)).line.then(token) if token != END else line
 
 
 def gradients(network: Network, batch: list[Example]) -> tuple[float, list[Matrix]]:
@@ -82,9 +100,9 @@ def gradients(network: Network, batch: list[Example]) -> tuple[float, list[Matri
     return float(loss), found[::-1]
 
 
-def fit(data: list[Example], rng: random.Random) -> Network:
+def fit(data: list[Example], rng: random.Random, hidden: tuple[int, ...] = HIDDEN) -> Network:
     """Adam, with a rate that falls to nothing."""
-    noise, widths = np.random.default_rng(1), [data[0][0].shape[1], *HIDDEN, 1]
+    noise, widths = np.random.default_rng(1), [data[0][0].shape[1], *hidden, 1]
     network = Network([noise.normal(0, a**-0.5, (a + 1, b)).astype(np.float32) for a, b in pairwise(widths)])
     means, squares = ([np.zeros_like(layer) for layer in network.layers] for _ in range(2))
     for epoch in range(EPOCHS):

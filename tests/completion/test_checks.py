@@ -1,11 +1,10 @@
 """What is held back from an automatic request, and what must not be."""
 
-import math
 from itertools import pairwise
 
 import pytest
 
-from support.scripted import Plain
+from support.scripted import Plain, rated
 from support.typist import soon
 
 SHOP = {
@@ -34,11 +33,6 @@ class Row(dict):
     "cart.ts": "export class Cart {\n  constructor(public owner: string) {}\n  add(): void {}\n}\n",
 }
 HEAD = "import shop\nfrom shop import Cart, tax\nfrom shop.cart import Lazy, Row\ncart = Cart()\n"
-
-
-def rated(*tokens):
-    logprobs = ((text, {"token_logprobs": [math.log(chance)]}) for text, chance in tokens)
-    return [{"choices": [{"text": text, "logprobs": own}]} for text, own in logprobs]
 
 
 @pytest.mark.parametrize(
@@ -130,28 +124,6 @@ async def test_members_in_typescript(model, typist):
         typist.write(SHOP).open("a.ts", "import { Cart } from './cart';\nconst cart = new Cart();\nlog(‸);\n").indexed()
     )
     assert await typist.ghost() == "cart.add(), cart.owner, cart"
-
-
-@pytest.mark.parametrize(
-    ("tokens", "shown"),
-    [
-        ([("total", 0.9), (" +", 0.9), (" tax", 0.9)], "total + tax"),
-        ([("total", 0.9), (" +", 0.05), (" tax", 0.9)], "total"),
-        ([("total", 0.9), (" + ", 0.9), ("sur", 0.9), ("charge", 0.05)], "total"),
-        ([("total", 0.02), (" + tax", 0.9)], ""),
-        ([("round(total", 0.9), (")", 0.05), (" + tax_and_fees", 0.9)], "round(total)"),
-    ],
-)
-async def test_it_is_cut_where_the_model_stops_being_sure_at_a_point_that_parses(tokens, shown, model, typist):
-    model.says(rated(*tokens))
-    assert await typist.open("a.py", "due = total\ndue += 1; ‸\n").ghost() == shown
-    assert model.asked[0].body["logprobs"] == 1
-    assert await typist.ghost(invoked=True) == "".join(text for text, _ in tokens)
-
-
-async def test_doubt_is_found_although_a_filter_has_moved_the_text(model, typist):
-    model.says(rated(("a = 1\n", 0.9), ("\tb = 2\n", 0.9), ("\tc", 0.01), (" = 3\n", 0.9)))
-    assert await typist.open("a.py", "def f():\n    ‸\n").ghost() == "a = 1\n    b = 2"
 
 
 async def test_a_server_that_refuses_probabilities_is_asked_without(model, typist):

@@ -1,7 +1,6 @@
 """Suggestions with no model, and how they share the screen with one."""
 
 import asyncio
-import math
 import random
 
 import pytest
@@ -10,7 +9,7 @@ from pacenote.completion.drafts.drafter import LEAST_CONFIDENCE
 from pacenote.completion.services import Services
 from pacenote.completion.session import EditorSession
 from pacenote.config.layers import Configuration
-from support.scripted import STALL, Plain
+from support.scripted import STALL, Plain, rated
 from support.typist import soon
 
 CALL = "audit_log.record(request.user, strict=True)"
@@ -27,12 +26,8 @@ def offline(settings_file, typist):
 
 @pytest.fixture
 def both(model, settings_file, typist):
-    settings_file.write_text(model.settings(completion="min_confidence = 0"))
+    settings_file.write_text(model.settings(completion=""))
     return typist
-
-
-def rated(text, probability):
-    return {"choices": [{"text": text, "logprobs": {"token_logprobs": [math.log(probability)]}}]}
 
 
 async def test_a_line_that_this_file_repeats(offline):
@@ -54,6 +49,53 @@ async def test_a_neighbouring_lines_shape_with_another_name(offline):
     body = "".join(f"        self.{name} = {name}\n" for name in names[:-1])
     text = f"class Box:\n    def __init__(self, {', '.join(names)}):\n{body}        self.colour ‸\n"
     assert await offline.open("a.py", text).ghost() == "= colour"
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "start"),
+    [
+        ("a.py", "class Auth:\n    def __init__(self, user, realm):\n        self._realm = ‸\n", "realm"),
+        ("a.ts", "class A {\n  constructor(user, realm?: string) {\n    this.#realm = r‸\n", "ealm"),
+        ("a.go", "func New(address string, timeout int) *Server {\n\treturn &Server{\n\t\tTimeout: t‸\n", "imeout"),
+    ],
+)  # fmt: skip
+async def test_a_parameter_that_waits_to_be_used(name, text, start, offline):
+    assert (await offline.open(name, text).ghost()).startswith(start)
+
+
+@pytest.mark.parametrize("typed", ["from ._utils import sc", "from ._utils import (\n    to_bytes,\n    sc"])
+async def test_a_new_function_leads_a_common_word_in_an_import(typed, offline):
+    uses = "".join(f"def get{n}(url):\n    scheme = url.scheme\n    return scheme\n" for n in range(9))
+    utils = "def to_bytes(value): ...\n\ndef scalar_to_str(value): ...\n"
+    offline.write({"p/__init__.py": "", "p/_utils.py": utils, "p/b.py": uses, "p/c.py": uses})
+    await offline.open("p/a.py", f"import os\n{typed}‸\n\n{uses}").indexed()
+    assert await offline.ghost() == "alar_to_str"
+
+
+async def test_a_parameter_that_has_been_used_does_not_lead(offline):
+    text = "class Auth:\n    def __init__(self, realm):\n        print(realm)\n        self._realm = ‸\n"
+    assert await offline.open("a.py", text).ghost() == ""
+
+
+BLOCK = ["    lock.acquire(timeout=5)", "    journal.append(entry)", "    journal.flush(force=True)"]
+WRITERS = "".join("\n".join([f"def write{n}(entry):", *BLOCK, f"    return {n}", "", ""]) for n in range(5))
+
+
+@pytest.mark.parametrize(("below", "lines"), [("", 3), (BLOCK[2], 2), (BLOCK[1], 1)])
+async def test_a_repeated_block_runs_until_its_copies_differ_or_it_meets_the_text_below(below, lines, offline):
+    offline.open("a.py", f"{WRITERS}def last(entry):\n    lock.ac‸\n{below}\n")
+    assert await offline.ghost() == "\n".join(BLOCK[:lines]).removeprefix("    lock.ac")
+
+
+async def test_a_block_that_stands_only_once_gives_one_line(offline):
+    offline.open("a.py", "\n".join(["def first(entry):", *BLOCK, "", "def last(entry):", "    lock.acquire(ti‸", ""]))
+    assert "\n" not in await offline.ghost()
+
+
+async def test_a_block_stays_when_the_model_agrees_with_its_first_line(both, model):
+    model.says(rated(("quire", 0.9), ("(timeout=5)", 0.9), ("\n", 0.9)))
+    both.open("a.py", f"{WRITERS}def last(entry):\n    lock.ac‸\n")
+    assert await both.ghost() == "\n".join(BLOCK).removeprefix("    lock.ac")
 
 
 async def test_a_name_that_was_imported(offline):
@@ -94,7 +136,7 @@ async def test_drafts_can_be_turned_off(offline, settings_file):
     assert await offline.open("a.py", BEGUN).ghost() == ""
 
 
-async def test_any_text_gets_a_draft_on_one_line_or_none(offline):
+async def test_any_text_gets_a_draft_of_its_own_characters_or_none(offline):
     rng = random.Random(1)
     bits = [*"(){}[]\"'`#:,.=\t \n\n\x0e\f", "a", "self", "größe", "🎉", "\ud83c", "if ", "0", "    ", "//", "\u2028"]
     drafted = 0
@@ -105,7 +147,7 @@ async def test_any_text_gets_a_draft_on_one_line_or_none(offline):
         answer = await offline.open(
             f"{number % 3}.{rng.choice(['py', 'ts', 'md', 'x'])}", f"{text[:at]}‸{text[at:]}"
         ).ask()
-        assert "\n" not in answer.suggestion.text and not answer.suggestion.replaces
+        assert not answer.suggestion.replaces
         assert set(answer.suggestion.text) <= set("".join(bits))
         drafted += answer.source == "draft"
     assert drafted > 10
@@ -120,27 +162,21 @@ async def test_a_draft_shows_while_the_model_thinks_and_the_model_carries_it_on(
     assert [(answer.source, answer.suggestion.text) for answer in grown] == [("model", REST + ".commit()")]
 
 
-@pytest.mark.parametrize(
-    ("says", "shown"),
-    [([rated("set()", 0.999)], "set()"), ([rated("set()", 0.4)], REST), (["cord"], REST), ([""], REST)],
-)
-async def test_the_model_replaces_a_draft_only_with_something_better(says, shown, both, model):
+@pytest.mark.parametrize(("says", "shown"), [("set()", REST), ("cord", REST), ("", REST)])
+async def test_a_model_with_no_probabilities_leaves_a_sure_draft_alone(says, shown, both, model):
     model.says(says)
     assert await both.open("a.py", BEGUN).ghost() == shown
 
 
 async def test_a_draft_stays_while_it_is_typed_along(both, model):
-    model.says([rated("set()", 0.4)])
+    model.says(rated(("set()", 0.4)))
     both.open("a.py", BEGUN)
-    assert [await both.ghost(), await both.type("c").ghost(), await both.type("o").ghost()] == [
-        REST,
-        REST[1:],
-        REST[2:],
-    ]
+    shown = [await both.ghost(), await both.type("c").ghost(), await both.type("o").ghost()]
+    assert shown == [REST, REST[1:], REST[2:]]
 
 
 async def test_asking_by_hand_gets_the_models_answer(both, model):
-    model.says([rated("set()", 0.1)])
+    model.says(rated(("set()", 0.1)))
     assert await both.open("a.py", BEGUN).ghost(invoked=True) == "set()"
 
 

@@ -34,7 +34,9 @@ async def test_the_file_after_tab(case, model, settings_file, typist):
     expected = case.get("after", case["text"].replace(CURSOR, case["says"]))
     for pieces in ([case["says"]], list(case["says"])):  # however the stream is divided
         model.says(pieces)
-        assert await typist.open(case["file"], case["text"]).accept(invoked=True) == expected
+        typist.open(case["file"], case["text"])
+        assert await typist.accept(invoked=not case.get("automatic")) == expected
+        typist.session.services.scheduler.reset()
 
 
 @pytest.mark.parametrize("case", cases_in("filter_language_cases.toml"))

@@ -1,6 +1,7 @@
 """A model server on loopback that answers as it is told, in each provider's dialect, and records what it is asked."""
 
 import json
+import math
 import select
 import threading
 from contextlib import suppress
@@ -36,6 +37,12 @@ DRIPS = {
     "blank lines": Drip(b"HTTP/1.1 200 OK\r\n\r\n", b"\n"),
     "a chunk's header": Drip(b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n1;"),
 }
+
+
+def rated(*tokens):
+    """An answer from tokens and their probabilities."""
+    logprobs = ((text, {"token_logprobs": [math.log(chance)]}) for text, chance in tokens)
+    return [{"choices": [{"text": text, "logprobs": own}]} for text, own in logprobs]
 
 
 class Call:

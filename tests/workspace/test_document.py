@@ -46,7 +46,7 @@ def position_in(text, offset, encoding, breaks):
 def test_random_edits(encoding, neovim):
     workspace, structure = Workspace(), converters.get_converter().structure
     client = ClientState(Dialect(encoding, carriage_return_is_text=neovim))
-    documents = DocumentHandlers(workspace, client, BackendLoader(workspace, client, StatusBoard(print, print)))
+    documents = DocumentHandlers(workspace, client, BackendLoader(workspace, client, StatusBoard(print, print), print))
     breaks = r"\n" if neovim else r"\r\n|\r|\n"
     for seed in range(60):
         rng = random.Random(seed)

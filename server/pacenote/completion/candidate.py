@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal, Self
 
 from pacenote.completion.cursor import Cursor
-from pacenote.completion.probabilities import TokenProbabilities
+from pacenote.completion.probabilities import RatedText, TokenProbabilities
 from pacenote.completion.suggestion import Suggestion
 from pacenote.errors import PacenoteError
 from pacenote.models.base import ModelRequest, Prefill
@@ -37,7 +37,8 @@ class FilterStep:
 class Candidate:
     suggestion: Suggestion = field(default_factory=Suggestion)
     source: Literal["model", "draft"] = "model"
-    confidence: float | None = None  # of a draft: the chance that all of it is right
+    confidence: float | None = None  # the chance that all of it is right, where that can be estimated
+    rated: RatedText | None = None  # of an answer with probabilities, of which only a likely piece is shown
     output: ModelOutput | None = None  # of the model, before the filters
     filters: tuple[FilterStep, ...] = ()
     is_cached: bool = False
@@ -53,4 +54,7 @@ class Candidate:
     def followed(self, origin: Cursor, cursor: Cursor) -> Self | None:
         """What is left of it at `cursor`, if the user got there by typing along it from `origin`."""
         rest = self.suggestion.followed(origin, cursor)
-        return replace(self, suggestion=rest) if rest else None
+        if rest is None:
+            return None
+        rated = self.rated and self.rated.after(len(cursor.typed_since(origin) or ""))
+        return replace(self, suggestion=rest, rated=rated)

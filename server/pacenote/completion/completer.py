@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from pacenote.completion import admission
 from pacenote.completion.candidate import Candidate
-from pacenote.completion.choose import choose
+from pacenote.completion.choose import STAYS_ABOVE, best_piece, choose
 from pacenote.completion.cursor import Cursor
 from pacenote.completion.feedback.dismissals import Dismissals
 from pacenote.completion.filters.pipeline import FilterPipeline
@@ -43,16 +43,32 @@ class Completer:
         `shown` is the one on screen. The scheduler calls `generate` only if neither its cache nor the generation in
         flight fits the request.
         """
-        services, draft, is_first = self._services, None, True
+        services, piece, is_first = self._services, None, True
         async for answer in services.scheduler.candidates(request, self.generate):
             if is_first:
                 # A cached answer is most likely on screen already, so no new draft competes with it.
-                draft, is_first = services.drafts.propose(request, shown, only_kept=bool(answer.suggestion.text)), False
-            # 6. Choose between the draft, which needs no model, and the model's answer so far.
-            completion = choose(request, draft, answer, dismissals)
-            if completion.source == "model":
-                draft = None  # ghost text must not flicker, so a draft that has lost does not come back
+                only_kept = bool(answer.suggestion.text or answer.rated)
+                piece, is_first = services.drafts.propose(request, shown, only_kept=only_kept), False
+            # 6. Estimate the chance of each piece of the model's answer so far and of the drafts, and choose one.
+            if answer.rated:
+                answer, piece = self._weighed(request, answer, piece)
+            completion = choose(request, piece, answer, dismissals)
+            if completion.source == "model" and not answer.rated:
+                piece = None  # ghost text must not flicker, so a draft that has lost does not come back
             yield completion
+
+    def _weighed(
+        self, request: Request, answer: Candidate, shown: Candidate | None
+    ) -> tuple[Candidate, Candidate | None]:
+        """The answer with the chance of its likeliest piece, and the piece to show."""
+        services, settings = self._services, request.settings.completion
+        services.drafts.prepare(request)
+        least = min(settings.min_confidence, STAYS_ABOVE)
+        pieces = services.estimator.pieces(request.cursor, answer, least, with_drafts=settings.drafts)
+        chances = (each.confidence or 0 for each in pieces if each.source == "model" and len(each.suggestion.text) > 1)
+        return replace(answer, confidence=max(chances, default=None)), best_piece(
+            pieces, shown, settings.min_confidence
+        )
 
     async def generate(
         self, request: Request, lines: list[str], model: CompletionModel

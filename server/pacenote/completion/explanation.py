@@ -22,7 +22,7 @@ class Explanation:
     suggestion: str
     source: str
     reason: str
-    confidence: float | None  # of a draft
+    confidence: float | None  # the chance that the suggestion is right, where that can be estimated
     milliseconds: float
     model: str = ""
     format: str = ""
@@ -60,9 +60,12 @@ class Explanation:
 def explain(chosen: Candidate, answer: Candidate, milliseconds: float) -> Explanation:
     """`answer` is the model's, whether or not it was `chosen`."""
     text, output, reason = chosen.suggestion.text, answer.output, answer.reason or _fate_of(answer)
+    confidence = chosen.confidence if text else None
+    if answer.rated and answer.suggestion.text and not answer.reason:
+        reason = "From the cache. " * answer.is_cached + _estimate_of(chosen, answer)
     if chosen.source == "draft":
         reason = f"Drafted from the project's own code, and {chosen.confidence:.0%} sure. {reason}".rstrip()
-    report = Explanation(text, chosen.source if text else "none", reason, chosen.confidence, milliseconds)
+    report = Explanation(text, chosen.source if text else "none", reason, confidence, milliseconds)
     if output is None:
         return report
     timings = {
@@ -84,6 +87,17 @@ def explain(chosen: Candidate, answer: Candidate, milliseconds: float) -> Explan
         sources=output.sources,
         chances=output.probabilities.tokens,
     )
+
+
+def _estimate_of(chosen: Candidate, answer: Candidate) -> str:
+    text, said = chosen.suggestion.text, answer.suggestion.text
+    if chosen.source == "draft":
+        return "The model's answer is less likely."
+    if not text:
+        chance = f"at most {answer.confidence:.0%} likely" if answer.confidence else "too short or too unlikely"
+        return f"The model's answer is {chance} to be right, so completion.min_confidence holds it back."
+    rest = " Drafts gave its end." if len(text) > len(said) else " The rest is less sure." if text != said else ""
+    return f"The model suggested this, and it is {chosen.confidence:.0%} likely to be right.{rest}"
 
 
 def _fate_of(answer: Candidate) -> str:

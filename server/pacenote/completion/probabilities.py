@@ -1,33 +1,75 @@
 """The probability of each token of an answer, matched to the text that the filters leave of it."""
 
-from collections.abc import Iterator
+import re
 from dataclasses import dataclass
-from itertools import accumulate
+from typing import NamedTuple, Self
+
+MATCHED = 20  # characters, by which the filtered text is found in the answer
+
+
+class RatedToken(NamedTuple):
+    start: int  # negative if the user has typed its start since
+    end: int
+    chance: float | None
+
+
+@dataclass(frozen=True)
+class RatedText:
+    """A suggestion as the model's tokens, with the one that followed it: that tells whether a word or line ended."""
+
+    text: str
+    tokens: tuple[RatedToken, ...]
+
+    def after(self, typed: int) -> Self:
+        tokens = (RatedToken(start - typed, end - typed, chance) for start, end, chance in self.tokens if end > typed)
+        return type(self)(self.text[typed:], tuple(tokens))
+
+    def within(self, start: int, end: int) -> list[RatedToken]:
+        """The tokens that overlap that part of the text."""
+        return [token for token in self.tokens if token.start < end and token.end > start]
 
 
 @dataclass(frozen=True)
 class TokenProbabilities:
     tokens: tuple[tuple[str, float | None], ...] = ()
 
-    def adding(self, token: str, probability: float | None) -> "TokenProbabilities":
-        return TokenProbabilities((*self.tokens, (token, probability)))
+    def adding(self, token: str, probability: float | None) -> Self:
+        return type(self)((*self.tokens, (token, probability)))
 
-    def along(self, text: str) -> Iterator[tuple[int, float]]:
-        """Where each token of `text` starts, and the chance that its line is right up to its end.
+    @property
+    def are_known(self) -> bool:
+        return any(chance is not None for _, chance in self.tokens)
 
-        Filters trim and indent, so the two are matched by what is not whitespace.
-        """
-        solid = [at for at, character in enumerate(text) if not character.isspace()]
-        said = ["".join(token.split()) for token, _ in self.tokens]
-        skipped = "".join(said).find("".join(text.split())[:20])
-        confidence, last_row = 1.0, 0
-        for start, (_, chance) in zip(accumulate(map(len, said), initial=-skipped), self.tokens, strict=False):
-            if skipped >= 0 and 0 <= start < len(solid) and chance is not None:
-                at = solid[start - 1] + 1 if start else 0
-                confidence = chance * (confidence if (row := text.count("\n", 0, solid[start])) == last_row else 1)
-                last_row = row
-                yield at, confidence
+    def along(self, text: str) -> RatedText:
+        """Filters trim and indent, so the two are matched by what is not whitespace."""
+        said = "".join(token for token, _ in self.tokens)
+        if not text.strip():
+            first = next(((token, chance) for token, chance in self.tokens if token), ("", None))
+            return RatedText("\n", (RatedToken(0, 1, first[1]),)) if first[0].startswith("\n") else RatedText("", ())
+        skipped = _solid(said).find(_solid(text)[:MATCHED])
+        ends = [found.end() for found in re.finditer(r"\S", text)]
+        text, tokens, count, at = text.rstrip(), [], -skipped, 0
+        for token, chance in self.tokens if skipped >= 0 else ():
+            start, before, count = at, count, count + len(_solid(token))
+            if not token or count < 0 or (before < 0 and count == 0):
+                continue
+            if count >= len(ends):
+                spare = _after_solid(token, len(ends) - before)
+                text, at = text + spare, len(text) + len(spare)
+                tokens.append(RatedToken(start, at, chance))
+                if spare:
+                    break
+                continue
+            blanks = len(token) - len(token.rstrip())
+            at = min((ends[count - 1] if count > before else at) + blanks, ends[count] - 1)
+            tokens.append(RatedToken(start, at, chance))
+        return RatedText(text, tuple(tokens))
 
-    def of(self, text: str, length: int) -> float | None:
-        """The chance that the first `length` characters are right, if the model said."""
-        return min((confidence for start, confidence in self.along(text) if start < length), default=None)
+
+def _solid(text: str) -> str:
+    return "".join(text.split())
+
+
+def _after_solid(text: str, count: int) -> str:
+    """What follows its first `count` characters that are not whitespace."""
+    return re.sub(rf"\A(?:\s*\S){{{count}}}", "", text)

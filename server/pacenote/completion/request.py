@@ -2,13 +2,16 @@
 
 import time
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Self
 
 from pacenote.completion.cursor import Cursor
+from pacenote.completion.intent import follows_steps, starts_a_body
 from pacenote.completion.suggestion import Suggestion
 from pacenote.config.schema import Settings
 from pacenote.context.index.corpus import EMPTY, Corpus
 from pacenote.context.index.project import Project
+from pacenote.context.libraries.reader import Libraries, LibraryFiles
 from pacenote.context.view import View
 from pacenote.workspace.document import Document
 from pacenote.workspace.workspace import Workspace
@@ -39,6 +42,11 @@ class Request:
         row = self.cursor.row if self.row_in_buffer is None else self.row_in_buffer
         return replace(self, cursor=self.cursor.after_typing(text, replaces), row_in_buffer=row)
 
+    @cached_property
+    def wants_whole(self) -> bool:
+        """Whether to give all that the model says for this block, however sure it is."""
+        return self.invoked or follows_steps(self.cursor) or starts_a_body(self.cursor)
+
     def lines(self) -> list[str]:
         """Those of the whole file or notebook: a copy, which later edits leave alone."""
         lines, row = self.workspace.all_lines(self.document), self.row_in_buffer
@@ -61,15 +69,17 @@ class Request:
     def tabs(self) -> tuple[str, ...]:
         return tuple(name for name, _ in self._open_files() if name != self.cursor.name)
 
-    def view(self, lines: list[str]) -> View:
+    def view(self, lines: list[str], files: LibraryFiles) -> View:
         """What context is gathered from. `lines` are those that the cursor was taken from."""
         edits = [
             (when, name, row) for name, document in self._open_files() for row, when in document.edited_rows.items()
         ]
         latest = tuple((name, row) for _, name, row in sorted(edits, reverse=True)[: 10 * MOST_EDITS])
         spots = tuple({(name, row // 8): (name, row) for name, row in latest}.values())[:MOST_EDITS]
-        cursor = self.cursor
-        return View(self.corpus, cursor.name, cursor.language, lines, cursor.row, cursor.before, self.tabs, spots)
+        cursor, path, root = self.cursor, self.cursor.path, self.cursor.root
+        libraries = Libraries(files, root or path.parent, path.parent, self.settings.privacy) if path else None
+        place = cursor.name, cursor.language, lines, cursor.row, cursor.before
+        return View(self.corpus, *place, self.tabs, spots, libraries)
 
     def _open_files(self) -> list[tuple[str, Document]]:
         files = (document for document in self.workspace.documents.values() if document.is_a_file)

@@ -6,8 +6,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from pacenote.completion.drafts.source import DraftSource
+from pacenote.completion.estimate.estimator import Estimator
 from pacenote.completion.generation.model_slot import ModelSlot
 from pacenote.completion.generation.scheduler import Scheduler
+from pacenote.completion.prompt.lookups import LookUp
 from pacenote.completion.prompt.planner import Planner
 from pacenote.config.layers import Configuration
 from pacenote.config.projects import find_project
@@ -30,15 +32,17 @@ class Services:
         status: StatusBoard,
         on_spent: Callable[[Spending], None] = lambda _: None,
         connect: providers.Connect = providers.connect,
+        look_up: LookUp | None = None,
     ) -> None:
-        """`on_spent` hears what each request to the model has cost."""
+        """`on_spent` hears what each request to the model has cost. `look_up` asks the editor."""
         self.workspace = workspace
         self.configuration = configuration
         self.status = status
         self.exclusions = Exclusions()
         self.indexer = Indexer(workspace, status)
         self.drafts = DraftSource()
-        self.planner = Planner(self.indexer, self.exclusions, configuration.privacy)
+        self.estimator = Estimator(self.drafts.drafter)
+        self.planner = Planner(self.indexer, self.exclusions, configuration.privacy, look_up)
         self._models = ModelSlot(status, connect, on_spent)
         self.scheduler = Scheduler(self._models, self.planner)
         self._settings: Settings | None = None

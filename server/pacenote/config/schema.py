@@ -132,7 +132,7 @@ class CompletionSettings(SettingsTable):
     next_edit: bool = True
     drafts: bool = True
     related_files: bool = True
-    min_confidence: float = Field(default=0.1, ge=0, le=1)
+    min_confidence: float = Field(default=0.7, ge=0, le=1)
     check_syntax: bool = True
     check_members: bool = True
     prompt_tokens: int = Field(default=2048, ge=128, le=32768)

@@ -1,6 +1,7 @@
 """Everything behind ghost text, wired together. It is slow to import, so `loader.py` does that in a thread."""
 
 from pacenote.completion.feedback.acceptance import AcceptanceTracker
+from pacenote.completion.prompt.lookups import LookUp
 from pacenote.completion.services import Services
 from pacenote.completion.session import EditorSession
 from pacenote.config.layers import Configuration
@@ -11,10 +12,10 @@ from pacenote.workspace.workspace import Workspace
 
 
 class Backend:
-    def __init__(self, workspace: Workspace, status: StatusBoard, *, restricted: bool) -> None:
+    def __init__(self, workspace: Workspace, status: StatusBoard, look_up: LookUp | None, *, restricted: bool) -> None:
         configuration = Configuration(restricted=restricted, folders=lambda: workspace.folders)
         self.acceptance = AcceptanceTracker(Recorder(status.notice))
-        self.services = Services(workspace, configuration, status, self._spent)
+        self.services = Services(workspace, configuration, status, self._spent, look_up=look_up)
         self.session = EditorSession(self.services)
 
     def _spent(self, spending: Spending) -> None:

@@ -8,17 +8,19 @@ from pacenote.status import StatusBoard
 from pacenote.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
+    from pacenote.completion.prompt.lookups import LookUp
     from pacenote.lsp.backend import Backend
 
 
 class BackendLoader:
     """A request awaits `get`. A notification uses `loaded` if it is there; otherwise loading catches up with it."""
 
-    def __init__(self, workspace: Workspace, client: ClientState, status: StatusBoard) -> None:
+    def __init__(self, workspace: Workspace, client: ClientState, status: StatusBoard, look_up: "LookUp") -> None:
         self.loaded: Backend | None = None
         self._workspace = workspace
         self._client = client
         self._status = status
+        self._look_up = look_up
         self._overrides: dict[str, tuple[dict[str, Any], bool]] = {}
         self._loading: asyncio.Task[Backend] | None = None
 
@@ -39,7 +41,8 @@ class BackendLoader:
         def build() -> "Backend":
             from pacenote.lsp.backend import Backend
 
-            return Backend(self._workspace, self._status, restricted=self._client.restricted)
+            look_up = self._look_up if self._client.looks_up else None
+            return Backend(self._workspace, self._status, look_up, restricted=self._client.restricted)
 
         backend = self.loaded = await asyncio.to_thread(build)
         for origin, (values, trusted) in self._overrides.items():

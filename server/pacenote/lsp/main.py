@@ -4,6 +4,7 @@ import logging
 import os
 import sys
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from lsprotocol import types
@@ -19,6 +20,7 @@ from pacenote.lsp.findings import DISMISS_COMMAND, FindingDiagnostics
 from pacenote.lsp.items import ACCEPT_COMMAND
 from pacenote.lsp.lifecycle import LifecycleHandlers
 from pacenote.lsp.loader import BackendLoader
+from pacenote.lsp.lookups import look_up
 from pacenote.lsp.next_edit import NextEditHandlers
 from pacenote.lsp.server import Server
 from pacenote.lsp.stdio import serve_stdio
@@ -27,7 +29,7 @@ from pacenote.workspace.workspace import Workspace
 
 def create_server(workspace: Workspace) -> Server:
     server, client = Server(), ClientState()
-    backend = BackendLoader(workspace, client, status_sent_to(server))
+    backend = BackendLoader(workspace, client, status_sent_to(server), partial(look_up, server))
     findings = FindingDiagnostics(workspace, server.text_document_publish_diagnostics)
     completion = CompletionHandlers(server, workspace, client, backend)
     feedback = FeedbackHandlers(backend)

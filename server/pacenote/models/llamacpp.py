@@ -27,7 +27,7 @@ from pacenote.models.base import (
 from pacenote.models.endpoint import ServedModel
 from pacenote.models.openai_dialect import chat_body, read_choice
 
-RIVALS = 8
+RIVALS = 32
 HEALING_REACH = 100  # characters
 
 

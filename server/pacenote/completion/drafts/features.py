@@ -42,7 +42,7 @@ class DraftFeatures:
     closeness: Weights  # of each file in the corpus; 0 for the current one, which `nearby` has afresh
     spell: Callable[[int], str]
 
-    def extract(self, line: list[int], fragment: str) -> tuple[list[int], Weights]:
+    def extract(self, line: list[int], fragment: str, more: list[FeatureRows]) -> tuple[list[int], Weights]:
         """The likeliest tokens that follow `line` and start with `fragment`, each with a row of evidence."""
         near = self.nearby
         context = np.concatenate([near.tokens[near.gap - MARGIN : near.gap], np.array(line, np.uint32)])[-2 * MARGIN :]
@@ -61,6 +61,7 @@ class DraftFeatures:
             named(self._elsewhere(self.corpus.shapes, SHAPE_KEYS, skeleton, SAMPLE // 2)),
             self._companions(context),
             _own_line(context[len(context) - len(line[-MARGIN:]) :]),
+            *more,
             self._vocabulary(fragment),
         ]
         return self._merge([_starting_with(group, fragment) for group in groups], fragment)

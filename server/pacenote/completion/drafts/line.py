@@ -1,8 +1,9 @@
 """The line that is being drafted, and what its own syntax says about a next token."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Self
+from typing import NamedTuple, Self
 
 from pacenote.context import lexer
 from pacenote.context.languages import Language
@@ -10,6 +11,7 @@ from pacenote.context.lexicon import END, KEYWORDS, TOKEN, shift, word_parts
 
 QUOTES = "\"'`"
 SCANNED = 600  # characters above the line, in which a bracket may have been left open
+Ranking = list[tuple[str, float]]  # tokens and their chances, the likeliest first
 
 
 @dataclass(frozen=True)
@@ -77,8 +79,26 @@ class Line:
         return rows
 
 
-def begin(above: str, indent_above: int, typed: str, language: Language) -> tuple[Line, str]:
-    """The line up to its last token, and that token, which may be unfinished."""
+class Position(NamedTuple):
+    """Where the next token would go."""
+
+    line: Line  # up to that token
+    fragment: str  # what has been typed of it
+    text: str = ""  # from the cursor to here
+
+    def then(self, token: str) -> "Position":
+        return Position(self.line.then(token), "", self.text + token[len(self.fragment) :])
+
+    def along(self, rest: str) -> Iterator[tuple["Position", str]]:
+        """Each token with its position, if the line goes on with `rest` and then ends."""
+        position = self
+        for token in [*TOKEN.findall(self.fragment + rest), END]:
+            yield position, token
+            position = position.then(token)
+
+
+def begin(above: str, indent_above: int, typed: str, language: Language) -> Position:
+    """The last token that was typed is the fragment, since it may be unfinished."""
     above = above[-SCANNED:].partition("\n")[2] if len(above) > SCANNED else above
     inherited, text = _innermost_bracket(above, language), typed.lstrip()
     is_prose = language.kind == "prose" or text.startswith("*") or lexer.scan(typed, language).region == "comment"
@@ -86,7 +106,7 @@ def begin(above: str, indent_above: int, typed: str, language: Language) -> tupl
     *whole, fragment = TOKEN.findall(text) or [""]
     for token in whole:
         line = line.then(token)
-    return line, fragment
+    return Position(line, fragment)
 
 
 @lru_cache(1)

@@ -38,15 +38,20 @@ class Nearby:
         self.words, which = np.unique(self.tokens, return_inverse=True)
         up, down = self.rows < 0, self.rows > 0
         distance = np.abs(self.rows)
+        is_only_use = up & (self.tokens >= NAME_BIT) & (np.bincount(which)[which] == 1)
         weights = [
             *(up * np.exp(-distance / reach) for reach in (2, 8, 40)),
             *(down * np.exp(-distance / reach) for reach in (2, 12)),
             up * 1.0,
             down * 1.0,
             *self._waiting(which),
+            *(is_only_use * np.exp(-distance / reach) for reach in (12, 300)),
         ]
         self.uses = np.stack([np.bincount(which, weight) for weight in weights], axis=1)  # of each word
-        self.prominent = np.argsort(-self.uses @ [2, 2, 1, 2, 1, 0.01, 0.01, 1, 5, 3])
+        self.prominent = np.argsort(-self.uses @ [2, 2, 1, 2, 1, 0.01, 0.01, 1, 5, 3, 1, 0.2])
+        self.unused = self.words[self.uses[:, 7] > 0]
+        in_turn = self.uses[:, 8] + self.uses[:, 10] / 2
+        self.waiting: list[int] = [int(self.words[at]) for at in np.argsort(-in_turn)[:4] if in_turn[at] > 0.1]
 
     def _waiting(self, which: NDArray[np.intp]) -> NDArray[np.float64]:
         """Names just introduced and not used since, such as parameters: all, the next in turn, and the last line's."""

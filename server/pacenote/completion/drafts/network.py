@@ -16,8 +16,8 @@ class Network:
     layers: list[Matrix]  # the last row of each is its bias
 
     @classmethod
-    def load(cls) -> Self:
-        with np.load(WEIGHTS) as stored:
+    def load(cls, file: Path = WEIGHTS) -> Self:
+        with np.load(file) as stored:
             return cls([stored[name].astype(np.float32) for name in stored.files])
 
     def activations(self, evidence: Matrix) -> list[Matrix]:

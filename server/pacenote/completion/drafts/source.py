@@ -17,30 +17,28 @@ SHORTEST_EDIT = 8  # a shorter line, such as a brace, is found all over the file
 
 class DraftSource:
     def __init__(self) -> None:
-        self._drafter = Drafter(Network.load())
+        self.drafter = Drafter(Network.load())
         self._files: tuple[str, ...] = ()  # the current one, then the other open ones
         self._corpus, self._closeness = EMPTY, np.ones(0)
 
     def propose(
         self, request: Request, shown: Completion | None = None, *, only_kept: bool = False
     ) -> Candidate | None:
-        """A `shown` draft is kept while the user types along it. With `only_kept`, no other is begun."""
-        rest = shown.continued(request) if shown and shown.source == "draft" else None
-        kept = rest.chosen if rest and not rest.suggestion.replaces else None
-        if not request.settings.completion.drafts or (kept is None and only_kept):
-            return None
-        if kept and len(kept.suggestion.text) > 1:
+        """A `shown` draft or piece is kept while the user types along it. With `only_kept`, no other is begun."""
+        rest = shown.continued(request) if shown and shown.chosen.confidence else None
+        kept = rest.chosen if rest and not (rest.suggestion.replaces and rest.source == "draft") else None
+        if not request.settings.completion.drafts or (len(kept.suggestion.text) > 1 if kept else only_kept):
             return kept
-        self._prepare(request)
-        fresh = self._drafter.draft(request.cursor)
+        self.prepare(request)
+        fresh = self.drafter.draft(request.cursor)
         if fresh and (kept is None or fresh.text.startswith(kept.suggestion.text)):
             return Candidate(Suggestion(fresh.text), "draft", fresh.confidence)
         return kept
 
-    def _prepare(self, request: Request) -> None:
+    def prepare(self, request: Request) -> None:
         corpus, document, files = request.corpus, request.document, (request.cursor.name, *request.tabs)
         if corpus is not self._corpus or files != self._files:
             self._corpus, self._files, self._closeness = corpus, files, closeness(corpus, files[0], files[1:])
-        above, below = request.workspace.lines_near(document, request.cursor.row, ROWS_ABOVE, ROWS_BELOW)
+        lines = request.workspace.lines_near(document, request.cursor.row, ROWS_ABOVE, ROWS_BELOW)
         edited = {line for row in document.edited_rows if len((line := document.lines[row]).strip()) > SHORTEST_EDIT}
-        self._drafter.prepare(above, below, corpus, self._closeness, edited)
+        self.drafter.prepare(files[0], lines, corpus, self._closeness, edited)

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from itertools import islice
 
 from pacenote.completion.filters.context import NO_ERRORS, FilterContext
-from pacenote.completion.probabilities import TokenProbabilities
+from pacenote.completion.probabilities import RatedText
 from pacenote.completion.suggestion import Suggestion
 from pacenote.context import lexer
 from pacenote.context.receivers import ACCESS
@@ -30,19 +31,30 @@ def unknown_member(suggestion: Suggestion, context: FilterContext, lacks: Callab
     return suggestion
 
 
-def doubt(suggestion: Suggestion, probabilities: TokenProbabilities, min_confidence: float) -> Suggestion:
-    """Cuts at the first word that makes its line too unlikely."""
-    doubts = (at for at, sure in probabilities.along(suggestion.text) if sure < min_confidence)
-    at = next(doubts, None)
-    if at is None:
-        return suggestion
-    while at and re.fullmatch(r"\w\w", suggestion.text[at - 1 : at + 1]):
-        at -= 1
-    return Suggestion(suggestion.text[:at].rstrip())
+def doubt(suggestion: Suggestion, said: RatedText, least: float) -> Suggestion:
+    """Stops the model after the word that makes its answer hopeless. That word stays, as the user may yet begin it."""
+    text, confidence = suggestion.text, 1.0
+    for token in said.tokens:
+        confidence *= 1 if token.chance is None else token.chance
+        if confidence < least:
+            end = token.end
+            while re.fullmatch(r"\w\w", said.text[end - 1 : end + 1]):
+                end += 1
+            is_known_to_end = end < len(said.text) or not re.match(r"\w", said.text[-1:])
+            is_whole = suggestion.final and end >= len(text)
+            return Suggestion(text[:end].rstrip(), truncated=True) if is_known_to_end and not is_whole else suggestion
+    return suggestion
 
 
-def syntax_error(suggestion: Suggestion, context: FilterContext, *, longest: str, was_cut: bool) -> Suggestion:
-    """Moves the end to the nearest point of `longest` that parses, or leaves nothing."""
+def faulty_line(suggestion: Suggestion, context: FilterContext) -> Suggestion:
+    """The syntax check for an answer that stops in mid-line, of which only the earlier lines can be judged."""
+    lines = suggestion.text.rpartition("\n")[0]
+    sound = _up_to_a_faulty_line(Suggestion(lines), context).text if context.language.grammar else lines
+    return suggestion if sound == lines else replace(suggestion, text=sound, replaces=0)
+
+
+def syntax_error(suggestion: Suggestion, context: FilterContext, *, was_cut: bool) -> Suggestion:
+    """Moves the end to the last point that parses, or leaves nothing."""
     text = suggestion.text
     if not context.language.grammar:
         return suggestion
@@ -50,11 +62,11 @@ def syntax_error(suggestion: Suggestion, context: FilterContext, *, longest: str
         return _up_to_a_faulty_line(suggestion, context)
     if _is_harmless(text, suggestion.replaces, context) or (not was_cut and _cannot_be_judged(text, context)):
         return suggestion
-    ends = sorted((found.end() for found in STOPPING_POINT.finditer(longest)), key=lambda end: abs(end - len(text)))
-    line_ends, imbalance = [end for end in ends if longest[end : end + 1] in ("\n", "")], context.scan("").imbalance
-    balanced = (end for end in ends[: 10 * MOST_PARSES] if context.scan(longest[:end]).imbalance <= imbalance)
+    ends = sorted((found.end() for found in STOPPING_POINT.finditer(text)), reverse=True)
+    line_ends, imbalance = [end for end in ends if text[end : end + 1] in ("\n", "")], context.scan("").imbalance
+    balanced = (end for end in ends[: 10 * MOST_PARSES] if context.scan(text[:end]).imbalance <= imbalance)
     tried = sorted({*islice(balanced, MOST_PARSES - 2), *line_ends[:2]} - {len(text)}, key=ends.index)
-    return Suggestion(longest[: next((end for end in tried if _is_harmless(longest[:end], 0, context)), 0)])
+    return Suggestion(text[: next((end for end in tried if _is_harmless(text[:end], 0, context)), 0)])
 
 
 def _up_to_a_faulty_line(suggestion: Suggestion, context: FilterContext) -> Suggestion:

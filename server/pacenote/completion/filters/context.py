@@ -17,6 +17,7 @@ class FilterContext:
     after: str
     language: Language
     format: str
+    wants_whole: bool = False  # the rest of the block, and not just one statement
     _errors: dict[tuple[str, int], ErrorCounts] = field(default_factory=dict, compare=False)
     _unparsed: list[str] = field(default_factory=list, compare=False)  # not empty once the parser has given up
 

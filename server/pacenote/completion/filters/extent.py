@@ -1,4 +1,4 @@
-"""Keeps one statement, or a whole block when the cursor stands where one opens."""
+"""Keeps one statement, or a whole block when the cursor stands where one opens or the whole of it is wanted."""
 
 import re
 from itertools import accumulate
@@ -12,6 +12,9 @@ MOST_LINES = 40
 UNFINISHED = re.compile(r"(?:[\\=+|&?]|\b(?:and|or))$")
 # A header whose brace is on the next line, or that has none.
 BARE_HEADER = re.compile(r"\s*(?:\} ?)?(?:(?:else )?(?:if|for|foreach|while|switch) ?\(.*\)|else)")
+DEFINITION = re.compile(
+    r"\s*(?:@|(?:\w+ )*(?:def|class|function|func|fn|interface|struct)\b|(?:public|private|protected) )"
+)
 FENCE = re.compile(r"\s*(?:```|~~~)")
 
 
@@ -24,6 +27,9 @@ def extent(suggestion: Suggestion, context: FilterContext) -> Suggestion:
         return suggestion if first <= MOST_LINES else suggestion.cut(0)
     is_prose = context.language.kind == "prose"
     last = _last_prose_row(rows, first, context) if is_prose else _last_row(rows, ends, first, context)
+    is_code = context.language.kind == "code" and context.region == "code"
+    if context.wants_whole and is_code and not context.line_after and not (first and context.line_before.strip()):
+        last = _last_row_of_block(rows, ends, first, last, suggestion, context)
     if last is None and (len(rows) > MOST_LINES or suggestion.truncated):
         last = min(len(rows) - 2, MOST_LINES - 1)
     if last is None:
@@ -40,6 +46,27 @@ def extent(suggestion: Suggestion, context: FilterContext) -> Suggestion:
         if fewest_errors(text, context) == NO_ERRORS:
             return suggestion
     return suggestion.cut(ends[last])
+
+
+def _last_row_of_block(
+    rows: list[str], ends: list[int], first: int, last: int | None, suggestion: Suggestion, context: FilterContext
+) -> int | None:
+    """Goes on from the first statement's `last` row. A definition ends it, and at the margin so does a blank line."""
+    level = depth(rows[first])
+    if any(depth(row) > level or row.strip() == "{" for row in context.lines_below[:1]):
+        return last  # the text below belongs to the first statement
+    while last is not None and not DEFINITION.match(rows[first]):
+        following = next((at for at in range(last + 1, len(rows)) if rows[at].strip()), None)
+        if following is None:
+            return last if suggestion.final or len(rows) > MOST_LINES else None
+        row = rows[following]
+        if depth(row) != level or context.closes(row) or DEFINITION.match(row) or (following > last + 1 and not level):
+            break
+        further = _last_row(rows, ends, following, context)
+        if further is None and (suggestion.truncated or len(rows) > MOST_LINES):
+            break
+        first, last = following, further
+    return last
 
 
 def _leaves_brackets(text: str, context: FilterContext) -> bool:

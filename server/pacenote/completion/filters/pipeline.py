@@ -8,7 +8,7 @@ from typing import Self
 
 from pacenote.completion.candidate import Candidate, FilterStep, ModelOutput
 from pacenote.completion.filters.chatter import chatter
-from pacenote.completion.filters.checks import doubt, syntax_error, unknown_member
+from pacenote.completion.filters.checks import doubt, faulty_line, syntax_error, unknown_member
 from pacenote.completion.filters.closers import closers
 from pacenote.completion.filters.context import FilterContext
 from pacenote.completion.filters.echoed_prefix import echoed_prefix
@@ -30,6 +30,7 @@ from pacenote.completion.suggestion import Suggestion
 from pacenote.config.schema import CompletionSettings
 from pacenote.context.membership import lacks
 
+HOPELESS = 0.03  # the model's own probability for its answer so far, below which it is stopped
 Filter = Callable[[Suggestion, FilterContext], Suggestion]
 # First those that unwrap the code, then those that fit its start, then those that choose its end.
 FILTERS: tuple[Filter, ...] = (
@@ -61,7 +62,7 @@ class FilterPipeline:
     @classmethod
     def of(cls, request: Request, anchor: Anchor, format_name: str) -> Self:
         cursor = request.cursor
-        context = FilterContext(*anchor.parsed_text(cursor), cursor.language, format_name)
+        context = FilterContext(*anchor.parsed_text(cursor), cursor.language, format_name, request.wants_whole)
         scope = anchor.view.scope(cursor.row, cursor.before)
         return cls(context, request.settings.completion, request.invoked, cache(partial(lacks, scope)))
 
@@ -74,13 +75,23 @@ class FilterPipeline:
             FilterStep(name, (new.text, new.replaces) != (old.text, old.replaces), new.text)
             for name, (old, new) in zip(results, pairwise(suggestions), strict=True)
         )
-        return Candidate(suggestions[-1], output=output, filters=steps)
+        rated = output.probabilities.along(suggestions[-1].text) if self._is_rated(output) else None
+        return Candidate(suggestions[-1], rated=rated, output=output, filters=steps)
+
+    def _is_rated(self, output: ModelOutput) -> bool:
+        return output.probabilities.are_known and bool(self.settings.min_confidence) and not self.context.wants_whole
 
     def _check(self, filtered: Suggestion, output: ModelOutput, settings: CompletionSettings) -> dict[str, Suggestion]:
         known = unknown_member(filtered, self.context, self.lacks) if settings.check_members else filtered
-        sure = valid = doubt(known, output.probabilities, settings.min_confidence)
-        if settings.check_syntax and sure.text:  # to end where the file parses, it may extend `sure` up to `known`
-            valid = syntax_error(sure, self.context, longest=known.text, was_cut=sure.text != filtered.text)
+        sure, is_rated = known, self._is_rated(output)
+        if is_rated:
+            sure = doubt(known, output.probabilities.along(known.text), min(HOPELESS, settings.min_confidence))
+        if not (settings.check_syntax and sure.text):
+            valid = sure
+        elif sure != known or (is_rated and not sure.final and not output.ready.text.endswith("\n")):
+            valid = faulty_line(sure, self.context)
+        else:
+            valid = syntax_error(sure, self.context, was_cut=sure.text != filtered.text)
         return {"unknown_member": known, "doubt": sure, "syntax_error": valid}
 
 

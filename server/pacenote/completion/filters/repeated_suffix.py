@@ -14,6 +14,8 @@ def repeated_suffix(suggestion: Suggestion, context: FilterContext) -> Suggestio
         line for line in re.finditer(r"^.*\S", text, re.MULTILINE) if line.start() or not context.line_before.strip()
     ]
     lines = [line[0] if line.start() else context.line_before + line[0] for line in found]
+    if lines and below and not suggestion.final and "\n" not in text and below[0].startswith(lines[0]):
+        return suggestion.with_text("")  # until it differs
     for at, line in enumerate(found):
         pairs = zip(lines[at:], below, strict=False)
         run = list(takewhile(lambda pair: pair[0].strip() == pair[1].strip(), pairs))

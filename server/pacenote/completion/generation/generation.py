@@ -37,5 +37,5 @@ class Generation:
             return rest if rest and (rest.suggestion.text.strip() or cursor.is_at(self.cursor)) else None
         unfiltered = Suggestion(candidate.output.text if candidate.output else "")
         if rest is None and unfiltered.followed(self.cursor, cursor):  # along words that are not shown yet
-            return replace(candidate, suggestion=Suggestion(final=False))
+            return replace(candidate, suggestion=Suggestion(final=False), rated=None)
         return rest

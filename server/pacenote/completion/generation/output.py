@@ -21,8 +21,8 @@ async def stream_output(
 ) -> AsyncGenerator[ModelOutput, None]:
     """Yields once before the model is asked, and then at each of its events."""
     prompt = replace(prompt, temperature=request.temperature, in_advance=request.in_advance)
-    if isinstance(prompt, TextRequest):  # only the check for doubt needs probabilities
-        prompt = replace(prompt, rated=not request.invoked and bool(request.settings.completion.min_confidence))
+    if isinstance(prompt, TextRequest):  # an answer that was asked for is shown whole
+        prompt = replace(prompt, rated=not request.wants_whole and bool(request.settings.completion.min_confidence))
     sources = tuple((excerpt.path, ", ".join(excerpt.reasons)) for excerpt in excerpts)
     yield (output := ModelOutput(traits.name, traits.format, prompt, sources))
     async with aclosing(model.stream(prompt)) as events:
@@ -41,12 +41,14 @@ def _extended(output: ModelOutput, piece: Piece) -> ModelOutput:
     text, ready = output.text + piece.text, output.ready
     first_ms = output.elapsed_ms if output.first_token_ms is None else output.first_token_ms
     is_chat, is_slow = output.format == "chat", output.elapsed_ms - first_ms > PATIENCE_MS
+    probabilities = output.probabilities.adding(piece.text, piece.probability)
     if len(text) > MOST_CHARACTERS:
         ready = Suggestion(text, truncated=True)
+    elif probabilities.are_known and "\n" not in piece.text:
+        ready = Suggestion(text, final=False)  # the estimate tells whether its last word is whole
     # Until a fence closes, a chat model's words may turn out to be thoughts or an introduction.
     elif "\n" in piece.text and (not is_chat or text.count("```") > 1):
         ready = Suggestion(text[: text.rindex("\n") + 1], final=False)
     elif " " in piece.text and is_slow and not is_chat and "\n" not in text.lstrip():
         ready = Suggestion(text[: text.rindex(" ")], final=False)
-    probabilities = output.probabilities.adding(piece.text, piece.probability)
     return replace(output, text=text, ready=ready, probabilities=probabilities, first_token_ms=first_ms)

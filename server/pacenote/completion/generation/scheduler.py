@@ -20,7 +20,6 @@ from pacenote.completion.generation.generation import Generation
 from pacenote.completion.generation.model_slot import NO_MODEL, ModelSlot
 from pacenote.completion.prompt.planner import Planner
 from pacenote.completion.request import Request
-from pacenote.completion.suggestion import Suggestion
 from pacenote.errors import ModelError, PacenoteError, PreemptedError, PromptForgottenError, PromptTooLongError
 from pacenote.models.completion_model import CompletionModel
 
@@ -53,7 +52,7 @@ class Scheduler:
         generation = None if request.invoked else self._generation
         if not (request.invoked or (generation and generation.at(cursor))):
             if cached := self._cache.find(cursor):
-                self._work_ahead(request, cached.suggestion, model, generate)
+                self._work_ahead(request, cached, model, generate)
                 yield cached
                 return
             if model.backoff_reason:
@@ -70,12 +69,14 @@ class Scheduler:
             yield replace(candidate, is_loading=model.is_loading)
             await generation.changed.wait()
         if not candidate.error:
-            self._work_ahead(request, candidate.suggestion, model, generate)
+            self._work_ahead(request, candidate, model, generate)
         yield candidate
 
     def warm(self, request: Request) -> None:
         """Has the model read the prompt for a cursor that has come to rest."""
         self.stop()
+        if self._models.model:
+            self._planner.lookups.ask_about_line(request)
         if (model := self._models.model) and _may_speculate(model, request):
             self._preparing = asyncio.create_task(self._prepare(request, model, warm=True))
 
@@ -132,7 +133,7 @@ class Scheduler:
             if self._generation is not generation:
                 return
             failure = _report(error, model)
-            candidate = replace(generation.candidate, suggestion=Suggestion(), reason=str(failure), error=failure)
+            candidate = Candidate(output=generation.candidate.output, reason=str(failure), error=failure)
         if cache is self._cache and not candidate.error:
             model.succeeded()
             if not request.temperature:
@@ -157,12 +158,14 @@ class Scheduler:
             except PromptForgottenError:
                 model.forget()
 
-    def _work_ahead(self, request: Request, suggestion: Suggestion, model: CompletionModel, generate: Generate) -> None:
+    def _work_ahead(self, request: Request, answer: Candidate, model: CompletionModel, generate: Generate) -> None:
         """Asks for what follows the suggestion, so that it is there on an accept. Then has the prompt grow."""
+        suggestion = answer.suggestion
         ahead, speculates = request.after_accepting(suggestion), _may_speculate(model, request)
         if not (suggestion.text and self._generation and ahead.cursor.is_at(self._generation.cursor)):
             self._cancel_generation()
-            is_wanted = speculates and suggestion.text and not ahead.cursor.line_after
+            is_hopeless = answer.rated and suggestion.truncated
+            is_wanted = speculates and suggestion.text and not (ahead.cursor.line_after or is_hopeless)
             if is_wanted and self._planner.reaches(ahead.cursor) and not self._cache.find(ahead.cursor):
                 self._start(replace(ahead, in_advance=True), model, generate)
         if speculates:

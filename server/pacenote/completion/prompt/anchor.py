@@ -39,7 +39,7 @@ class Anchor:
     view: View
     revision: int  # of the index
     related: tuple[Excerpt, ...]
-    related_row: int  # where the cursor was when they were chosen
+    related_at: Cursor  # where they were chosen
     window: Window
     prefix: str  # masked, as is the suffix
     suffix: str
@@ -76,7 +76,8 @@ class LeftAnchor:
 
     @classmethod
     def of(cls, anchor: Anchor) -> Self:
-        names = {excerpt.path for excerpt in anchor.related} - {anchor.start.name}
+        files = (file for excerpt in anchor.related for file in excerpt.files)
+        names = {file for file in files if isinstance(file, str)} - {anchor.start.name}
         return cls(replace(anchor, view=anchor.view.with_corpus(EMPTY)), _hashes(anchor.view.corpus, names))
 
     def resumed(self, corpus: Corpus) -> Anchor | None:
@@ -123,7 +124,7 @@ def make_anchor(
         view,
         revision,
         others,
-        like.related_row if like else row,
+        like.related_at if like else cursor,
         window,
         prefix.removeprefix("\ufeff"),
         suffix,

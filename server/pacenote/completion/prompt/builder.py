@@ -24,12 +24,12 @@ class PromptContext:
     anchor: Anchor  # with this file's part
     templates: Templates
     related: tuple[Excerpt, ...] = ()  # parts of other files
-    members: tuple[Excerpt, ...] = ()  # learnt after the anchor was made, so they go as near the end as they can
+    late: tuple[Excerpt, ...] = ()  # learnt after the anchor was made, so they go as near the end as they can
     slot: int = 0  # for an engine that keeps two prompts
 
     @property
     def excerpts(self) -> tuple[Excerpt, ...]:
-        return self.related + self.members
+        return self.related + self.late
 
 
 def build_prompt(context: PromptContext, cursor: Cursor, traits: Traits, max_tokens: int) -> ModelRequest:
@@ -42,14 +42,14 @@ def build_prompt(context: PromptContext, cursor: Cursor, traits: Traits, max_tok
     def sendable(text: str) -> str:
         return formats.defuse(text.encode(errors="replace").decode(), traits.format)
 
-    anchor, templates, members = context.anchor, context.templates, context.members
+    anchor, templates, late = context.anchor, context.templates, context.late
     typed, closers = anchor.since(cursor)
     prefix, typed, suffix = map(sendable, (anchor.prefix, anchor.masked(typed, cursor), anchor.suffix))
     layout, project = formats.format_named(traits.format), named(cursor.root.name if cursor.root else "") or "project"
-    if members and layout.ends_with_suffix:
-        note = cursor.language.as_comment(templates.render("completion/members", files=listed(members)).strip())
-        suffix, members = f"{suffix}\n{note}\n", ()
-    files = listed([*context.related, *members])
+    if late and layout.ends_with_suffix:
+        note = cursor.language.as_comment(templates.render("completion/members", files=listed(late)).strip())
+        suffix, late = f"{suffix}\n{note}\n", ()
+    files = listed([*context.related, *late])
     values = {"path": named(cursor.name), "project": project, "files": files, "language": cursor.language.name}
     if traits.format == "chat":
         question = templates.render("completion/chat_user", prefix=prefix + typed, suffix=closers + suffix, **values)

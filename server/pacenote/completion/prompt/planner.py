@@ -2,17 +2,21 @@
 
 import asyncio
 from dataclasses import replace
+from pathlib import Path
 
 from cachetools import LRUCache
 
 from pacenote.completion.cursor import Cursor
 from pacenote.completion.prompt.anchor import Anchor, LeftAnchor, make_anchor
 from pacenote.completion.prompt.builder import PromptContext, build_prompt
+from pacenote.completion.prompt.late import Late, Rooms
+from pacenote.completion.prompt.lookups import LookUp, Lookups
 from pacenote.completion.prompt.sizing import AT_REST, Sizing
 from pacenote.completion.request import Request
+from pacenote.context.imports import Import, imports
 from pacenote.context.index.indexer import Indexer
-from pacenote.context.receivers import access_at_end
-from pacenote.context.related import Excerpt, late_members
+from pacenote.context.libraries.reader import LibraryFiles
+from pacenote.context.related import Excerpt
 from pacenote.errors import PromptTooLongError
 from pacenote.models.base import ModelRequest
 from pacenote.models.completion_model import CompletionModel
@@ -24,12 +28,12 @@ from pacenote.workspace.origins import origin_of
 CATCH_UP_SECONDS = 0.3
 NEAR_ROWS = 20  # within these, other files need not be ranked again
 NEARLY = 0.75  # a prompt with this share of what could be afforded is not worth reading anew
-FEWEST_MEMBER_TOKENS = 30
 MOST_LEFT = 8
 
 
 class Planner:
-    def __init__(self, indexer: Indexer, exclusions: Exclusions, privacy_of: PrivacyOf) -> None:
+    def __init__(self, indexer: Indexer, exclusions: Exclusions, privacy_of: PrivacyOf, look_up: LookUp | None) -> None:
+        self.lookups = Lookups(look_up, exclusions, privacy_of)
         self._indexer = indexer
         self._exclusions = exclusions
         self._privacy_of = privacy_of
@@ -38,8 +42,8 @@ class Planner:
         self._larger: Anchor | None = None  # the one that the model reads while the user is idle
         self._left: LRUCache[str, LeftAnchor] = LRUCache(MOST_LEFT)  # by the file's URI
         self._making: asyncio.Task[Anchor] | None = None
-        self._receiver = ""  # the last name that was typed with a dot after it
-        self._members: tuple[Excerpt, ...] = ()  # of its class
+        self._late = Late()
+        self._library_files = LibraryFiles()
         self._slot = 0  # the engine's, which holds the anchor's prompt
 
     def reaches(self, cursor: Cursor) -> bool:
@@ -69,13 +73,13 @@ class Planner:
                 context = self._context(anchor, request)
                 if anchor.tokens <= tokens or _unread(context, request, sizing) <= tokens:
                     self._use(anchor)
-                    return self._with_members(context, request, sizing)
+                    return await self._with_late(context, request, sizing)
         old = self._anchor
         if old and grows_later and _suffices(old, request, tokens):
             context = await self._reanchor(request, lines, sizing, sizing.with_headroom(old), like=old)
             if _unread(context, request, sizing) <= tokens:
-                return self._with_members(context, request, sizing)
-        return await self._reanchor(request, lines, sizing, tokens)
+                return await self._with_late(context, request, sizing)
+        return await self._with_late(await self._reanchor(request, lines, sizing, tokens), request, sizing)
 
     async def prepare(self, request: Request, model: CompletionModel, *, warm: bool) -> None:
         """While the user is idle, has the model read ever larger prompts. With `warm`, a first one too."""
@@ -123,7 +127,7 @@ class Planner:
         self, request: Request, lines: list[str], sizing: Sizing, tokens: int, like: Anchor | None = None
     ) -> Anchor:
         await self._indexer.catch_up(CATCH_UP_SECONDS)
-        cursor, view, budget = request.cursor, request.view(lines), sizing.budget(tokens)
+        cursor, view, budget = request.cursor, request.view(lines, self._library_files), sizing.budget(tokens)
         origin = origin_of(cursor.name, cursor.path, cursor.root, self._privacy_of)
         return await asyncio.to_thread(make_anchor, cursor, view, request.revision, budget, like, origin)
 
@@ -137,40 +141,46 @@ class Planner:
         if self._anchor and self._anchor.start.uri != anchor.start.uri:
             self._left[self._anchor.start.uri] = LeftAnchor.of(self._anchor)
         if anchor is not self._anchor:
-            self._anchor, self._receiver, self._members = anchor, "", ()
+            self._anchor, self._late = anchor, Late()
         if anchor is self._larger:
             self._larger = None
 
-    def _with_members(self, context: PromptContext, request: Request, sizing: Sizing) -> PromptContext:
-        """Adds the members of `name` after `name.`. They stay until others come, since removing them costs a read."""
-        anchor, cursor, receiver = context.anchor, request.cursor, access_at_end(request.cursor.line_before)
-        if receiver in ("", self._receiver) or not sizing.settings.related_files:
+    async def _with_late(self, context: PromptContext, request: Request, sizing: Sizing) -> PromptContext:
+        anchor, earlier = context.anchor, self._late
+        late = earlier.at(request.cursor)
+        late = replace(late, hints=self.lookups.replies(request, late) or late.hints)
+        if not sizing.settings.related_files or (late == earlier and not request.invoked):
+            self.lookups.ask_about_names(request, late)  # the last time, the cursor may have been ahead of the buffer
             return context
         prompt = _prompt(context, request, sizing)
-        taken = count_tokens(prompt.text) - sum(excerpt.tokens for excerpt in self._members)
-        self._receiver, room, earlier = receiver, min(sizing.for_members, sizing.limit - taken), self._members
-        if room < FEWEST_MEMBER_TOKENS:
-            return context
-        scope = anchor.view.scope(cursor.row, cursor.before[: cursor.before.rindex(receiver)] + f"{receiver}.")
-        self._members = tuple(late_members(anchor.view, scope, room, anchor.related)) or earlier
-        richer = self._context(anchor, request)
+        free = sizing.limit - count_tokens(prompt.text) + sum(excerpt.tokens for excerpt in earlier.excerpts)
+        rooms = Rooms(sizing.for_a_call(request.invoked), sizing.for_members, free)
+        known = replace(earlier, callee="") if request.invoked else earlier  # there may be time for it now
+        found = await asyncio.to_thread(late.looked_up, known, anchor, request.cursor, rooms)
+        self.lookups.ask_about_names(request, found)
+        richer = replace(context, late=self._sendable(found.excerpts, request))
         # In some formats the whole file comes after them, and would be read again.
-        if sizing.model.speed and _unread(richer, request, sizing) > sizing.model.unread(prompt) + 2 * room:
-            self._members = earlier
-            return context
-        return richer
+        is_members_only = (found.call, found.hinted) == (earlier.call, earlier.hinted)
+        most = sizing.model.unread(prompt) + 2 * (rooms.members if is_members_only else rooms.call)
+        is_too_slow = sizing.model.speed and _unread(richer, request, sizing) > most
+        if anchor is self._anchor:
+            self._late = found.showing(earlier) if is_too_slow else found
+        return context if is_too_slow else richer
 
     def _context(self, anchor: Anchor, request: Request) -> PromptContext:
-        related, members = (
-            tuple(excerpt for excerpt in excerpts if self._may_send(request, excerpt.path))
-            for excerpts in (anchor.related, self._members if anchor is self._anchor else ())
-        )
-        return PromptContext(anchor, self._templates, related, members, self._slot)
+        late = self._sendable(self._late.excerpts if anchor is self._anchor else (), request)
+        return PromptContext(anchor, self._templates, self._sendable(anchor.related, request), late, self._slot)
 
-    def _may_send(self, request: Request, name: str) -> bool:
+    def _sendable(self, excerpts: tuple[Excerpt, ...], request: Request) -> tuple[Excerpt, ...]:
+        return tuple(excerpt for excerpt in excerpts if all(self._may_send(request, file) for file in excerpt.files))
+
+    def _may_send(self, request: Request, file: str | Path) -> bool:
         """Exclusions are checked again for each prompt, as the index and the anchor may be older than they are."""
-        root, is_listed = request.cursor.root, request.corpus.source(name) or name == request.cursor.name
-        return bool(root and is_listed and not self._exclusions.reason(root / name, root, request.settings.privacy))
+        root, privacy = request.cursor.root, request.settings.privacy
+        if isinstance(file, Path):
+            return not self._exclusions.reason(file, root, privacy)
+        is_listed = request.corpus.source(file) or file == request.cursor.name
+        return bool(root and is_listed and not self._exclusions.reason(root / file, root, privacy))
 
 
 def _prompt(context: PromptContext, request: Request, sizing: Sizing) -> ModelRequest:
@@ -182,9 +192,17 @@ def _unread(context: PromptContext, request: Request, sizing: Sizing) -> int:
 
 
 def _is_current(anchor: Anchor, request: Request) -> bool:
-    """Whether its other files were chosen near here, from the index as it is now."""
-    is_near = anchor.start.uri == request.cursor.uri and abs(anchor.related_row - request.cursor.row) <= NEAR_ROWS
-    return is_near and anchor.revision == request.revision
+    """Whether its other files were chosen near here, from the index and the imports as they are now."""
+    then, now = anchor.related_at, request.cursor
+    is_near = then.uri == now.uri and abs(then.row - now.row) <= NEAR_ROWS
+    is_outgrown = len(anchor.view.lines) + 2 < now.row - then.row  # most of a new file has been written since
+    if not is_near or is_outgrown or anchor.revision != request.revision:
+        return False
+    return now.row <= then.row or _imports_above(now) <= _imports_above(then)
+
+
+def _imports_above(cursor: Cursor) -> set[Import]:
+    return set(imports(cursor.before.rpartition("\n")[0], cursor.language))
 
 
 def _suffices(anchor: Anchor, request: Request, tokens: int) -> bool:

@@ -4,14 +4,15 @@ from dataclasses import dataclass
 
 from pacenote.completion.prompt.anchor import MOST_TYPED, Anchor, PromptBudget
 from pacenote.config.schema import CompletionSettings
+from pacenote.context.related import CALL_TOKENS
 from pacenote.models.base import Traits
 from pacenote.models.completion_model import FEWEST_TOKENS, CompletionModel
 from pacenote.models.providers import runs_locally
 
 # Seconds of reading that may stand before an answer.
-WHILE_TYPING, AT_REST, FOR_THE_SUFFIX, FOR_MEMBERS = 1.0, 3.0, 0.5, 0.15
+WHILE_TYPING, AT_REST, FOR_THE_SUFFIX, FOR_MEMBERS, FOR_A_CALL = 1.0, 3.0, 0.5, 0.15, 0.4
 FIRST_TOKENS, FEWEST_SUFFIX_TOKENS = 256, 48
-HEADROOM = 0.1  # of the limit: for the members of a receiver, and for moving down without moving the prompt's start
+HEADROOM = 0.1  # of the limit: for what is learnt late, and for moving down without moving the prompt's start
 LEAST_IDLE_SECONDS = 1.0
 
 
@@ -36,6 +37,9 @@ class Sizing:
     @property
     def for_members(self) -> int:
         return self._read_within(FOR_MEMBERS, self.limit - self.full)
+
+    def for_a_call(self, invoked: bool) -> int:
+        return self._read_within(AT_REST if invoked else FOR_A_CALL, min(self.limit - self.full, CALL_TOKENS))
 
     def for_answer(self, invoked: bool) -> int:
         """The tokens that the model may have to read before it answers. A user who has asked by hand will wait."""
