@@ -358,3 +358,19 @@ def test_the_status_item_and_the_model_picker(code, model):
     code.reports("Pacenote: off")
     code.menu("Switch model", "Let the settings file decide")
     assert code.reports("(scripted)")
+
+
+def test_the_signature_from_the_editors_own_typescript_server_reaches_the_prompt(code, model):
+    code.edit("lookup.ts", "const n = ")
+    code.type("Math.atan2(")
+
+    def is_shown():
+        code.press("1")
+        return model.asked and "atan2(y: number, x: number): number" in model.prompt
+
+    def on_a_new_line():  # a line is asked about once, and that server may still have been starting
+        code.press("End", "Enter")
+        code.type("Math.atan2(")
+        return any(is_shown() or time.sleep(0.3) for _ in range(5))
+
+    eventually(on_a_new_line, 120)

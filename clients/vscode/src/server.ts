@@ -16,6 +16,7 @@ import { serveBuffers } from "./buffers";
 import type { ChatChange } from "./chatMessages";
 import { CAN_REDRAW_IN_PLACE } from "./inPlace";
 import { Installation } from "./install";
+import { serveLookUps } from "./lookUps";
 import { Program } from "./program";
 import { completionSettings, settings } from "./settings";
 import type { Status, StatusItem } from "./status";
@@ -39,7 +40,7 @@ const STOPPED = "The server stopped; the log has the cause. Run Pacenote: Restar
 
 const abilities: StaticFeature = {
   fillClientCapabilities(capabilities) {
-    capabilities.experimental = { pacenote: { streaming: CAN_REDRAW_IN_PLACE, chat: true } };
+    capabilities.experimental = { pacenote: { streaming: CAN_REDRAW_IN_PLACE, chat: true, lookUp: true } };
   },
   initialize: () => undefined,
   getState: () => ({ kind: "static" }),
@@ -193,6 +194,7 @@ export class Server implements vscode.Disposable {
     const crashes: ErrorHandler = client.createDefaultErrorHandler(); // it starts the server again, a few times
     client.registerFeature(abilities);
     serveBuffers(client);
+    serveLookUps(client);
     client.onNotification("pacenote/chatChanged", (change: ChatChange) => this.listeners?.chatChanged(change));
     client.onNotification("pacenote/status", this.status.show);
     client.onNotification("pacenote/suggestionChanged", (change: SuggestionChange) =>

@@ -1,6 +1,7 @@
 -- One language server for every buffer, and what the user has told it, which outlasts a restart.
 local buffers = require("pacenote.buffers")
 local installer = require("pacenote.installer")
+local lookups = require("pacenote.lookups")
 local messages = require("pacenote.messages")
 local notice = require("pacenote.notice")
 local program = require("pacenote.program")
@@ -12,7 +13,7 @@ local MOST_STARTS = 5 -- a server that keeps dying is left dead
 local HEALTHY_SECONDS = 60 -- one that lived this long was not dying
 local NOTICE_SECONDS = 20
 local CAPABILITIES = {
-  experimental = { pacenote = { streaming = true, chat = true } },
+  experimental = { pacenote = { streaming = true, chat = true, lookUp = true } },
   workspace = {
     workspaceEdit = { documentChanges = true }, -- edits then carry a version, and a stale one is refused
     -- On macOS and Windows Neovim would watch all of the current folder, which may be the home folder.
@@ -197,7 +198,7 @@ local function configuration()
       focus(client)
       events.on_attach()
     end),
-    handlers = vim.tbl_extend("error", buffers.handlers, {
+    handlers = vim.tbl_extend("error", buffers.handlers, lookups.handlers, {
       ["pacenote/chatChanged"] = function(_, change)
         events.on_chat(change)
       end,
