@@ -10,6 +10,7 @@ import huggingface_hub
 import pytest
 from tokenizers import Tokenizer
 
+from pacenote.completion.estimate.features import joint
 from pacenote.config.schema import PRESETS, ModelSettings
 from pacenote.models.base import ChatRequest, Message, ToolCall, ToolSpec
 from pacenote.models.chat_model import ChatModel
@@ -136,7 +137,7 @@ async def test_each_server_rates_its_tokens(server, provider, route, request, us
     use(provider=provider, url=request.getfixturevalue(server) + route, name="tiny", format="prefix")
     answer = await typist.open("a.py", ADD).ask()
     assert answer.suggestion.text == " a + b"
-    assert 0.3 < answer.answer.output.probabilities.of(" a + b", 6) < 1
+    assert 0.3 < joint(answer.answer.rated.within(0, len(" a + b"))) < 1
 
 
 async def reply_from(url, provider, asked):
