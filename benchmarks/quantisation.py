@@ -19,7 +19,7 @@ def attempts(address: str, hole: Hole) -> list[tuple[bool, int]]:
     found = []
     for row, line in enumerate(hole.lines):
         starts = [token.start() for token in TOKEN.finditer(line) if token.start() >= len(line) - len(line.lstrip())]
-        typed = line[: starts[len(starts) // 2]].rstrip() or line[:-1]
+        typed = line[: starts[len(starts) // 2] if starts else 0].rstrip() or line[:-1]
         prompt, rest = "\n".join([*hole.above[-20:], *hole.lines[:row], typed]), line[len(typed) :]
         answer = complete(address, prompt, 24, stop=["\n"])["content"].rstrip()
         found.append((answer == rest, len(commonprefix([answer, rest]))))  # noqa: RUF071 - these are not paths

@@ -60,10 +60,10 @@ def start(root: Path) -> tuple[Editor, float, Peak]:
 def drafts_from(editor: Editor, saved: Path, lines: list[str], word: str) -> Callable[[], bool]:
     """Writes a file with a new name in it. Returns a check of whether the index has that yet."""
     editor.open(f"asking{saved.suffix}", ["", ""], 1)
-    editor.press(f"{word}_handler = qua")
+    editor.press(f"{word}_handler = {word}_q")  # no earlier name starts so, or its draft would stay
     time.sleep(2)
-    saved.write_text("\n".join([*lines, *[f"{word}_handler = quagga_{word}.stripe()"] * 20]), "utf-8")
-    return lambda: editor.press("")[0].startswith(f"gga_{word}")
+    saved.write_text("\n".join([*lines, *[f"{word}_handler = {word}_quagga.stripe()"] * 20]), "utf-8")
+    return lambda: editor.press("")[0].startswith("uagga")
 
 
 def save_milliseconds(editor: Editor, saved: Path, lines: list[str], word: str) -> float:
