@@ -34,7 +34,8 @@ class Tally:
     keys: int = 0
     exact: list[bool] = field(default_factory=list)  # for each line, before its first key
     similar: list[float] = field(default_factory=list)  # likewise
-    right: list[bool] = field(default_factory=list)  # for each ghost text that the typist saw
+    right: list[bool] = field(default_factory=list)  # for each key at which the typist saw ghost text
+    wrong: int = 0  # ghost texts, each counted once however long it stays or grows
     informed: list[bool] = field(default_factory=list)  # for each call into another file
     delays: list[float] = field(default_factory=list)  # for each key that ghost text followed in time
     prompts: list[int] = field(default_factory=list)
@@ -45,7 +46,8 @@ class Tally:
             "Lines exact before their first key": _share(self.exact),
             "Their edit similarity": f"{statistics.mean(self.similar):.0%}",
             "Keystrokes saved": f"{1 - self.keys / self.characters:.1%} of {self.characters}",
-            "Ghost text right": _share(self.right),
+            "Ghost texts that were right": _share([True] * sum(self.right) + [False] * self.wrong),
+            "The same, counted at every key": _share(self.right),
             "Ghost text there at once": f"{self.delays.count(0) / self.keys:.0%} of keys",
             "Otherwise, before the next key": f"{(len(self.delays) - self.delays.count(0)) / self.keys:.0%}",
             "Its delay then, median": f"{statistics.median(waits):.0f} ms",
@@ -95,7 +97,7 @@ async def retype(
     prompt = ""
     for row, line in enumerate(hole.lines):
         buffer.type("\n" * (row > 0) + indentation(line))
-        pause, needed = BEFORE_LINE, needs(line, hole, signatures)
+        pause, needed, last_wrong = BEFORE_LINE, needs(line, hole, signatures), ""
         tally.characters += len(line.strip())
         while rest := line[len(buffer.line) :]:
             ghost = await look(session, buffer, pause, tally)
@@ -104,6 +106,9 @@ async def retype(
             tally.exact += [is_exact(ghost, rest)] if pause == BEFORE_LINE else []
             tally.similar += [similarity(ghost, rest)] if pause == BEFORE_LINE else []
             tally.right += [is_right] if len(ghost) > 1 else []
+            if len(ghost) > 1 and not is_right:
+                tally.wrong += not (last_wrong and (buffer.line + ghost).startswith(last_wrong))
+                last_wrong = buffer.line + ghost
             tally.prompts.append(count_tokens(prompt))
             tally.keys += 1
             buffer.type(ghost if is_right else rest[0])
