@@ -91,13 +91,23 @@ def test_a_problem_on_the_line_comes_once_the_cursor_rests_and_repeats_no_secret
     assert "expected `u8`, found `_` or _\n" in editor.prompt()
 
 
-@pytest.mark.parametrize("reply", [{"result": None}, {"result": {"items": [1]}}, {"error": {"code": 1, "message": ""}}])
+@pytest.mark.parametrize(
+    "reply",
+    [
+        {"result": None},
+        {"result": {"items": [1]}},
+        {"result": {"items": ["open()"], "definedIn": [f"file:///{'a' * 5000}/b.rs", "http://[", "jar:a!b"]}},
+        {"result": {"items": ["()"], "definedIn": [f"file:///{'a' * 5000}/b.rs", "jar:a!b"]}},
+        {"error": {"code": 1, "message": ""}},
+    ],
+)
 def test_a_faulty_reply_changes_nothing(reply, edit, model):
     model.says("1")
     editor = edit("fn main() {\n    open(")
     editor.prompt()
     editor.client.write({"id": eventually(lambda: editor.asked("signature"))[0]["id"], **reply})
-    assert editor.prompt().count("open") == 1
+    editor.client.request("pacenote/status")
+    assert editor.prompt().endswith("open(xx") and model.prompt.count("open") == 1
     assert editor.client.request("pacenote/status")["state"] == "ready"
 
 

@@ -78,7 +78,7 @@ class Lookups:
         items, files = await reply
         if not items or len(files := list(dict.fromkeys(files))) > MOST_FILES:
             return None
-        with suppress(SettingsError):
+        with suppress(SettingsError, OSError, ValueError):  # its URIs may name what no path can
             if not any(self._is_excluded(file, request) for file in files):
                 return Hint(kind, name, tuple(items), tuple(file for file in files if file != request.cursor.path))
         return None
