@@ -48,7 +48,12 @@ class ControlHandlers:
     backend: BackendLoader
 
     async def status(self, params: object) -> dict[str, Any]:
-        return (await self.backend.get()).services.status.status.as_json()
+        board = (await self.backend.get()).services.status
+        status, task = board.status, asyncio.current_task()
+        assert task
+        # The reply goes out a moment later. If a change overtakes it, the editor would be left with the older status.
+        task.add_done_callback(lambda _: board.announce() if board.status != status else None)
+        return status.as_json()
 
     async def explain(self, params: object) -> dict[str, Any]:
         explanation = (await self.backend.get()).session.latest.explanation
