@@ -87,8 +87,8 @@ def test_a_problem_on_the_line_comes_once_the_cursor_rests_and_repeats_no_secret
     place = {"textDocument": {"uri": editor.uri}, "position": position(editor.row, editor.column)}
     editor.client.request("pacenote/status")
     editor.client.notify("pacenote/cursorMoved", place)
-    editor.answer("diagnostics", ["Expected `u8`, found `Vault` or batterystaple"])
-    assert "expected `u8`, found `_` or _\n" in editor.prompt()
+    editor.answer("diagnostics", ["Expected `u8`, found `Vault` or batterystaple in payroll"])
+    assert "expected `u8`, found `_` or _ in _\n" in editor.prompt()
 
 
 @pytest.mark.parametrize(

@@ -23,7 +23,14 @@ MOST_ITEMS: dict[Kind, int] = {"signature": 3, "members": 40, "diagnostics": 2}
 LONGEST_ITEM = 600
 REASON = "the editor's language server"
 QUOTED_OR_WORD = re.compile(r"""(?<!\w)(["'`]).*?(?:\1(?!\w)|$)|\w+""")
-PLAIN_WORD = re.compile(r"[a-z]{1,14}")
+# A diagnostic's own English. Any other word in it may be a name from an excluded file.
+MESSAGE_WORDS = frozenset(
+    """a an are argument arguments assign assignable assigned at attribute be because been but by call callable can
+    cannot declared defined does exist expected expression field find found got has have imported incompatible invalid
+    it known many may member method mismatched missing module must name never no on overload parameter possibly property
+    read required resolve resolved symbol syntax the to too type types unexpected unknown unresolved unused used value
+    variable was""".split()  # noqa: SIM905 - a list would take 70 lines
+)
 
 
 @dataclass(frozen=True)
@@ -46,8 +53,8 @@ def excerpt_of(hint: Hint, view: View, shown: str, tokens: int) -> Excerpt | Non
         if is_public(word) or (word in defined and word.isidentifier()):
             return True
         # A message's own English, unless the file has that word: then it is masked there.
-        is_prose = hint.kind == "diagnostics" and PLAIN_WORD.fullmatch(word)
-        return bool(is_prose) and not re.search(rf"(?i)\b{word}\b", view.here.text)
+        is_prose = hint.kind == "diagnostics" and word in MESSAGE_WORDS
+        return is_prose and not re.search(rf"(?i)\b{word}\b", view.here.text)
 
     items = [" ".join(item.split())[:LONGEST_ITEM] for item in hint.items]
     if hint.kind == "members":
