@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from pacenote.completion.candidate import Candidate
+from pacenote.completion.drafts.drafter import Draft
 from pacenote.completion.feedback.dismissals import Dismissals
 from pacenote.completion.request import Request
 from pacenote.completion.result import Completion
 
 UNRATED_MODEL = 0.85  # a model that gives no probabilities yields only to a draft that is surer than this
 STAYS_ABOVE = 0.4  # ghost text must not flicker, so it is taken back only when its chance falls below this
-MISS_COST = 1.0  # how many saved keystrokes make up for reading one wrong piece
 DISMISSED = "You dismissed this suggestion. It stays away until you leave the line, or ask by hand."
 LOADING = "The model is still on its way."
 
@@ -45,8 +45,7 @@ def choose(request: Request, piece: Candidate | None, answer: Candidate, dismiss
 
 
 def _worth(piece: Candidate) -> float:
-    """The keystrokes that it is expected to save. Accepting costs one too."""
-    return _chance(piece) * (len(piece.suggestion.text) - 1) - MISS_COST * (1 - _chance(piece))
+    return Draft(piece.suggestion.text, _chance(piece)).worth
 
 
 def _chance(piece: Candidate) -> float:
