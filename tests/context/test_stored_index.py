@@ -177,6 +177,17 @@ async def test_a_large_save_is_stored_by_the_next_scan(project):
     assert b"view_a" in stored_bytes()
 
 
+async def test_unsaved_buffers_do_not_keep_their_older_versions_in_memory(project, monkeypatch):
+    monkeypatch.setattr(refresh, "SMALL_SEGMENT", 1000)
+    buffers = {project / f"{number}.py": "" for number in range(20)}
+    index = project
+    for turn in range(20):  # each turn leaves one more buffer alone
+        buffers |= dict.fromkeys(list(buffers)[turn:], f"x = {turn}\n" * 50)
+        index = await refreshed(index, buffers)
+    held = sum(len(layer.live) for layer in index.corpus("python").layers)
+    assert held <= 2 * len(buffers)
+
+
 async def test_a_small_change_does_not_wait_for_a_stuck_editor(project, monkeypatch):
     monkeypatch.setattr(refresh, "PATIENCE_SECONDS", float("inf"))
     write(project, {"a.py": "a = 1\n"})

@@ -22,7 +22,7 @@ class IndexJob:
     buffers: dict[Path, str] = field(default_factory=dict)  # they count instead of what is on disk
     only: frozenset[Path] | None = None  # None looks at the whole project
     known: dict[str, Placement] = field(default_factory=dict)  # what the server has of the files in question
-    sizes: dict[str, int] = field(default_factory=dict)  # of the segments that it has
+    sizes: dict[str, int] = field(default_factory=dict)  # of the live files in each segment that it has
     fatal: dict[str, str] | None = None  # after a crash, the versions of the files that have caused one
 
 

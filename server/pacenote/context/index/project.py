@@ -39,7 +39,7 @@ class Project:
 
     def job(self, buffers: dict[Path, str], only: frozenset[Path] | None) -> IndexJob:
         if only is None:
-            sizes = {name: segment.size() for name, segment in self._segments().items()}
+            sizes = {name: self._size_if_mostly_live(segment) for name, segment in self._segments().items()}
             return IndexJob(self.root, self.privacy, buffers, None, self.files, sizes, self.fatal)
         known = {name: self.files[name] for name in map(self.name_of, only) if name in self.files}
         return IndexJob(self.root, self.privacy, buffers, only, known, fatal=self.fatal)
@@ -59,6 +59,12 @@ class Project:
             if name in placed:
                 self.files[name] = placed[name]
             self._revision ^= self._share_of(name)
+
+    def _size_if_mostly_live(self, segment: Segment) -> int:
+        """Otherwise 0, which has it made again. One unsaved buffer would keep all of it in memory."""
+        homes = ((name, self.files.get(name)) for name in segment.versions)
+        live = segment.size(name for name, at in homes if at and at.segment == segment.name)
+        return live if 2 * live >= segment.size() else 0
 
     def _segments(self) -> dict[str, Segment]:
         return {segment.name: segment for corpus in self.corpora.values() for segment, _ in corpus.layers}
