@@ -47,6 +47,10 @@ class PreemptedError(ModelError):
     """The engine has dropped work in advance, for another editor or the user's own programs. It is no fault."""
 
 
+class FormatChangedError(ModelError):
+    """The server has no route for that kind of prompt, and the model's traits now name another format."""
+
+
 class PromptForgottenError(ModelError):
     """The engine would have to read much more of a prompt than was planned."""
 

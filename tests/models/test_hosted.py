@@ -6,6 +6,7 @@ import pytest
 from mistralai.client import Mistral
 
 from pacenote.config.schema import ModelSettings
+from pacenote.errors import ModelError
 from pacenote.models.base import ChatRequest, Counted, Finish, Message, Piece, TextRequest
 from pacenote.models.providers import connect
 from support.scripted import Plain
@@ -104,13 +105,16 @@ async def test_no_more_than_four_stops_are_sent(model, typist):
         ("openai", "http://127.0.0.1:1", "Codestral-22B", "codestral"),
         ("openai", "http://127.0.0.1:1", "Mellum-4b-base", "mellum"),
         ("openai", "http://127.0.0.1:1", "Seed-Coder-8B-Base", "seed-coder"),
-        ("openai", "", "gpt-4.1-mini", "chat"),
+        ("openai", "http://127.0.0.1:1", "CodeQwen1.5-7B", "codeqwen"),
+        ("openai", "http://127.0.0.1:1", "ibm-granite/granite-4.0-h-micro-base", "granite"),
+        ("openai", "https://openrouter.ai/api/v1", "qwen/qwen3-coder", "chat"),
+        ("openai", "", "gpt-6-luna", "chat"),
         ("openai", "https://api.deepseek.com/beta", "deepseek-coder", "suffix-field"),
         ("mistral", "", "codestral-latest", "suffix-field"),
         ("mistral", "", "mistral-small-latest", "chat"),
     ],
 )
-async def test_the_format_follows_from_the_name_with_no_request(provider, url, name, expected):
+async def test_the_format_follows_from_the_name_where_the_server_says_nothing(provider, url, name, expected):
     model = connect(ModelSettings(provider=provider, url=url, name=name), print)
     assert (await model.traits()).format == expected
     await model.close()
@@ -122,9 +126,74 @@ async def test_a_server_with_one_model_needs_no_name(model):
     assert model.asked[0].body["model"] == "starcoder2"
 
 
-async def test_llama_cpp_with_a_renamed_model_is_recognised_by_its_vocabulary(model):
-    model.pages["/props"] = {"model_path": "/qwen-coder/blobs/sha256-00"}
-    model.pages["/tokenize"] = lambda body: {"tokens": [1] if body["content"] == "<fim_middle>" else [1, 2, 3]}
+@pytest.mark.parametrize(
+    ("file", "tokens", "expected"),
+    [
+        ("sha256-00", ["<fim_middle>"], "starcoder"),
+        ("mellum.gguf", ["<fim_middle>"], "mellum"),
+        ("qwen-coder.gguf", ["<fim_middle>", "<reponame>", "<file_sep>"], "codeqwen"),
+        ("starcoder.gguf", ["<|fim_middle|>", "<|reponame|>"], "granite"),
+        ("codellama.gguf", [], "codellama"),
+    ],
+)
+async def test_llama_cpps_vocabulary_counts_before_the_files_name(file, tokens, expected, model):
+    model.pages["/props"] = {"model_path": f"/qwen-coder/{file}"}
+    model.pages["/tokenize"] = lambda body: {"tokens": [1] if body["content"] in tokens else [1, 2, 3]}
     provider = connect(ModelSettings(provider="llamacpp", url=model.url), print)
-    assert (await provider.traits()).format == "starcoder"
+    assert (await provider.traits()).format == expected
     await provider.close()
+
+
+@pytest.mark.parametrize(
+    ("shown", "expected"),
+    [
+        ({"model_info": {"general.basename": "granite-4.0"}}, "granite"),
+        ({"capabilities": ["insert"], "template": "<fim_prefix>{{ .Prompt }}<fim_middle>"}, "suffix-field"),
+        ({"capabilities": ["insert"], "template": "<|fim_prefix|>{{ .Prompt }}<|fim_middle|>"}, "qwen"),
+    ],
+)
+async def test_what_ollama_shows_counts_before_the_tag(shown, expected, model):
+    model.pages["/api/show"] = shown
+    provider = connect(ModelSettings(provider="ollama", url=model.url, name="qwen-coder"), print)
+    assert (await provider.traits()).format == expected
+    await provider.close()
+
+
+async def test_the_model_behind_an_alias_counts_before_the_alias(model):
+    model.pages["/models"] = {"data": [{"id": "qwen-coder", "root": "bigcode/starcoder2-3b", "max_model_len": 900}]}
+    provider = connect(ModelSettings(provider="openai", url=model.url, name="qwen-coder"), print)
+    traits = await provider.traits()
+    assert (traits.format, traits.context_tokens) == ("starcoder", 900)
+    await provider.close()
+
+
+@pytest.mark.parametrize("refusal", [Plain(404), Plain(400, {"error": {"message": "This is a chat model."}})])
+async def test_a_server_with_only_chat_is_asked_through_chat(refusal, model, settings_file, typist):
+    settings_file.write_text(model.settings(format="auto").replace('name = "scripted"', 'name = "qwen3-coder"'))
+    model.says(refusal, "compute()")
+    assert (await typist.open("a.py", "x = ‸").ask(invoked=True)).suggestion.text == "compute()"
+    assert [asked.path for asked in model.asked] == ["/v1/completions", "/v1/chat/completions"]
+
+
+@pytest.mark.parametrize(
+    ("provider", "refusal", "gone"),
+    [
+        (
+            "openai",
+            Plain(404, {"error": {"message": "The model `m-1` has been deprecated."}}),
+            {"shutdown_date": "2027-01-14"},
+        ),
+        (
+            "openai",
+            Plain(404, [{"error": {"message": "models/m-1 is no longer available; model not found"}}]),
+            {"id": "m-tts"},
+        ),
+        ("anthropic", Plain(404, {"error": {"message": "model: m-1"}}), {"lifecycle": "deprecated"}),
+        ("mistral", Plain(400, {"message": "Invalid model: m-1"}), {"deprecation": "2027-01-31T00:00:00Z"}),
+    ],
+)
+async def test_a_retired_model_gets_a_message_that_names_living_ones(provider, refusal, gone, model):
+    model.pages["/v1/models"] = {"data": [{"id": "m-2"} | gone, {"id": "m-3"}]}
+    model.says(refusal)
+    with pytest.raises(ModelError, match=r"m-1.*serves now include m-3\.$"):
+        await events_from(CHAT, provider=provider, url=f"{model.url}/v1", name="m-1")

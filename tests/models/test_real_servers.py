@@ -10,8 +10,11 @@ import huggingface_hub
 import pytest
 from tokenizers import Tokenizer
 
+from pacenote import discovery
 from pacenote.completion.estimate.features import joint
+from pacenote.config.layers import Configuration
 from pacenote.config.schema import PRESETS, ModelSettings
+from pacenote.health import chat_check
 from pacenote.models.base import ChatRequest, Message, ToolCall, ToolSpec
 from pacenote.models.chat_model import ChatModel
 from pacenote.models.providers import connect
@@ -175,3 +178,29 @@ async def test_llama_cpp_takes_a_history_of_tool_calls_in_either_dialect(provide
     messages = Message("user", "Look."), Message("assistant", "", (call,)), Message("tool", "word " * 40, (call,))
     _, reply = await reply_from(llama_server, provider, ChatRequest("Be brief.", messages, 2, tools=(tool,)))
     assert reply.spent.prompt_tokens > 40 and not reply.spent.estimated
+
+
+@pytest.mark.parametrize("server", ["llama_server", "ollama"])
+async def test_the_responses_api(server, request, use):
+    url = f"{request.getfixturevalue(server)}/v1"
+    settings = ModelSettings(provider="openai", url=url, name="tiny", api="responses", api_key_env="KEY")
+    model, call = ChatModel("m", settings, connect(settings, print)), ToolCall("c1", "read_file", {"path": "a"})
+    history = (Message("user", "Read a."), Message("assistant", "", (call,)), Message("tool", "Hello", (call,)))
+    for messages, thinks in ((history[:1], False), (history, True)):
+        reply = await model.reply(ChatRequest("Be brief.", messages, 16, thinks=thinks))
+        assert reply.text and reply.spent.prompt_tokens and not reply.spent.estimated
+    await model.close()
+
+
+async def test_ollamas_models_are_found_and_named(ollama, use, typist, monkeypatch):
+    monkeypatch.setenv("OLLAMA_HOST", ollama.removeprefix("http://"))
+    assert (await discovery.examine("ollama", discovery.usual_url("ollama"))).count == 1
+    use(provider="ollama", url=ollama, name="gone")
+    assert "serves now include tiny:latest" in (await typist.open("a.py", ADD).ask(invoked=True)).explanation.reason
+
+
+async def test_doctor_gets_a_tool_call_from_a_real_model(llama_server, use, settings_file):
+    use(provider="llamacpp", url=llama_server)
+    settings_file.write_text('chat.model = "m"\n' + settings_file.read_text())
+    check = await chat_check(Configuration().load(None).settings, lambda _: None)
+    assert (check.result, check.message) == ("ok", "m calls a tool, held to a schema.")

@@ -183,6 +183,10 @@ class Handler(BaseHTTPRequestHandler):
                 delta = {"type": "input_json_delta", "partial_json": part}
                 self.send_event({"type": "content_block_delta", "index": index, "delta": delta})
             return
+        if self.path.endswith("/responses"):
+            item = {"type": "function_call", "call_id": own, "name": call.name, "arguments": call.arguments}
+            self.send_event({"type": "response.output_item.done", "output_index": index, "item": item})
+            return
         first = {"id": own, "type": "function", "function": {"name": call.name, "arguments": parts[0]}}
         for piece in (first, {"function": {"arguments": parts[1]}}):
             self.send_event({"choices": [{"index": 0, "delta": {"tool_calls": [{"index": index, **piece}]}}]})
@@ -193,6 +197,10 @@ class Handler(BaseHTTPRequestHandler):
             if text is None:
                 return {"type": "message_delta", "delta": {"stop_reason": "end_turn"}, "usage": {"output_tokens": 1}}
             return {"type": "content_block_delta", "index": 0, "delta": {"type": "text_delta", "text": text}}
+        if self.path.endswith("/responses"):
+            if text is None:
+                return {"type": "response.completed", "response": {"status": "completed"}}
+            return {"type": "response.output_text.delta", "delta": text}
         if self.path == "/completion":
             return {"content": text or "", "stop": text is None, "timings": self.server.timings}
         chat_shaped = "/chat/" in self.path or "/fim/" in self.path

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
-from pacenote.models.base import ToolCall
+from pacenote.models.base import Thought, ToolCall
 from pacenote.models.chat_model import Spent
 
 AgentOutcome = Literal["done", "refused", "budget", "stuck", "stopped", "error"]
@@ -32,6 +32,7 @@ class Answered:
     text: str
     calls: tuple[ToolCall, ...]
     spent: Spent
+    thoughts: tuple[Thought, ...] = ()  # only those without which the provider would refuse a resumed run
 
 
 @dataclass(frozen=True)

@@ -65,7 +65,7 @@ class MessageHistory:
             elif isinstance(record, Answered) and (record.text or record.calls):
                 lost = self.templates.render("agent/interrupted")
                 results = [Message("tool", lost, (call,)) for call in record.calls]
-                turns.append([Message("assistant", record.text, record.calls), *results])
+                turns.append([Message("assistant", record.text, record.calls, record.thoughts), *results])
                 waiting = list(range(1, len(turns[-1])))
             elif isinstance(record, Observed) and waiting:
                 place = waiting.pop(0)

@@ -45,7 +45,7 @@ class Loop:
         while not (reason := _spent_budget(self.context.settings.agent, turns, spent)):
             reply = await self.caller.next(self.records, self.context.touched, lambda text: self.show(Saying(text)))
             turns, spent = turns + 1, spent + reply.spent
-            self.context.record(Answered(reply.text, reply.calls, reply.spent))
+            self.context.record(Answered(reply.text, reply.calls, reply.spent, reply.thoughts))
             if not reply.calls and reply.truncated:
                 return "error", "The model's answer was cut off. Raise chat.max_tokens, or resume the run."
             if not reply.calls and not reply.text.strip():

@@ -11,7 +11,7 @@ from pacenote.agent.events import Observed, Record
 from pacenote.agent.history import MessageHistory
 from pacenote.agent.instructions import Instructions
 from pacenote.agent.tools.base import Tool
-from pacenote.agent.untrusted import sendable, spoken
+from pacenote.agent.untrusted import THOUGHTS, sendable, spoken
 from pacenote.agent.written_calls import written_calls
 from pacenote.errors import ModelError, PromptTooLongError
 from pacenote.models.answer import new_call
@@ -34,6 +34,7 @@ class ModelCaller:
     facts: dict[str, object]  # for the system prompt
     most_tokens: int
     history: MessageHistory
+    notice: Callable[[str], None]
 
     @property
     def _specs(self) -> tuple[ToolSpec, ...]:
@@ -54,6 +55,9 @@ class ModelCaller:
                 if not (is_about_tools and request.tools and model.settings.tool_calls == "auto"):
                     raise
                 model.takes_tools = False
+                self.notice(
+                    f"{model.name} has refused tools ({refusal.detail}), so it writes its calls as JSON instead."
+                )
 
     def in_view(self, records: list[Record]) -> list[tuple[ToolCall, str]]:
         """Lists the successful calls and their results, as the model saw them when it last answered."""
@@ -93,14 +97,14 @@ class ModelCaller:
         return {"anyOf": choices}
 
     def _understood(self, reply: Reply, *, is_constrained: bool) -> Reply:
-        text, calls = spoken(reply.text), reply.calls
+        text, calls = THOUGHTS.sub("", reply.text), reply.calls  # a call that it has only copied is still disarmed
         if not calls:
             text, calls = written_calls(text, [*(spec.name for spec in self._specs), *[ANSWER] * is_constrained])
         if is_constrained and calls and calls[0].name == ANSWER:
-            return replace(reply, text=str(calls[0].sendable_arguments.get("text", "")), calls=())
+            return replace(reply, text=undefused(str(calls[0].sendable_arguments.get("text", ""))), calls=())
         if not calls and (begun := re.match(r'\s*(?:<tool_call>\s*)?\{\s*"name":\s*"([\w-]+)",\s*"arguments"', text)):
             text, calls = "", (new_call(begun[1], text + "…"),)  # cut off or malformed, which the model is then told
-        return replace(reply, text=text, calls=tuple(map(_usable, calls)))
+        return replace(reply, text=undefused(text), calls=tuple(map(_usable, calls)))
 
 
 def too_long(model: ChatModel) -> ModelError:

@@ -131,7 +131,15 @@ class AgentRun:
         by_name = {tool.spec.name: tool for tool in tools}
         facts = {"project": files.root.name, "system": sys.platform, "has_sandbox": bool(mount), "can_run": can_run}
         history = MessageHistory(context.templates)
-        caller = ModelCaller(self.model, by_name.values(), pages, facts, settings.chat.max_tokens, history)
+        caller = ModelCaller(
+            self.model,
+            by_name.values(),
+            pages,
+            facts,
+            settings.chat.max_tokens,
+            history,
+            lambda text: context.record(Noticed(text)),
+        )
         return Loop(caller, by_name, context, trajectory.records, self.watcher.show)
 
     def _warnings(self, missing: str) -> list[str]:

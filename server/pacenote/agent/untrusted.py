@@ -7,12 +7,18 @@ from pacenote.models.formats import defuse, undefused
 from pacenote.templates import Templates
 
 OUR_TAG = re.compile(r"(?<=<.)(?=ntrusted|untrusted)", re.IGNORECASE)
+CALL_MARKUP = re.compile(
+    r"</?(?:tool(?:_call|_response)?|function_(?:call|result))s?>|</?(?:function|invoke)(?:>|=| name=)"
+    r"|\[/?TOOL_(?:CALL|RESULT)S\]"
+)
 THOUGHTS = re.compile(r"\A\s*<think>.*?(?:</think>\s*|\Z)", re.DOTALL)
 
 
 def sendable(text: str) -> str:
-    """Alters the text so that nothing in it can pass for a special token."""
-    return defuse(text.encode(errors="replace").decode(), "chat")
+    """Alters the text so that nothing in it can pass for a special token or a tool call."""
+    return CALL_MARKUP.sub(
+        lambda tag: tag[0][:2] + JOINER + tag[0][2:], defuse(text.encode(errors="replace").decode(), "chat")
+    )
 
 
 def marked(text: str, templates: Templates) -> str:

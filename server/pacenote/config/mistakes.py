@@ -51,7 +51,23 @@ def validate(merged: dict[str, Any], layers: list[SettingsLayer]) -> Settings:
         is_optional = table != "completion"
         if name.lower() != NO_MODEL and not settings.model_named(name) and (name or not is_optional):
             raise _mistake((table, "model"), _not_one_of(name, [*settings.models, *PRESETS, NO_MODEL]), layers)
+    if problem := _next_edit_problem(settings):
+        raise _mistake(("completion", "next_edit_model"), problem, layers)
     return settings
+
+
+def _next_edit_problem(settings: Settings) -> str:
+    name = settings.completion.next_edit_model
+    model = settings.model_named(name)
+    if model is None:
+        return _not_one_of(name, [*settings.models, NO_MODEL]) if name.lower() not in ("", NO_MODEL) else ""
+    if model.provider in ("anthropic", "mistral"):
+        return f"needs a server that continues a raw prompt, which the {model.provider} provider does not."
+    return (
+        ""
+        if settings.next_edit_format
+        else 'has no known format. Set completion.next_edit_format to "sweep" or "zeta".'
+    )
 
 
 def _mistake(key: KeyPath, problem: str, layers: list[SettingsLayer]) -> SettingsError:

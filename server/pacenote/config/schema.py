@@ -69,6 +69,8 @@ FormatName = Literal[
     "prefix",
     "suffix-field",
     "qwen",
+    "codeqwen",
+    "granite",
     "starcoder",
     "deepseek",
     "codellama",
@@ -95,6 +97,7 @@ class ModelSettings(SettingsTable):
     url: BaseAddress = ""
     name: str = ""
     format: Annotated[FormatName, BeforeValidator(_lower)] = "auto"
+    api: Annotated[Literal["auto", "chat", "responses"], BeforeValidator(_lower)] = "auto"  # for the openai provider
     api_key_env: Variable = ""
     api_key_command: str = ""
     timeout_seconds: float = Field(default=60, gt=0)
@@ -130,6 +133,8 @@ class CompletionSettings(SettingsTable):
     in_comments: bool = True
     disabled_languages: list[Annotated[str, BeforeValidator(_lower)]] = []
     next_edit: bool = True
+    next_edit_model: str = ""
+    next_edit_format: Annotated[Literal["auto", "sweep", "zeta"], BeforeValidator(_lower)] = "auto"
     drafts: bool = True
     related_files: bool = True
     min_confidence: float = Field(default=0.7, ge=0, le=1)
@@ -241,6 +246,14 @@ class Settings(SettingsTable):
     usage: UsageSettings = UsageSettings()
     models: dict[str, ModelSettings] = {}
     mcp: dict[str, McpSettings] = {}
+
+    @property
+    def next_edit_format(self) -> str:
+        """By the model's name, unless it is set. Empty if that does not tell. Zeta 2 has other formats."""
+        name, chosen = self.completion.next_edit_model, self.completion.next_edit_format
+        model = self.model_named(name)
+        found = re.search(r"sweep|zeta(?![-_ .]?2)", f"{model.name if model else ''} {name}".lower())
+        return chosen if chosen != "auto" else found[0] if found else ""
 
     def model_named(self, name: str) -> ModelSettings | None:
         """A [models.*] table, else a preset, GGUF path or hub name for the embedded engine."""

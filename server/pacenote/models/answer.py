@@ -11,6 +11,7 @@ from pacenote.models.failures import past_limit
 
 MOST_CHARACTERS = 1_000_000  # of text, thoughts and calls together
 MOST_CALLS = 200
+REPEATED_FIELDS = ("type", "id", "format")  # each piece of a thought has these whole
 
 
 class Answer:
@@ -30,10 +31,11 @@ class Answer:
                 self.length += len(event.text)
             case CallPiece():
                 self._call_of(event).append(event)
-                self.length += len(event.id + event.name + event.arguments)
+                self.length += len(event.id + event.name + event.arguments + event.signature)
             case Thought():
                 for field, text in event.fields.items():
-                    self._thoughts[event.index][field].append(text)
+                    texts = self._thoughts[event.index][field]
+                    texts[0 if field in REPEATED_FIELDS else len(texts) :] = [text]
                     self.length += len(text)
             case Counted():
                 self.counted = Counted(*map(max, astuple(self.counted), astuple(event)))
@@ -52,9 +54,15 @@ class Answer:
 
     def thoughts(self) -> tuple[Thought, ...]:
         """Returns the thoughts, without any lone surrogate, which could not be sent back."""
+        signed = [
+            (at, {"thought_signature": [each.signature]})
+            for at, own in enumerate(self._calls)
+            for each in own
+            if each.signature
+        ]
         return tuple(
             Thought(index, {field: "".join(texts).encode(errors="replace").decode() for field, texts in fields.items()})
-            for index, fields in self._thoughts.items()
+            for index, fields in (*self._thoughts.items(), *signed)
         )
 
     def everything(self) -> str:

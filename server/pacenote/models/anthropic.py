@@ -1,8 +1,8 @@
 """Anthropic's Messages API. Current models take no temperature and some no prefill, so neither is sent."""
 
-from collections.abc import AsyncGenerator
 from itertools import groupby
 
+from pacenote.config.schema import ModelSettings
 from pacenote.models.base import (
     CallPiece,
     ChatRequest,
@@ -17,20 +17,28 @@ from pacenote.models.base import (
     ToolSpec,
     Traits,
 )
-from pacenote.models.endpoint import ServedModel
+from pacenote.models.endpoint import Call, ServedModel
 from pacenote.models.failures import DeclinedError, abandoned
+from pacenote.models.thinking import LeastThinking
 
 
 class Anthropic(ServedModel):
     default_url = "https://api.anthropic.com"
     key_variable = "ANTHROPIC_API_KEY"
     headers = {"anthropic-version": "2026-10-21"}  # noqa: RUF012 - never changed
+    list_path = "/v1/models?limit=1000"
+
+    def __init__(self, settings: ModelSettings) -> None:
+        super().__init__(settings)
+        off = [{"thinking": {"type": kind}} for kind in ("disabled", "between_tools")]
+        self._least_thinking = LeastThinking(off, [{"output_config": {"effort": "low"}}])
 
     async def traits(self) -> Traits:
         return Traits(self._settings.name, "chat")
 
-    def stream(self, request: ModelRequest) -> AsyncGenerator[StreamEvent, None]:
+    def _call(self, request: ModelRequest) -> Call:
         assert isinstance(request, ChatRequest)
+        request, quiet = self._least_thinking.applied(request)
         body: Json = {
             "model": self._settings.name,
             "system": request.system,
@@ -46,7 +54,7 @@ class Anthropic(ServedModel):
             body["system"] = [{"type": "text", "text": request.system, "cache_control": {"type": "ephemeral"}}]
         elif request.is_conversation:
             body["cache_control"] = {"type": "ephemeral"}
-        return self._endpoint.stream("/v1/messages", body, _read)
+        return Call("/v1/messages", body | quiet, _read)
 
 
 def _tool(tool: ToolSpec) -> Json:

@@ -33,6 +33,11 @@ class Thought:
     index: int
     fields: dict[str, str]
 
+    @property
+    def is_required(self) -> bool:
+        """Gemini refuses a call in its history without this, also through OpenRouter. It holds no readable text."""
+        return "thought_signature" in self.fields or self.fields.get("type") == "reasoning.encrypted"
+
 
 @dataclass(frozen=True)
 class Message:
@@ -73,6 +78,7 @@ class ChatRequest:
     shares_system: bool = False  # later requests repeat the system text and nothing more, so only that is cached
     is_conversation: bool = False  # worth caching, and worth the provider's own count of tokens
     in_advance: bool = False
+    thinks: bool = True  # False asks a reasoning model to answer at once
 
     @property
     def text(self) -> str:
@@ -112,6 +118,7 @@ class CallPiece:
     id: str = ""
     name: str = ""
     arguments: str = ""
+    signature: str = ""  # Gemini's, of the thoughts that led to it
 
 
 @dataclass(frozen=True)

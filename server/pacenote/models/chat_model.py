@@ -60,6 +60,7 @@ class Reply:
     calls: tuple[ToolCall, ...]
     truncated: bool
     spent: Spent  # with the tries that failed before it
+    thoughts: tuple[Thought, ...] = ()  # those that must be stored with its calls
 
 
 class ChatModel:
@@ -123,12 +124,13 @@ class ChatModel:
             if not (turns and _may_be_due_to_thoughts(error)):
                 raise
         for turn in turns:
-            self._thoughts.pop(turn, None)
-        return await self._read(request, on_text)
+            self._thoughts[turn] = ()
+        return await self._read(replace(request, messages=tuple(map(self._with_thoughts, messages))), on_text)
 
     def _with_thoughts(self, message: Message) -> Message:
         is_calling = message.role == "assistant" and message.calls
-        return replace(message, thoughts=self._thoughts.get(message.calls[0].id, ())) if is_calling else message
+        stored = message.thoughts if self.settings.provider == "openai" else ()  # a run may go on with another provider
+        return replace(message, thoughts=self._thoughts.get(message.calls[0].id, stored)) if is_calling else message
 
     async def _read(self, request: ChatRequest, on_text: Callable[[str], None] | None) -> Reply:
         """Sends one request, and counts it however it ends. All of chat, the agent and the pipeline pass here."""
@@ -143,7 +145,8 @@ class ChatModel:
         self._count(request, answer, is_whole=True)
         if calls := answer.calls():
             self._thoughts[calls[0].id] = answer.thoughts()
-        return Reply(answer.text(), calls, answer.truncated, self.take_spent())
+        required = tuple(thought for thought in answer.thoughts() if calls and thought.is_required)
+        return Reply(answer.text(), calls, answer.truncated, self.take_spent(), required)
 
     async def _stream(self, request: ChatRequest, answer: Answer, on_text: Callable[[str], None] | None) -> None:
         """A long answer is shown at intervals, since each showing costs time in proportion to its length."""
@@ -196,5 +199,7 @@ def is_down(error: ModelError) -> bool:
 def _may_be_due_to_thoughts(error: ModelError) -> bool:
     """Whether it may work without thoughts. They take room, and Anthropic refuses them after any pruning."""
     if isinstance(error, RefusedError):
-        return error.status in (400, 422) and bool(re.search("thinking|reasoning", error.detail))
+        return error.status in (400, 422) and bool(
+            re.search("(?i)thinking|reasoning|signature|extra_content|encrypted", error.detail)
+        )
     return isinstance(error, PromptTooLongError)

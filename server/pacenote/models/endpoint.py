@@ -3,18 +3,22 @@
 import asyncio
 import json
 import time
+from abc import ABC, abstractmethod
 from collections.abc import AsyncGenerator, AsyncIterator, Callable
-from contextlib import asynccontextmanager
-from typing import TypeVar
+from contextlib import aclosing, asynccontextmanager, suppress
+from difflib import get_close_matches
+from typing import NamedTuple, TypeVar
 
 import httpx
 
 from pacenote.config.schema import ModelSettings
 from pacenote.errors import ModelError
-from pacenote.models.base import ChatTraits, Finish, Json, StreamEvent
-from pacenote.models.failures import Failures, may_pass, past_limit
-from pacenote.models.http import NETWORK_ERRORS, Clients, is_loopback, is_web_page, opened, start_of
+from pacenote.models.base import ChatRequest, ChatTraits, Finish, Json, ModelRequest, StreamEvent, Traits
+from pacenote.models.failures import Failures, StreamedError, may_pass, past_limit
+from pacenote.models.http import NETWORK_ERRORS, Clients, RefusedError, is_loopback, is_web_page, opened, start_of
 from pacenote.models.keys import ApiKey
+from pacenote.models.listing import Listed, read_models
+from pacenote.models.thinking import LeastThinking
 
 CONNECT_SECONDS = 5
 MOST_MESSAGE_BYTES = 8_000_000  # one line of a stream may hold a whole answer, escaped
@@ -23,6 +27,7 @@ MOST_ERROR_BYTES = 64_000
 MOST_STREAM_LINES, MOST_STREAM_BYTES = 1_000_000, 200_000_000
 MOST_IDLE_SECONDS = 900  # of keep-alives, which hold off timeout_seconds while a request is queued or a model thinks
 OTHER_FIELDS = (b":", b"event:", b"id:", b"retry:")  # of server-sent events
+MOST_NAMED = 6  # models, in the message about one that is gone
 T = TypeVar("T")
 
 
@@ -134,6 +139,8 @@ class Endpoint:
             if message.get("error"):
                 raise self._failures.within_stream(message)
             return read(message)
+        except StreamedError as streamed:
+            raise self._failures.within_stream({"error": streamed.error}) from None
         except RecursionError:
             raise past_limit(f"The nesting of a message from {self.url}", "Python's JSON parser") from None
         except (ValueError, LookupError, TypeError, AttributeError, ArithmeticError):
@@ -141,12 +148,19 @@ class Endpoint:
             raise failure() from None
 
 
-class ServedModel:
+class Call(NamedTuple):
+    path: str
+    body: Json
+    read: Callable[[Json], list[StreamEvent]]
+
+
+class ServedModel(ABC):
     """The base of every provider that is reached over HTTP."""
 
     default_url: str
     key_variable = ""  # the vendor's usual one, whose key goes to no address but the default
     headers: dict[str, str] | None = None
+    list_path = "/v1/models"
 
     def __init__(self, settings: ModelSettings, key: str = "") -> None:
         # Routes start with /v1, unless the default address ends with it.
@@ -155,12 +169,57 @@ class ServedModel:
         api_key = ApiKey(settings, self.key_variable if url == self.default_url else "", key)
         self._settings = settings
         self._endpoint = Endpoint(url, settings, api_key, self.headers)
+        self._least_thinking = LeastThinking([], [])
+        self._living: str | None = None
+
+    @abstractmethod
+    async def traits(self) -> Traits: ...
 
     async def chat_traits(self) -> ChatTraits:
         return ChatTraits()
 
+    async def models(self) -> list[Listed]:
+        return await self._endpoint.ask(self.list_path, None, read_models)
+
+    async def stream(self, request: ModelRequest) -> AsyncGenerator[StreamEvent, None]:
+        """Asks again for as long as each refusal teaches it to ask differently."""
+        while True:
+            call, has_begun = self._call(request), False
+            try:
+                async with aclosing(self._endpoint.stream(*call)) as events:
+                    async for event in events:
+                        has_begun = True
+                        yield event
+                return
+            except RefusedError as refusal:
+                if self._call(request)[:2] == call[:2]:  # or another request has learnt it meanwhile
+                    self._learn_from(request, refusal)
+                if has_begun or self._call(request)[:2] == call[:2]:
+                    raise await self._with_living_models(refusal) from None
+
     async def close(self) -> None:
         await self._endpoint.close()
+
+    @abstractmethod
+    def _call(self, request: ModelRequest) -> Call: ...
+
+    def _learn_from(self, request: ModelRequest, refusal: RefusedError) -> None:
+        if isinstance(request, ChatRequest) and refusal.status in (400, 422):
+            self._least_thinking.learn_from(request, refusal.detail)
+
+    async def _with_living_models(self, refusal: RefusedError) -> RefusedError:
+        if not refusal.is_about_the_model:
+            return refusal
+        if self._living is None:
+            with suppress(ModelError):
+                names = [
+                    each.name for each in await self.models() if each.is_living and each.name != self._settings.name
+                ]
+                self._living = ", ".join(get_close_matches(self._settings.name, names, MOST_NAMED, 0))
+        if not self._living:
+            return refusal
+        message = f"{refusal} Models that it serves now include {self._living}."
+        return RefusedError(message, refusal.status, refusal.retry_after, refusal.may_pass, refusal.detail)
 
 
 def _is_cut_short(last_line: bytes) -> bool:

@@ -17,12 +17,14 @@ from pacenote.models.http import WEB_PAGE, RefusedError, is_loopback
 from pacenote.models.keys import ApiKey
 
 USUAL_PAUSE_SECONDS, LONGEST_PAUSE_SECONDS = 5, 300
-LONGEST_DETAIL = 200
+LONGEST_DETAIL = 300
 TRY_AGAIN = "Try again; if it recurs, see the server's log or status page."
 TOO_LONG = re.compile(
-    r"exceed_context_size|context[ _](?:length|window|size|limit)|prompt is too long|maximum model length",
+    r"exceed_context_size|context[ _](?:length|window|size|limit)|prompt is too long|maximum model length"
+    r"|input token count.{0,30} exceeds|input tokens exceed",
     re.IGNORECASE,
 )
+BAD_KEY = re.compile(r"API_KEY_INVALID|valid API key")  # Gemini says so with 400
 SHARED_CONTEXT_IS_FULL = "Context size has been exceeded"  # llama-server's slots together, whatever this prompt's size
 STATUS_OF_TYPE = {
     "invalid_request_error": 400,
@@ -32,6 +34,10 @@ STATUS_OF_TYPE = {
     "not_found_error": 404,
     "rate_limit_error": 429,
     "overloaded_error": 529,
+    # These are OpenAI's codes.
+    "rate_limit_exceeded": 429,
+    "invalid_prompt": 400,
+    "data_residency_mismatch": 400,
 }
 
 
@@ -41,6 +47,13 @@ class BrokenOffError(ModelUnreachableError):
 
 class StalledError(ModelUnreachableError):
     """The server took the request, and gave no answer in time."""
+
+
+class StreamedError(Exception):
+    """An error object that a reader has met. The endpoint words it, since only that can hide the key."""
+
+    def __init__(self, error: Json) -> None:
+        self.error = error
 
 
 class DeclinedError(ModelError):
@@ -101,12 +114,18 @@ class Failures:
         """Builds the error for a failure after status 200. Servers give the real status as a code or as a type."""
         error = message["error"] if isinstance(message["error"], dict) else {}
         code, kind = error.get("code"), str(error.get("type"))
-        status = code if isinstance(code, int) and 400 <= code < 600 else STATUS_OF_TYPE.get(kind, 500)
+        status = (
+            code
+            if isinstance(code, int) and 400 <= code < 600
+            else STATUS_OF_TYPE.get(str(code), STATUS_OF_TYPE.get(kind, 500))
+        )
         return self.refusal(status, json.dumps(message), {})
 
     def refusal(self, status: int, body: str, headers: Mapping[str, str]) -> ModelError:
         advice = {"true": True, "false": False}.get(headers.get("x-should-retry", ""))
-        if status in (401, 403):  # without the detail: vendors quote part of the key in it
+        if status in (401, 403) or (
+            status == 400 and BAD_KEY.search(body)
+        ):  # without the detail: vendors quote part of the key in it
             message = f"{self.url} refused the API key ({status}). {self.key.remedy}"
             return RefusedError(message, status, USUAL_PAUSE_SECONDS)
         if status == 402 or "insufficient_quota" in body:  # OpenAI says so with 429
@@ -134,6 +153,9 @@ class Failures:
 def _detail(body: str) -> str:
     with suppress(ValueError, RecursionError):
         found = json.loads(body)
+        found = found[0] if isinstance(found, list) and found else found  # as Gemini wraps it
+        with suppress(LookupError, TypeError):  # OpenRouter's own message is only "Provider returned error"
+            return _detail(str(found["error"]["metadata"]["raw"]))
         for key in ("error", "detail", "message"):
             found = found.get(key, found) if isinstance(found, dict) else found
         return str(found)

@@ -13,15 +13,24 @@ class Format:
     lists_files: bool = False  # it has its own way to name files; otherwise comments do
     ends_with_suffix: bool = True
 
+    @property
+    def middle(self) -> str:
+        """The marker that tells its layout from others."""
+        return next(marker for marker in self.markers if re.search("middle|hole|<MID>|SUFFIX", marker))
+
 
 PIPED = ("<|fim_prefix|>", "<|fim_suffix|>", "<|fim_middle|>")
 PLAIN = ("<fim_prefix>", "<fim_suffix>", "<fim_middle>")
 FORMATS = {
     "qwen": Format(
-        r"qwen.*coder|codeqwen|^qwen$",
+        r"qwen.*coder|^qwen$",
         ("<|endoftext|>", "<|file_sep|>", "<|fim_pad|>", "<|im_end|>", "<|im_start|>", "<|repo_name|>", *PIPED),
         lists_files=True,
     ),
+    "codeqwen": Format(
+        r"codeqwen", ("<file_sep>", "<|endoftext|>", "<fim_pad>", "<reponame>", *PLAIN), lists_files=True
+    ),
+    "granite": Format(r"granite\W?4", ("<|end_of_text|>", "<|fim_pad|>", "<|filename|>", "<|reponame|>", *PIPED)),
     "starcoder": Format(r"starcoder", ("<file_sep>", "<|endoftext|>", *PLAIN, "<repo_name>"), lists_files=True),
     "deepseek": Format(
         r"deepseek.?coder", ("<｜end▁of▁sentence｜>", "<｜fim▁begin｜>", "<｜fim▁hole｜>", "<｜fim▁end｜>")
@@ -47,12 +56,13 @@ FORMAT_BY_MARKER = {
     "<|file_separator|>": "codegemma",
     "<｜fim▁hole｜>": "deepseek",
     "<[fim-middle]>": "seed-coder",
+    "<|reponame|>": "granite",
     "<fim_middle>": "starcoder",
     "[SUFFIX]": "codestral",
 }
 
 SPECIAL_TOKEN = re.compile(
-    r"<\|[a-zA-Z_]{2,30}\|>|<｜[^<>\s]{2,40}｜>|<\[[\w▁-]{2,30}\]>|<fim[_-]\w{3,8}>|<(?:file_sep|repo_name|EOT|eos)>"
+    r"<\|[a-zA-Z_]{2,30}\|>|<｜[^<>\s]{2,40}｜>|<\[[\w▁-]{2,30}\]>|<fim[_-]\w{3,8}>|<(?:file_sep|repo_?name|EOT|eos)>"
     r"|<(?:start|end)_of_turn>"
 )
 
@@ -78,4 +88,4 @@ def defuse(text: str, format_name: str) -> str:
 
 def undefused(text: str) -> str:
     """Reverses `defuse`, for text that a model may have copied from its prompt."""
-    return re.sub(f"(?<=<.){JOINER}", "", text)
+    return re.sub(rf"(?<=[<\[].){JOINER}", "", text)

@@ -3,6 +3,7 @@
 import asyncio
 import codecs
 import ipaddress
+import re
 import ssl
 from collections.abc import AsyncIterator
 from contextlib import aclosing, asynccontextmanager, suppress
@@ -18,6 +19,12 @@ from pacenote.errors import ModelError
 
 NETWORK_ERRORS = (httpx.HTTPError, httpx.InvalidURL, ssl.SSLError, TimeoutError)
 SLOWEST_DOWNLOAD = 50_000  # bytes a second
+UNKNOWN_MODEL = re.compile(
+    r"^model: |(?:invalid|unknown|not a valid|no such) model|supported (?:API )?model names|no endpoints found"
+    r"|(?:model|deployment)\b.{0,100}(?:not found|(?:not|n't) exist"
+    r"|(?:been|is|was) (?:deprecated|retired|shut)|no longer)",
+    re.IGNORECASE,
+)
 WEB_PAGE = "a web page (HTML), such as a sign-in page or a proxy's"
 
 
@@ -30,6 +37,11 @@ class RefusedError(ModelError):
         self.status = status
         self.detail = detail  # the server's own words
         self.may_pass = (status in (408, 409, 429) or status >= 500) if may_pass is None else may_pass
+
+    @property
+    def is_about_the_model(self) -> bool:
+        """The server does not know it, or no longer does."""
+        return self.status in (400, 404, 410) and bool(UNKNOWN_MODEL.search(self.detail))
 
 
 def is_loopback(url: str) -> bool:

@@ -24,7 +24,8 @@ from pacenote.models.base import (
     TextRequest,
     Traits,
 )
-from pacenote.models.endpoint import ServedModel
+from pacenote.models.endpoint import Call, ServedModel
+from pacenote.models.http import RefusedError
 from pacenote.models.openai_dialect import chat_body, read_choice
 
 RIVALS = 32
@@ -44,7 +45,7 @@ class LlamaCpp(ServedModel):
             names, served = await self._properties()
             chosen: str = self._settings.format
             if chosen == "auto":
-                chosen = formats.detect(*names, self._settings.name) or await self._format_from_vocabulary()
+                chosen = await self._format_from_vocabulary(formats.detect(*names, self._settings.name))
             name = self._settings.name or names[0]
             self._traits = Traits(name, chosen, heals=True, context_tokens=served.context_tokens)
         return self._traits
@@ -53,11 +54,7 @@ class LlamaCpp(ServedModel):
         return (await self._properties())[1]
 
     async def stream(self, request: ModelRequest) -> AsyncGenerator[StreamEvent, None]:
-        if isinstance(request, ChatRequest):
-            answer = self._endpoint.stream("/v1/chat/completions", chat_body(self._settings.name, request), read_choice)
-        else:
-            request = await self._healed(request)
-            answer = self._endpoint.stream("/completion", self._body(request), _Reader(request).read)
+        answer = super().stream(request if isinstance(request, ChatRequest) else await self._healed(request))
         try:
             async with aclosing(answer):
                 async for event in answer:
@@ -70,6 +67,12 @@ class LlamaCpp(ServedModel):
         """Whether it is one token of the model's vocabulary."""
         body = {"content": marker, "model": self._settings.name}
         return await self._endpoint.ask("/tokenize", body, lambda reply: len(reply.get("tokens") or []) == 1)
+
+    def _call(self, request: ModelRequest) -> Call:
+        if isinstance(request, TextRequest):
+            return Call("/completion", self._body(request), _Reader(request).read)
+        quiet = {} if request.thinks else {"chat_template_kwargs": {"enable_thinking": False}}
+        return Call("/v1/chat/completions", chat_body(self._settings.name, request) | quiet, read_choice)
 
     async def _healed(self, request: TextRequest) -> TextRequest:
         """Moves the start of the forced text back to where the model's own vocabulary starts a token."""
@@ -119,11 +122,18 @@ class LlamaCpp(ServedModel):
             body["grammar"] = f"root ::= {json.dumps(request.forced, ensure_ascii=False)} .*"
         return body
 
-    async def _format_from_vocabulary(self) -> str:
-        for marker, name in formats.FORMAT_BY_MARKER.items():
-            if await self.knows(marker):
-                return name
-        return "prefix"
+    async def _format_from_vocabulary(self, named: str | None) -> str:
+        """The name decides only between formats that share their markers, or if the vocabulary has none."""
+        try:
+            for marker, name in formats.FORMAT_BY_MARKER.items():
+                if await self.knows(marker):
+                    if name == "starcoder" and await self.knows("<reponame>") and await self.knows("<file_sep>"):
+                        return "codeqwen"
+                    return named if named and marker in formats.FORMATS[named].markers else name
+        except RefusedError:  # a proxy may not pass the question on
+            if not named:
+                raise
+        return named or "prefix"
 
 
 def _properties_in(reply: Json) -> tuple[list[str], ChatTraits]:

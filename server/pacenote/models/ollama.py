@@ -1,7 +1,9 @@
 """Ollama's own API, which unlike its OpenAI routes can skip the chat template."""
 
 import json
-from collections.abc import AsyncGenerator
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TypeVar
 
 from pacenote.config.schema import ModelSettings
 from pacenote.models import formats
@@ -19,12 +21,17 @@ from pacenote.models.base import (
     Thought,
     Traits,
 )
-from pacenote.models.endpoint import ServedModel
+from pacenote.models.endpoint import Call, ServedModel
+from pacenote.models.http import RefusedError
 from pacenote.models.openai_dialect import function_of, probability_of
+from pacenote.models.thinking import ROOM_TO_THINK
+
+T = TypeVar("T")
 
 
 class Ollama(ServedModel):
     default_url = "http://127.0.0.1:11434"
+    list_path = "/api/tags"
 
     def __init__(self, settings: ModelSettings) -> None:
         super().__init__(settings)
@@ -32,13 +39,18 @@ class Ollama(ServedModel):
 
     async def traits(self) -> Traits:
         if self._format == "auto":
-            self._format = await self._endpoint.ask("/api/show", {"model": self._settings.name}, self._format_of)
+            self._format = await self._shown(self._format_of)
         return Traits(self._settings.name, self._format, context_tokens=self._settings.context_tokens)
 
     async def chat_traits(self) -> ChatTraits:
-        return await self._endpoint.ask("/api/show", {"model": self._settings.name}, self._chat_traits_of)
+        return await self._shown(self._chat_traits_of)
 
-    def stream(self, request: ModelRequest) -> AsyncGenerator[StreamEvent, None]:
+    def _call(self, request: ModelRequest) -> Call:
+        # gpt-oss ignores `false`, and takes only a level.
+        is_quick = isinstance(request, ChatRequest) and not request.thinks
+        think = "low" if is_quick and "gpt-oss" in self._settings.name else False
+        if think:
+            request = replace(request, max_tokens=request.max_tokens + ROOM_TO_THINK)
         # Another num_ctx, or none, would reload the model.
         options: Json = {"num_ctx": self._settings.context_tokens, "num_predict": max(request.max_tokens, 1)}
         options |= {"temperature": request.temperature, "repeat_penalty": 1}
@@ -56,16 +68,26 @@ class Ollama(ServedModel):
                 body["tools"] = list(map(function_of, request.tools))
             if request.schema:
                 body["format"] = request.schema
-            return self._endpoint.stream("/api/chat", body | {"messages": messages, "think": False}, _read)
+            return Call("/api/chat", body | {"messages": messages, "think": think}, _read)
         options["stop"], body["logprobs"] = request.stops, request.rated
         # Given an empty suffix, Ollama would apply the chat template.
         shape = {"raw": True} if request.suffix is None else {"suffix": request.suffix or "\n"}
-        return self._endpoint.stream("/api/generate", body | shape | {"prompt": request.prompt}, _read)
+        return Call("/api/generate", body | shape | {"prompt": request.prompt}, _read)
+
+    async def _shown(self, read: Callable[[Json], T]) -> T:
+        try:
+            return await self._endpoint.ask("/api/show", {"model": self._settings.name}, read)
+        except RefusedError as refusal:
+            raise await self._with_living_models(refusal) from None
 
     def _format_of(self, shown: Json) -> str:
-        base_name = (shown.get("model_info") or {}).get("general.basename") or ""
-        fallback = "suffix-field" if "insert" in (shown.get("capabilities") or []) else "prefix"
-        return formats.detect(self._settings.name, base_name) or fallback
+        """The name in the model's file comes before its tag. A template with other markers overrules both."""
+        info, inserts = shown.get("model_info") or {}, "insert" in (shown.get("capabilities") or [])
+        named = formats.detect(info.get("general.basename") or "", info.get("general.name") or "", self._settings.name)
+        template = shown.get("template") or ""
+        if named and not (inserts and template and formats.FORMATS[named].middle not in template):
+            return named
+        return "suffix-field" if inserts else "prefix"
 
     def _chat_traits_of(self, shown: Json) -> ChatTraits:
         limits = [size for key, size in (shown.get("model_info") or {}).items() if key.endswith(".context_length")]

@@ -21,6 +21,7 @@ from pacenote.models.failures import DeclinedError, abandoned
 
 MAX_STOPS = 4
 THOUGHT_FIELDS = ("reasoning_content", "reasoning")  # DeepSeek's and llama-server's; vLLM's
+FIRST_DETAIL = 1000  # the index of a thought, past those of all calls
 TRUNCATING_REASONS = ("length", "model_length", "repetition")
 FAILING_REASONS = ("error", "abort", "aborted", "insufficient_system_resource")
 
@@ -40,13 +41,17 @@ def chat_body(name: str, request: ChatRequest) -> Json:
     if request.tools:
         body["tools"] = list(map(function_of, request.tools))
     if request.schema:
-        # OpenAI holds a model only to a strict schema, which has to be one closed object.
-        strictness = {"strict": True} if request.schema.get("additionalProperties") is False else {}
-        named = {"name": "answer", "schema": request.schema, **strictness}
-        body["response_format"] = {"type": "json_schema", "json_schema": named}
+        body["response_format"] = {"type": "json_schema", "json_schema": named_schema(request.schema)}
     if request.is_conversation:
         body["stream_options"] = {"include_usage": True}
     return body
+
+
+def named_schema(schema: Json) -> Json:
+    """OpenAI holds a model only to a strict schema, which has to be one closed object."""
+    return {"name": "answer", "schema": schema} | (
+        {"strict": True} if schema.get("additionalProperties") is False else {}
+    )
 
 
 def function_of(tool: ToolSpec) -> Json:
@@ -68,7 +73,16 @@ def _message(message: Message) -> Json:
             for call in message.calls
         ]
     for thought in message.thoughts:
-        sent |= {"content": _chunks(thought, message.content)} if "thinking" in thought.fields else thought.fields
+        fields = thought.fields
+        if "thinking" in fields:
+            sent["content"] = _chunks(thought, message.content)
+        elif "thought_signature" in fields:
+            for call in sent.get("tool_calls", [])[thought.index :][:1]:
+                call["extra_content"] = {"google": fields}
+        elif fields.get("type", "").startswith("reasoning."):
+            sent.setdefault("reasoning_details", []).append(fields)
+        else:
+            sent |= {field: fields[field] for field in THOUGHT_FIELDS if field in fields}
     return sent
 
 
@@ -101,6 +115,7 @@ def read_choice(message: Json) -> list[StreamEvent]:
         if said.get("refusal"):
             raise DeclinedError("refusal")
         events += [Thought(0, {field: said[field]}) for field in THOUGHT_FIELDS if said.get(field)]
+        events += map(_detail, said.get("reasoning_details") or [])
         content = choice.get("text") or said.get("content") or ""
         if isinstance(content, list):  # Mistral's typed chunks
             events += [_thought_in(chunk) for chunk in content if "thinking" in chunk]
@@ -124,6 +139,12 @@ def _thought_in(chunk: Json) -> Thought:
     return Thought(0, {"thinking": _text_in(chunk["thinking"]), **signed})
 
 
+def _detail(detail: Json) -> Thought:
+    """One of OpenRouter's. A text and its encrypted form may have the same number."""
+    index = FIRST_DETAIL + 2 * int(detail.get("index") or 0) + ("data" in detail)
+    return Thought(index, {field: value for field, value in detail.items() if isinstance(value, str)})
+
+
 def _finish(reason: str) -> Finish:
     if reason == "content_filter":
         raise DeclinedError(reason)
@@ -135,7 +156,9 @@ def _finish(reason: str) -> Finish:
 def _counted(usage: Json) -> Counted:
     details = usage.get("prompt_tokens_details") or {}
     cache_read = details.get("cached_tokens") or usage.get("prompt_cache_hit_tokens")  # the latter is DeepSeek's
-    counts = usage.get("prompt_tokens"), usage.get("completion_tokens"), cache_read, details.get("cache_write_tokens")
+    read = usage.get("prompt_tokens") or 0
+    written = max(usage.get("completion_tokens") or 0, (usage.get("total_tokens") or 0) - read)  # Gemini's thoughts too
+    counts = read, written, cache_read, details.get("cache_write_tokens")
     return Counted(*(int(count or 0) for count in counts))
 
 
@@ -143,4 +166,5 @@ def _call_piece(call: Json) -> CallPiece:
     function = call.get("function") or {}
     arguments = function.get("arguments") or ""
     text = arguments if isinstance(arguments, str) else json.dumps(arguments)  # Mistral may send the object itself
-    return CallPiece(call.get("index"), call.get("id") or "", function.get("name") or "", text)
+    signature = ((call.get("extra_content") or {}).get("google") or {}).get("thought_signature") or ""
+    return CallPiece(call.get("index"), call.get("id") or "", function.get("name") or "", text, signature)

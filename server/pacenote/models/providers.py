@@ -6,6 +6,7 @@ from pacenote.config.schema import ModelSettings
 from pacenote.models.anthropic import Anthropic
 from pacenote.models.base import Model
 from pacenote.models.embedded.engine import Embedded, OnProgress
+from pacenote.models.endpoint import ServedModel
 from pacenote.models.http import is_loopback
 from pacenote.models.llamacpp import LlamaCpp
 from pacenote.models.mistral import Mistral
@@ -13,7 +14,13 @@ from pacenote.models.ollama import Ollama
 from pacenote.models.openai import OpenAI
 
 Connect = Callable[[ModelSettings, OnProgress], Model]
-SERVED = {"llamacpp": LlamaCpp, "ollama": Ollama, "openai": OpenAI, "anthropic": Anthropic, "mistral": Mistral}
+SERVED: dict[str, type[ServedModel]] = {
+    "llamacpp": LlamaCpp,
+    "ollama": Ollama,
+    "openai": OpenAI,
+    "anthropic": Anthropic,
+    "mistral": Mistral,
+}
 
 
 def runs_locally(settings: ModelSettings) -> bool:
@@ -45,5 +52,4 @@ def cost(
 def connect(settings: ModelSettings, report: OnProgress, *, for_chat: bool = False) -> Model:
     if settings.provider == "embedded":
         return Embedded(settings, report, for_chat=for_chat)
-    model: Model = SERVED[settings.provider](settings)
-    return model
+    return SERVED[settings.provider](settings)
