@@ -76,6 +76,22 @@ async def test_a_server_over_http_and_one_that_ends_with_the_run(agent, model, c
     eventually(lambda: not children_of(os.getpid(), "notes_server"))
 
 
+async def test_loopback_skips_the_proxy_and_a_large_event_comes_whole(
+    agent, model, command, settings_file, monkeypatch, tmp_path
+):
+    port, large = free_port(), tmp_path / "large.txt"
+    large.write_text("a line\n" * 300_000 + "the end")
+    settings_file.write_text(model.settings(more=f'[mcp.web]\nurl = "http://127.0.0.1:{port}/mcp"'))
+    agent.decision = "yes"
+    with serving([*command, str(port)], f"http://127.0.0.1:{port}/up"):
+        for name in ("NO_PROXY", "no_proxy"):
+            monkeypatch.delenv(name, raising=False)
+        for name in ("HTTP_PROXY", "http_proxy"):
+            monkeypatch.setenv(name, f"http://127.0.0.1:{free_port()}")
+        (step,) = await agent.tries(Call("web__read", path=str(large)))
+    assert step.ok and step.output.endswith("the end")
+
+
 async def test_without_the_extra_it_names_the_install_command(agent, model, settings_file, monkeypatch):
     settings_file.write_text(model.settings(more='[mcp.x]\ncommand = ["true"]'))
     monkeypatch.setitem(sys.modules, "mcp", None)

@@ -26,7 +26,9 @@ env:
 jobs:
   golden:
     name: Measure the reviewer
-    if: github.event.pull_request.head.repo.full_name == github.repository
+    if: >- # a fork's or Dependabot's has no secrets
+      github.event.pull_request.head.repo.full_name == github.repository &&
+      github.event.pull_request.user.login != 'dependabot[bot]'
     runs-on: ubuntu-24.04
     timeout-minutes: 35
     environment: pacenote # which holds MODEL_API_KEY

@@ -1,4 +1,4 @@
-# Reviews each pull request from a branch of this repository. A fork's gets no secrets, and so no review.
+# Reviews each pull request from a branch of this repository. A fork's or Dependabot's has no secrets, so no review.
 name: Pacenote review
 
 on:
@@ -18,7 +18,10 @@ env:
 jobs:
   review:
     name: Review
-    if: github.event.pull_request.head.repo.full_name == github.repository && !github.event.pull_request.draft
+    if: >-
+      github.event.pull_request.head.repo.full_name == github.repository &&
+      github.event.pull_request.user.login != 'dependabot[bot]' &&
+      !github.event.pull_request.draft
     runs-on: ubuntu-24.04
     timeout-minutes: 35
     environment: pacenote # which holds MODEL_API_KEY

@@ -19,6 +19,7 @@ from pacenote.children import with_watchdog
 from pacenote.config.schema import McpSettings
 from pacenote.errors import ActionError
 from pacenote.models.base import Json, ToolSpec
+from pacenote.models.http import is_loopback
 from pacenote.workspace.secrets import PROSE, mask
 
 if TYPE_CHECKING:
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
     from mcp_types import Tool as Offered
 
 START_SECONDS, MOST_PAGES, LONGEST_NAME, LONGEST_REPLY = 60, 20, 64, 5_000_000
+LARGEST_EVENT = 8 * LONGEST_REPLY  # bytes; a reply is escaped, and may come twice in one event
 
 
 @asynccontextmanager
@@ -82,8 +84,10 @@ class _Server:
         settings = self.settings
         if settings.url:
             key = os.environ[settings.api_key_env].strip() if settings.api_key_env else ""
-            http = httpx2.AsyncClient(headers={"Authorization": f"Bearer {key}"} if key else {}, timeout=None)
-            transport = streamable_http_client(settings.url, http_client=await stack.enter_async_context(http))
+            headers = {"Authorization": f"Bearer {key}"} if key else {}
+            http = httpx2.AsyncClient(headers=headers, timeout=None, trust_env=not is_loopback(settings.url))
+            await stack.enter_async_context(http)
+            transport = streamable_http_client(settings.url, http_client=http, max_sse_event_size=LARGEST_EVENT)
             return await stack.enter_async_context(Client(transport))
         env = {name: os.environ[name] for name in settings.env} | programs.NOT_FROM_THE_CURRENT_FOLDER
         if not (found := programs.find(settings.command[0], self.context.files.root)):
