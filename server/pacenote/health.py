@@ -4,11 +4,13 @@ import secrets
 import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import aclosing, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Literal
 
 from pacenote.agent.sandbox.bubblewrap import why_missing
+from pacenote.agent.untrusted import spoken
+from pacenote.agent.written_calls import written_calls
 from pacenote.completion.cursor import cursor_at
 from pacenote.completion.prompt.anchor import PromptBudget, make_anchor
 from pacenote.completion.prompt.builder import PromptContext, build_prompt
@@ -20,11 +22,14 @@ from pacenote.context.index.corpus import EMPTY
 from pacenote.context.languages import LANGUAGES
 from pacenote.context.syntax import errors_in
 from pacenote.context.view import View
-from pacenote.errors import ModelError, PacenoteError, SettingsError
+from pacenote.errors import FormatChangedError, ModelError, PacenoteError, SettingsError
+from pacenote.inert import plain
 from pacenote.models import advice, formats, providers
-from pacenote.models.base import Device, ModelRequest, Piece, Traits
+from pacenote.models.base import ChatRequest, Device, Message, ModelRequest, Piece, ToolSpec, Traits
+from pacenote.models.chat_choice import ChatModels
 from pacenote.models.completion_model import CompletionModel
 from pacenote.models.embedded import gpus
+from pacenote.models.embedded.engine import ProgressKind
 from pacenote.status import Status, StatusBoard
 from pacenote.templates import Templates
 from pacenote.usage.recorder import Recorder
@@ -32,9 +37,18 @@ from pacenote.workspace.document import Dialect, Document, Point
 from pacenote.workspace.workspace import Workspace
 
 NAMES = ENGINE, FIM, FIRST_TOKEN = "engine", "fim", "first token"
+CHAT = "chat"
 DEVICE = "device"  # for the embedded engine only
 SLOW_SECONDS, TOO_SLOW_SECONDS = 1, 5
 TYPED, ANSWER_TOKENS = ("total", "total +="), 16
+CALL_TOKENS = 2048  # a reasoning model thinks first
+PATH = {"type": "object", "properties": {"path": {"type": "string"}}, "required": ["path"]}
+READ_FILE = ToolSpec("read_file", "Reads a file.", PATH)
+WRITTEN_CALL = {
+    "type": "object",
+    "properties": {"name": {"const": READ_FILE.name}, "arguments": PATH},
+    "required": ["name", "arguments"],
+}
 
 
 @dataclass(frozen=True)
@@ -43,19 +57,23 @@ class Check:
     result: Literal["ok", "warning", "failed", "skipped"]  # with a warning, suggestions still work
     message: str  # unless all is well, it ends with the remedy
 
+    def __str__(self) -> str:
+        return plain(f"{self.result:8}{self.name:13}{self.message}")
+
 
 async def examine(on_status: Callable[[Status], None]) -> AsyncIterator[Check]:
     try:
         loaded = Configuration().load(project_here())
     except SettingsError as error:
         yield Check("settings", "failed", f"{error} Mend it, or start afresh with `pacenote init --force`.")
-        for check in skipped("The settings come first."):
+        for check in skipped("The settings come first.", (*NAMES, CHAT)):
             yield check
     else:
         source = f"{user_file()} is valid." if user_file().exists() else "The defaults; `pacenote init` writes a file."
         yield Check("settings", "warning", loaded.notice) if loaded.notice else Check("settings", "ok", source)
         for check in await model_checks(loaded.settings, on_status):
             yield check
+        yield await chat_check(loaded.settings, on_status)
     yield grammars()
     yield sandbox()
 
@@ -76,7 +94,11 @@ async def model_checks(settings: Settings, on_status: Callable[[Status], None]) 
     try:
         traits = await engine.traits()
         file = secrets.token_hex(3)  # one that an engine which is running already cannot have read
-        cold, warm = [await _first_token_seconds(engine, _request(file, typed, traits)) for typed in TYPED]
+        try:
+            cold, warm = [await _first_token_seconds(engine, _request(file, typed, traits)) for typed in TYPED]
+        except FormatChangedError:
+            traits = await engine.traits()
+            cold, warm = [await _first_token_seconds(engine, _request(file, typed, traits)) for typed in TYPED]
         served = Check(ENGINE, "ok", f"{traits.name or name} answers, through {model.provider}.")
         if notices and not (traits.device and notices[0] == traits.device.failure):
             served = Check(ENGINE, "warning", f"{notices[0]} Try `pacenote models pull`.")
@@ -88,6 +110,38 @@ async def model_checks(settings: Settings, on_status: Callable[[Status], None]) 
         on_status(Status())
         await engine.close()
         await recorder.close()
+
+
+async def chat_check(settings: Settings, on_status: Callable[[Status], None]) -> Check:
+    """Whether the chat model makes a tool call when it is told to. Nothing is run."""
+    if not settings.model_named(settings.chat.model):
+        return Check(CHAT, "skipped", 'chat.model is "none".' if settings.chat.model else "No chat.model is set.")
+
+    async def refuse(_: str) -> bool:
+        return False
+
+    models = ChatModels(feature="doctor")
+    try:
+        model = await models.ready(settings, refuse, lambda kind, text, _: on_status(_status(kind, text)), "chat")
+        tools = (READ_FILE,) if model.takes_tools else ()
+        system, _, task = Templates().render("doctor/call").partition("\n\n")
+        asked = ChatRequest(system, (Message("user", task),), model.answer_tokens(CALL_TOKENS), tools=tools)
+        reply = await model.reply(asked if tools else replace(asked, schema=WRITTEN_CALL))
+    except PacenoteError as error:
+        return Check(CHAT, "failed", str(error))
+    finally:
+        on_status(Status())
+        await models.close()
+    calls = reply.calls or written_calls(spoken(reply.text), [READ_FILE.name])[1]
+    if not any(call.name == READ_FILE.name and "hello.py" in str(call.arguments) for call in calls):
+        return Check(
+            CHAT, "warning", f"{model.name} answers, but did not call a tool. The agent needs a stronger model."
+        )
+    return Check(CHAT, "ok", f"{model.name} calls a tool{'' if tools else ', held to a schema'}.")
+
+
+def _status(kind: ProgressKind, message: str) -> Status:
+    return Status() if kind == "notice" else Status(kind, message)
 
 
 def _request(name: str, typed: str, traits: Traits) -> ModelRequest:

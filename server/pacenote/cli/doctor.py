@@ -9,7 +9,7 @@ from pacenote.cli.output import FAILURE, JsonFlag, show_progress
 
 
 def doctor(as_json: JsonFlag = False) -> None:
-    """Check the settings, the engine, the model, grammars and the sandbox. Exits with 1 if any check fails."""
+    """Check the settings, the engine, both models, grammars and the sandbox. Exits with 1 if any check fails."""
     import asyncio
 
     from pacenote.health import Check, examine
@@ -19,7 +19,7 @@ def doctor(as_json: JsonFlag = False) -> None:
         async for check in examine(show_progress):
             checks.append(check)
             if not as_json:
-                print(f"{check.result:8}{check.name:13}{check.message}", flush=True)
+                print(check, flush=True)
         return checks
 
     checks = asyncio.run(run())
