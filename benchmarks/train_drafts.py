@@ -100,17 +100,17 @@ def gradients(network: Network, batch: list[Example]) -> tuple[float, list[Matri
     return float(loss), found[::-1]
 
 
-def fit(data: list[Example], rng: random.Random, hidden: tuple[int, ...] = HIDDEN) -> Network:
+def fit(data: list[Example], rng: random.Random, hidden: tuple[int, ...] = HIDDEN, epochs: int = EPOCHS) -> Network:
     """Adam, with a rate that falls to nothing."""
     noise, widths = np.random.default_rng(1), [data[0][0].shape[1], *hidden, 1]
     network = Network([noise.normal(0, a**-0.5, (a + 1, b)).astype(np.float32) for a, b in pairwise(widths)])
     means, squares = ([np.zeros_like(layer) for layer in network.layers] for _ in range(2))
-    for epoch in range(EPOCHS):
+    for epoch in range(epochs):
         rng.shuffle(data)
         losses = []
         for start in range(0, len(data), BATCH):
             loss, slopes = gradients(network, data[start : start + BATCH])
-            rate = RATE * (1 - (epoch + start / len(data)) / EPOCHS)
+            rate = RATE * (1 - (epoch + start / len(data)) / epochs)
             for layer, slope, mean, square in zip(network.layers, slopes, means, squares, strict=True):
                 mean += 0.1 * (slope - mean)
                 square += 0.01 * (slope**2 - square)

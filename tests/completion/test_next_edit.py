@@ -6,57 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from pacenote.completion.next_edit.edit import applied
-from pacenote.completion.next_edit.history import EditHistory
-from pacenote.completion.next_edit.search import search
-from pacenote.context.languages import identify
-from pacenote.workspace.changes import shared_ends
-from pacenote.workspace.document import Dialect, Document, Point
+from support.next_edit import Editor
 
 CASES = tomllib.loads(Path(__file__).with_name("next_edit_cases.toml").read_text("utf-8"))
 DUPLICATES = tomllib.loads(Path(__file__).with_name("next_edit_duplicate_cases.toml").read_text("utf-8"))
-
-
-class Editor:
-    def __init__(self, text, name="a.py"):
-        self.document, self.history = Document("", None, text, "", Dialect()), EditHistory()
-        self.document.on_change = lambda document, change: self.history.note(document.lines, change)
-        self.language, self.cursor = identify(name), Point(0, 0)
-
-    def point(self, offset):
-        before = self.document.text[:offset]
-        return Point(before.count("\n"), len(before.rpartition("\n")[2]))
-
-    def at_once(self, start, stop, text):
-        self.cursor = self.document.replace(self.point(start), self.point(stop), text)
-
-    def key_by_key(self, start, stop, text):
-        if "\n" in self.document.text[start:stop]:
-            return self.at_once(start, stop, text)
-        for at in range(stop, start, -1):
-            self.at_once(at - 1, at, "")
-        for at, character in enumerate(text, start):
-            self.at_once(at, at, character)
-        return None
-
-    def as_the_whole_text(self, start, stop, text):
-        self.document.set_text(self.document.text[:start] + text + self.document.text[stop:])
-        self.cursor = self.point(start + len(text))
-
-    def change(self, old, new, manner):
-        at, (head, tail) = self.document.text.index(old), shared_ends(old, new)
-        manner(self, at + head, at + len(old) - tail, new[head : len(new) - tail])
-
-    def next_edit(self):
-        return search(self.history.repeats(), self.document.lines, self.cursor, self.language)
-
-    def take_all(self):
-        for _ in range(100):
-            if not (edits := self.next_edit()):
-                return self.document.text
-            for edit in reversed(edits):
-                self.cursor = self.document.replace(*edit)
-        raise AssertionError("The edits do not end.")
 
 
 @pytest.mark.parametrize("manner", [Editor.at_once, Editor.key_by_key, Editor.as_the_whole_text])
@@ -65,8 +18,7 @@ def test_the_next_edit(case, manner):
     editor = Editor(case["text"], case.get("name", "a.py"))
     for old, new in case["changes"]:
         editor.change(old, new, manner)
-    edits = editor.next_edit()
-    assert (applied(edits, editor.document.lines) if edits else None) == case.get("then")
+    assert editor.proposed() == case.get("then")
 
 
 @pytest.mark.parametrize("seed", range(40))
@@ -87,9 +39,9 @@ def test_no_duplicate_is_offered(case):
     editor = Editor(case["text"], case.get("name", "a.py"))
     for old, new in case["changes"]:
         editor.change(old, new, Editor.at_once)
-    assert editor.history.repeats()
-    edits, text = editor.next_edit(), editor.document.text
-    assert applied(edits, editor.document.lines) == (text.replace(*case["next"], 1) if "next" in case else text)
+    if (proposal := editor.next_edit()) and proposal.rule == "import":
+        editor.take(proposal)
+    assert editor.proposed() == (editor.document.text.replace(*case["next"], 1) if "next" in case else None)
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -103,11 +55,11 @@ def test_a_rename_reaches_just_the_functions_that_lack_the_new_name(seed):
         return f"def f{number}({', '.join(names[:count])}):\n" + "".join(f"    {line}\n" for line in body)
 
     functions = [function(number, ["n", *rng.sample(["size", "k", "j"], rng.randint(0, 2))]) for number in range(8)]
-    editor = Editor("def first(n):\n    return n\n" + "".join(functions))
-    editor.change("(n", "(size", Editor.key_by_key)
-    editor.change("return n", "return size", Editor.key_by_key)
+    editor = Editor("def first(n): ...\ndef second(n): ...\n" + "".join(functions))
+    for _ in range(2):
+        editor.change("(n", "(size", Editor.key_by_key)
     wanted = (each if "size" in each else re.sub(r"\bn\b", "size", each) for each in functions)
-    assert editor.take_all() == "def first(size):\n    return size\n" + "".join(wanted)
+    assert editor.take_all() == "def first(size): ...\ndef second(size): ...\n" + "".join(wanted)
 
 
 def test_a_long_rename_is_not_stopped_by_its_own_early_edits():
@@ -141,8 +93,9 @@ def test_any_edits_leave_a_history_that_matches_the_text(seed):
         text = rng.choice(["", "", "a", "\n", "(", ")", "'", " ", "f(a)\n"])
         editor.at_once(start, min(start + rng.choice([0, 0, 1, 1, 9]), size), text)
         lines = editor.document.lines
-        for edit in editor.next_edit():
+        proposal = editor.next_edit()
+        for edit in proposal.edits if proposal else ():
             assert edit.start <= edit.end and edit.end.column <= len(lines[edit.end.row])
         if editor.history._is_open:
-            burst = editor.history._bursts[-1].change
+            burst = editor.history._made[-1].burst.change
             assert lines[burst.top : burst.top + len(burst.new)] == burst.new

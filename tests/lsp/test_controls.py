@@ -23,7 +23,7 @@ def test_the_next_edit_is_in_the_editors_units_until_it_is_dismissed(model, conn
     client = connect()
     uri = rename_twice(client)
     edit = {"range": {"start": position(2, 11), "end": position(2, 12)}, "newText": "new"}
-    assert client.request("pacenote/nextEdit", place(uri, 1, 7)) == {"edits": [edit]}
+    assert client.request("pacenote/nextEdit", place(uri, 1, 7))["edits"] == [edit]
     client.notify("pacenote/dismissNextEdit", {"textDocument": {"uri": uri}})
     assert client.request("pacenote/nextEdit", place(uri, 1, 7)) == {"edits": []}
     assert not model.asked

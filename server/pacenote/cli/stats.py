@@ -18,11 +18,12 @@ def stats(
     """Show how suggestions have fared, and what every model has cost. The figures never leave this machine."""
     from pacenote.usage import store
 
-    suggestions, requests = store.read(datetime.combine(date.today() - timedelta(days - 1), time()).timestamp())
-    figures = report([*suggestions, *requests], days)
+    since = datetime.combine(date.today() - timedelta(days - 1), time()).timestamp()
+    suggestions, requests = store.read(since)
+    figures = report([*suggestions, *requests], days, store.read_next_edits(since))
     if as_json:
         print(json.dumps(asdict(figures) | {"file": str(store.usage_file())}))
-    elif suggestions or requests:
+    elif suggestions or requests or figures.next_edits:
         print(_describe(figures))
     else:
         print(f"Nothing was recorded {_span(days)}. Figures gather as you use Pacenote, if usage.enabled is true.")
@@ -49,7 +50,16 @@ def _describe(report: UsageReport) -> str:
         "Source": report.by_source,
         "Week of" if report.trend_by == "week" else "Day": report.trend,
     }
-    return "\n".join(f"{title:17}{text}" for title, text in summary.items()) + "\n" + _tables(groups)
+    tables = filter(None, (_tables(groups), _next_edits(report)))
+    return "\n".join([*(f"{title:17}{text}" for title, text in summary.items()), *tables])
+
+
+def _next_edits(report: UsageReport) -> str:
+    rows = [[], ["Next edit", "Shown", "Taken", "Dismissed", "p50 ms", "p95 ms"]]
+    for rule, each in report.next_edits.items():
+        shares = (_share(count, each.shown) for count in (each.accepted, each.dismissed))
+        rows.append([rule, f"{each.shown:,}", *shares, *(f"{each.latency_ms[name]:,}" for name in ("p50", "p95"))])
+    return _aligned(rows) if report.next_edits else ""
 
 
 def _tables(groups: dict[str, dict[str, Figures]]) -> str:
@@ -58,6 +68,10 @@ def _tables(groups: dict[str, dict[str, Figures]]) -> str:
         if group:
             rows += [[], [title, "Shown", "Whole", "Part", "Chars", "Kept", "p50 ms", "p95 ms", "Tokens", "Cost"]]
             rows += [[name, *_cells(figures)] for name, figures in group.items()]
+    return _aligned(rows)
+
+
+def _aligned(rows: list[list[str]]) -> str:
     widths = [max(map(len, column)) for column in zip(*filter(None, rows), strict=True)]
     return "\n".join(
         "  ".join(cell.rjust(widths[n]) if n else cell.ljust(widths[0]) for n, cell in enumerate(row)) for row in rows

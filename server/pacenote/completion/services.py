@@ -56,7 +56,8 @@ class Services:
 
     def project(self, root: Path | None, settings: Settings) -> Project | None:
         """The index of that project, which is started if need be. None if nothing would use it."""
-        is_needed = settings.completion.drafts or settings.model_named(settings.completion.model)
+        completion = settings.completion
+        is_needed = completion.drafts or completion.next_edit or settings.model_named(completion.model)
         return self.indexer.project(root, settings.privacy) if is_needed else None
 
     def index_folders(self) -> None:

@@ -49,7 +49,11 @@ class Symbol(NamedTuple):
 
 def symbols(text: str, language: Language) -> list[Symbol]:
     root = parse(text, language)
-    return list(_within(root, "", language, text.encode(errors="replace"), 0)) if root else []
+    return symbols_in(root, text, language) if root else []
+
+
+def symbols_in(root: Node, text: str, language: Language) -> list[Symbol]:
+    return list(_within(root, "", language, text.encode(errors="replace"), 0))
 
 
 def without_types(symbol: Symbol) -> str:

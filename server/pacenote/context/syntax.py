@@ -5,12 +5,13 @@ import importlib
 import re
 import time
 import warnings
-from functools import cache
+from functools import cache, partial
 
 import tree_sitter
-from tree_sitter import Node
+from tree_sitter import Node, Tree
 
 from pacenote.context.languages import Language
+from pacenote.workspace.changes import shared_ends
 
 # Of CPU time; four times what dense C++ templates take. A few kilobytes of `a<a<a<` would take minutes.
 LEAST_SECONDS, SECONDS_A_BYTE = 0.1, 3e-6
@@ -36,19 +37,42 @@ def errors_in(text: str, language: Language) -> int | None:
     return count_errors(root) if language.grammar else int(root.has_error)
 
 
+def parse_again(text: str, language: Language, earlier: tuple[Tree, str] | None) -> Tree | None:
+    """As `parse`, but quicker if it is given the tree of a similar text. That tree stays as it is."""
+    if earlier is None:
+        return _tree(text, language.grammar, None)
+    tree, old, new = earlier[0].copy(), earlier[1].split("\n"), text.split("\n")
+    head, tail = shared_ends(old[:-1], new[:-1])  # of whole lines, each with its break
+    tail = tail + 1 if old[-1] == new[-1] else 0
+
+    def end(lines: list[str], row: int) -> tuple[int, tuple[int, int]]:
+        before = "\n".join([*lines[:row], ""] if row < len(lines) else lines).encode(errors="replace")
+        return len(before), (before.count(b"\n"), len(before.rpartition(b"\n")[2]))
+
+    start, old_end, new_end = end(old, head), end(old, len(old) - tail), end(new, len(new) - tail)
+    tree.edit(start[0], old_end[0], new_end[0], start[1], old_end[1], new_end[1])
+    return _tree(text, language.grammar, tree)
+
+
 def _parse(text: str, grammar: str) -> Node | None:
+    tree = _tree(text, grammar, None)
+    return tree.root_node if tree else None
+
+
+def _tree(text: str, grammar: str, edited: Tree | None) -> Tree | None:
     fatal = FATAL.get(grammar.partition(".")[0])
     if not grammar or (fatal and fatal.search(text)):
         return None
     parser, source = tree_sitter.Parser(_grammar(grammar)), text.encode(errors="replace")
     deadline = time.thread_time() + LEAST_SECONDS + SECONDS_A_BYTE * len(source)
     try:
-        tree = parser.parse(
-            lambda start, _: source[start : start + PIECE], progress_callback=lambda *_: time.thread_time() > deadline
+        parse_from = partial(parser.parse, old_tree=edited) if edited else parser.parse  # it does not take None
+        return parse_from(
+            lambda start, _: source[start : start + PIECE],
+            progress_callback=lambda *_: time.thread_time() > deadline,
         )
     except ValueError:
         return None
-    return tree.root_node
 
 
 def count_errors(root: Node) -> int:

@@ -12,6 +12,7 @@ class ClientState:
     dialect: Dialect = field(default_factory=lambda: Dialect("utf-16"))
     streams: bool = False  # it can redraw a suggestion that grows
     draws_chat: bool = False
+    edits_other_files: bool = False  # it can go to a next edit there
     looks_up: bool = False  # it can ask its other language servers
     takes_versioned_edits: bool = False  # `documentChanges`
     restricted: bool = False  # it does not trust the workspace

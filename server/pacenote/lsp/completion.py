@@ -39,7 +39,7 @@ class CompletionHandlers:
                 self.server.protocol.notify("pacenote/suggestionChanged", change)
 
         backend = await self.backend.get()
-        if target.is_current:
+        if target.is_current and (invoked or not backend.next_edit.offers.holds_tab(target.document, target.point.row)):
             on_change = push if self.client.streams and not invoked else None
             first = await backend.session.suggest(
                 target.document, target.point, invoked=invoked, on_change=on_change, assumed=target.assumed

@@ -56,8 +56,9 @@ class ControlHandlers:
         return status.as_json()
 
     async def explain(self, params: object) -> dict[str, Any]:
-        explanation = (await self.backend.get()).session.latest.explanation
-        return explanation.as_json() | {"text": str(explanation)}
+        backend = await self.backend.get()
+        explanation, next_edit = backend.session.latest.explanation, backend.next_edit.explanation
+        return explanation.as_json() | {"nextEdit": next_edit.as_json(), "text": f"{explanation}\n\n{next_edit}"}
 
     async def pause(self, params: dict[str, Any]) -> dict[str, Any]:
         minutes, longest = params.get("minutes"), LONGEST_SNOOZE_MINUTES

@@ -1,8 +1,10 @@
 """Loads the backend in a thread, so that neither `initialize` nor an edit waits for its imports."""
 
 import asyncio
+import gc
 from typing import TYPE_CHECKING, Any
 
+from pacenote.completion.next_edit.history import EditHistory
 from pacenote.lsp.client import ClientState
 from pacenote.status import StatusBoard
 from pacenote.workspace.workspace import Workspace
@@ -15,10 +17,13 @@ if TYPE_CHECKING:
 class BackendLoader:
     """A request awaits `get`. A notification uses `loaded` if it is there; otherwise loading catches up with it."""
 
-    def __init__(self, workspace: Workspace, client: ClientState, status: StatusBoard, look_up: "LookUp") -> None:
+    def __init__(
+        self, workspace: Workspace, client: ClientState, history: EditHistory, status: StatusBoard, look_up: "LookUp"
+    ) -> None:
         self.loaded: Backend | None = None
         self._workspace = workspace
         self._client = client
+        self._history = history
         self._status = status
         self._look_up = look_up
         self._overrides: dict[str, tuple[dict[str, Any], bool]] = {}
@@ -42,7 +47,8 @@ class BackendLoader:
             from pacenote.lsp.backend import Backend
 
             look_up = self._look_up if self._client.looks_up else None
-            return Backend(self._workspace, self._status, look_up, restricted=self._client.restricted)
+            gc.freeze()  # what the imports have made never dies, and would lengthen each full collection
+            return Backend(self._workspace, self._history, self._status, look_up, restricted=self._client.restricted)
 
         backend = self.loaded = await asyncio.to_thread(build)
         for origin, (values, trusted) in self._overrides.items():

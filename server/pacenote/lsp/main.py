@@ -9,6 +9,7 @@ from typing import Any
 
 from lsprotocol import types
 
+from pacenote.completion.next_edit.history import EditHistory
 from pacenote.lsp.chatting import ChatHandlers
 from pacenote.lsp.client import ClientState
 from pacenote.lsp.code_actions import CHAT_COMMAND, CodeActionHandlers
@@ -28,20 +29,20 @@ from pacenote.workspace.workspace import Workspace
 
 
 def create_server(workspace: Workspace) -> Server:
-    server, client = Server(), ClientState()
-    backend = BackendLoader(workspace, client, status_sent_to(server), partial(look_up, server))
+    server, client, history = Server(), ClientState(), EditHistory()
+    backend = BackendLoader(workspace, client, history, status_sent_to(server), partial(look_up, server))
     findings = FindingDiagnostics(workspace, server.text_document_publish_diagnostics)
     completion = CompletionHandlers(server, workspace, client, backend)
     feedback = FeedbackHandlers(backend)
     controls = ControlHandlers(client, backend)
-    next_edit = NextEditHandlers(workspace, backend)
+    next_edit = NextEditHandlers(workspace, client, backend, history)
     chat = ChatHandlers(server, client, backend, findings)
     code_actions = CodeActionHandlers(workspace, client, backend, chat, findings)
     lifecycle = LifecycleHandlers(server, workspace, client, backend, chat, completion.menu)
     documents = DocumentHandlers(workspace, client, backend)
     documents.on_open = [findings.opened]
     documents.on_change = [chat.lines_changed, findings.lines_changed, next_edit.lines_changed]
-    documents.on_close = [findings.closed, next_edit.closed]
+    documents.on_close = [findings.closed]
     handlers: dict[str, Callable[..., Any]] = {
         types.INITIALIZE: lifecycle.initialize,
         types.INITIALIZED: lifecycle.initialized,
@@ -67,6 +68,8 @@ def create_server(workspace: Workspace) -> Server:
         "pacenote/models": controls.models,
         "pacenote/selectModel": controls.select_model,
         "pacenote/nextEdit": next_edit.suggest,
+        "pacenote/allNextEdits": next_edit.suggest_all,
+        "textDocument/copilotInlineEdit": next_edit.inline_edit,
         "pacenote/dismissNextEdit": next_edit.dismiss,
         "pacenote/cycle": completion.cycle,
         "pacenote/cursorMoved": completion.cursor_moved,

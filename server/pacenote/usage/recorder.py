@@ -6,7 +6,7 @@ from contextlib import suppress
 from copy import copy
 
 from pacenote.usage import store
-from pacenote.usage.records import Feature, RequestsRow, Spending, SpendingRow, SuggestionRow, UsageRow
+from pacenote.usage.records import Feature, NextEditRow, RequestsRow, Spending, SpendingRow, SuggestionRow, UsageRow
 
 GATHERING_SECONDS = 3
 
@@ -15,14 +15,14 @@ class Recorder:
     def __init__(self, on_failure: Callable[[str], None], gathering_seconds: float = GATHERING_SECONDS) -> None:
         self._on_failure = on_failure
         self._gathering_seconds = gathering_seconds
-        self._suggestions: dict[int, SuggestionRow] = {}
+        self._suggestions: dict[int, SuggestionRow | NextEditRow] = {}
         self._requests: dict[tuple[str, str], RequestsRow] = {}
         self._spending: list[SpendingRow] = []
         self._writing: asyncio.Task[None] | None = None
         self._closing = asyncio.Event()
 
-    def note(self, row: SuggestionRow) -> None:
-        """Queues a suggestion's row. Call it again whenever the row changes."""
+    def note(self, row: SuggestionRow | NextEditRow) -> None:
+        """Queues the row of a suggestion or a next edit. Call it again whenever the row changes."""
         self._suggestions[row.id] = row
         self._write_soon()
 
@@ -47,7 +47,11 @@ class Recorder:
         while self._suggestions or self._requests or self._spending:
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._closing.wait(), self._gathering_seconds)
-            rows: list[UsageRow] = [*map(copy, self._suggestions.values()), *self._requests.values(), *self._spending]
+            rows: list[UsageRow | NextEditRow] = [
+                *map(copy, self._suggestions.values()),
+                *self._requests.values(),
+                *self._spending,
+            ]
             self._suggestions, self._requests, self._spending = {}, {}, []
             try:
                 await asyncio.to_thread(store.write, rows)

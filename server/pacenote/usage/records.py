@@ -5,7 +5,7 @@ import time
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-Feature = Literal["completion", "chat", "agent", "steps", "experiments", "doctor"]
+Feature = Literal["completion", "next edit", "chat", "agent", "steps", "experiments", "doctor"]
 
 
 def new_id() -> int:
@@ -31,6 +31,16 @@ class SuggestionRow:
     outcome: Literal["accepted", "partial", "rejected"] = "rejected"
     accepted_characters: int = 0
     kept_characters: int | None = None  # None until it has been measured
+    id: int = field(default_factory=new_id)
+    at: int = field(default_factory=lambda: int(time.time()))
+
+
+@dataclass
+class NextEditRow:
+    rule: str
+    language: str
+    milliseconds: int
+    outcome: Literal["accepted", "dismissed", "ignored"] = "ignored"
     id: int = field(default_factory=new_id)
     at: int = field(default_factory=lambda: int(time.time()))
 

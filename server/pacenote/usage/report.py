@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 
-from pacenote.usage.records import RequestsRow, SpendingRow, SuggestionRow, UsageRow
+from pacenote.usage.records import NextEditRow, RequestsRow, SpendingRow, SuggestionRow, UsageRow
 
 MOST_DAYS_ONE_BY_ONE = 14
 
@@ -29,6 +29,14 @@ class Figures:
 
 
 @dataclass(frozen=True)
+class NextEditFigures:
+    shown: int
+    accepted: int
+    dismissed: int
+    latency_ms: dict[str, int | None]
+
+
+@dataclass(frozen=True)
 class UsageReport:
     days: int
     total: Figures
@@ -38,9 +46,10 @@ class UsageReport:
     by_source: dict[str, Figures]
     trend_by: str
     trend: dict[str, Figures]  # by each day's date, or each week's Monday
+    next_edits: dict[str, NextEditFigures]  # by rule
 
 
-def report(rows: Sequence[UsageRow], days: int) -> UsageReport:
+def report(rows: Sequence[UsageRow], days: int, next_edits: Sequence[NextEditRow] = ()) -> UsageReport:
     is_weekly = days > MOST_DAYS_ONE_BY_ONE
 
     def period(row: UsageRow) -> str:
@@ -59,7 +68,19 @@ def report(rows: Sequence[UsageRow], days: int) -> UsageReport:
         _grouped(rows, source),
         "week" if is_weekly else "day",
         _grouped(rows, period),
+        {rule: _of_rule(rule, next_edits) for rule in sorted({row.rule for row in next_edits})},
     )
+
+
+def _of_rule(rule: str, rows: Sequence[NextEditRow]) -> NextEditFigures:
+    own = [row for row in rows if row.rule == rule]
+    outcomes = Counter(row.outcome for row in own)
+    return NextEditFigures(len(own), outcomes["accepted"], outcomes["dismissed"], _latencies(own))
+
+
+def _latencies(rows: Sequence[SuggestionRow | NextEditRow]) -> dict[str, int | None]:
+    waits = sorted(row.milliseconds for row in rows)
+    return {f"p{n}": waits[math.ceil(len(waits) * n / 100) - 1] if waits else None for n in (50, 95, 99)}
 
 
 def _grouped(rows: Sequence[UsageRow], key: Callable[[UsageRow], str]) -> dict[str, Figures]:
@@ -72,7 +93,7 @@ def _grouped(rows: Sequence[UsageRow], key: Callable[[UsageRow], str]) -> dict[s
 def _figures(rows: Sequence[UsageRow]) -> Figures:
     shown = [row for row in rows if isinstance(row, SuggestionRow)]
     spent = [row for row in rows if not isinstance(row, SuggestionRow)]
-    outcomes, waits = Counter(row.outcome for row in shown), sorted(row.milliseconds for row in shown)
+    outcomes = Counter(row.outcome for row in shown)
     return Figures(
         shown=len(shown),
         accepted=outcomes["accepted"],
@@ -81,7 +102,7 @@ def _figures(rows: Sequence[UsageRow]) -> Figures:
         characters_accepted=sum(row.accepted_characters for row in shown),
         characters_checked=sum(row.accepted_characters for row in shown if row.kept_characters is not None),
         characters_kept=sum(row.kept_characters or 0 for row in shown),
-        latency_ms={f"p{n}": waits[math.ceil(len(waits) * n / 100) - 1] if waits else None for n in (50, 95, 99)},
+        latency_ms=_latencies(shown),
         requests=sum(map(_requests, spent)),
         prompt_tokens=sum(row.prompt_tokens for row in spent),
         answer_tokens=sum(row.answer_tokens for row in spent),

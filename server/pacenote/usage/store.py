@@ -10,12 +10,17 @@ from typing import TypeVar
 import platformdirs
 
 from pacenote.errors import PacenoteError
-from pacenote.usage.records import RequestsRow, SpendingRow, SuggestionRow, UsageRow
+from pacenote.usage.records import NextEditRow, RequestsRow, SpendingRow, SuggestionRow, UsageRow
 
 VERSION = 1
 LOCK_SECONDS = 10
-RowT = TypeVar("RowT", bound=UsageRow)
-TABLES: dict[type, str] = {SuggestionRow: "suggestions", RequestsRow: "requests", SpendingRow: "spending"}
+RowT = TypeVar("RowT", bound=UsageRow | NextEditRow)
+TABLES: dict[type, str] = {
+    SuggestionRow: "suggestions",
+    RequestsRow: "requests",
+    SpendingRow: "spending",
+    NextEditRow: "next_edits",
+}
 SCHEMA = (
     """CREATE TABLE suggestions (
         id INTEGER PRIMARY KEY, at INTEGER NOT NULL, model TEXT NOT NULL, language TEXT NOT NULL, source TEXT NOT NULL,
@@ -26,10 +31,15 @@ SCHEMA = (
         requests INTEGER NOT NULL, prompt_tokens INTEGER NOT NULL, answer_tokens INTEGER NOT NULL, dollars REAL)""",
     f"PRAGMA user_version = {VERSION}",
 )
-# A file of version 1 may lack this table, so it is added at every write.
-SPENDING_TABLE = """CREATE TABLE IF NOT EXISTS spending (
-    id INTEGER PRIMARY KEY, at INTEGER NOT NULL, feature TEXT NOT NULL, model TEXT NOT NULL,
-    prompt_tokens INTEGER NOT NULL, answer_tokens INTEGER NOT NULL, dollars REAL)"""
+# A file of version 1 may lack these tables, so they are added at every write.
+LATER_TABLES = (
+    """CREATE TABLE IF NOT EXISTS spending (
+        id INTEGER PRIMARY KEY, at INTEGER NOT NULL, feature TEXT NOT NULL, model TEXT NOT NULL,
+        prompt_tokens INTEGER NOT NULL, answer_tokens INTEGER NOT NULL, dollars REAL)""",
+    """CREATE TABLE IF NOT EXISTS next_edits (
+        id INTEGER PRIMARY KEY, at INTEGER NOT NULL, rule TEXT NOT NULL, language TEXT NOT NULL,
+        milliseconds INTEGER NOT NULL, outcome TEXT NOT NULL)""",
+)
 
 
 class UsageError(PacenoteError):
@@ -40,13 +50,11 @@ def usage_file() -> Path:
     return platformdirs.user_data_path("pacenote") / "usage.sqlite3"
 
 
-def write(rows: Iterable[UsageRow]) -> None:
+def write(rows: Iterable[UsageRow | NextEditRow]) -> None:
     """Stores the rows. One that was written before is replaced."""
     with _transaction("IMMEDIATE") as database:
-        if _version(database) == 0:
-            for statement in SCHEMA:
-                database.execute(statement)
-        database.execute(SPENDING_TABLE)
+        for statement in (*(SCHEMA if _version(database) == 0 else ()), *LATER_TABLES):
+            database.execute(statement)
         for row in rows:
             values = asdict(row)
             columns, marks = ", ".join(values), ", ".join(f":{name}" for name in values)
@@ -54,16 +62,23 @@ def write(rows: Iterable[UsageRow]) -> None:
 
 
 def read(since: float) -> tuple[list[SuggestionRow], list[RequestsRow | SpendingRow]]:
-    def rows(kind: type[RowT]) -> list[RowT]:
-        return [kind(**row) for row in database.execute(f"SELECT * FROM {TABLES[kind]} WHERE at >= ?", [since])]
+    return _rows(SuggestionRow, since), [*_rows(RequestsRow, since), *_rows(SpendingRow, since)]
 
+
+def read_next_edits(since: float) -> list[NextEditRow]:
+    return _rows(NextEditRow, since)
+
+
+def _rows(kind: type[RowT], since: float) -> list[RowT]:
     if not usage_file().exists():
-        return [], []
+        return []
     with _transaction("DEFERRED") as database:
-        if _version(database) == 0:
-            return [], []
-        has_spending = database.execute("PRAGMA table_info(spending)").fetchall()
-        return rows(SuggestionRow), [*rows(RequestsRow), *(rows(SpendingRow) if has_spending else ())]
+        is_yet_to_come = (
+            kind in (SpendingRow, NextEditRow) and not database.execute(f"PRAGMA table_info({TABLES[kind]})").fetchall()
+        )
+        if _version(database) == 0 or is_yet_to_come:
+            return []
+        return [kind(**row) for row in database.execute(f"SELECT * FROM {TABLES[kind]} WHERE at >= ?", [since])]
 
 
 def _version(database: sqlite3.Connection) -> int:

@@ -20,7 +20,14 @@ from pacenote.completion.generation.generation import Generation
 from pacenote.completion.generation.model_slot import NO_MODEL, ModelSlot
 from pacenote.completion.prompt.planner import Planner
 from pacenote.completion.request import Request
-from pacenote.errors import ModelError, PacenoteError, PreemptedError, PromptForgottenError, PromptTooLongError
+from pacenote.errors import (
+    FormatChangedError,
+    ModelError,
+    PacenoteError,
+    PreemptedError,
+    PromptForgottenError,
+    PromptTooLongError,
+)
 from pacenote.models.completion_model import CompletionModel
 
 # After an edit, a request that can use the generation may be on its way: Neovim's own client sends it 0.2 s later.
@@ -79,6 +86,9 @@ class Scheduler:
             self._planner.lookups.ask_about_line(request)
         if (model := self._models.model) and _may_speculate(model, request):
             self._preparing = asyncio.create_task(self._prepare(request, model, warm=True))
+
+    def is_busy(self) -> bool:
+        return bool(self._generation or (self._preparing and not self._preparing.done()))
 
     def stop(self) -> None:
         self._interrupt()
@@ -157,6 +167,8 @@ class Scheduler:
                     raise
             except PromptForgottenError:
                 model.forget()
+            except FormatChangedError:
+                self._planner.reset()
 
     def _work_ahead(self, request: Request, answer: Candidate, model: CompletionModel, generate: Generate) -> None:
         """Asks for what follows the suggestion, so that it is there on an accept. Then has the prompt grow."""

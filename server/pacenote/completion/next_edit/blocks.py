@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import accumulate
 
 from pacenote.context import lexer
@@ -32,7 +32,13 @@ class Blocks:
 
     def header(self, row: int) -> str:
         """The code that opens its block."""
-        return next(map(self.code, self.ancestors(row)), "")
+        bound = self._level_at(row) if row in self.rows else None
+        for above in range(row - 1, self.rows.start - 1, -1) if row in self.rows else ():  # `ancestors` reads every row
+            if (level := self._level_at(above)) is not None and (bound is None or level < bound):
+                if not self.lines[above].lstrip().startswith((")", "{")):
+                    return self.code(above)
+                bound = level
+        return ""
 
     def ancestors(self, row: int) -> Iterator[int]:
         """The rows that open the blocks around it, innermost first."""
@@ -41,7 +47,7 @@ class Blocks:
 
     def siblings(self, line: str, above: int, below: int) -> tuple[list[int], list[int]]:
         """The other rows of the block that `line` would be in between those two rows, each way from there."""
-        level = self._level(line)
+        level = _level(line, self.language)
         level = 2 * lexer.depth(line) if level is None else level
         up, down = range(above, self.rows.start - 1, -1), range(below, self.rows.stop)
         return list(self._level_with(level, up)), list(self._level_with(level, down))
@@ -51,20 +57,12 @@ class Blocks:
         up, down = self.siblings(self.lines[row], row - 1, row + 1)
         return up + down
 
-    def _level(self, line: str) -> int | None:
-        """Deeper is higher. None for a blank line or a comment."""
-        text, language = line[:LONGEST_LINE].strip(), self.language
-        if not text or lexer.starts_comment(text, language):
-            return None
-        has_sections = language.name == "toml" or not language.suffixes
-        is_a_stage = line.startswith("FROM ") and language.name != "sql"  # of a Dockerfile
-        if is_a_stage or (has_sections and SECTION.match(text)) or (language.kind == "prose" and HEADING.match(text)):
-            return -1
-        return 2 * lexer.depth(line) + bool(HANGING.match(text))
+    def _level_at(self, row: int) -> int | None:
+        return None if row in self._in_literals else _level(self.lines[row], self.language)
 
     def _level_with(self, level: int, rows: range) -> Iterator[int]:
         for row in rows:
-            other = self._levels[row]
+            other = self._level_at(row)
             if other == level or (other is None and 2 * lexer.depth(self.lines[row]) == level):
                 yield row
             elif other is not None and other < level:
@@ -80,17 +78,27 @@ class Blocks:
         return {row for row, start in zip(self.rows, starts, strict=False) if start in inside}
 
     @cached_property
-    def _levels(self) -> dict[int, int | None]:
-        return {row: None if row in self._in_literals else self._level(self.lines[row]) for row in self.rows}
-
-    @cached_property
     def _parents(self) -> dict[int, int]:
         parents: dict[int, int] = {}
         stack = [(-1, -2)]
-        for row, level in self._levels.items():
+        for row in self.rows:
+            level = self._level_at(row)
             while level is not None and stack[-1][1] >= level:
                 stack.pop()
             parents[row] = stack[-1][0]
             if level is not None and not self.lines[row].lstrip().startswith((")", "{")):
                 stack.append((row, level))
         return parents
+
+
+@lru_cache(8192)
+def _level(line: str, language: Language) -> int | None:
+    """Deeper is higher. None for a blank line or a comment."""
+    text = line[:LONGEST_LINE].strip()
+    if not text or lexer.starts_comment(text, language):
+        return None
+    has_sections = language.name == "toml" or not language.suffixes
+    is_a_stage = line.startswith("FROM ") and language.name != "sql"  # of a Dockerfile
+    if is_a_stage or (has_sections and SECTION.match(text)) or (language.kind == "prose" and HEADING.match(text)):
+        return -1
+    return 2 * lexer.depth(line) + bool(HANGING.match(text))

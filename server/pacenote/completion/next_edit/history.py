@@ -1,97 +1,138 @@
-"""A document's recent edits, gathered from keystrokes into whole changes."""
+"""The user's recent edits in all files, gathered from keystrokes into whole changes."""
 
+import math
+import time
 from collections import deque
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import chain
 
-from pacenote.completion.next_edit.examples import Example, examples_of
+from pacenote.completion.next_edit.examples import AROUND, Example, Lines, examples_of
 from pacenote.workspace.changes import Change
+from pacenote.workspace.document import Document
 
-REMEMBERED, COMPARED, RECENT = 300, 20, 3  # bursts; the older ones only show where a change has been made
-PASTES = 5
+REMEMBERED = 400  # bursts; the older ones only show where a change has been made
+PASTES, DISMISSALS = 5, 50
+FADING = 0.85  # what is left of a doubt after each burst
 MOST_ROWS, MOST_CHARACTERS = 8, 1200  # a larger burst is new code or a paste, and no pattern
+Spot = tuple[str, object, str]  # a proposal's file, key and surrounding text
 
 
-@dataclass(frozen=True)
-class Repeat:
-    """A change that was made more than once."""
-
-    examples: list[Example]
-    rows: frozenset[int]  # where they are now
-    pastes: list[range]  # the rows of what else was pasted lately
+def key_of(document: Document) -> str:
+    """What a file is known by, whether or not it is open."""
+    return str(document.path) if document.is_a_file else document.uri
 
 
-@dataclass(eq=False)
+@dataclass(frozen=True, eq=False)
 class Burst:
     """All the edits made to some lines before the user went on to others."""
 
-    change: Change
-    above: str
-    below: str
-    rows: range = range(0)  # where it is now
+    number: int  # it keeps this as it grows
+    file: str
+    change: Change  # empty if it was too large
+    above: Lines = ()  # nearest first
+    below: Lines = ()
 
     @cached_property
     def examples(self) -> list[Example]:
-        change = Change.between(self.change.top, self.change.old, self.change.new)
-        head = change.top - self.change.top
-        lines = [self.above, *self.change.new, self.below]
-        return examples_of(change.old, change.new, lines[head], lines[head + len(change.new) + 1])
+        change = Change.between(0, self.change.old, self.change.new)
+        above = (*self.change.old[: change.top][::-1], *self.above)[:AROUND]
+        below = (*self.change.old[change.rows.stop :], *self.below)[:AROUND]
+        return examples_of(tuple(change.old), tuple(change.new), above, below)
+
+
+@dataclass(frozen=True)
+class Made:
+    """A burst, and what has become of it."""
+
+    burst: Burst
+    rows: range  # where it is now
+    follows: int | None = None  # if it was our proposal, the number of the burst that led to it
+    is_dismissed: bool = False
+
+
+@dataclass(frozen=True)
+class Past:
+    """The history at one moment, which a thread may read."""
+
+    made: tuple[Made, ...]  # oldest first
+    pastes: tuple[tuple[str, range], ...] = ()  # files and rows
+    dismissed: frozenset[object] = field(default_factory=frozenset)  # the keys of proposals
+    passed_by: tuple[Spot, ...] = ()  # the places of those that were shown while the user went on to other edits
+    doubt: float = 0  # about how many of those were recent
 
 
 class EditHistory:
     def __init__(self) -> None:
-        self._bursts: deque[Burst] = deque(maxlen=REMEMBERED)
-        self._pastes: deque[range] = deque(maxlen=PASTES)  # their rows now
+        self._made: deque[Made] = deque(maxlen=REMEMBERED)
+        self._pastes: deque[tuple[str, range]] = deque(maxlen=PASTES)
+        self._dismissed: deque[object] = deque(maxlen=DISMISSALS)
+        self._passed_by: deque[tuple[Spot, int]] = deque(maxlen=DISMISSALS)  # with the latest burst's number then
         self._is_open = False  # the last burst takes in further edits to its lines
+        self.latest = 0  # the last burst's number
+        self.changed_at = -math.inf
+        self.revision = 0  # rises with every change
 
-    def note(self, lines: list[str], change: Change) -> None:
-        """Records a change. `lines` are the document's after it."""
-        self._follow(change)
-        if self._is_open and _touches(change, self._bursts[-1].change):
-            change = _joined(self._bursts.pop().change, change, lines)
-        texts = [*change.old[:MOST_ROWS], *change.new[:MOST_ROWS]]
-        if max(len(change.old), len(change.new)) > MOST_ROWS or sum(map(len, texts)) > MOST_CHARACTERS:
-            self._bursts.append(Burst(Change(0, [], []), "", ""))
-            self._is_open = False
-        elif (undone := self._undone_by(change)) or change.old == change.new:
-            if undone:
-                self._bursts.remove(undone)
-            self._is_open = False
+    @property
+    def past(self) -> Past:
+        spots = tuple(spot for spot, _ in self._passed_by)
+        doubt = sum(FADING ** (self.latest - number) for _, number in self._passed_by)
+        return Past(tuple(self._made), tuple(self._pastes), frozenset(self._dismissed), spots, doubt)
+
+    def note(self, file: str, lines: list[str], change: Change) -> None:
+        """Records a change. `lines` are the file's after it."""
+        last, self.revision = self._made[-1] if self._is_open else None, self.revision + 1
+        self.changed_at = time.monotonic()
+        self._follow(file, change)
+        if last and last.burst.file == file and _touches(change, last.burst.change):
+            self._made.pop()
+            change = _joined(last.burst.change, change, lines)
         else:
-            top, bottom = change.top, change.top + len(change.new)
-            above, below = lines[top - 1] if top else "", "".join(lines[bottom : bottom + 1])
-            self._bursts.append(Burst(change, above, below, range(top, bottom)))
+            last, self.latest = None, self.latest + 1
+        rows = range(change.top, change.top + len(change.new))
+        texts = [*change.old[:MOST_ROWS], *change.new[:MOST_ROWS]]
+        self._is_open = False
+        if max(len(change.old), len(change.new)) > MOST_ROWS or sum(map(len, texts)) > MOST_CHARACTERS:
+            self._made.append(Made(Burst(self.latest, file, Change(0, [], [])), rows))
+        elif undone := self._undone_by(file, change):
+            self._made.remove(undone)
+        elif change.old != change.new:
+            above, below = lines[max(rows.start - AROUND, 0) : rows.start][::-1], lines[rows.stop : rows.stop + AROUND]
+            burst = Burst(self.latest, file, change, tuple(above), tuple(below))
+            self._made.append(replace(last, burst=burst, rows=rows) if last else Made(burst, rows))
             self._is_open = True
 
-    def repeats(self) -> list[Repeat]:
-        """Each change that was made again lately. None, unless the very last burst was a repeat."""
-        alike: dict[object, list[Example]] = {}
-        for burst in list(self._bursts)[-COMPARED:]:
-            for example in burst.examples:
-                alike.setdefault(example.key, []).append(example)
-        recent = [
-            [example.key for example in burst.examples if len(alike[example.key]) > 1]
-            for burst in list(self._bursts)[: -RECENT - 1 : -1]
-        ]
-        if not (recent and recent[0]):
-            return []
-        return [self._repeat(alike[key]) for key in dict.fromkeys(key for keys in recent for key in keys)]
+    def took(self, origin: int | None, rows: range, file: str) -> None:
+        """The edits just made in those rows were our proposal. That keeps the change that led to it in play."""
+        for at in range(-1, -min(len(self._made), MOST_ROWS) - 1, -1):
+            made = self._made[at]
+            if made.burst.file != file or made.rows.start > rows.stop or made.rows.stop < rows.start:
+                break
+            if made.burst.number != origin:
+                self._made[at] = replace(made, follows=origin)
 
-    def _repeat(self, examples: list[Example]) -> Repeat:
-        spans = [burst.rows for burst in self._bursts if any(each.key == examples[0].key for each in burst.examples)]
-        return Repeat(examples, frozenset(chain(*spans)), [paste for paste in self._pastes if paste not in spans])
+    def pass_by(self, spot: Spot) -> None:
+        self._passed_by.append((spot, self.latest))
 
-    def _follow(self, change: Change) -> None:
-        for burst in self._bursts:
-            burst.rows = change.carry(burst.rows)
-        self._pastes = deque(map(change.carry, self._pastes), maxlen=PASTES)
+    def ends_at(self, file: str, row: int) -> bool:
+        return bool(self._made) and self._made[-1].burst.file == file and row in self._made[-1].rows
+
+    def dismiss(self, key: object = None) -> None:
+        """Nothing that has been done so far leads to a proposal again, and `key` needs more evidence from now on."""
+        self._made = deque((replace(made, is_dismissed=True) for made in self._made), REMEMBERED)
+        self._dismissed += [key] if key else []
+        self.revision += 1
+
+    def _follow(self, file: str, change: Change) -> None:
+        for at, made in enumerate(list(self._made)):
+            if made.burst.file == file and (change.added_rows or len(change.old) > 1):
+                self._made[at] = Made(made.burst, change.carry(made.rows), made.follows, made.is_dismissed)
+        self._pastes = deque(((own, change.carry(rows) if own == file else rows) for own, rows in self._pastes), PASTES)
         if len(change.old) <= 1 and sum(bool(line.strip()) for line in change.new[:MOST_ROWS]) > 2:
-            self._pastes.append(range(change.top, change.top + len(change.new)))
+            self._pastes.append((file, range(change.top, change.top + len(change.new))))
 
-    def _undone_by(self, change: Change) -> Burst | None:
-        inverse = Change(change.top, change.new, change.old)
-        return next((burst for burst in reversed(self._bursts) if burst.change == inverse), None)
+    def _undone_by(self, file: str, change: Change) -> Made | None:
+        inverse = file, Change(change.top, change.new, change.old)
+        return next((made for made in reversed(self._made) if (made.burst.file, made.burst.change) == inverse), None)
 
 
 def _touches(change: Change, earlier: Change) -> bool:

@@ -1,106 +1,251 @@
-"""Finds the next place for a change within a line that the user has made twice."""
+"""Finds the places for a change that the user has made within a line."""
 
-from collections.abc import Collection, Iterator, Sequence
-from itertools import pairwise, takewhile
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
 
-from pacenote.completion.next_edit.blocks import Blocks
 from pacenote.completion.next_edit.collisions import Collisions
 from pacenote.completion.next_edit.duplicates import repeats_an_entry
-from pacenote.completion.next_edit.edit import Edit
-from pacenote.completion.next_edit.examples import DEPTHS, Rewrite, TokenChange, Tokens, is_balanced, is_name, tokens_of
+from pacenote.completion.next_edit.edit import Edit, edit_in_line
+from pacenote.completion.next_edit.entries import IMPORT
+from pacenote.completion.next_edit.evidence import Likeness, Match, overlap, size, surroundings
+from pacenote.completion.next_edit.examples import (
+    DEPTHS,
+    Rewrite,
+    TokenChange,
+    Tokens,
+    common_start,
+    is_name,
+    is_own_name,
+    names_in,
+    tokens_of,
+)
+from pacenote.completion.next_edit.file import File
+from pacenote.completion.next_edit.leads import Instance, Lead
+from pacenote.completion.next_edit.proposal import quoted
 from pacenote.context import lexer
-from pacenote.context.lexicon import KEYWORDS
+from pacenote.context.languages import Language
 from pacenote.workspace.document import Point
 
 REACH = 3  # tokens of context on each side
 EDGE = "\n"  # stands for the line's start or end
+COMPARED = 4  # examples
+
+
+class Context(NamedTuple):
+    """What stands around a change in its line."""
+
+    left: Tokens  # nearest first, and without blanks
+    right: Tokens
+    callee: str
+    opening: str
+    setting: tuple[bool, lexer.Region]  # whether it follows a dot, and whether it is in code, a string or a comment
+    literal: str  # the string that it is in
 
 
 class RewriteRule:
-    """A rename applies wherever the name stands. Any other change also needs what its examples had in common."""
+    """A change that removes a name applies wherever that stands. Any other also needs some of its context."""
 
-    def __init__(self, examples: Sequence[Rewrite], rows: Collection[int], blocks: Blocks) -> None:
-        """`rows` are where the examples are."""
-        self._blocks = blocks
-        self._hunks = examples[0].hunks
+    def __init__(self, examples: Sequence[Rewrite], lead: Lead) -> None:
+        self._lead, self._examples, self._hunks = lead, examples[-COMPARED:], examples[0].hunks
+        language = lead.latest.file.language
+        self._contexts = [_context(each.line, each.hunks, language) for each in self._examples]
         self._spacings = [{_spacing(each.line, each.hunks[n]) for each in examples} for n in range(len(self._hunks))]
-        self._settings = {self._setting(each.line, each.hunks[0].start) for each in examples}
-        self._callee = self._opening = ""
-        self._left: Tokens = ()
-        self._right: Tokens = ()
-        self._is_placed = True
-        removed = [token for hunk in self._hunks for token in hunk.removed]
-        inserted = [token for hunk in self._hunks for token in hunk.inserted]
-        is_rename = len(removed) == len(inserted) == 1 and _is_own_name(removed[0]) and is_name(inserted[0])
-        self._collisions = Collisions(removed[0], inserted[0], rows, blocks) if is_rename else None
-        if not is_rename:
-            self._learn_context(examples, removed)
-        self._needles = [token for token in (*removed, *self._left, *self._right, self._callee) if token.strip()]
+        self.removed, self.inserted = (" ".join("".join(hunk[side]) for hunk in self._hunks) for side in (1, 2))  # type: ignore[arg-type]
+        self.twins = list(dict.fromkeys("".join(each.line).strip() for each in self._examples))
+        self._is_specific = bool(names_in(self.removed))
+        self._common = self._in_common()
+        self._is_choosy = any(self._left_one_as_it_was(each) for each in lead.instances[-COMPARED:])
+        if self._is_specific or any(map(is_name, tokens_of(self.removed))):
+            self.needles = [max(("".join(hunk.removed) for hunk in self._hunks), key=len)]
+        else:
+            self.needles = list(dict.fromkeys(self._anchors()))
+        latest = self._contexts[-1]
+        self.names = names_in(self.removed) or names_in(_first_name(latest.left), _first_name(latest.right))
 
-    def edits_at(self, lines: Sequence[str], row: int) -> Iterator[list[Edit]]:
-        if not self._is_placed or not all(needle in lines[row] for needle in self._needles):
+    def __str__(self) -> str:
+        if self.removed.strip() and self.inserted.strip():
+            return f"changed {quoted(self.removed)} to {quoted(self.inserted)}"
+        return f"removed {quoted(self.removed)}" if self.removed.strip() else f"added {quoted(self.inserted)}"
+
+    def matches(self, file: File, row: int) -> Iterator[Match]:
+        """One match, with an edit for each place in the line that is as good as its best."""
+        line = tokens_of(file.lines[row])
+        found = [
+            (hunks, context, likeness)
+            for start in self._starts(line)
+            if (hunks := self._place(line, start))
+            and not self._is_done(line, start, context := _context(line, hunks, file.language))
+            and (likeness := self._compare(context))
+        ]
+        if not found:
             return
-        line = tokens_of(lines[row])
-        if self._opening in ("", _opening(line)):
-            for start in range(len(line) + 1):
-                if self._starts_at(line, start) and (hunks := self._place(line, start, self._hunks)):
-                    yield [_edit(row, line, hunk) for hunk in hunks]
+        best, context, likeness = max(
+            found, key=lambda each: (each[2].fits, each[2].same_setting, each[2].left + each[2].right)
+        )
+        kept = list(best)
+        for hunks, other, its in found:
+            is_next_to_the_same = (other.left[0], other.right[0]) == (context.left[0], context.right[0])
+            is_alike = self._is_specific or its.fits or (is_next_to_the_same and bool(self.removed))
+            if self._is_choosy:
+                is_alike = (other.left[:2], other.right[:1]) == (context.left[:2], context.right[:1])
+            is_apart = all(hunk.stop < own.start or own.stop < hunk.start for hunk in hunks for own in kept)
+            if is_alike and is_apart and (other.setting == context.setting or its.same_setting or likeness.is_twin):
+                kept += hunks
+        edits = sorted(edit_in_line(row, line, hunk) for hunk in kept)
+        region, text = file.region_at(Point(row, edits[0].start.column)), file.lines[row].strip()
+        yield Match(
+            edits,
+            likeness._replace(
+                is_twin=text in self.twins,
+                matches_in_its_line=size(len(found) - 1),
+                leaves_a_part=all(not {*each.others_removed} <= {*line} for each in self._examples),
+                tokens_shared=max(overlap(text, twin) for twin in self.twins),
+                in_string=region == "string",
+                in_comment=region == "comment",
+                is_import=bool(IMPORT.match(text)),
+                **surroundings(self._examples, file.lines, range(row, row + 1)),  # type: ignore[arg-type]
+            ),
+        )
 
-    def makes_a_duplicate(self, edits: Sequence[Edit]) -> bool:
-        return repeats_an_entry(edits, self._blocks) or bool(self._collisions and self._collisions.at(edits[0]))
+    def makes_a_duplicate(self, file: File, edits: Sequence[Edit]) -> bool:
+        blocks, names = file.blocks(edits[0].start.row), self._examples[0].renames
+        if repeats_an_entry(edits, file.blocks_around(edits[0].start.row)):
+            return True
+        return bool(names and any(map(Collisions(*names, self._lead.rows_in(file), blocks).at, edits)))
 
-    def _learn_context(self, examples: Sequence[Rewrite], removed: list[str]) -> None:
-        left = _shared([_leftwards(each.line, each.hunks[0].start) for each in examples])
-        right = _shared([_rightwards(each.line, each.hunks[-1].stop) for each in examples])
-        if not any(map(_is_own_name, removed)):
-            self._callee = _only({_callee(each.line, each.hunks[0].start) for each in examples})
-        if self._callee and not removed and {",", " "} & set(self._hunks[0].inserted):
-            left = left if left[:1] in (("(",), (",",)) else ()  # a new argument, whatever the one before it
-        elif not removed and right and _is_own_name(right[0]):
-            left, self._callee = (), ""  # such as `self.`, which belongs to the name wherever that stands
-        self._left, self._right = left, right
-        if not (self._callee or any(map(is_name, (*removed, *left, *right)))):
-            self._opening = _only({_opening(each.line) for each in examples})
-            is_sign = any(token.strip() and not token[0].isdigit() for token in removed)
-            self._is_placed = bool(self._opening) or is_sign
-
-    def _starts_at(self, line: Tokens, start: int) -> bool:
-        first = self._hunks[0]
-        if line[start : start + len(first.removed)] != first.removed:
+    def _left_one_as_it_was(self, instance: Instance) -> bool:
+        """Then not every match in a line is meant. The latest line may only be unfinished."""
+        removed, rows = self._hunks[0].removed, instance.made.rows
+        if (
+            not removed
+            or removed[0] in self._hunks[0].inserted
+            or (self._examples[0].renames and instance is self._lead.latest)
+        ):
             return False
-        if _leftwards(line, start)[: len(self._left)] != self._left or self._callee not in ("", _callee(line, start)):
-            return False
-        return not self._is_done(line, start) and self._setting(line, start) in self._settings
+        lines = map(tokens_of, instance.file.lines[rows.start : rows.stop])
+        return any(line[at : at + len(removed)] == removed for line in lines for at in range(len(line)))
 
-    def _is_done(self, line: Tokens, start: int) -> bool:
-        """An insertion leaves its place looking as it did."""
-        first = self._hunks[0]
-        if first.removed:
-            return False
-        if self._callee and len(self._hunks) == 1 and (names := set(filter(is_name, first.inserted))):
-            return names <= set(line)
-        before, after, inserted = ("".join(part).strip() for part in (line[:start], line[start:], first.inserted))
-        return before.endswith(inserted) or after.startswith(inserted)
-
-    def _place(self, line: Tokens, start: int, hunks: Sequence[TokenChange]) -> list[TokenChange] | None:
-        """Between two hunks stands the shortest stretch whose brackets pair up."""
-        hunk = hunks[0]._replace(start=start)
-        if line[start : hunk.stop] != hunk.removed or _spacing(line, hunk) not in self._spacings[-len(hunks)]:
+    def _in_common(self) -> Context | None:
+        """What two or more examples share, if that is enough to place the change."""
+        contexts, first = self._contexts, self._hunks[0]
+        if len(self._lead.instances) < 2:
             return None
-        if len(hunks) == 1:
-            return [hunk] if _rightwards(line, hunk.stop)[: len(self._right)] == self._right else None
-        ends = (end for end in range(hunk.stop + 1, len(line) + 1) if is_balanced(line[hunk.stop : end]))
-        return next(([hunk, *rest] for end in ends if (rest := self._place(line, end, hunks[1:]))), None)
+        if self._examples[0].renames:
+            return contexts[0]._replace(left=(), right=(), callee="", opening="")
+        left, right = _shared([each.left for each in contexts]), _shared([each.right for each in contexts])
+        callee, opening = "" if self._is_specific else _only({each.callee for each in contexts}), ""
+        if callee and not self.removed.strip() and {",", " "} & set(first.inserted):
+            left = left if left[:1] in (("(",), (",",)) else ()  # a new argument, whatever the one before it
+        elif not self.removed.strip() and right and is_own_name(right[0]):
+            left, callee = (), ""  # such as `self.`, which belongs to the name wherever that stands
+        if not (callee or any(map(is_name, (*tokens_of(self.removed), *left, *right)))):
+            opening = _only({each.opening for each in contexts})
+            if not (opening or any(token.strip() and not token[0].isdigit() for token in tokens_of(self.removed))):
+                return None
+        return contexts[0]._replace(left=left, right=right, callee=callee, opening=opening)
 
-    def _setting(self, line: Tokens, start: int) -> tuple[bool, lexer.Region]:
-        """Whether it follows a dot, and whether it is in code, a string or a comment."""
-        region = lexer.scan("".join(line[:start]), self._blocks.language).region
-        is_interpolated = region == "string" and line[start - 1] == "{"
-        return line[start - 1 : start] == (".",), "code" if is_interpolated else region
+    def _anchors(self) -> Iterator[str]:
+        """A row that has none of these cannot match."""
+        if common := self._common:
+            shared = (_first_name(common.left), _first_name(common.right), common.callee, common.opening)
+            yield max(shared, key=len) or "".join(self._hunks[0].removed) or "".join(self._hunks[-1].removed)
+        latest = self._contexts[-1]
+        yield from filter(None, (_first_name(latest.left), _first_name(latest.right), latest.callee))
+
+    def _starts(self, line: Tokens) -> Iterator[int]:
+        removed = self._hunks[0].removed
+        if removed:
+            yield from (start for start, token in enumerate(line) if token == removed[0])
+            return
+        lefts, rights = ({each[side][0] for each in self._contexts} for side in (0, 1))
+        for start in range(len(line) + 1):
+            left = next((token for token in line[max(start - 2, 0) : start][::-1] if token.strip()), EDGE)
+            right = next((token for token in line[start : start + 2] if token.strip()), EDGE)
+            if left in lefts or right in rights:
+                yield start
+
+    def _compare(self, context: Context) -> Likeness | None:
+        """None if nothing ties the change to this place."""
+        known, common = self._contexts, self._common
+        same_setting = any(each.setting == context.setting for each in known)
+        fits = bool(
+            common
+            and same_setting
+            and (context.left[: len(common.left)], context.right[: len(common.right)]) == (common.left, common.right)
+            and common.callee in ("", context.callee)
+            and common.opening in ("", context.opening)
+        )
+        left = max((common_start([each.left, context.left]) for each in known), key=len)
+        right = max((common_start([each.right, context.right]) for each in known), key=len)
+        same_callee = bool(context.callee) and any(each.callee == context.callee for each in known)
+        is_tied = any(map(is_name, (*left, *right, *tokens_of(self.removed)))) or (same_callee and (left or right))
+        if not (fits or is_tied):
+            return None
+        return Likeness(
+            fits=fits,
+            left=size(sum(map(len, left))),
+            right=size(sum(map(len, right))),
+            same_callee=same_callee,
+            same_opening=any(each.opening == context.opening for each in known),
+            same_setting=same_setting,
+            same_literal=size(len(context.literal)) * any(each.literal == context.literal for each in known),
+        )
+
+    def _is_done(self, line: Tokens, start: int, context: Context) -> bool:
+        """An insertion leaves its place looking as it did, and so does a change whose new text holds the old."""
+        first = self._hunks[0]
+        removed, inserted = "".join(first.removed), "".join(first.inserted)
+        if removed:
+            count = len(first.inserted)
+            around = (line[at : at + count] for at in range(max(start + len(first.removed) - count, 0), start + 1))
+            return first.inserted in around
+        if context.callee and len(self._hunks) == 1 and (names := set(filter(is_name, first.inserted))):
+            is_an_argument = {",", " "} & set(first.inserted) and context.callee == self._contexts[-1].callee
+            if is_an_argument and names <= set(line):
+                return True
+        before, after = "".join(line[:start]).strip(), "".join(line[start:]).strip()
+        return before.endswith(inserted.strip()) or after.startswith(inserted.strip())
+
+    def _place(self, line: Tokens, start: int) -> list[TokenChange]:
+        """Between two hunks stands the shortest stretch whose brackets pair up. Empty if they do not all fit."""
+        placed: list[TokenChange] = []
+        for number, hunk in enumerate(self._hunks):
+            starts = _balanced_ends(line, placed[-1].stop) if placed else [start]
+            tried = (hunk._replace(start=at) for at in starts)
+            if (found := next((each for each in tried if self._stands(line, each, number)), None)) is None:
+                return []
+            placed.append(found)
+        return placed
+
+    def _stands(self, line: Tokens, hunk: TokenChange, number: int) -> bool:
+        if line[hunk.start : hunk.stop] != hunk.removed or _spacing(line, hunk) not in self._spacings[number]:
+            return False
+        is_an_end = 0 < number == len(self._hunks) - 1 and not hunk.removed  # only what follows can place it
+        return not is_an_end or any(each.right[0] == _rightwards(line, hunk.start)[0] for each in self._contexts)
 
 
-def _is_own_name(token: str) -> bool:
-    return is_name(token) and token not in KEYWORDS and token.lower() not in ("true", "false")
+def _balanced_ends(line: Tokens, start: int) -> Iterator[int]:
+    depth = 0
+    for end, token in enumerate(line[start:], start + 1):
+        if (depth := depth + DEPTHS.get(token, 0)) < 0:
+            return
+        if depth == 0:
+            yield end
+
+
+def _context(line: Tokens, hunks: Sequence[TokenChange], language: Language) -> Context:
+    start, left = hunks[0].start, _leftwards(line, hunks[0].start)
+    before = "".join(line[:start])
+    scan = lexer.scan(before, language)
+    is_interpolated = scan.region == "string" and before.endswith("{")
+    setting = before.endswith("."), "code" if is_interpolated else scan.region
+    literal = ""
+    if scan.region == "string":
+        rest = "".join(line)[scan.region_start :]
+        literal = next((rest[1 : end - 1] for _, _, end in lexer.literals(rest, language)), "")
+    first = _rightwards(line, 0)[0]
+    return Context(left, _rightwards(line, hunks[-1].stop), _callee(left), first * is_name(first), setting, literal)
 
 
 def _spacing(line: Tokens, hunk: TokenChange) -> bool:
@@ -116,32 +261,26 @@ def _rightwards(line: Tokens, at: int) -> Tokens:
     return (*(token for token in line[at:] if token.strip()), EDGE)
 
 
+def _first_name(side: Tokens) -> str:
+    return next(filter(is_name, side), "")
+
+
 def _shared(sides: list[Tokens]) -> Tokens:
     """As far as the first name, comma or closer: what lies beyond is likelier to be alike by chance."""
-    alike = [each[0] for each in takewhile(lambda each: len(set(each)) == 1, zip(*sides, strict=False))][:REACH]
+    alike = common_start(sides)[:REACH]
     ends = (n + 1 for n, token in enumerate(alike) if is_name(token) or token in ",)]}")
-    return tuple(alike[: next(ends, REACH)])
+    return alike[: next(ends, REACH)]
 
 
 def _only(values: set[str]) -> str:
     return next(iter(values)) if len(values) == 1 else ""
 
 
-def _opening(line: Tokens) -> str:
-    first = _rightwards(line, 0)[0]
-    return first if is_name(first) else ""
-
-
-def _callee(line: Tokens, at: int) -> str:
+def _callee(left: Tokens) -> str:
     """The name before the innermost bracket that is open there."""
     depth = 0
-    for token, before in pairwise(_leftwards(line, at)):
+    for token, before in pairwise(left):
         depth += DEPTHS.get(token, 0)
         if depth > 0:
             return before if is_name(before) else ""
     return ""
-
-
-def _edit(row: int, line: Tokens, hunk: TokenChange) -> Edit:
-    start, stop = (sum(map(len, line[:at])) for at in (hunk.start, hunk.stop))
-    return Edit(Point(row, start), Point(row, stop), "".join(hunk.inserted))

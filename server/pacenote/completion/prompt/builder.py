@@ -53,7 +53,8 @@ def build_prompt(context: PromptContext, cursor: Cursor, traits: Traits, max_tok
     values = {"path": named(cursor.name), "project": project, "files": files, "language": cursor.language.name}
     if traits.format == "chat":
         question = templates.render("completion/chat_user", prefix=prefix + typed, suffix=closers + suffix, **values)
-        return ChatRequest(templates.render("completion/chat_system"), (Message("user", question),), max_tokens)
+        system = templates.render("completion/chat_system")
+        return ChatRequest(system, (Message("user", question),), max_tokens, thinks=False)
     if not layout.lists_files:
         prefix = cursor.language.as_comment(templates.render("completion/heading", **values)) + "\n" + prefix
     if traits.format == "suffix-field":

@@ -43,7 +43,7 @@ class Planner:
         self._left: LRUCache[str, LeftAnchor] = LRUCache(MOST_LEFT)  # by the file's URI
         self._making: asyncio.Task[Anchor] | None = None
         self._late = Late()
-        self._library_files = LibraryFiles()
+        self.library_files = LibraryFiles()
         self._slot = 0  # the engine's, which holds the anchor's prompt
 
     def reaches(self, cursor: Cursor) -> bool:
@@ -127,7 +127,7 @@ class Planner:
         self, request: Request, lines: list[str], sizing: Sizing, tokens: int, like: Anchor | None = None
     ) -> Anchor:
         await self._indexer.catch_up(CATCH_UP_SECONDS)
-        cursor, view, budget = request.cursor, request.view(lines, self._library_files), sizing.budget(tokens)
+        cursor, view, budget = request.cursor, request.view(lines, self.library_files), sizing.budget(tokens)
         origin = origin_of(cursor.name, cursor.path, cursor.root, self._privacy_of)
         return await asyncio.to_thread(make_anchor, cursor, view, request.revision, budget, like, origin)
 

@@ -105,6 +105,13 @@ class Corpus:
         passages = self.passages.counts(np.array([number(name) for name in names], np.uint64))
         return list((passages / np.maximum(defined, 1)).tolist())
 
+    def files_with(self, name: str) -> NDArray[np.bool_]:
+        """For each file's number, whether that file has the name."""
+        found = np.zeros(len(self.live), np.bool_)
+        for rows, first in zip(self.passages.parts, self._first_files, strict=True):
+            found[first:][rows.files[rows.with_key(number(name))]] = True
+        return found & self.live
+
     def spell(self, token: int) -> str:
         if (word := self._spellings.get(token)) is None:
             if len(self._spellings) > MOST_REMEMBERED:
