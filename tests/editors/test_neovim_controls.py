@@ -100,9 +100,9 @@ def test_the_next_edit_near_and_far(settings_file, start):
     nvim.edit("a.py", "\r\n".join(["f(n)", "g(n)", "h('🎉', nn, n)", *filler, "i(n)", "j(n)", ""]))
     nvim.reaches("ready")
     nvim.press("fnciwsize<Esc>j0fn.")
-    eventually(lambda: sorted(nvim.hint()) == [(2, " <M-j>"), (2, "size")], state=nvim.hint)
+    eventually(lambda: sorted(nvim.hint()) == [(2, " <Tab> · <M-J> all 3"), (2, "size")], state=nvim.hint)
     nvim.press("<M-j>")
-    eventually(lambda: (2, " <M-j> ↓ line 84: i(size)") in nvim.hint(), state=nvim.hint)
+    eventually(lambda: (2, " <Tab> ↓ line 84: i(size) · <M-J> all 2") in nvim.hint(), state=nvim.hint)
     nvim.press("<M-j>")
     eventually(lambda: (84, "size") in nvim.hint())
     assert nvim.api.current.window.cursor[0] == 84

@@ -13,9 +13,11 @@ from playwright.sync_api import expect
 from pacenote.context.languages import identify
 from pacenote.context.syntax import parse
 from pacenote.usage import store
+from support.agent import write
+from support.next_edit import renaming
 from support.programs import eventually
 from support.scripted import STALL, Plain, ScriptedModel
-from support.vscode import launch
+from support.vscode import HINTS, launch
 
 
 @pytest.fixture(scope="module")
@@ -287,11 +289,11 @@ def test_the_next_edit_near_and_far(code):
         code.press("End", "ArrowLeft", "Backspace")
         code.type("size")
         code.press("ArrowDown")
-    code.hints("size", "Alt+J")
+    code.hints("size", "Tab · Shift+Alt+J all 3")
     code.press("Alt+j")
-    code.hints("Alt+J ↓ line 84: i(size)")
+    code.hints("Tab ↓ line 84: i(size) · Shift+Alt+J all 2")
     code.press("Alt+j")
-    code.hints("size", "Alt+J")
+    code.hints("size", "Tab")
     code.press("Escape")
     code.hints()
     code.type("!")
@@ -299,6 +301,64 @@ def test_the_next_edit_near_and_far(code):
     code.saves("next.py", "\r\n".join([*done, "i(size!)", "j(n)"]))
     code.press("Control+z", "Control+z")
     assert code.saves("next.py", "\r\n".join([*done, "i(n)", "j(n)"]))
+
+
+def renamed_by_hand(code, stem):
+    """Gives the files as the whole rename would leave them."""
+    code.settings.write_text('[completion]\nmodel = "none"\n')
+    files = renaming(stem)
+    (first, text), *others = files.items()
+    write(code.project, dict(others))
+    code.edit(first, text)
+    code.press("Control+Home", "Control+ArrowRight", "Control+ArrowRight")
+    code.type("_due")
+
+    def are_indexed():  # nothing shows when the new files have been read, so the last key is typed until they count
+        code.press("Backspace", "e")
+        code.page.wait_for_timeout(1500)
+        return "Tab · Shift+Alt+J all 5" in code.page.evaluate(HINTS)
+
+    eventually(are_indexed)
+    return {name: text.replace("total", "total_due").encode() for name, text in files.items()}
+
+
+def on_disk(code, files):
+    def are_saved():  # an edited file gets its tab a moment later, and only then is it saved
+        code.run("File: Save All")
+        return {name: (code.project / name).read_bytes() for name in files} == files
+
+    eventually(are_saved)
+
+
+def test_tab_alone_carries_a_rename_through_three_files(code):
+    files = renamed_by_hand(code, "tab")
+    for hints in (
+        ("total_due", "Tab · Shift+Alt+J all 5"),
+        ("Tab → tab_a.py:1: from tab import total_due · Shift+Alt+J all 4",),
+        ("total_due", "Tab · Shift+Alt+J all 4"),
+        ("total_due", "total_due", "Tab · Shift+Alt+J all 3"),
+        ("Tab → tab_b.py:1: from tab import total_due · Shift+Alt+J all 2",),
+        ("total_due", "Tab · Shift+Alt+J all 2"),
+        ("total_due", "Tab"),
+    ):
+        code.hints(*hints)
+        code.press("Tab")
+    code.hints()
+    on_disk(code, files)
+
+
+def test_all_next_edits_are_previewed_and_undone_in_one_step(code):
+    files = renamed_by_hand(code, "all")
+    code.hints("total_due", "Tab · Shift+Alt+J all 5")
+    code.press("Shift+Alt+j")
+    expect(code.page.locator(".quick-input-list")).to_contain_text("print('🎉', total_due([1]), total_due([2]))")
+    code.press("Enter")
+    code.hints()
+    on_disk(code, files)
+    code.focus_editor()
+    code.press("Control+z")
+    before = {name: text.replace("def total", "def total_due").encode() for name, text in renaming("all").items()}
+    on_disk(code, before)
 
 
 @pytest.mark.parametrize(

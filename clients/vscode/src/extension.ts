@@ -29,6 +29,8 @@ export function activate(context: vscode.ExtensionContext): void {
     acceptWord: () => ghostText.afterRedraw("acceptNextWord"),
     acceptLine: () => ghostText.afterRedraw("acceptNextLine"),
     suggest: () => ghostText.invoke(),
+    takeNextEdit: () => nextEdit.take(),
+    applyAllNextEdits: () => nextEdit.applyAll(),
     applyNextEdit: () => nextEdit.apply(),
     dismissNextEdit: nextEdit.dismiss,
     why: () => explanations.open(),

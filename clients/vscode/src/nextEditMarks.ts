@@ -1,8 +1,20 @@
 // Draws a next edit. Nothing here changes a document.
 import * as vscode from "vscode";
 
-const KEY = process.platform === "darwin" ? "⌥J" : "Alt+J";
-const LONGEST_PREVIEW = 60;
+export interface Hint {
+  editor: vscode.TextEditor;
+  version: number;
+  edits: vscode.TextEdit[];
+  preview?: string;
+  /** Set if the edits are for another file. */
+  uri?: vscode.Uri;
+  keepsCursor?: boolean;
+  /** How many places the change has in all. */
+  count: number;
+}
+
+const ALL_KEY = process.platform === "darwin" ? "⇧⌥J" : "Shift+Alt+J";
+const LONGEST_PREVIEW = 80;
 
 export class NextEditMarks implements vscode.Disposable {
   private readonly change = vscode.window.createTextEditorDecorationType({
@@ -20,17 +32,16 @@ export class NextEditMarks implements vscode.Disposable {
     },
   });
 
-  draw(editor: vscode.TextEditor, edits: vscode.TextEdit[]): void {
-    const row = edits[0]?.range.start.line ?? 0;
-    const cursor = editor.selection.active.line;
-    const isInSight = editor.visibleRanges.some(({ start, end }) => start.line <= row && row <= end.line);
-    const pointer = `${row < cursor ? "↑" : "↓"} line ${String(row + 1)}: ${preview(editor.document.lineAt(row), edits)}`;
-    const end = editor.document.lineAt(isInSight ? row : cursor).range.end;
-    editor.setDecorations(
-      this.change,
-      edits.map(({ range, newText }) => followedBy(range, newText)),
-    );
-    editor.setDecorations(this.label, [followedBy(new vscode.Range(end, end), isInSight ? KEY : `${KEY} ${pointer}`)]);
+  draw(hint: Hint): void {
+    const { editor, edits, uri, count } = hint;
+    const [row, cursor] = [edits[0]?.range.start.line ?? 0, editor.selection.active.line];
+    const where = uri ? `→ ${vscode.workspace.asRelativePath(uri)}:` : `${row < cursor ? "↑" : "↓"} line `;
+    const preview = hint.preview?.slice(0, LONGEST_PREVIEW) ?? "";
+    const pointer = isInSight(hint) ? "" : ` ${where}${String(row + 1)}: ${preview}`;
+    const all = count > 1 ? ` · ${ALL_KEY} all ${String(count)}` : "";
+    const end = editor.document.lineAt(pointer ? cursor : row).range.end;
+    editor.setDecorations(this.change, uri ? [] : edits.map(({ range, newText }) => followedBy(range, newText)));
+    editor.setDecorations(this.label, [followedBy(new vscode.Range(end, end), `Tab${pointer}${all}`)]);
   }
 
   clear(editor: vscode.TextEditor): void {
@@ -49,12 +60,7 @@ function followedBy(range: vscode.Range, text: string): vscode.DecorationOptions
   return { range, renderOptions: { after: { contentText: text.replace(/\n\s*/g, "⏎").replace(/\s/g, "\u00a0") } } };
 }
 
-/** The line as the edits would leave it. */
-function preview(line: vscode.TextLine, edits: vscode.TextEdit[]): string {
-  let text = line.text;
-  for (const { range, newText } of [...edits].reverse()) {
-    if (!range.isSingleLine) return `delete ${line.text.trim().slice(0, LONGEST_PREVIEW)}`;
-    text = text.slice(0, range.start.character) + newText + text.slice(range.end.character);
-  }
-  return text.trim().slice(0, LONGEST_PREVIEW);
+export function isInSight({ editor, edits, uri }: Hint): boolean {
+  const row = edits[0]?.range.start.line ?? 0;
+  return !uri && editor.visibleRanges.some(({ start, end }) => start.line <= row && row <= end.line);
 }

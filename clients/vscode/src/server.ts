@@ -40,7 +40,8 @@ const STOPPED = "The server stopped; the log has the cause. Run Pacenote: Restar
 
 const abilities: StaticFeature = {
   fillClientCapabilities(capabilities) {
-    capabilities.experimental = { pacenote: { streaming: CAN_REDRAW_IN_PLACE, chat: true, lookUp: true } };
+    const pacenote = { streaming: CAN_REDRAW_IN_PLACE, chat: true, lookUp: true, editsInOtherFiles: true };
+    capabilities.experimental = { pacenote };
   },
   initialize: () => undefined,
   getState: () => ({ kind: "static" }),

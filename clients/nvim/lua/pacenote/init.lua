@@ -26,7 +26,9 @@ local defaults = {
     previous = "<M-[>",
     suggest = "<M-\\>",
     chat = "<M-i>", -- in Normal and Visual mode
+    take_next_edit = "<Tab>", -- it follows accept, unless it is set
     apply_next_edit = "<M-j>",
+    apply_all_next_edits = "<M-J>",
     dismiss_next_edit = "<Esc>", -- in Normal mode; in Insert mode the dismiss key does it
   },
 }
@@ -39,6 +41,7 @@ M.previous = suggestion.previous
 M.suggest = suggestion.invoke
 M.is_visible = suggestion.is_visible
 M.apply_next_edit = next_edit.apply
+M.apply_all_next_edits = next_edit.apply_all
 M.dismiss_next_edit = next_edit.dismiss
 M.status = server.status
 M.chat = chat.open
@@ -46,6 +49,11 @@ M.chat = chat.open
 ---@return boolean dismissed false if there was nothing to dismiss
 function M.dismiss()
   return suggestion.dismiss() or next_edit.dismiss()
+end
+
+---@return boolean taken false if there is no next edit, or ghost text comes first
+function M.take_next_edit()
+  return not suggestion.is_visible() and next_edit.take()
 end
 
 ---@return string
@@ -68,7 +76,8 @@ function M.setup(options)
   if vim.fn.has("nvim-0.12") == 0 then
     return vim.notify("Pacenote needs Neovim 0.12 or later.", vim.log.levels.WARN)
   end
-  options = vim.tbl_deep_extend("force", defaults, options or {})
+  local follower = { keys = { take_next_edit = vim.tbl_get(options or {}, "keys", "accept") } }
+  options = vim.tbl_deep_extend("force", defaults, follower, options or {})
   for name in pairs(options.keys) do
     if defaults.keys[name] == nil then
       messages.warn(("Pacenote: keys.%s is no action. :help pacenote-keys lists them."):format(name))

@@ -4,7 +4,13 @@ local typeahead = require("pacenote.typeahead")
 
 local M = {}
 
-local MODES = { apply_next_edit = { "n", "i" }, dismiss_next_edit = { "n" }, chat = { "n", "x" } }
+local MODES = {
+  take_next_edit = { "n", "i" },
+  apply_next_edit = { "n", "i" },
+  apply_all_next_edits = { "n", "i" },
+  dismiss_next_edit = { "n" },
+  chat = { "n", "x" },
+}
 local chosen, actions = {}, {}
 local wanted = {} ---@type table<string, string[]?> the actions that each part of the plugin has a use for now
 local loan ---@type { buffer: integer, previous: { mode: string, key: string, mapping: table, ours: function }[] }?
@@ -60,13 +66,16 @@ local function offer_to_others(borrowed, on_unused)
   typeahead.feed(usual_job(borrowed) .. typeahead.call(finish))
 end
 
-local function press(name, borrowed)
+local function press(names, borrowed)
   local function act()
-    if not actions[name]() then
+    if not vim.iter(names):any(function(name)
+      return actions[name]()
+    end) then
       typeahead.feed(usual_job(borrowed))
     end
   end
-  if name == "accept" and (menus.is_open() or menus.is_in_snippet()) then
+  local yields = vim.list_contains(names, "accept") or vim.list_contains(names, "take_next_edit")
+  if yields and borrowed.mode == "i" and (menus.is_open() or menus.is_in_snippet()) then
     offer_to_others(borrowed, act)
   else
     act()
@@ -75,14 +84,19 @@ end
 
 local function borrow(name, mode)
   local this_loan, key = loan, chosen[name]
-  local borrowed = { mode = mode, key = key, mapping = vim.fn.maparg(key, mode, false, true) }
+  for _, earlier in ipairs(loan.previous) do
+    if earlier.mode == mode and earlier.key == key then -- two actions share it, and the first that has a use takes it
+      return table.insert(earlier.names, name)
+    end
+  end
+  local borrowed = { names = { name }, mode = mode, key = key, mapping = vim.fn.maparg(key, mode, false, true) }
   -- A plugin that maps the key during the loan keeps this as its fallback, and calls it long after.
   function borrowed.ours()
     if loan ~= this_loan then
       return usual_job(borrowed)
     end
     return typeahead.call(function()
-      press(name, borrowed)
+      press(borrowed.names, borrowed)
     end)
   end
   table.insert(loan.previous, borrowed)
