@@ -60,7 +60,7 @@ def check(folder: Path, source: str | None) -> None:
     expect(package.resolve().is_relative_to(folder.resolve()), f"{package} was imported.")
     expect(wanted <= data_files(package), f"it lacks {wanted - data_files(package)}.")
     grammars = run("python", "-c", "from pacenote.health import grammars; print(grammars())")
-    expect("'ok'" in grammars, grammars)
+    expect(grammars.startswith("ok "), grammars)
     expect("scipy" in run("pacenote", "experiment", "plan", code=2), "a missing extra is not named.")
     run("pacenote", "init", "--name", "tiny")
     answer = json.loads(run("pacenote", "complete", "Sort.java:2", "--json"))
