@@ -41,9 +41,11 @@ def test_a_format_that_the_real_model_lacks(tiny, settings_file):
 def test_all_is_well_and_none_of_the_users_code_is_sent(model, project):
     (project / "a.py").write_text("def total_price(mine): pass\n")
     model.says(" item.price")
-    checks = doctor()
-    assert [name for name, text in checks.items() if text.startswith("ok")][:5] == list(checks)[:5]
-    assert "total +=" in model.prompt and "mine" not in model.prompt
+    checks, passing = doctor(), ["settings", "engine", "fim", "first token", "grammars"]
+    assert [name for name, text in checks.items() if text.startswith("ok")][:5] == passing
+    assert "did not call a tool" in checks["chat"]
+    sent = json.dumps([each.body for each in model.asked])
+    assert "total +=" in sent and "mine" not in sent
 
 
 @pytest.mark.parametrize(

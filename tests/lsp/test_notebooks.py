@@ -2,6 +2,7 @@
 
 from lsprotocol import converters, types
 
+from pacenote.completion.next_edit.history import EditHistory
 from pacenote.lsp.client import ClientState
 from pacenote.lsp.documents import DocumentHandlers
 from pacenote.lsp.loader import BackendLoader
@@ -11,7 +12,7 @@ from pacenote.workspace.workspace import Workspace
 
 async def test_its_cells_are_walked_as_often_however_many_there_are(project, model, monkeypatch):
     workspace, client, structure, walks = Workspace(), ClientState(), converters.get_converter().structure, []
-    loader = BackendLoader(workspace, client, StatusBoard(lambda _: None, print), print)
+    loader = BackendLoader(workspace, client, EditHistory(), StatusBoard(lambda _: None, print), print)
     documents, backend = DocumentHandlers(workspace, client, loader), await loader.get()
     lines_around = workspace.lines_around
     monkeypatch.setattr(workspace, "lines_around", lambda cell: walks.append(cell) or lines_around(cell))

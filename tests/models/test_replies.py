@@ -124,7 +124,7 @@ async def test_deepseek_gets_the_field_even_for_a_turn_whose_thoughts_are_not_kn
     model.says(LOOK, refusal(400, "The `reasoning_content` in the thinking mode must be passed back"), "Done.")
     chat = chat_with("openai")
     assert (await chat.reply(await with_a_result(chat))).text == "Done."
-    assert model.asked[2].body["messages"][2]["reasoning_content"] == ""
+    assert model.asked[2].body["messages"][2]["reasoning_content"] == " "
 
 
 async def test_the_agent_sends_thoughts_back_and_does_not_record_them(agent, model):

@@ -6,6 +6,7 @@ import re
 import pytest
 from lsprotocol import converters, types
 
+from pacenote.completion.next_edit.history import EditHistory
 from pacenote.lsp.client import ClientState
 from pacenote.lsp.documents import DocumentHandlers
 from pacenote.lsp.loader import BackendLoader
@@ -46,7 +47,8 @@ def position_in(text, offset, encoding, breaks):
 def test_random_edits(encoding, neovim):
     workspace, structure = Workspace(), converters.get_converter().structure
     client = ClientState(Dialect(encoding, carriage_return_is_text=neovim))
-    documents = DocumentHandlers(workspace, client, BackendLoader(workspace, client, StatusBoard(print, print), print))
+    loader = BackendLoader(workspace, client, EditHistory(), StatusBoard(print, print), print)
+    documents = DocumentHandlers(workspace, client, loader)
     breaks = r"\n" if neovim else r"\r\n|\r|\n"
     for seed in range(60):
         rng = random.Random(seed)
