@@ -221,3 +221,9 @@ async def test_a_routers_error_gives_the_providers_own_words(chat_with, model):
     model.says(Plain(400, {"error": {"message": "Provider returned error", "metadata": {"raw": raw}}}))
     with pytest.raises(ModelError, match="Too many tools"):
         await chat_with("openai").reply(TASK)
+
+
+async def test_flagged_input_is_not_taken_for_a_wrong_key(chat_with, model):
+    model.says(refusal("Your input was flagged for harassment", 403))
+    with pytest.raises(DeclinedError):
+        await chat_with("openai").reply(TASK)

@@ -123,6 +123,8 @@ class Failures:
 
     def refusal(self, status: int, body: str, headers: Mapping[str, str]) -> ModelError:
         advice = {"true": True, "false": False}.get(headers.get("x-should-retry", ""))
+        if status == 403 and "flagged" in body:  # by OpenRouter's moderation
+            return DeclinedError("moderation")
         if status in (401, 403) or (
             status == 400 and BAD_KEY.search(body)
         ):  # without the detail: vendors quote part of the key in it
