@@ -105,7 +105,7 @@ class Call:
 
     def without(self, numbers: Sequence[int]) -> list[Edit]:
         """Empty if a comment would be lost."""
-        arguments, spans = self.arguments, []
+        arguments = self.arguments
         last_kept = max((n for n in range(len(arguments)) if n not in numbers), default=-1)
         spans = [(arguments[n].start_point, arguments[n + 1].start_point) for n in numbers if n < last_kept]
         if last_kept < 0:
