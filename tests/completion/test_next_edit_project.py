@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from pacenote.completion.next_edit.file import File
 from pacenote.context.languages import identify
 from pacenote.context.syntax import parse, parse_again
 from support.next_edit import Editor
@@ -49,6 +50,13 @@ def test_all_at_once_comes_to_the_same(name):
     for proposal in reversed(editor.search().all_like(editor.next_edit())):
         editor.take(proposal)
     assert editor.texts() == finished(CASES[name])
+
+
+@pytest.mark.parametrize(
+    "line", ['a: Literal["Cart"]', 'a: Annotated[str, "a Cart"]', 'a: "legacy.Cart"', 'a: str = "Cart"', 'f("Cart")']
+)
+def test_a_string_that_is_only_text_holds_no_name(line):
+    assert File("a.py", "a.py", identify("a.py"), [line]).occurrences("Cart") == []
 
 
 def test_a_line_is_finished_in_one_step():

@@ -6,6 +6,7 @@ Python, JavaScript, TypeScript, Go and Java share the tables below, since their 
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 from tree_sitter import Node
@@ -57,21 +58,25 @@ Definer = Literal["", "variable", "parameter", "import", "declaration"]
 
 @dataclass(frozen=True, eq=False)
 class Occurrence:
+    name: str
     node: Node
     start: Point
     kind: Kind
     defines: Definer = ""
 
-    @property
-    def name(self) -> str:
-        return text_of(self.node)
-
-    @property
-    def is_a_java_method(self) -> bool:
-        """Java keeps the names of methods apart from all others."""
+    @cached_property
+    def is_set_apart(self) -> bool:
+        """Java's methods and JavaScript's `#private` members never clash with other names."""
         place = _place(self.node)
         is_declared = place == "method_declaration.name" and self.node.type == "identifier"  # Go's has another type
-        return is_declared or place == "method_invocation.name" or (place, self.kind) == ("method_reference", "member")
+        is_called = place == "method_invocation.name" or (place, self.kind) == ("method_reference", "member")
+        return is_declared or is_called or self.node.type == "private_property_identifier"
+
+    @property
+    def declares_a_field(self) -> bool:
+        """As TypeScript's `constructor(private size)` does."""
+        beside = self.node.parent.children if self.node.parent and self.defines == "parameter" else []
+        return any(each.type in ("accessibility_modifier", "readonly") for each in beside)
 
     @property
     def receiver(self) -> str:
@@ -83,14 +88,16 @@ class Occurrence:
 
 
 def occurrences(root: Node, lines: Sequence[str], rows: Sequence[int], name: str, family: str) -> list[Occurrence]:
-    """Those in `rows`, less the ones in strings and comments."""
+    """Those in `rows`, less the ones in comments and in strings that are only text."""
     pattern, found = re.compile(rf"(?<![\w$]){re.escape(name)}(?![\w$])"), []
     for row in rows:
         for match in pattern.finditer(lines[row]):
             first, last = (len(lines[row][:at].encode(errors="replace")) for at in match.span())
             node = root.descendant_for_point_range((row, first), (row, last))
             if node and node.type.endswith(("identifier", "identifier_pattern")):
-                found.append(Occurrence(node, Point(row, match.start()), *_role(node, family)))
+                found.append(Occurrence(name, node, Point(row, match.start()), *_role(node, family)))
+            elif node and family == "python" and lines[row][match.start() - 1] != "." and _quotes_names(node):
+                found.append(Occurrence(name, node, Point(row, match.start()), "variable"))
     return found
 
 
@@ -103,20 +110,23 @@ def homes(found: Sequence[Occurrence], family: str) -> dict[Occurrence, Node | N
     own = {each: _scope_defined_in(each, family) for each in variables if each.defines}
     for each, scope in own.items():
         if scope not in passed_up or scope.parent is None:
-            defined.setdefault((scope, each.is_a_java_method), []).append(each)
+            defined.setdefault((scope, each.is_set_apart), []).append(each)
 
     def home(use: Occurrence) -> Node | None:
         if use in own and own[use] not in passed_up:
             return own[use]
-        is_method = use.is_a_java_method
         for depth, scope in enumerate(_scopes(use.node, family)):
             is_hidden = family == "python" and depth and scope.type in CLASSES
-            definers = () if is_hidden else defined.get((scope, is_method), ())
+            definers = () if is_hidden else defined.get((scope, use.is_set_apart), ())
             if any(_reaches(each, use, scope, family) for each in definers):
                 return scope
         return None
 
     return {each: home(each) for each in variables}
+
+
+def class_around(node: Node) -> Node | None:
+    return next((above for above in _ancestors(node) if above.type in CLASSES), None)
 
 
 def owner_of(node: Node) -> str:
@@ -146,6 +156,18 @@ def _role(node: Node, family: str) -> tuple[Kind, Definer]:
     if node.type in ("property_identifier", "statement_identifier") or place == "package_clause" or is_a_tag:
         return "other", ""
     return "variable", _definer(node, family)
+
+
+def _quotes_names(node: Node) -> bool:
+    """Python's `__all__` and its annotations have names in strings."""
+    for above in _ancestors(node) if node.type == "string_content" else ():
+        if above.type == "call" or re.match(r"(?:\w+\.)?(?:Literal|Annotated)\[", text_of(above)):
+            return False
+        if above.type == "type" and _place(above) != "type_parameter":
+            return True
+        if above.type.endswith(("assignment", "_statement", "_definition")):
+            return text_of(above.children[0]) == "__all__"
+    return False
 
 
 def _is_member_use(node: Node, parent: Node, place: str) -> bool:

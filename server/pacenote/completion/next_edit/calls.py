@@ -9,7 +9,7 @@ from tree_sitter import Node
 
 from pacenote.completion.next_edit.edit import Edit, change_of, edits_of
 from pacenote.completion.next_edit.file import File
-from pacenote.context.bindings import MEMBER_USES, Occurrence
+from pacenote.context.bindings import MEMBER_USES, Occurrence, class_around
 from pacenote.context.languages import Language
 from pacenote.context.syntax import parse, text_of
 from pacenote.workspace.document import Point, indentation
@@ -22,6 +22,8 @@ STUBS = {
     "java": "class A {{ void f{} {{}} }}",
 }
 LISTS = ("parameters", "formal_parameters", "parameter_list")
+ARGUMENTS = ("arguments", "argument_list")
+OWN_CALL, SUPER_CALL = re.compile(rb"(?<![\w.])cls\("), re.compile(rb"\bsuper(?:\(\)\.__init__\(|\((?![\w, ]*\)\.))")
 ACCESSES = {place.partition(".")[0] for place in MEMBER_USES}
 SPREAD = re.compile(r"^\*|^\.\.\.|\.\.\.$")
 
@@ -66,10 +68,36 @@ def _parameters(node: Node) -> list[Parameter]:
     return found
 
 
+def _heir_of(base: Occurrence) -> Node | None:
+    node = base.node.parent if base.kind == "member" and base.node.parent else base.node
+    node = node.parent if node.parent and node.parent.type == "generic_type" else node
+    listed, heir = node.parent, class_around(node)
+    if not (listed and heir and listed.named_child(0) == node):
+        return None
+    is_a_base = listed.type in ("superclass", "extends_clause", "class_heritage")
+    return heir if is_a_base or listed == heir.child_by_field_name("superclasses") else None
+
+
 @dataclass(frozen=True)
 class Call:
     file: File
     brackets: Node
+
+    @classmethod
+    def all_of(cls, file: File, name: Occurrence) -> list["Call"]:
+        """A constructor is also called by `cls` in its class, and by `super` where it is the first base."""
+        parent = name.node.parent
+        if name.defines:
+            return cls._within(file, parent, OWN_CALL) if parent and parent.type == "class_definition" else []
+        if heir := _heir_of(name):
+            return cls._within(file, heir, SUPER_CALL)
+        return list(filter(None, [cls.of(file, name)]))
+
+    @classmethod
+    def _within(cls, file: File, owner: Node, pattern: re.Pattern[bytes]) -> list["Call"]:
+        ends = (owner.start_byte + found.end() for found in pattern.finditer(owner.text or b""))
+        lists = (node.parent for end in ends if (node := owner.descendant_for_byte_range(end - 1, end)))
+        return [cls(file, each) for each in lists if each and each.type in ARGUMENTS and class_around(each) == owner]
 
     @classmethod
     def of(cls, file: File, callee: Occurrence) -> "Call | None":
@@ -79,9 +107,7 @@ class Call:
         call = node.parent.parent if node.parent and node.parent.type == "generic_type" else node.parent
         brackets = call and call.child_by_field_name("arguments")
         is_called = call and node != call.child_by_field_name("object")
-        return (
-            cls(file, brackets) if is_called and brackets and brackets.type in ("arguments", "argument_list") else None
-        )
+        return cls(file, brackets) if is_called and brackets and brackets.type in ARGUMENTS else None
 
     @property
     def arguments(self) -> list[Node]:

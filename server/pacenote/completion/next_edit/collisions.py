@@ -70,10 +70,9 @@ class Collisions:
         )
 
     def _is_inside_new(self, row: int) -> bool:
-        """The new function would call itself."""
-        return any(
-            self._scopes.defines(self._new, scope) for scope in {*self._scopes.around(row)} - {FILE, *self._renamed}
-        )
+        """The new function would call itself, which the user has not yet made it do."""
+        meant = {scope for own in self._renamed for scope in (own, *self._scopes.around(own))}
+        return any(self._scopes.defines(self._new, scope) for scope in {*self._scopes.around(row)} - {FILE, *meant})
 
     @cached_property
     def _scopes_with_old(self) -> dict[int, set[int]]:

@@ -36,6 +36,12 @@ def declared_name(code: str) -> str:
     return found[1] if found else ""
 
 
+def defined_name(line: str) -> str:
+    """By a declaration or an assignment."""
+    code = re.sub(r"^func \(.*?\)", "func", line.strip()).replace(":=", "=")
+    return declared_name(code) or key_of(code, "=")
+
+
 def entry_of(code: str, language: Language, header: str) -> str:
     """Empty for a statement, which may well be repeated. `header` opens the line's block."""
     is_data = not language.suffixes or language.name in ("toml", "terraform") or language.kind == "markup"

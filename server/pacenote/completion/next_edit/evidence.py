@@ -32,6 +32,8 @@ class Form(NamedTuple):
     only_removes: bool = False
     corrects_spelling: bool = False
     redefines: bool = False  # an example was the definition of what it removed
+    removes_what_is_gone: bool = False  # a name whose definition or import was taken out lately
+    inserts_what_has_come: bool = False
 
 
 class Likeness(NamedTuple):
@@ -55,6 +57,10 @@ class Likeness(NamedTuple):
     lines_below: float = 0
     line_above: float = 0  # its share of the same tokens
     line_below: float = 0
+    left_shape: float = 0  # the tokens that are the same but for names and numbers
+    right_shape: float = 0
+    starts_alike: bool = False  # in shape, all the way
+    ends_alike: bool = False
 
 
 class Situation(NamedTuple):

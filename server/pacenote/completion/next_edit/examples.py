@@ -92,6 +92,12 @@ def is_own_name(token: str) -> bool:
     return is_name(token) and token not in KEYWORDS and token.lower() not in ("true", "false")
 
 
+@lru_cache(2048)
+def shape_of(tokens: Tokens) -> Tokens:
+    """With one token for all names, and one for all numbers."""
+    return tuple("a" if is_own_name(token) else "0" if token[0].isdigit() else token for token in tokens)
+
+
 def names_in(*lines: str) -> list[str]:
     return list(dict.fromkeys(token for line in lines for token in tokens_of(line) if is_own_name(token)))
 

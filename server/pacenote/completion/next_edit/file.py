@@ -2,11 +2,11 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import accumulate
-from typing import Any
+from typing import TypeVar, cast
 
 from tree_sitter import Node, Tree
 
@@ -17,6 +17,7 @@ from pacenote.context.languages import Language
 from pacenote.context.syntax import parse_again
 from pacenote.workspace.document import Point
 
+T = TypeVar("T")
 MOST_PARSED_ROWS, MOST_OCCURRENCES = 10_000, 2000
 LONGEST_FUNCTION = 300  # rows
 A_FUNCTION = re.compile(r"\s*(?:export )?(?:async )?(?:def|func|function) ")
@@ -31,7 +32,7 @@ class File:
     lines: list[str]
     _occurrences: dict[str, list[Occurrence]] = field(default_factory=dict)
     stamp: object = None  # of the file on disk, if it was read from there
-    memo: dict[object, Any] = field(default_factory=dict)  # what rules have found in this very text
+    _found: dict[Hashable, object] = field(default_factory=dict)
     _parsed: list[tuple[Tree, str]] = field(default_factory=list)  # the latest tree, with its text
     _counts: dict[str, int] = field(default_factory=dict)
     _blocks: dict[range, Blocks] = field(default_factory=dict)
@@ -56,6 +57,12 @@ class File:
         tree = parse_again(self.text, self.language, self._parsed[0] if self._parsed else None)
         self._parsed[:] = [(tree, self.text)] if tree else []
         return tree.root_node if tree else None
+
+    def remembered(self, question: Hashable, answer: Callable[[], T]) -> T:
+        """Keeps what a rule has found in this very text."""
+        if question not in self._found:
+            self._found[question] = answer()
+        return cast(T, self._found[question])
 
     def follows(self, earlier: "File") -> None:
         """Takes over the tree of its earlier version, to parse from."""

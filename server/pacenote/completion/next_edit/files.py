@@ -71,10 +71,9 @@ class Files:
 
     def imports_of(self, file: File) -> Source:
         """As it is now, but without its symbols, which would take a parse."""
-        if "source" not in file.memo:
-            file.memo["source"] = Source(file.name, file.family, file.text, [], imports(file.text, file.language))
-        source: Source = file.memo["source"]
-        return source
+        return file.remembered(
+            "source", lambda: Source(file.name, file.family, file.text, [], imports(file.text, file.language))
+        )
 
     def parsed(self, file: File) -> Source:
         """With its symbols. Those in the index serve while its lines are where they were."""
@@ -115,9 +114,8 @@ class Files:
         return file
 
     def _is_generated(self, file: File) -> bool:
-        if "is generated" not in file.memo:
-            file.memo["is generated"] = looks_generated(file.name, file.lines)
-        return bool(file.memo["is generated"] or self._marked_generated.verdict(file.name))
+        looks_so = file.remembered("is generated", lambda: looks_generated(file.name, file.lines))
+        return looks_so or bool(self._marked_generated.verdict(file.name))
 
     @cached_property
     def _marked_generated(self) -> Patterns:

@@ -1,15 +1,18 @@
 """Picks from the history the changes that may lead to another, and groups those that are alike."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from pacenote.completion.next_edit.examples import Example, Rewrite, tokens_of
+from pacenote.completion.next_edit.entries import IMPORT, defined_name
+from pacenote.completion.next_edit.examples import Example, Rewrite, names_in, tokens_of
 from pacenote.completion.next_edit.file import File
 from pacenote.completion.next_edit.files import Files
 from pacenote.completion.next_edit.history import Made, Past
 
 RECENT, MOST_LEADS, MOST_FILES = 16, 14, 3  # bursts; different changes; for each of those
+LISTED_IMPORT = re.compile(r'(?:\w+ )?"[\w./-]+"|\w+,')  # one line of a longer statement
 
 
 class Instance(NamedTuple):
@@ -66,7 +69,9 @@ class Leads:
             for example in () if made.is_dismissed else made.burst.examples:
                 if example.key in groups:
                     groups[example.key].append((example, made))
-        leads = (Lead(self._instances(found), ages[key]) for key, found in groups.items())
+        # What was only ever taken from a rule, such as an argument's removal, is for that rule to follow.
+        own = {key: found for key, found in groups.items() if any(made.follows is None for _, made in found)}
+        leads = (Lead(self._instances(found), ages[key]) for key, found in own.items())
         return [lead for lead in leads if lead.instances and len(lead.instances) > (lead.key in self.past.dismissed)]
 
     def _instances(self, found: list[tuple[Example, Made]]) -> list[Instance]:
@@ -86,6 +91,17 @@ class Leads:
         again = {each.made.burst.number for lead in self.all for each in lead.instances[1:]}
         return [made.burst.number in again for made, _, _ in self.recent[:6]]
 
+    @cached_property
+    def gone(self) -> set[str]:
+        """The names whose definition or import has been taken out lately."""
+        changes = (made.burst.change for made, _, _ in self.recent)
+        return {name for change in changes for name in _provided_by(change.old) - _provided_by(change.new)}
+
+    @cached_property
+    def come(self) -> set[str]:
+        changes = (made.burst.change for made, _, _ in self.recent)
+        return {name for change in changes for name in _provided_by(change.new) - _provided_by(change.old)}
+
     def turn_of(self, lead: Lead) -> int | None:
         """If the user is repeating a series of changes, how many bursts after the latest one this came before."""
         repeated = [each.made.burst.number for other in self.all if other.age == 0 for each in other.instances[-2:-1]]
@@ -95,6 +111,11 @@ class Leads:
     def start_in(self, file: File) -> int:
         """The row of the latest edit there, from which the user is likely to go on downwards."""
         return next((made.rows.start for made in reversed(self.past.made) if made.burst.file == file.key), 0)
+
+
+def _provided_by(lines: list[str]) -> set[str]:
+    imports = (line for line in map(str.strip, lines) if IMPORT.match(line) or LISTED_IMPORT.fullmatch(line))
+    return {*map(defined_name, lines), *names_in(*imports)}
 
 
 def is_intact(made: Made, file: File) -> bool:

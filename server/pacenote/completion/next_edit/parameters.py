@@ -16,10 +16,10 @@ from pacenote.completion.next_edit.leads import Leads, is_intact
 from pacenote.completion.next_edit.proposal import Proposal, quoted
 from pacenote.completion.next_edit.references import Link, References
 from pacenote.context import bindings, lexer
-from pacenote.context.bindings import CLASSES, FUNCTIONS, Occurrence
+from pacenote.context.bindings import FUNCTIONS, Occurrence
 from pacenote.context.syntax import text_of
 
-REMOVED, PASSED_ON, AS_BEFORE, OPTIONAL, NEEDS_A_VALUE = 0.9, 0.8, 0.6, 0.6, 0.5  # chances
+REMOVED, PASSED_ON, AS_BEFORE, OPTIONAL, NEEDS_A_VALUE = 0.65, 0.55, 0.4, 0.4, 0.3  # chances
 LONGEST_SIGNATURE = 60  # rows
 
 
@@ -140,8 +140,9 @@ def calls_of(references: References, most_files: int) -> Iterator[list[tuple[Cal
     """Those of each line together."""
     for file in references.searched(most_files):
         for _, uses in groupby(references.links(file), key=lambda pair: pair[0].start.row):
-            calls = ((Call.of(file, use), link) for use, link in uses if not use.defines)
-            yield [(call, surety) for call, link in calls if call and (surety := link()) >= Link.LIKELY]
+            calls = ((call, link) for use, link in uses for call in Call.all_of(file, use))
+            found = [(call, surety) for call, link in calls if (surety := link()) >= Link.LIKELY]
+            yield from (list(own) for _, own in groupby(found, key=lambda pair: pair[0].brackets.start_point.row))
 
 
 def _are_apart(edits: list[Edit], others: list[tuple[list[Edit], float]]) -> bool:
@@ -196,9 +197,7 @@ def _references_to(function: Node, file: File, files: Files) -> References | Non
         siblings = function.parent.children if function.parent else []
         if function.type == "constructor_declaration" and sum(each.type == function.type for each in siblings) > 1:
             return None
-        owner = function.parent
-        while owner and owner.type not in CLASSES:
-            owner = owner.parent
+        owner = bindings.class_around(function)
         node = owner and owner.child_by_field_name("name")
     name = text_of(node) if node else ""
     found = file.occurrences(name) if name else []

@@ -49,7 +49,8 @@ class References:
 
     @cached_property
     def is_member(self) -> bool:
-        return self.definition.kind == "member" or bool(self.scope and self.scope.type in CLASSES)
+        is_in_a_class = bool(self.scope and self.scope.type in CLASSES)
+        return self.definition.kind == "member" or is_in_a_class or self.definition.declares_a_field
 
     @cached_property
     def is_local(self) -> bool:
@@ -78,20 +79,16 @@ class References:
             yield each, lambda each=each: self._link(file, each, homes.get(each), own)  # type: ignore[misc]
 
     def _link(self, file: File, use: Occurrence, scope: Node | None, top_level: list[Occurrence]) -> Link:
-        if use.is_a_java_method != self.definition.is_a_java_method and use.defines != "import":
+        if use.is_set_apart != self.definition.is_set_apart and use.defines != "import":
             return Link.OTHER
         if use is self.definition or (file is self.home and scope and scope == self.scope):
             return Link.SURE
         if self.is_member:
-            asked = (
-                self.home.key,
-                self.owner,
-                self.names,
-                use.start,
-            )  # types take a while, and are asked for at each key
-            if asked not in file.memo:
-                file.memo[asked] = self._as_a_member(file, use, scope)
-            return Link(file.memo[asked])
+            # Types take a while, and are asked for at each key.
+            asked = self.home.key, self.owner, self.names, use.start
+            return file.remembered(asked, lambda: self._as_a_member(file, use, scope))
+        if use.kind in ("key", "member") and not use.defines and self._is_embedded_in(file):
+            return Link.LIKELY
         if self.is_local or use.kind in ("key", "other") or (use.kind == "member" and use.defines):
             return Link.OTHER
         source = self.files.imports_of(file)
@@ -107,6 +104,11 @@ class References:
         if len({entry.module for entry in source.imports if entry.name in self.names}) > 1:
             source = replace(source, imports=imports(self._import_of(file, use, scope), file.language))
         return Link.SURE if self._takes_it(source) else Link.OTHER
+
+    def _is_embedded_in(self, file: File) -> bool:
+        """A field of Go's that has no name takes that of its type."""
+        own = (each.node.parent for each in self.spelt(file) if each.kind == "variable" and file.family == "go")
+        return any(node and node.type == "field_declaration" and not node.child_by_field_name("name") for node in own)
 
     def _import_of(self, file: File, use: Occurrence, scope: Node | None) -> str:
         """The statement that brings in this use, in a file that takes the name from several modules."""

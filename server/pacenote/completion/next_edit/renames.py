@@ -18,7 +18,7 @@ from pacenote.context import bindings
 from pacenote.context.bindings import Occurrence
 from pacenote.workspace.document import Point
 
-CHANCES = {Link.SURE: 0.95, Link.LIKELY: 0.8}
+CHANCES = {Link.SURE: 0.8, Link.LIKELY: 0.75}
 EXPORTS = re.compile(r"module\.exports|(?<![\w.])exports\.")  # CommonJS exports under a key, which a rename keeps
 
 

@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 from cachetools import LRUCache
 
 from pacenote.completion.next_edit.edit import Edit
-from pacenote.completion.next_edit.entries import declared_name, key_of
+from pacenote.completion.next_edit.entries import defined_name
 from pacenote.completion.next_edit.evidence import Form, Likeness, Match, Situation, size
 from pacenote.completion.next_edit.examples import Rewrite, WholeLines, names_in
 from pacenote.completion.next_edit.file import File
@@ -123,9 +123,11 @@ def _is_weak(place: Place) -> bool:
     )
     if is_distinct or likeness.is_twin or form.is_whole_lines:
         return False
-    if form.renames and not likeness.same_setting:
+    if (form.renames or place.rule.inserted.endswith(".")) and not likeness.same_setting:
         return True
-    return not likeness.fits and max(likeness.left, likeness.right) <= size(3)
+    is_a_number = any(map(str.isdigit, place.rule.removed))  # which only the name beside it gives a meaning
+    has_the_shape = place.situation.has_two and (likeness.starts_alike or likeness.ends_alike) and not is_a_number
+    return not (likeness.fits or has_the_shape) and max(likeness.left, likeness.right) <= size(3)
 
 
 def _files(leads: Leads, lead: Lead, rule: Rule, reach: Reach) -> list[File]:
@@ -147,7 +149,7 @@ def _files(leads: Leads, lead: Lead, rule: Rule, reach: Reach) -> list[File]:
 def _matches(leads: Leads, lead: Lead, rule: Rule, file: File, reach: Reach) -> list[Match]:
     """From the latest edit in that file downwards, and then from its top."""
     start, bursts = leads.start_in(file), [each.made.burst for each in lead.instances]
-    known = file.memo.setdefault("matches", LRUCache(2 * MOST_LEADS))
+    known = file.remembered("matches", lambda: LRUCache[object, list[Match]](2 * MOST_LEADS))
     if (asked := (lead.key, *bursts, start, reach)) not in known:
         known[asked] = _find_matches(leads, lead, rule, file, reach)
     return list(known[asked])
@@ -157,8 +159,9 @@ def _find_matches(leads: Leads, lead: Lead, rule: Rule, file: File, reach: Reach
     start, barred = leads.start_in(file), _across_a_paste(leads, lead, rule, file)
     found: dict[tuple[Edit, ...], Match] = {}
     seen: set[int] = set()
-    for needle in filter(None, (*rule.twins, *rule.needles)):
-        rows = [row for row in islice(file.rows_with(needle, start), reach.rows) if row not in seen and not barred(row)]
+    with_needles = (file.rows_with(needle, start) for needle in (*rule.twins, *rule.needles) if needle)
+    for tried in (*with_needles, rule.rows_near(file) if isinstance(rule, RewriteRule) else ()):
+        rows = [row for row in islice(tried, reach.rows) if row not in seen and not barred(row)]
         matches = (match for row in rows if not seen.add(row) for match in rule.matches(file, row) if match.edits)  # type: ignore[func-returns-value]
         for match in islice(matches, reach.places):
             if (known := found.get(tuple(match.edits))) is None or match.likeness.fits > known.likeness.fits:
@@ -195,7 +198,9 @@ def _form(lead: Lead, rule: Rule, leads: Leads) -> Form:
         files_with_removed=size(leads.files.count(rule.names)) if rule.names else 0,
         inserts_a_new_name=any(leads.files.count([name]) <= changed for name in inserted),
         others_in_its_line=min(size(_others(each)) for each in lead.instances),
-        redefines=any(_defines(each, removed) for each in rule.twins),
+        redefines=any(defined_name(each) in removed for each in rule.twins),
+        removes_what_is_gone=any(name in leads.gone for name in removed),
+        inserts_what_has_come=any(name in leads.come for name in inserted),
         only_inserts=not rule.removed.strip(),
         only_removes=not rule.inserted.strip(),
         corrects_spelling=bool(rewrite and rewrite.renames and SequenceMatcher(None, *rewrite.renames).ratio() > 0.8),
@@ -238,13 +243,8 @@ def _situation(leads: Leads, lead: Lead, rule: Rule, file: File, row: int, tally
         has_the_new_names=all(map(file.count, names_in(rule.inserted))),
         has_the_new_names_near=all(name in near for name in names_in(rule.inserted)),
         is_still_used=not written and any(file.count(name) > 1 for name in names_in(rule.removed)[-1:]),
-        defines_the_old_name=_defines(file.lines[row], names_in(rule.removed)),
+        defines_the_old_name=defined_name(file.lines[row]) in names_in(rule.removed),
         shares_a_function=is_here and between is not None and not OPENS_A_FUNCTION.search("\n".join(between)),
         repeated_lately=sum(leads.repeated) / (len(leads.repeated) + 1),
         repeated_last=any(leads.repeated[:1]),
     )
-
-
-def _defines(line: str, names: list[str]) -> bool:
-    code = re.sub(r"^func \(.*?\)", "func", line.strip()).replace(":=", "=")
-    return (declared_name(code) or key_of(code, "=")) in names

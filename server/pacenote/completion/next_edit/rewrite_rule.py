@@ -1,9 +1,11 @@
 """Finds the places for a change that the user has made within a line."""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
+from pacenote.completion.next_edit.blocks import LONGEST_LINE
 from pacenote.completion.next_edit.collisions import Collisions
 from pacenote.completion.next_edit.duplicates import repeats_an_entry
 from pacenote.completion.next_edit.edit import Edit, edit_in_line
@@ -18,6 +20,7 @@ from pacenote.completion.next_edit.examples import (
     is_name,
     is_own_name,
     names_in,
+    shape_of,
     tokens_of,
 )
 from pacenote.completion.next_edit.file import File
@@ -25,11 +28,12 @@ from pacenote.completion.next_edit.leads import Instance, Lead
 from pacenote.completion.next_edit.proposal import quoted
 from pacenote.context import lexer
 from pacenote.context.languages import Language
-from pacenote.workspace.document import Point
+from pacenote.workspace.document import Point, indentation
 
 REACH = 3  # tokens of context on each side
 EDGE = "\n"  # stands for the line's start or end
 COMPARED = 4  # examples
+NEAR, MOST_NEAR = 60, 8  # rows below the latest example; those among them that are tried for their shape
 
 
 class Context(NamedTuple):
@@ -68,21 +72,31 @@ class RewriteRule:
             return f"changed {quoted(self.removed)} to {quoted(self.inserted)}"
         return f"removed {quoted(self.removed)}" if self.removed.strip() else f"added {quoted(self.inserted)}"
 
+    def rows_near(self, file: File) -> list[int]:
+        """Where a change of signs or keywords that was made twice needs only the same shape, as in a list of fields."""
+        lead, is_tied = self._lead, self._is_specific or self._common or any(map(str.isdigit, self.removed))
+        is_a_series = not is_tied and len(lead.instances) > 1 and lead.age == 0
+        return self._rows_below if is_a_series and file is lead.latest.file else []
+
+    @cached_property
+    def _rows_below(self) -> list[int]:
+        latest, margin = self._lead.latest, indentation("".join(self._examples[-1].line))
+        below = enumerate(latest.file.lines[(top := latest.made.rows.stop) : top + NEAR], top)
+        return [row for row, line in below if 0 < len(line) < LONGEST_LINE and indentation(line) == margin][:MOST_NEAR]
+
     def matches(self, file: File, row: int) -> Iterator[Match]:
         """One match, with an edit for each place in the line that is as good as its best."""
-        line = tokens_of(file.lines[row])
+        line, is_near = tokens_of(file.lines[row]), row in self.rows_near(file)
         found = [
             (hunks, context, likeness)
-            for start in self._starts(line)
+            for start in (range(len(line) + 1) if is_near else self._starts(line))
             if (hunks := self._place(line, start))
             and not self._is_done(line, start, context := _context(line, hunks, file.language))
-            and (likeness := self._compare(context))
+            and (likeness := self._compare(context, is_near))
         ]
         if not found:
             return
-        best, context, likeness = max(
-            found, key=lambda each: (each[2].fits, each[2].same_setting, each[2].left + each[2].right)
-        )
+        best, context, likeness = max(found, key=lambda each: _rank(each[2]))
         kept = list(best)
         for hunks, other, its in found:
             is_next_to_the_same = (other.left[0], other.right[0]) == (context.left[0], context.right[0])
@@ -165,7 +179,7 @@ class RewriteRule:
             if left in lefts or right in rights:
                 yield start
 
-    def _compare(self, context: Context) -> Likeness | None:
+    def _compare(self, context: Context, is_near: bool) -> Likeness | None:
         """None if nothing ties the change to this place."""
         known, common = self._contexts, self._common
         same_setting = any(each.setting == context.setting for each in known)
@@ -180,7 +194,10 @@ class RewriteRule:
         right = max((common_start([each.right, context.right]) for each in known), key=len)
         same_callee = bool(context.callee) and any(each.callee == context.callee for each in known)
         is_tied = any(map(is_name, (*left, *right, *tokens_of(self.removed)))) or (same_callee and (left or right))
-        if not (fits or is_tied):
+        # Every example must have the shape.
+        before, after = (common_start(shape_of(each[side]) for each in (context, *known)) for side in (0, 1))
+        has_the_shape = is_near and same_setting and EDGE in (*before, *after) and len(before) + len(after) > 2
+        if not (fits or is_tied or has_the_shape):
             return None
         return Likeness(
             fits=fits,
@@ -189,6 +206,10 @@ class RewriteRule:
             same_callee=same_callee,
             same_opening=any(each.opening == context.opening for each in known),
             same_setting=same_setting,
+            left_shape=size(len(before)),
+            right_shape=size(len(after)),
+            starts_alike=EDGE in before,
+            ends_alike=EDGE in after,
             same_literal=size(len(context.literal)) * any(each.literal == context.literal for each in known),
         )
 
@@ -223,6 +244,11 @@ class RewriteRule:
             return False
         is_an_end = 0 < number == len(self._hunks) - 1 and not hunk.removed  # only what follows can place it
         return not is_an_end or any(each.right[0] == _rightwards(line, hunk.start)[0] for each in self._contexts)
+
+
+def _rank(likeness: Likeness) -> tuple[float, ...]:
+    shape = likeness.left_shape + likeness.right_shape
+    return likeness.fits, likeness.same_setting, likeness.left + likeness.right + shape
 
 
 def _balanced_ends(line: Tokens, start: int) -> Iterator[int]:

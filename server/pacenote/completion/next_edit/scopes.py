@@ -22,7 +22,7 @@ SCOPE = re.compile(
 # Each is matched against a line's start, with NAME for the name.
 DEFINITIONS = (
     rf"(?:[\w()]+ ){{0,4}}?{DEFINES}[ *]*(?:\(.*?\) *|self\.)?NAME",
-    rf"(?!{STATEMENT})(?:[\w<>\[\],.*&:?~@]+ +)+[*&]*NAME *(?:[(;,\[]|=(?!=))",  # after its type
+    rf"(?!{STATEMENT}|\w+: )(?:[\w<>\[\],.*&:?~@]+ +)+[*&]*NAME *(?:[(;,\[]|=(?!=))",  # after its type
     r"NAME *\(.*\)[^;()]*\{|# *define +NAME",
     rf"(?!{STATEMENT})(?:[\w$*]+, *|(?:const|let|var|val|local|my|auto) +(?:mut )?[(\[{{ ]*|[(\[])*"
     r"NAME(?:, *[\w$*]+)*[)\]} ]*(?::[^=]*)?(?:=(?![=>])|<-)(?!.*,$)",

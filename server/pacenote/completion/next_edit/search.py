@@ -21,7 +21,7 @@ from pacenote.completion.next_edit.repeats import Place, Reach, places
 from pacenote.workspace.document import Point
 
 # A chance is that of being exactly right. Half of what a line needs counts as wrong, though it still helps.
-LEAST_CHANCE, SURE = 0.3, 0.85
+LEAST_CHANCE, SURE = 0.3, 0.6
 MOST_CHECKED = 12  # places
 OLDEST = 4  # bursts of other work, after which a rename or a parameter has been left as it is
 ONE, ALL = Reach(), Reach(files=100, places=300, places_elsewhere=300, rows=2000)

@@ -13,7 +13,7 @@ from pacenote.context import bindings
 from pacenote.context.bindings import Occurrence
 from pacenote.context.imports import EVERYTHING
 
-CHANCE = 0.9
+CHANCE = 0.6
 OLDEST, MOST_ROWS, MOST_NAMES = 6, 200, 40  # bursts; in one of them; in all
 
 
