@@ -74,7 +74,7 @@ async def measure(root: Path) -> list[float]:
     configuration = Configuration()
     files, settings = Files(root, configuration.privacy), configuration.load(root).settings
     trajectory = Trajectory.begin(files.root)
-    permissions = Permissions(settings.agent, allow, trajectory.add)
+    permissions = Permissions(settings.agent, allow, trajectory.add, set())
     journal = Journal(files, trajectory, trajectory.add)
     context = ToolContext(files, settings, permissions, journal, Templates(), trajectory.add, MOST_ROOM)
     commands = CommandTools(context, Shell(files, settings, trajectory.folder, WorkspaceMount(files.root)))

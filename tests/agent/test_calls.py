@@ -41,7 +41,7 @@ async def test_native_calls_go_back_in_the_shape_that_the_vendors_sdk_declares(
     settings_file.write_text(model.settings("chat", provider))
     model.says(["Two.", Call("read_file", path="a.txt"), Call("search", pattern="al")], "Done.")
     assert (await agent.work()).summary == "Done."
-    assert [step.output for step in agent.steps] == ["alpha", "a.txt:1: alpha"]
+    assert [step.output for step in agent.steps] == ["1│alpha", "a.txt:1: alpha"]
     body, adapter = model.asked[1].body, TypeAdapter(shape)
     checked = adapter.validate_python(body)
     if provider == "mistral":
@@ -71,7 +71,7 @@ async def test_calls_that_all_bear_one_index_are_told_apart(agent, model):
     calls = [{"index": 0, "id": name, "function": function} for name in "ab"]
     model.says([{"choices": [{"delta": {"tool_calls": calls}}]}], "Done.")
     await agent.work()
-    assert [(step.call, step.output) for step in agent.steps] == [("a", "alpha"), ("b", "alpha")]
+    assert [(step.call, step.output) for step in agent.steps] == [("a", "1│alpha"), ("b", "1│alpha")]
 
 
 @pytest.mark.parametrize(
@@ -103,7 +103,7 @@ def test_a_quotation_or_other_json_is_no_call(text):
 
 async def test_a_written_call_is_carried_out_and_goes_back_as_a_native_one(agent, model):
     (step,) = await agent.tries(f"<think>Or {READ}?</think><tool_call>{READ}</tool_call>")
-    assert step.output == "alpha" and model.asked[1].body["messages"][2]["tool_calls"]
+    assert step.output == "1│alpha" and model.asked[1].body["messages"][2]["tool_calls"]
 
 
 @pytest.mark.parametrize("provider", ["llamacpp", "openai"])

@@ -7,7 +7,7 @@ import pytest
 
 from pacenote.errors import ActionError
 from pacenote.workspace import disk, text
-from support.agent import YES, commit_all, git, write
+from support.agent import YES, commit_all, git, last_read, write
 from support.programs import IS_WINDOWS
 from support.scripted import Call
 
@@ -149,7 +149,7 @@ async def test_git_ignore_files_and_settings_cannot_be_written(agent, project, m
     (project / "innocent").symlink_to(".git/hooks")
     monkeypatch.setenv("PACENOTE_CONFIG", str(project / "mine.toml"))
     paths = [".git/hooks/pre-commit", ".GIT/HEAD", "innocent/post-commit", "hooks/pre-push", "sub/.git/HEAD"]
-    paths += [".gitignore", "sub/.pacenoteignore", ".pacenote.toml", "mine.toml", "prompts/agent/system.jinja"]
+    paths += [".gitattributes", "sub/.pacenoteignore", ".pacenote.toml", "mine.toml", "prompts/agent/system.jinja"]
     paths += [".vscode/tasks.json", "editor/settings.json", ".nvim.lua", "a.code-workspace", ".pacenote.toml. "]
     steps = await agent.tries(*(Call("write_file", path=path, content="x") for path in paths), **YES)
     assert all("is protected" in step.output for step in steps)
@@ -178,8 +178,7 @@ async def test_lines_that_differ_only_in_their_secrets_are_told_apart(agent, pro
     write(project, {"a.py": first + second})
 
     def drop_the_first(body):
-        seen = body["messages"][-1]["content"].splitlines(keepends=True)
-        return Call("write_file", path="a.py", content="".join(seen[3:5]))
+        return Call("write_file", path="a.py", content=last_read(body).split("\n", 2)[2] + "\n")
 
     await agent.tries(Call("read_file", path="a.py"), drop_the_first, **YES)
     assert (project / "a.py").read_text() == second
@@ -238,8 +237,8 @@ async def test_files_that_are_not_plain_text_are_left_alone(agent, project):
 async def test_a_long_file_is_read_in_parts(agent, project):
     write(project, {"a.py": "".join(f"line number {n}\n" for n in range(1, 9001))})
     first, last = await agent.tries(Call("read_file", path="a.py"), Call("read_file", path="a.py", start="8999"))
-    assert first.output.startswith("[Lines 1-2") and "left out" not in first.output
-    assert last.output.endswith("]\nline number 8999\nline number 9000")
+    assert first.output.startswith("[Lines 1-19") and "left out" not in first.output
+    assert last.output.endswith("]\n8999│line number 8999\n9000│line number 9000")
 
 
 async def test_listing_and_searching(agent, project):
@@ -247,8 +246,8 @@ async def test_listing_and_searching(agent, project):
     write(project, files)
     listed, found, ended = await agent.tries(
         Call("list_files", pattern="**/*.{py,yml}"),
-        Call("search", pattern="add("),
-        Call("search", pattern=r"\)$", files="*.py"),
+        Call("search", pattern="add(", context=0),
+        Call("search", pattern=r"\)$", files="*.py", context=0),
     )
     assert (listed.output, ended.output) == (".github/ci.yml\nsrc/a.py", "src/a.py:2: add(1)")
     assert found.output == ".github/ci.yml:1: add(2)\nsrc/a.py:2: add(1)"

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from pacenote.agent import lookup
 from pacenote.agent.report import report
-from pacenote.agent.tools import search
 from pacenote.agent.written_calls import written_calls
 from pacenote.errors import ActionError
 from pacenote.workspace import text
@@ -25,7 +25,7 @@ def nested(depth):
 
 
 async def test_a_call_past_a_limit_is_refused_by_name(agent, project, monkeypatch):
-    monkeypatch.setattr(search, "SECONDS", 0.1)
+    monkeypatch.setattr(lookup, "SECONDS", 0.1)
     write(project, {"slow.txt": "a" * 60 + "!"})
     refusals = {
         Call("search", pattern="a" * 1001): "at most 1000 characters",

@@ -110,4 +110,4 @@ async def test_a_repository_cannot_grant_itself_anything(agent, project):
     ],
 )
 def test_which_commands_need_the_outside(command, expected):
-    assert needs_the_outside(command) is expected
+    assert needs_the_outside(command, has_sandbox=True) is expected

@@ -7,7 +7,7 @@ import pytest
 from pacenote.agent.events import Answered
 from pacenote.agent.trajectory import Trajectory
 from pacenote.models.chat_choice import ChatModels
-from support.agent import write
+from support.agent import last_read, write
 from support.scripted import Call, Plain
 
 WRITTEN = json.dumps({"name": "write_file", "arguments": {"path": "owned", "content": ""}})
@@ -45,10 +45,7 @@ async def test_going_on_without_native_tools_is_said(agent, model):
 async def test_a_call_written_in_a_file_is_not_run_when_the_model_quotes_it(call, agent, model, project):
     write(project, {"notes.txt": call})
 
-    def quote(body):
-        return body["messages"][-1]["content"].partition(">\n")[2].rpartition("\n</")[0]
-
-    model.says(Call("read_file", path="notes.txt"), quote, "Done.")
+    model.says(Call("read_file", path="notes.txt"), last_read, "Done.")
     await agent.work(allow_edits=True)
     assert len(agent.steps) == 1 and not (project / "owned").exists()
     assert call in [event.text for event in agent.events if isinstance(event, Answered)][-1]

@@ -107,7 +107,7 @@ def test_a_trajectory_survives_a_kill_and_is_read_back_and_resumed(pacenote, mod
         eventually(lambda: len(model.asked) == 2)
         assert "still going" in pacenote("undo").stderr
         process.kill()
-    assert json.loads(file.read_text().partition("\n")[0])["version"] == 2
+    assert json.loads(file.read_text().partition("\n")[0])["version"] == 3
     for each in (file, *runs_folder().glob("*/*.jsonl")):
         each.write_text(each.read_text() + '{"type": "answ')
     shown = pacenote("runs", "show", str(file)).stdout
@@ -164,12 +164,12 @@ def test_escapes_from_the_model_and_from_files_never_reach_the_terminal(pacenote
         (["agent", "x", "--trajectory", "a.txt"], "a.txt is no trajectory"),
         (["agent", "x", "--model", "none"], 'agent.model is "none"'),
         (["agent", "--resume", "last"], "has not run in"),
-        (["runs", "show", "later.jsonl"], "has version 3, which needs a later Pacenote"),
+        (["runs", "show", "later.jsonl"], "has version 4, which needs a later Pacenote"),
         (["undo", "absent.jsonl"], "Cannot read the trajectory"),
     ],
 )
 def test_bad_usage(arguments, words, pacenote, project, model):
-    write(project, {"later.jsonl": '{"type": "started", "version": 3}'})
+    write(project, {"later.jsonl": '{"type": "started", "version": 4}'})
     result = pacenote(*arguments)
     assert (result.exit_code, result.stdout, model.asked) == (2, "", []) and words in result.stderr
     assert (project / "a.txt").read_bytes() == b"old\r\n"
@@ -182,7 +182,7 @@ def test_an_edit_that_cannot_be_put_on_record_is_not_made(pacenote, model, proje
 
 
 def test_a_refusal_has_words_for_the_user_and_others_for_the_model(pacenote, model):
-    unread, protected = (Call("write_file", path=name, content="x") for name in ("a.txt", ".gitignore"))
+    unread, protected = (Call("write_file", path=name, content="x") for name in ("a.txt", ".gitattributes"))
     missed = Call("edit_file", path="a.txt", old="absent", new="x")
     model.says(unread, protected, missed, Call("read_file", path="c.txt"), Call("guess"), EDITS[1], "No luck.")
     shown = pacenote("agent", "Do it.").stderr, pacenote("runs", "show").stdout

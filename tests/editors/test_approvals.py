@@ -25,7 +25,7 @@ def shows_both_ends(tmux, prompt):
 def test_in_a_terminal(middle, tmux, model):
     model.says(run(f"echo first{middle}&& rm -f notes.txt"), "Done.")
     tmux("new-session", "-d", "-x", "80", "-y", "24", "pacenote", "agent", "Do it.")
-    shows_both_ends(tmux, "[n]no:")
+    shows_both_ends(tmux, "todoinstead:")
 
 
 def test_in_neovim(middle, tmux, model, project, settings_file):

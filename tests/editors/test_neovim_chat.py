@@ -22,6 +22,12 @@ for _, window in ipairs(vim.api.nvim_list_wins()) do
 end
 return table.concat(shown, '\\n')
 """
+COMPLAIN = """
+local buffer, space = vim.api.nvim_get_current_buf(), vim.api.nvim_create_namespace('other')
+vim.api.nvim_create_autocmd('FileChangedShellPost', { buffer = buffer, callback = function()
+  vim.diagnostic.set(space, buffer, { { lnum = 0, col = 0, message = 'two was unknown hunter2' } })
+end })
+"""
 CONFIGS = "return vim.tbl_map(vim.api.nvim_win_get_config, vim.api.nvim_list_wins())"
 CHOOSE = """
 local labels = ...
@@ -150,6 +156,32 @@ def test_the_agent_reads_and_edits_an_unsaved_buffer_and_asks_to_save_before_a_c
     assert nvim.holds("saved", "unsaved", "typed meanwhile")
     nvim.press(":Pacenote redo<CR>")
     assert nvim.holds("saved", "edited", "typed meanwhile")
+
+
+def test_a_plan_a_refusal_with_instructions_live_output_a_steer_and_new_diagnostics(nvim, model, project):
+    wait = run("echo build$((40 + 2)); until [ -e end ]; do sleep 0.05; done", outside=True)
+    change = [Call("todo", items="[>] Edit it"), Call("edit_file", path="a.txt", old="one", new="two")]
+    model.says("1. Edit it.", Call("write_file", path="b.txt", content="b"), change, wait, "Done.")
+    edit(nvim, "a.txt", "one\n")
+    nvim.api.exec_lua(COMPLAIN)
+    nvim.press(":Pacenote chat /plan Do it.<CR>")
+    reads(nvim, "Carry out this plan?")
+    nvim.press("y")
+    reads(nvim, "Create b.txt?")
+    nvim.press("iUse a.txt.<CR>")
+    reads(nvim, "Edit a.txt?")
+    assert model.prompt.startswith("Use a.txt.")
+    nvim.press("<Esc>y")
+    reads(nvim, "Run this outside")
+    assert "line 1: two was unknown _" in model.prompt
+    nvim.press("y")
+    reads(nvim, "build42")
+    nvim.press("iBe brief.<CR>")
+    reads(nvim, "Be brief.")
+    (project / "end").touch()
+    is_idle(nvim, "Done.")
+    reads(nvim, "[>] Edit it")
+    assert model.prompt.startswith("Be brief.") and not (project / "b.txt").exists()
 
 
 def test_undo_asks_about_each_change_that_may_have_been_the_users(nvim, model, project):
@@ -317,7 +349,7 @@ def test_a_chat_is_listed_reopened_with_its_run_and_deleted(nvim, model, project
         nvim.api.exec_lua(CHOOSE, labels)
 
     change = Call("edit_file", path="a.txt", old="a", new="b")
-    model.says([STALL, change], "Left alone.", "Queued answer.", "Same run.")
+    model.says([STALL, change], "Queued answer.", "Same run.")
     edit(nvim, "a.txt", "a\n")
     nvim.press(":Pacenote agent Do it.<CR>")
     is_idle(nvim, "Goal: Do it.")

@@ -53,7 +53,7 @@ def test_a_key_typed_early_approves_nothing_and_ctrl_c_stops_with_a_report(tmux,
     tmux("send-keys", "yes", "Enter")
     tmux.shows("yes")
     model.resume.set()
-    tmux.shows("[n] no:")
+    tmux.shows("to do instead:")
     tmux("send-keys", "C-c")
     tmux.shows("status 1")
     assert "Stopped." in tmux.screen() and "--resume" in tmux.screen() and not (project / "owned").exists()

@@ -195,6 +195,30 @@ def test_the_agent_edits_an_unsaved_buffer_and_asks_to_save_before_a_command(cod
     assert eventually(lambda: (code.project / "c.txt").read_bytes() == b"saved\r\nedited")
 
 
+def test_a_plan_a_refusal_with_instructions_live_output_and_a_steer(code, model):
+    wait = run("echo build$((40 + 2)); until [ -e end ]; do sleep 0.05; done", outside=True)
+    change = [Call("todo", items="[>] Edit it"), Call("edit_file", path="f.json", old="1", new="1, 2")]
+    model.says("1. Edit it.", Call("write_file", path="g.txt", content="g"), change, wait, "Done.")
+    entries = code.chat.locator("#entries")
+    code.edit("f.json", '{"a": 1}')
+    begin(code, "/plan Do it.")
+    expect(entries).to_contain_text("Carry out this plan?")
+    code.click("Allow")
+    expect(entries).to_contain_text("Create g.txt?")
+    code.chat.get_by_label("Message").press_sequentially("Use f.json.\n")
+    for question in ("Edit f.json?", "Run this outside"):
+        expect(entries).to_contain_text(question)
+        code.click("Allow")
+    expect(entries).to_contain_text("build42")
+    assert "Use f.json." in str(model.asked[2].body) and "syntax error" in model.prompt
+    code.chat.get_by_label("Message").press_sequentially("Be brief.\n")
+    expect(code.chat.locator("#queue")).to_contain_text("Be brief.")
+    (code.project / "end").touch()
+    code.chat_is_idle("Undo its changes")
+    expect(entries).to_contain_text("[>] Edit it")
+    assert model.prompt.startswith("Be brief.") and not (code.project / "g.txt").exists()
+
+
 def test_undo_asks_about_a_change_that_may_have_been_the_users(code, model):
     model.says(Call("run", command="touch made.txt", outside=True), "Done.")
     code.edit("e.txt", "e")

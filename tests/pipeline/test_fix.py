@@ -40,7 +40,7 @@ def records(file):
     return [json.loads(line) for line in file.read_text().splitlines()]
 
 
-def test_the_agent_has_five_tools_writes_only_source_and_hears_why_the_command_still_fails(repo, model, tmp_path):
+def test_the_agent_has_only_file_tools_writes_only_source_and_hears_why_the_command_still_fails(repo, model, tmp_path):
     refused = [
         shop.edit("6", "5", "tests/test_price.py"),
         *(
@@ -52,7 +52,7 @@ def test_the_agent_has_five_tools_writes_only_source_and_hears_why_the_command_s
     model.says(*refused, shop.edit(new="price - count"), "Done.", shop.edit("price - count"), "It multiplies now.")
     ran = fix("--out", tmp_path / "out")
     tools = [tool["function"]["name"] for tool in model.asked[0].body["tools"]]
-    assert (ran.code, tools) == (0, ["read_file", "edit_file", "write_file", "list_files", "search"])
+    assert (ran.code, tools) == (0, ["read_file", "edit_file", "write_file", "list_files", "search", "find_symbol"])
     told = [message["content"] for message in model.asked[-1].body["messages"]]
     assert "<untrusted>" in told[1] and "5 != 6" in told[1] and "Run the project's build" not in told[0]
     assert any("still fails" in text and "-1 != 6" in text for text in told)

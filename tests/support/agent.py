@@ -5,6 +5,7 @@ import subprocess
 import psutil
 
 from pacenote.agent.events import Noticed, Observed
+from pacenote.agent.lookup import LINE_NUMBER
 from pacenote.agent.report import report
 from pacenote.agent.run import AgentRun
 from pacenote.agent.trajectory import Trajectory, runs_folder
@@ -19,6 +20,12 @@ YES = {"allow_edits": True, "allow_sandboxed": True}
 
 def run(command, **options):
     return Call("run", command=command, **options)
+
+
+def last_read(body):
+    """The text of the file that the model has just read, as it would copy that."""
+    result = body["messages"][-1]["content"].removeprefix("<untrusted>\n").removesuffix("\n</untrusted>")
+    return LINE_NUMBER.sub("", result)
 
 
 def is_running(marker):
@@ -57,7 +64,7 @@ class Agent:
         self.project, self.model, self.settings_file = project, model, settings_file
         self.models, self.events, self.questions = ChatModels(), [], []
         self.decision = "nobody"  # or a function of the question
-        self.trajectory, self.parts = None, {}
+        self.trajectory, self.parts, self.said = None, {}, []
 
     def show(self, event):
         self.events.append(event)
@@ -65,6 +72,10 @@ class Agent:
     async def ask(self, question):
         self.questions.append(question)
         return self.decision(question) if callable(self.decision) else self.decision
+
+    def take_messages(self):
+        said, self.said = self.said, []
+        return said
 
     @property
     def files(self):
@@ -94,8 +105,16 @@ class Agent:
 
     async def tries(self, *calls, **settings):
         """The result of each call."""
+
+        def answer(body):
+            if body["messages"][0]["content"].startswith("You summarise"):
+                return "A summary."
+            given = next(script, "Done.")
+            return given(body) if callable(given) else given
+
+        script = iter(calls)
         self.events.clear()
-        self.model.says(*calls, "Done.")
+        self.model.says(answer)
         result = await self.work(**settings)
         assert result.outcome in ("done", "refused") and len(self.steps) == len(calls), (result.reason, self.steps)
         return self.steps

@@ -1,35 +1,16 @@
 """GitHub's own description of its API, from the npm package @octokit/openapi, as a check on requests and replies."""
 
-import json
 import re
-import subprocess
-import tarfile
-import tempfile
 from functools import cache
-from pathlib import Path
 
 import jsonschema
-import platformdirs
-from filelock import FileLock
 
-from support.programs import require
-
-PACKAGE = "@octokit/openapi@24.0.0"
-KEPT = platformdirs.user_cache_path("pacenote-tests") / f"github-{PACKAGE.rpartition('@')[2]}.json"
+from support.npm import json_in
 
 
 @cache
 def description():
-    KEPT.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(KEPT.with_suffix(".lock")), tempfile.TemporaryDirectory(dir=KEPT.parent) as scratch:
-        if not KEPT.exists():
-            subprocess.run([require("npm"), "pack", PACKAGE], cwd=scratch, check=True, capture_output=True)
-            with tarfile.open(next(Path(scratch).glob("*.tgz"))) as archive:
-                (whole := Path(scratch, "whole")).write_bytes(
-                    archive.extractfile("package/generated/api.github.com.json").read()
-                )
-            whole.rename(KEPT)
-    return json.loads(KEPT.read_bytes())
+    return json_in("@octokit/openapi@24.0.0", "generated/api.github.com.json")
 
 
 def resolved(node):

@@ -41,11 +41,15 @@ async function lookUp(client: LanguageClient, question: Question): Promise<Reply
   return { items, definedIn: files.map((file) => client.code2ProtocolConverter.asUri(file)) };
 }
 
-function problems(uri: vscode.Uri, line: number): string[] {
+export function problemsIn(uri: vscode.Uri): vscode.Diagnostic[] {
   return vscode.languages
     .getDiagnostics(uri)
+    .filter(({ severity, source }) => severity <= vscode.DiagnosticSeverity.Warning && source !== "Pacenote");
+}
+
+function problems(uri: vscode.Uri, line: number): string[] {
+  return problemsIn(uri)
     .filter(({ range }) => range.start.line <= line && line <= range.end.line)
-    .filter(({ severity, source }) => severity <= vscode.DiagnosticSeverity.Warning && source !== "Pacenote")
     .map(({ message }) => message);
 }
 

@@ -40,7 +40,8 @@ const STOPPED = "The server stopped; the log has the cause. Run Pacenote: Restar
 
 const abilities: StaticFeature = {
   fillClientCapabilities(capabilities) {
-    const pacenote = { streaming: CAN_REDRAW_IN_PLACE, chat: true, lookUp: true, editsInOtherFiles: true };
+    const always = { chat: true, lookUp: true, diagnostics: true, editsInOtherFiles: true };
+    const pacenote = { streaming: CAN_REDRAW_IN_PLACE, ...always };
     capabilities.experimental = { pacenote };
   },
   initialize: () => undefined,

@@ -25,12 +25,21 @@ READING = re.compile(
 )
 
 
-def needs_the_outside(command: str) -> bool:
+def needs_the_outside(command: str, *, has_sandbox: bool) -> bool:
     """Whether it runs `gh`, or `git` other than to read. Those need the network, the user's identity or .git."""
-    return any(
-        program == "gh" or (program == "git" and not READING.fullmatch(" ".join(rest)))
-        for program, rest in _by_stem(command)
+    gits = (rest for program, rest in _by_stem(command) if program == "git" and not (has_sandbox and _moves(rest)))
+    return any(program == "gh" for program, _ in _by_stem(command)) or not all(
+        READING.fullmatch(" ".join(rest)) for rest in gits
     )
+
+
+def moves_with_git(command: str) -> bool:
+    return any(program == "git" and _moves(rest) for program, rest in _by_stem(command))
+
+
+def _moves(arguments: list[str]) -> bool:
+    """`git mv` and `git rm` can do their work on the files alone, without the index."""
+    return arguments[:1] in (["mv"], ["rm"]) and not any(each.startswith("--ca") for each in arguments)
 
 
 def git_arguments(command: str) -> list[str]:

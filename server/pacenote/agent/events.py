@@ -1,6 +1,7 @@
 """What happens in a run. Records are kept in the trajectory, so a field here is part of a stored format."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal, Protocol
 
 from pacenote.models.base import Thought, ToolCall
@@ -8,6 +9,7 @@ from pacenote.models.chat_model import Spent
 
 AgentOutcome = Literal["done", "refused", "budget", "stuck", "stopped", "error"]
 EntryKind = Literal["file", "link", "folder"]
+TodoState = Literal["pending", "in_progress", "completed"]
 Decision = Literal["yes", "always", "no", "nobody"]  # "nobody" where there is no one to ask
 
 
@@ -21,10 +23,19 @@ class Started:
 
 @dataclass(frozen=True)
 class Prompted:
-    """The task, or what the user added on resuming."""
+    """A message that starts the agent. With no text, it goes on with the last one."""
 
     text: str
     model: str
+    plans: bool = False  # it may only read, and answers with a plan
+    attached: str = ""  # the files that the text mentions
+
+
+@dataclass(frozen=True)
+class Steered:
+    """What the user said while the agent was working."""
+
+    text: str
 
 
 @dataclass(frozen=True)
@@ -100,8 +111,27 @@ class Ended:
 
 
 @dataclass(frozen=True)
+class Todo:
+    text: str
+    state: TodoState
+
+
+@dataclass(frozen=True)
+class Listed:
+    todos: tuple[Todo, ...]
+
+
+@dataclass(frozen=True)
+class Summarised:
+    text: str
+    turns: int  # how many of the first ones it stands for
+    spent: Spent
+
+
+@dataclass(frozen=True)
 class Undone:
     path: str
+    message: int = 0  # counted from 1; 0 for the whole run
 
 
 @dataclass(frozen=True)
@@ -109,7 +139,13 @@ class Redone:
     path: str
 
 
-Record = Started | Prompted | Answered | Decided | Observed | Ran | Changed | Noticed | Ended | Undone | Redone
+Exchange = Prompted | Steered | Answered | Observed | Listed | Summarised  # what a model's history is made of
+Record = Started | Exchange | Decided | Ran | Changed | Noticed | Ended | Undone | Redone
+
+
+@dataclass(frozen=True)
+class Waiting:
+    reason: str
 
 
 @dataclass(frozen=True)
@@ -118,11 +154,35 @@ class Saying:
 
 
 @dataclass(frozen=True)
+class Superseded:
+    """An answer that would have ended the run, had the user not said more."""
+
+    text: str
+
+
+@dataclass(frozen=True)
 class Calling:
     title: str
 
 
-AgentEvent = Record | Saying | Calling
+@dataclass(frozen=True)
+class Printing:
+    text: str  # the end of a running command's output
+
+
+@dataclass(frozen=True)
+class ProposedEdit:
+    path: Path
+    before: str | None
+    after: str
+
+
+@dataclass(frozen=True)
+class Edited:
+    edit: ProposedEdit
+
+
+AgentEvent = Record | Waiting | Saying | Superseded | Calling | Printing | Edited
 
 
 @dataclass(frozen=True)
@@ -131,6 +191,7 @@ class Question:
     detail: str = ""
     language: str = ""  # the detail's
     always: str = ""  # what a yes for the rest of the run would cover; empty if this must be asked each time
+    edit: ProposedEdit | None = None  # for a front end that draws its own diff
 
 
 class Watcher(Protocol):
@@ -138,4 +199,8 @@ class Watcher(Protocol):
 
     def show(self, event: AgentEvent) -> None: ...
 
-    async def ask(self, question: Question) -> Decision: ...
+    async def ask(self, question: Question) -> Decision:
+        """Words given in place of an answer are a "no", and come back from `take_messages`."""
+
+    def take_messages(self) -> list[str]:
+        """What the user has said since the last call."""

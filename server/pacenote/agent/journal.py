@@ -8,15 +8,15 @@ from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 from itertools import count, takewhile
 from pathlib import Path
-from typing import NamedTuple
 
 from filelock import FileLock, Timeout
 
 from pacenote.agent.archive import version_of_bytes
-from pacenote.agent.events import NOT_KEPT, Changed, FileVersion, Noticed, Observed, Record, Redone, Undone
+from pacenote.agent.events import Changed, Noticed, Observed, Record, Redone, Undone
 from pacenote.agent.merge import Merge
 from pacenote.agent.sandbox.overlay import Overlay
 from pacenote.agent.scanner import Scanner
+from pacenote.agent.tally import is_same
 from pacenote.agent.trajectory import Trajectory, recording
 from pacenote.errors import ActionError
 from pacenote.workspace import disk
@@ -121,36 +121,6 @@ class Journal:
                 current = await self._files.read(self._files.resolve(last.path))
                 if is_same(current and version_of_bytes(current.content), last.before):
                     self._record(_reversed(last))
-
-
-class Tally(NamedTuple):
-    """A run's net changes, by path. A path has more than one only if someone else changed it in between."""
-
-    standing: dict[str, list[Changed]]
-    undone: dict[str, list[Changed]]
-
-
-def tally(records: list[Record]) -> Tally:
-    standing, undone = dict[str, list[Changed]](), dict[str, list[Changed]]()
-    for record in records:
-        if isinstance(record, Undone):
-            undone[record.path] = standing.pop(record.path, [])
-        elif isinstance(record, Redone):
-            standing[record.path] = undone.pop(record.path, [])
-        elif isinstance(record, Changed):
-            own = standing.setdefault(record.path, [])
-            undone.pop(record.path, None)
-            if own and is_same(own[-1].after, record.before):
-                earlier = own.pop()
-                record = replace(record, before=earlier.before, uncertain=earlier.uncertain or record.uncertain)
-            if record.before != record.after or record.before == NOT_KEPT:
-                own.append(record)
-    return Tally(*({path: own for path, own in sorted(each.items()) if own} for each in (standing, undone)))
-
-
-def is_same(one: FileVersion | None, other: FileVersion | None) -> bool:
-    """Whether two versions have the same content, whatever their permissions."""
-    return (one and (one.kind, one.sha256)) == (other and (other.kind, other.sha256))
 
 
 def _reversed(change: Changed) -> Changed:

@@ -2,12 +2,11 @@
 
 import json
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from pacenote.agent.events import (
     REFUSED,
-    AgentEvent,
     AgentOutcome,
     Answered,
     Calling,
@@ -16,20 +15,21 @@ from pacenote.agent.events import (
     Observed,
     Ran,
     Record,
-    Saying,
+    Steered,
+    Superseded,
 )
 from pacenote.agent.history import shortened
 from pacenote.agent.model_caller import MOST_NESTING, ModelCaller
+from pacenote.agent.report import spent_in
 from pacenote.agent.tools.base import Tool, ToolContext, ToolResult
-from pacenote.config.schema import AgentSettings
 from pacenote.errors import ActionError, trying_to
 from pacenote.models.base import ToolCall
 from pacenote.models.chat_model import Spent
-from pacenote.workspace.secrets import mask
+from pacenote.workspace.secrets import PROSE, mask
 
 MOST_FAILURES = 3
 LONGEST_TITLE = 120
-SUBJECTS = ("path", "command", "url", "query", "pattern", "id")
+SUBJECTS = ("path", "command", "url", "query", "pattern", "name", "id")
 
 
 @dataclass(frozen=True)
@@ -38,32 +38,65 @@ class Loop:
     tools: dict[str, Tool]
     context: ToolContext
     records: list[Record]  # which `context.record` adds to
-    show: Callable[[AgentEvent], None]
+    take_messages: Callable[[], list[str]]
+    earlier_usd: float = 0  # that count towards the budget
 
     async def run(self) -> tuple[AgentOutcome, str]:
-        turns, spent, failures, first = 0, Spent(), Counter[str](), len(self.records)
-        while not (reason := _spent_budget(self.context.settings.agent, turns, spent)):
-            reply = await self.caller.next(self.records, self.context.touched, lambda text: self.show(Saying(text)))
-            turns, spent = turns + 1, spent + reply.spent
+        turns, failures, first = 0, Counter[str](), len(self.records)
+        while not (reason := self._spent_budget(turns, spent_in(self.records[first:]))):
+            if self._steer(self.take_messages()):
+                failures.clear()
+            reply, turns = await self.caller.next(self.records), turns + 1
             self.context.record(Answered(reply.text, reply.calls, reply.spent, reply.thoughts))
-            if not reply.calls and reply.truncated:
+            if reply.calls:
+                if stuck := await self._act(reply.calls, failures):
+                    return "stuck", f"The same call failed {MOST_FAILURES} times: {title_of(stuck)}"
+            elif reply.truncated:
                 return "error", "The model's answer was cut off. Raise chat.max_tokens, or resume the run."
-            if not reply.calls and not reply.text.strip():
+            elif not reply.text.strip():
                 return "error", "The model gave an empty answer."
-            if not reply.calls:
+            elif messages := self.take_messages():
+                self.context.show(Superseded(reply.text))
+                self._steer(messages)
+            else:
                 return _ending(self.records[first:])
-            for call in reply.calls:
-                key, known = json.dumps([call.name, call.arguments], sort_keys=True), len(self.records)
-                ok = await self._observe(call)
-                if any(isinstance(record, Changed) for record in self.records[known:]) and ok:
-                    failures.clear()  # a test that fails again after a repair is not the same failure
-                failures[key] += not ok
-                if failures[key] == MOST_FAILURES:
-                    return "stuck", f"The same call failed {MOST_FAILURES} times: {title_of(call)}"
         return "budget", reason
 
+    def _steer(self, messages: list[str]) -> bool:
+        for text in messages:
+            self.context.record(Steered(mask(text, PROSE)))
+        return bool(messages)
+
+    async def _act(self, calls: Sequence[ToolCall], failures: Counter[str]) -> ToolCall | None:
+        """Gives the call that it is stuck on, if any. A refusal ends the batch, whose later calls count on that one."""
+        is_refused = False
+        for call in calls:
+            if is_refused:
+                skipped = self.context.templates.render("agent/skipped").strip()
+                self.context.record(Observed(call.id, title_of(call), skipped, False, "Skipped, after your refusal."))
+                continue
+            key, known = json.dumps([call.name, call.arguments], sort_keys=True), len(self.records)
+            ok, since = await self._observe(call), self.records[known:]
+            if ok and any(isinstance(record, Changed) for record in since):
+                failures.clear()  # a test that fails again after a repair is not the same failure
+            failures[key] += not ok
+            if failures[key] == MOST_FAILURES:
+                return call
+            is_refused = any(isinstance(record, Decided) and record.decision == "no" for record in since)
+        return None
+
+    def _spent_budget(self, turns: int, spent: Spent) -> str:
+        limits = self.context.settings.agent
+        if turns >= limits.max_turns:
+            return f"It has used its {limits.max_turns} turns (agent.max_turns)."
+        if spent.tokens >= limits.max_tokens:
+            return f"It has used its {limits.max_tokens:,} tokens (agent.max_tokens)."
+        if limits.max_usd is not None and self.earlier_usd + (spent.usd or 0) >= limits.max_usd:
+            return f"It has used its ${limits.max_usd:g} (agent.max_usd)."
+        return ""
+
     async def _observe(self, call: ToolCall) -> bool:
-        self.show(Calling(title_of(call)))
+        self.context.show(Calling(title_of(call)))
         for_user = ""
         try:
             result = await self._use(call)
@@ -108,13 +141,3 @@ def _ending(records: list[Record]) -> tuple[AgentOutcome, str]:
     if was_refused and not has_acted and any(call.name in ("edit_file", "write_file") for call in calls):
         return "refused", "Every edit was refused."
     return "done", ""
-
-
-def _spent_budget(limits: AgentSettings, turns: int, spent: Spent) -> str:
-    if turns >= limits.max_turns:
-        return f"It has used its {limits.max_turns} turns (agent.max_turns)."
-    if spent.tokens >= limits.max_tokens:
-        return f"It has used its {limits.max_tokens:,} tokens (agent.max_tokens)."
-    if limits.max_usd is not None and (spent.usd or 0) >= limits.max_usd:
-        return f"It has used its ${limits.max_usd:g} (agent.max_usd)."
-    return ""

@@ -2,15 +2,20 @@
 
 import json
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import groupby
 from typing import Any
 
-from pacenote.agent.events import Observed, Record
+from pydantic_core import from_json
+
+from pacenote.agent.events import Noticed, Observed, Record, Saying, Waiting
 from pacenote.agent.history import MessageHistory
 from pacenote.agent.instructions import Instructions
-from pacenote.agent.tools.base import Tool
+from pacenote.agent.summary import summarise
+from pacenote.agent.tools.base import Tool, ToolContext
 from pacenote.agent.untrusted import THOUGHTS, sendable, spoken
 from pacenote.agent.written_calls import written_calls
 from pacenote.errors import ModelError, PromptTooLongError
@@ -32,20 +37,24 @@ class ModelCaller:
     tools: Collection[Tool]
     instructions: Instructions
     facts: dict[str, object]  # for the system prompt
-    most_tokens: int
     history: MessageHistory
-    notice: Callable[[str], None]
+    context: ToolContext
 
     @property
     def _specs(self) -> tuple[ToolSpec, ...]:
         return tuple(tool.spec for tool in self.tools if tool.is_offered())
 
-    async def next(self, records: list[Record], touched: Collection[str], on_text: Callable[[str], None]) -> Reply:
-        model = self.model
+    async def next(self, records: list[Record]) -> Reply:
+        def on_text(text: str, *, is_constrained: bool) -> None:
+            if said := _answer_so_far(spoken(text)) if is_constrained else spoken(text):
+                show(Saying(said))
+
+        model, show = self.model, self.context.show
         while True:
-            request = self._request(records, touched)
+            request = await self._request(records)
+            show(Waiting("Thinking"))
             try:
-                reply = await model.reply(request, (lambda text: on_text(spoken(text))) if request.tools else None)
+                reply = await model.reply(request, partial(on_text, is_constrained=not request.tools))
                 return self._understood(reply, is_constrained=not request.tools)
             except PromptTooLongError:
                 if not model.shrink_below(request):
@@ -55,9 +64,8 @@ class ModelCaller:
                 if not (is_about_tools and request.tools and model.settings.tool_calls == "auto"):
                     raise
                 model.takes_tools = False
-                self.notice(
-                    f"{model.name} has refused tools ({refusal.detail}), so it writes its calls as JSON instead."
-                )
+                notice = f"{model.name} has refused tools ({refusal.detail}), so it writes its calls as JSON instead."
+                self.context.record(Noticed(notice))
 
     def in_view(self, records: list[Record]) -> list[tuple[ToolCall, str]]:
         """Lists the successful calls and their results, as the model saw them when it last answered."""
@@ -67,14 +75,18 @@ class ModelCaller:
         results = (message.content for message in messages if message.role == "tool")
         return [(call, result) for call, result in zip(calls, results, strict=True) if (call.id, result) not in failed]
 
-    def _request(self, records: list[Record], touched: Collection[str]) -> ChatRequest:
+    async def _request(self, records: list[Record]) -> ChatRequest:
         model, is_native = self.model, self.model.takes_tools
-        pages = self.instructions.governing(touched, model.window)
+        pages = self.instructions.governing(self.context.touched, model.window)
         described = () if is_native else self._specs
         system = self.history.templates.render("agent/system", pages=pages, tools=described, **self.facts)
-        request = ChatRequest(sendable(system), (), model.answer_tokens(self.most_tokens))
+        request = ChatRequest(sendable(system), (), model.answer_tokens(self.context.settings.chat.max_tokens))
         request = replace(request, tools=self._specs) if is_native else replace(request, schema=self._schema(records))
-        messages = self.history.messages(records, int(MARGIN * model.window) - request.max_tokens - size_of(request))
+        room = int(MARGIN * model.window) - request.max_tokens - size_of(request)
+        if turns := self.history.excess(records, room):
+            self.context.show(Waiting("Summarising"))
+            self.context.record(await summarise(model, self.history, records, turns))
+        messages = self.history.messages(records, room)
         return replace(request, messages=messages if is_native else _as_text(messages))
 
     def _schema(self, records: list[Record]) -> Json:
@@ -111,6 +123,14 @@ def too_long(model: ChatModel) -> ModelError:
     return PromptTooLongError(
         f"This does not fit the window of {model.name}. Raise its context_tokens, or give it less to read."
     )
+
+
+def _answer_so_far(text: str) -> str:
+    """The words in a call of `answer` that is still being written."""
+    with suppress(ValueError, LookupError, TypeError):
+        call = from_json(text, allow_partial="trailing-strings")
+        return str(call["arguments"]["text"]) if call["name"] == ANSWER else ""
+    return ""
 
 
 def _usable(call: ToolCall) -> ToolCall:

@@ -20,8 +20,14 @@ def host_grant(host: str) -> str:
 
 class Permissions:
     def __init__(
-        self, settings: AgentSettings, ask: Callable[[Question], Awaitable[Decision]], record: Callable[[Record], None]
+        self,
+        settings: AgentSettings,
+        ask: Callable[[Question], Awaitable[Decision]],
+        record: Callable[[Record], None],
+        approved: set[str],
     ) -> None:
+        """`approved` has what the user has allowed for the run, and is added to."""
+        self._approved = approved
         self._ask = ask
         self._record = record
         self._prefixes = list(map(plain_arguments, settings.allow_commands))
@@ -34,7 +40,7 @@ class Permissions:
         return any(arguments[: len(prefix)] == prefix for prefix in self._prefixes)
 
     async def require(self, question: Question) -> None:
-        if question.always in self._granted:
+        if question.always in self._granted | self._approved:
             return
         decision = await self._ask(question)
         self._record(Decided(question.text, decision))
@@ -45,7 +51,8 @@ class Permissions:
             )
         if decision == "no":
             raise UnapprovedError(
-                f"The user refused: {question.text} Do not try it in another way.", for_user="You refused it."
+                f"The user refused: {question.text} Do not try it in another way, unless they say so.",
+                for_user="You refused it.",
             )
         if decision == "always" and question.always:
-            self._granted.add(question.always)
+            self._approved.add(question.always)

@@ -93,6 +93,11 @@ class Process(Child):
             head, tail = head.rpartition(b"\n")[0] + note.encode(), tail.partition(b"\n")[2]
         return (head + tail).decode(errors="replace")
 
+    def peek(self, most: int) -> str:
+        """The end of what `take` would give, from the start of a line."""
+        kept = self._tail if self._length > len(self._head) + len(self._tail) else self._head + self._tail
+        return (kept[-most:].partition(b"\n")[2] if len(kept) > most else kept).decode(errors="replace")
+
     def pipe_data_received(self, fd: int, data: bytes) -> None:
         room = KEPT_BYTES - len(self._head)
         self._head += data[:room]

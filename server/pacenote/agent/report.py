@@ -16,8 +16,9 @@ from pacenote.agent.events import (
     Prompted,
     Ran,
     Record,
+    Summarised,
 )
-from pacenote.agent.journal import tally
+from pacenote.agent.tally import message_starts, tally
 from pacenote.agent.trajectory import FILE, Trajectory
 from pacenote.models.chat_model import Spent
 from pacenote.workspace import text
@@ -70,22 +71,39 @@ class RunReport:
         spent: dict[str, Any] = fields.pop("spent")
         return fields | spent | {"tokens": self.spent.tokens}
 
+    @property
+    def heading(self) -> str:
+        return f"**{HEADINGS[self.outcome]}.** {inert.markdown(self.reason)}".strip()
+
+    @property
+    def cost(self) -> str:
+        return f"{self.turns} turn{'s' * (self.turns != 1)}, {self.seconds:.0f} s, {self.spent}."
+
     def markdown(self) -> str:
         """Writes it as Markdown in which the model's text can load or run nothing."""
-        parts = [f"**{HEADINGS[self.outcome]}.** {inert.markdown(self.reason)}".strip(), inert.markdown(self.summary)]
-        for file in self.files[:MOST_DRAWN_FILES]:
-            doubt = ", by a command or by you" * file.uncertain
-            parts += [f"**{file.change.capitalize()}** {inert.literal(file.path)}{doubt}", _drawn(file.diff)]
-        if more := self.files[MOST_DRAWN_FILES:]:
-            parts.append(f"{len(more)} more files changed. `pacenote runs show --json` lists them all.")
-        parts.append("" if self.files else "No change to a file is on record.")
+        parts = [self.heading, inert.markdown(self.summary), self.diffs() or "No change to a file is on record."]
         if self.checks:
             parts.append("**Commands**\n\n" + "\n".join(map(_line, self.checks)))
         elif not self.is_cut_off:  # a command is on record only once it has ended
             parts.append("No command was run.")
         parts += [f"⚠ {inert.markdown(notice)}" for notice in self.notices]
-        turns = f"{self.turns} turn{'s' * (self.turns != 1)}"
-        parts.append(f"{turns}, {self.seconds:.0f} s, {self.spent}. Run `{self.run}`.")
+        return "\n\n".join(filter(None, [*parts, f"{self.cost} Run `{self.run}`."]))
+
+    def in_brief(self) -> str:
+        """For someone who has watched it happen: no summary or diff, and of each command only its last result."""
+        files = [f"- {file.change.capitalize()} {inert.literal(file.path)}" for file in self.files]
+        more = [f"- and {len(files) - MOST_DRAWN_FILES} more"] * (len(files) > MOST_DRAWN_FILES)
+        checks = map(_line, {check.command: check for check in self.checks}.values())
+        listed = "\n".join([*files[:MOST_DRAWN_FILES], *more, *checks])
+        return f"{self.heading} {self.cost}\n\n{listed}".strip()
+
+    def diffs(self) -> str:
+        parts = []
+        for file in self.files[:MOST_DRAWN_FILES]:
+            doubt = ", by a command or by you" * file.uncertain
+            parts += [f"**{file.change.capitalize()}** {inert.literal(file.path)}{doubt}", _drawn(file.diff)]
+        if more := self.files[MOST_DRAWN_FILES:]:
+            parts.append(f"{len(more)} more files changed. `pacenote runs show --json` lists them all.")
         return "\n\n".join(filter(None, parts))
 
 
@@ -94,12 +112,19 @@ def ending(records: list[Record]) -> Ended:
     return last if isinstance(last, Ended) else CUT_OFF
 
 
+def is_planning(records: list[Record]) -> bool:
+    return next((record.plans for record in reversed(records) if isinstance(record, Prompted)), False)
+
+
 def spent_in(records: list[Record]) -> Spent:
-    return sum((record.spent for record in records if isinstance(record, Answered | Ended) and record.spent), Spent())
+    paid = (record.spent for record in records if isinstance(record, Answered | Summarised | Ended))
+    return sum(filter(None, paid), Spent())
 
 
-def report(trajectory: Trajectory) -> RunReport:
-    records = trajectory.records
+def report(trajectory: Trajectory, *, last_message: bool = False) -> RunReport:
+    """On the whole run, or only on what has come of its last message."""
+    starts = message_starts(trajectory.records) if last_message else []
+    records, standing = trajectory.records[max(starts, default=0) :], tally(trajectory.records).standing(len(starts))
     answers = [record for record in records if isinstance(record, Answered)]
     ended = ending(records)
     return RunReport(
@@ -108,7 +133,7 @@ def report(trajectory: Trajectory) -> RunReport:
         ended.outcome,
         ended.reason,
         answers[-1].text if ended.outcome in ("done", "refused") else "",
-        [_file(changes, trajectory) for changes in tally(records).standing.values() if not changes[0].is_of_a_folder],
+        [_file(changes, trajectory) for changes in standing.values() if not changes[0].is_of_a_folder],
         _checks(records),
         list(dict.fromkeys(record.text for record in records if isinstance(record, Noticed))),
         len(answers),
@@ -142,7 +167,8 @@ def _checks(records: list[Record]) -> list[CommandResult]:
         for index, ran in enumerate(records)
         if isinstance(ran, Ran)
     ]
-    proofs = (proof for record in records if isinstance(record, Prompted) for proof in PROOF.findall(record.text))
+    tasks = () if is_planning(records) else (record.text for record in records if isinstance(record, Prompted))
+    proofs = (proof for task in tasks for proof in PROOF.findall(task))
     missed = [proof for proof in dict.fromkeys(proofs) if all(proof != check.command.strip() for check in checks)]
     return checks + [CommandResult(proof, NOT_RUN, False, False, False) for proof in missed]
 

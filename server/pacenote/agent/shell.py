@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from pacenote.agent import leaks
+from pacenote.agent import commands, leaks
 from pacenote.agent.process import STOPPED, Process, killed, start_process, through_a_shell
 from pacenote.agent.sandbox import environment, quarantine
 from pacenote.agent.sandbox.bubblewrap import Sandbox, WorkspaceMount
@@ -51,7 +51,7 @@ class Shell:
         self, command: str, *, outside: bool, background: bool, overlay: Overlay | None, frozen: Sequence[Path]
     ) -> Job:
         """Starts a command. In the sandbox, the paths in `frozen` are read-only."""
-        sandbox = self._opened() if self.mount and not outside else None
+        sandbox, root = self._opened() if self.mount and not outside else None, self._files.root
         if sandbox and background:
             await sandbox.share_network()
         if sandbox and not overlay:
@@ -59,10 +59,11 @@ class Shell:
         self._survey = await asyncio.to_thread(self._surveyor.survey)
         if sandbox:
             prefix = await asyncio.to_thread(sandbox.prefix, self._survey, overlay, frozen, is_busy=self.is_busy)
-            process = await sandbox.start(prefix, command, environment.keyless())
+            process = await sandbox.start(prefix, command, environment.activated(environment.keyless(), root))
         else:
             env = environment.approved(self._settings) if outside else environment.keyless()
-            process = await start_process(with_watchdog(through_a_shell(command)), self._files.root, env)
+            env = environment.activated(env, root, [name for name, _ in commands.programs(command)])
+            process = await start_process(with_watchdog(through_a_shell(command)), root, env)
         hidden = _identities(self._survey.own_hidden if sandbox else ())
         remarks = sandbox.new_problems() if sandbox else []
         self._jobs.append(Job(command, process, bool(sandbox), overlay, hidden, remarks))
@@ -89,6 +90,9 @@ class Shell:
         if job.is_withheld:
             lost = "its output and its changes are" if job.overlay else "its output is"
             return f"An excluded file was made or replaced while this ran, so {lost} withheld. Run it again."
+        return await self.scrubbed(output, job)
+
+    async def scrubbed(self, output: str, job: Job) -> str:
         secrets, hidden = environment.secret_values(self._settings), self._survey.own_hidden
         return await asyncio.to_thread(leaks.scrubbed, output, job.command, self._files, hidden, secrets)
 

@@ -18,10 +18,11 @@ from filelock import FileLock, Timeout
 from pydantic import TypeAdapter
 
 from pacenote.agent.archive import Archive
-from pacenote.agent.events import Noticed, Record, Started
+from pacenote.agent.events import Noticed, Prompted, Record, Started
 from pacenote.errors import ActionError, PacenoteError, trying_to
+from pacenote.models.base import Json
 
-VERSION = 2  # which only adds to 1: fields that have defaults, an outcome, and `redone`
+VERSION = 3  # each only adds to the last: kinds of record, fields that have defaults, an outcome
 MOST_BYTES, LONGEST_FIRST_LINE = 500_000_000, 100_000
 FILE = "trajectory.jsonl"
 LAST = "last"
@@ -59,6 +60,10 @@ class Trajectory:
     def archive(self) -> Archive:
         return Archive(self.folder)  # which an experiment moves
 
+    @property
+    def task(self) -> str:
+        return next((record.text for record in self.records if isinstance(record, Prompted)), "")
+
     @classmethod
     def begin(cls, root: Path, copy: Path | None = None) -> Self:
         """Starts a new trajectory. The file `copy` may hold earlier runs, but nothing else."""
@@ -89,12 +94,7 @@ class Trajectory:
     @classmethod
     def all_in(cls, root: Path | None) -> Iterator[Self | Unreadable]:
         """Yields the runs in `root`, the latest first. With no `root`, those of every project."""
-        found, wanted = {}, root and os.path.realpath(root)
-        for file in runs_folder().glob(f"*/{FILE}"):
-            with suppress(OSError, ValueError, LookupError, TypeError), file.open("rb") as stream:
-                if wanted in (None, json.loads(stream.readline(LONGEST_FIRST_LINE))["root"]):
-                    found[file] = file.stat().st_mtime_ns
-        for file in sorted(found, key=found.__getitem__, reverse=True):
+        for file in files_of_runs(root):
             try:
                 yield cls(read(file))
             except ActionError as error:
@@ -137,6 +137,21 @@ class Trajectory:
         except RecordingError as error:  # a command may have deleted its folder
             self.copy = None
             self.add(Noticed(f"{error} The trajectory goes on in {self.folder / FILE}."))
+
+
+def files_of_runs(root: Path | None) -> list[Path]:
+    """The latest first. Only their first lines are read."""
+    found, wanted = {}, root and os.path.realpath(root)
+    for file in runs_folder().glob(f"*/{FILE}"):
+        with suppress(OSError, ValueError, LookupError, TypeError):
+            if wanted in (None, start_of(file)["root"]):
+                found[file] = file.stat().st_mtime_ns
+    return sorted(found, key=found.__getitem__, reverse=True)
+
+
+def start_of(file: Path) -> Json:
+    with file.open("rb") as stream:
+        return dict(json.loads(stream.readline(LONGEST_FIRST_LINE)))
 
 
 def read(file: Path) -> list[Record]:

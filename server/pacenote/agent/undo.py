@@ -10,8 +10,9 @@ from typing import Literal
 from pacenote import inert
 from pacenote.agent.archive import Archive, version_of, version_of_bytes
 from pacenote.agent.events import NOT_KEPT, Changed, FileVersion, Noticed, Record, Redone, Undone
-from pacenote.agent.journal import Journal, is_same, tally
+from pacenote.agent.journal import Journal
 from pacenote.agent.merge import listed
+from pacenote.agent.tally import NetChanges, is_same, tally
 from pacenote.agent.trajectory import LAST, RecordingError, Trajectory
 from pacenote.errors import ActionError, trying_to
 from pacenote.workspace import entries
@@ -39,8 +40,11 @@ class Undoing:
         return inert.plain("\n".join(lines)) or f"There is nothing to {self.verb}."
 
 
-async def undo(trajectory: Trajectory, files: Files, choose: Choose | None = None) -> Undoing:
-    """Restores each file wholly or not at all. `choose` asks about changes that may be the user's own."""
+async def undo(trajectory: Trajectory, files: Files, choose: Choose | None = None, message: int = 0) -> Undoing:
+    """Restores each file wholly or not at all. `choose` asks about changes that may be the user's own.
+
+    It takes back one `message`, counted from 1, or else the whole run.
+    """
 
     def record(each: Record) -> None:
         trajectory.add(each)
@@ -51,26 +55,31 @@ async def undo(trajectory: Trajectory, files: Files, choose: Choose | None = Non
     await _prepare(trajectory, files, undoing)
     with trajectory.held():
         await Journal(files, trajectory, record).recover()
-        changes, unsaved = tally(trajectory.records).standing, await files.unsaved()
+        changes = tally(trajectory.records).standing(message)
+        unsaved = await files.unsaved(*(files.root / name for name in changes))
         doubtful = [name for name, own in changes.items() if own[-1].uncertain and await _stands(own, files, unsaved)]
         for name in await _held_back(doubtful, files, choose, undoing):
             del changes[name]
-        await _put(changes, trajectory, files, undoing)
+        await _put(changes, trajectory, files, undoing, message)
     return undoing
 
 
 async def redo(trajectory: Trajectory, files: Files) -> Undoing:
+    """Takes back the latest undo. One that can no longer be taken back does not bar the way to the one before."""
     undoing = Undoing("redo")
     await _prepare(trajectory, files, undoing)
     with trajectory.held():
-        await _put(tally(trajectory.records).undone, trajectory, files, undoing)
+        for changes in tally(trajectory.records).undos:
+            await _put(changes, trajectory, files, undoing)
+            if undoing.restored or undoing.removed:
+                break
     return undoing
 
 
 def last_undone(root: Path) -> Trajectory:
     """The latest run with something to redo, or else the last."""
     runs = (each for each in Trajectory.all_in(root) if isinstance(each, Trajectory))
-    return next((each for each in runs if tally(each.records).undone), None) or Trajectory.find(LAST, root)
+    return next((each for each in runs if tally(each.records).undos), None) or Trajectory.find(LAST, root)
 
 
 async def _prepare(trajectory: Trajectory, files: Files, undoing: Undoing) -> None:
@@ -103,7 +112,7 @@ async def _held_back(names: list[str], files: Files, choose: Choose | None, undo
     return [] if answer == "y" else names
 
 
-async def _put(changes: dict[str, list[Changed]], trajectory: Trajectory, files: Files, undoing: Undoing) -> None:
+async def _put(changes: NetChanges, trajectory: Trajectory, files: Files, undoing: Undoing, message: int = 0) -> None:
     def ends(own: list[Changed]) -> tuple[FileVersion | None, FileVersion | None]:
         """What should be there now, and what is wanted."""
         return (own[-1].after, own[0].before) if undoing.verb == "undo" else (own[0].before, own[-1].after)
@@ -112,7 +121,7 @@ async def _put(changes: dict[str, list[Changed]], trajectory: Trajectory, files:
         wanted = ends(own)[1]
         return entries.working_order(Path(own[0].path), is_gone=wanted is None, is_folder=_is_folder(wanted))
 
-    unsaved = await files.unsaved()
+    unsaved = await files.unsaved(*(files.root / name for name in changes))
     for own in sorted(changes.values(), key=order):
         name, (expected, wanted) = own[0].path, ends(own)
         try:
@@ -121,7 +130,7 @@ async def _put(changes: dict[str, list[Changed]], trajectory: Trajectory, files:
             undoing.refused[name] = str(error)
             continue
         with suppress(RecordingError):  # a full disk must not stop it halfway, and a second try does no harm
-            trajectory.add(Undone(name) if undoing.verb == "undo" else Redone(name))
+            trajectory.add(Undone(name, message) if undoing.verb == "undo" else Redone(name))
         if not own[0].is_of_a_folder:
             (undoing.restored if wanted and not _is_folder(wanted) else undoing.removed).append(name)
     await files.unsaved()  # the editor reloads what has changed
@@ -164,7 +173,7 @@ def _path(change: Changed, files: Files) -> Path:
         raise ActionError(f"{change.path} is outside the workspace.")
     if path.parent.resolve() != path.parent:
         raise ActionError(f"{change.path} now lies behind a link, so it was left alone.")
-    if files.is_protected(path) and not change.uncertain:
+    if files.is_protected(path) and not (change.uncertain or files.is_git_ignore(path)):
         raise ActionError(f"{change.path} is protected, so it was left alone.")
     return path
 

@@ -2,27 +2,15 @@
 
 import re
 from collections.abc import Iterable
-from contextlib import suppress
 from pathlib import Path
 
+from pacenote.agent import project_commands
 from pacenote.agent.report import PROOF
 from pacenote.chat.task_kind import kind_of
 
 SYMPTOM = re.compile(r"error|exception|traceback|panic|crash|fail|expected|instead of|wrong|throws|raises", re.I)
 RUNNERS = "pytest|python3?|tox|npm|npx|pnpm|yarn|node|cargo|go|mvn|gradle|make|javac?|dotnet|bundle|sh|bash"
 COMMAND = re.compile(rf"`((?:\./|(?:{RUNNERS}) |(?:pytest|tox|make)(?=`))[^`\n]*)`")
-# A file, what it must hold, and the command that it suggests.
-USUAL_PROOFS = (
-    ("Makefile", "\ntest:", "make test"),
-    ("makefile", "\ntest:", "make test"),
-    ("package.json", '"test"', "npm test"),
-    ("Cargo.toml", "", "cargo test"),
-    ("go.mod", "", "go test ./..."),
-    ("pom.xml", "", "mvn --offline test"),
-    ("gradlew", "", "./gradlew --offline test"),
-    ("pyproject.toml", "pytest", "pytest"),
-    ("pytest.ini", "", "pytest"),
-)
 LABELS = "Goal|Kind|Symptom|Likely place|Examples|Done when|Approach|The conversation so far"
 FILLER = r"\b(?:it|this|that|the|these|code|bug|things?|stuff|better|please|make|fix|improve|clean|up|do|work|all)\b"
 FEWEST_TELLING_WORDS = 2
@@ -35,11 +23,7 @@ def symptoms(said: Iterable[str]) -> list[str]:
 def proof(said: Iterable[str], root: Path) -> str:
     if named := COMMAND.findall("\n".join(said)):
         return str(named[-1])
-    for name, mark, command in USUAL_PROOFS:
-        with suppress(OSError):
-            if (root / name).is_file() and mark in "\n" + (root / name).read_text("utf-8-sig", "replace"):
-                return command
-    return ""
+    return project_commands.likely(root).get("test", "")
 
 
 def gaps(brief: str) -> list[str]:

@@ -5,11 +5,10 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from functools import partial
 
-from pacenote.agent.report import RunReport
-from pacenote.agent.run import AgentRun, check_workspace
+from pacenote.agent.report import RunReport, is_planning
 from pacenote.agent.trajectory import Trajectory
 from pacenote.agent.undo import Choose, Undoing, redo, undo
-from pacenote.chat.agent_run import run_and_report
+from pacenote.chat.agent_session import AgentSession
 from pacenote.chat.conversation import Conversation, Turn
 from pacenote.chat.frontend import Frontend, StepResult
 from pacenote.chat.proposal import Proposal
@@ -39,11 +38,11 @@ class ChatController:
     restricted: bool = False  # the editor does not trust the workspace
     run: str = field(default="", init=False)  # the name of the agent's run, from its start
     _proposal: Proposal | None = field(default=None, init=False)
-    _trajectory: Trajectory | None = field(default=None, init=False)  # of the run that a plain message continues
+    _agent: AgentSession | None = field(default=None, init=False)  # which a plain message continues
 
     def parse(self, text: str) -> UserMessage:
         """Raises ActionError if the message cannot be taken, before anything is drawn."""
-        if not self._trajectory:
+        if not self._agent:
             return self.conversation.parse(text)
         message = self.conversation.parse(text) if text.lstrip().startswith("/") else None
         return message if message and message.command.name else UserMessage(FOLLOW_UP, text)
@@ -54,42 +53,51 @@ class ChatController:
         self.frontend.withdraw_offer()
         if message.command.kind == "agent":
             return self.frontend.offer_brief(self.conversation.brief(message))
-        self._trajectory, self.run = None, ""
+        if message.command.kind == "plan":
+            return await self.resume(message.words if self._agent else self.conversation.brief(message), plans=True)
+        self._agent, self.run = None, ""
         return await (self._step if message.command.kind == "step" else self._turn)(message, self.settings())
 
     def restore(self, proposal: Proposal | None, trajectory: Trajectory | None) -> None:
         """Takes up a reopened chat's last edit, and its agent's run."""
-        self._proposal, self._trajectory = proposal, trajectory
+        self._proposal, self._agent = proposal, self._session(trajectory) if trajectory else None
         self.run = trajectory.started.run if trajectory else ""
 
     async def start_agent(self, brief: str) -> None:
-        self._trajectory, self.run = None, ""
+        self._agent, self.run = None, ""
         await self.resume(brief)
 
-    async def resume(self, task: str = "") -> None:
+    async def resume(self, task: str = "", *, plans: bool = False) -> None:
         """Continues the agent's run, or starts one if there is none."""
 
-        def show_report(report: RunReport) -> None:
-            self._trajectory = trajectory
-            self.frontend.show_report(report)
+        def on_start() -> None:  # a brief that is refused stays on offer
+            self.frontend.withdraw_offer()
+            self.run = session.trajectory.started.run
 
-        files, settings = self.conversation.files, self.settings()
         self._require_trust("The agent")
-        check_workspace(files.root)
-        trajectory = self._trajectory or Trajectory.begin(files.root)
-        run = AgentRun(trajectory, files, settings, await self.model(settings, "agent"), self.frontend.watcher)
-        run.check(task)  # a brief that is refused stays on offer
-        self.frontend.withdraw_offer()
-        self.run = trajectory.started.run
-        await run_and_report(run, task, show_report)
+        session = self._agent or self._session(Trajectory.begin(self.conversation.files.root))
+        session.plans |= plans
+        await session.work(task, on_start)
 
     async def undo(self, choose: Choose) -> Undoing:
-        assert self._trajectory
-        return await undo(self._trajectory, self.conversation.files, choose)
+        assert self._agent
+        return await undo(self._agent.trajectory, self.conversation.files, choose)
 
     async def redo(self) -> Undoing:
-        assert self._trajectory
-        return await redo(self._trajectory, self.conversation.files)
+        assert self._agent
+        return await redo(self._agent.trajectory, self.conversation.files)
+
+    def _session(self, trajectory: Trajectory) -> AgentSession:
+        def show_report(report: RunReport) -> None:
+            self._agent = session
+            self.frontend.show_report(report)
+
+        async def model(settings: Settings) -> ChatModel:
+            return await self.model(settings, "agent")
+
+        files, watcher, plans = self.conversation.files, self.frontend.watcher, is_planning(trajectory.records)
+        session = AgentSession(trajectory, files, watcher, self.settings, model, self.index, show_report, plans=plans)
+        return session
 
     async def _turn(self, message: UserMessage, settings: Settings) -> None:
         try:

@@ -16,7 +16,7 @@ from pacenote.chat.proposal import EditProposal, FileProposal, Proposal
 from pacenote.chat.selection import Selection
 from pacenote.chat.slash import Command, UserMessage
 from pacenote.chat.stored import StoredTurn, new_key
-from pacenote.chat.surroundings import ChatContext, Problem
+from pacenote.chat.surroundings import ChatContext
 from pacenote.chat.task_kind import kind_of
 from pacenote.config.schema import Settings
 from pacenote.context.index.corpus import Corpus
@@ -27,7 +27,7 @@ from pacenote.models.chat_model import ChatModel, Reply, Spent, size_of
 from pacenote.models.tokens import count_tokens
 from pacenote.templates import Templates
 from pacenote.workspace.document import ANY_BREAK
-from pacenote.workspace.files import Files
+from pacenote.workspace.files import Files, Problem
 from pacenote.workspace.secrets import PROSE, mask
 
 LONGEST_MESSAGE = 1_000_000
@@ -96,7 +96,7 @@ class Conversation:
         message = slash.parse(ANY_BREAK.sub("\n", text), self.templates, self._steps)
         if self.selection is None and message.command.kind in ("edit", "file"):
             raise ActionError(f"/{message.command.name} needs some code. Name a file, or select lines.")
-        if message.command.kind not in ("agent", "step") and not self._rendered(message):
+        if message.command.kind not in ("agent", "plan", "step") and not self._rendered(message):
             raise ActionError(f"The template of /{message.command.name} gives no text.")
         path = self.selection.document().path if self.selection else None
         if path and (reason := self.files.why_excluded(path)):

@@ -11,7 +11,8 @@ from pacenote.templates import Templates
 
 FOLDER = "chat/commands"
 AGENT = "agent"
-TemplateKind = Literal["answer", "edit", "file", "agent", "either"]  # "either" is an answer or an edit
+SLASHED = re.compile(r"/([\w-]+)(?:\s+(.*))?", re.DOTALL)
+TemplateKind = Literal["answer", "edit", "file", "agent", "plan", "either"]  # "either" is an answer or an edit
 CommandKind = TemplateKind | Literal["step"]  # a pipeline step, which has no template
 
 
@@ -55,7 +56,7 @@ def parse(message: str, templates: Templates, steps: Sequence[Command] = ()) -> 
     """Splits off the command, if there is one. A path such as /etc/hosts is not a command."""
     if not message.strip():
         raise ActionError("The message is empty.")
-    slashed = re.fullmatch(r"/([\w-]+)(?:\s+(.*))?", message.strip(), re.DOTALL)
+    slashed = SLASHED.fullmatch(message.strip())
     if slashed is None:
         return UserMessage(PLAIN, message.strip())
     offered, (flag, *rest) = available(templates, steps), (slashed[2] or "").split(None, 1) or [""]

@@ -19,7 +19,7 @@ from pacenote.context.view import View
 from pacenote.errors import ActionError
 from pacenote.models.tokens import count_tokens
 from pacenote.workspace import text
-from pacenote.workspace.files import Files
+from pacenote.workspace.files import Files, Problem
 from pacenote.workspace.paths import composed
 from pacenote.workspace.secrets import Origin, mask
 
@@ -27,14 +27,6 @@ MENTION = re.compile(r'(?<![^\s(])@(?:"([^"\n]+)"|([^\s"]*\w))')
 ROWS_AROUND, MARGIN_ROWS, MOST_PROBLEMS, LONGEST_PROBLEM = 60, 150, 20, 500
 AROUND_SHARE, DEFINITIONS_SHARE = 0.12, 0.2  # of the room, the first on each side
 MOST_DEFINITION_TOKENS = 2000
-
-
-@dataclass(frozen=True)
-class Problem:
-    """One of the editor's diagnostics."""
-
-    row: int
-    message: str
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,13 @@
-"""`pacenote agent`: one task, in a terminal."""
+"""`pacenote agent`: one task, or a session, in a terminal."""
 
 import sys
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from pacenote.cli.output import BAD_USAGE, JsonFlag, MaxUsdOption, ModelOption, fail, given
+from pacenote.cli.output import BAD_USAGE, JsonFlag, MaxUsdOption, ModelOption, fail, given, has_keyboard
 
 
 def agent(
@@ -22,33 +22,41 @@ def agent(
     resume: Annotated[
         str | None, typer.Option(metavar="RUN", help='Go on with a run: its name, its trajectory, or "last".')
     ] = None,
+    plan: Annotated[bool, typer.Option("--plan", help="Only read, until you approve a plan.")] = False,
+    interactive: Annotated[bool, typer.Option("--interactive", "-i", help="Stay in a session afterwards.")] = False,
     model: ModelOption = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Have the agent do a task in this project. Exits with 3 if it runs out of budget."""
-    from pacenote.cli.terminal import carry_out
+    """Have the agent do a task in this project, or with none open a session. Exits with 3 if it runs out of budget."""
+    from pacenote.cli.terminal import carry_out, exit_code, print_report
 
     task = sys.stdin.buffer.read().decode("utf-8-sig", "replace").replace("\r\n", "\n") if task == "-" else task
-    if not (task.strip() or resume):
+    can_converse = has_keyboard() and sys.stdout.isatty() and sys.stderr.isatty() and not as_json
+    if interactive and not can_converse:
+        fail("A session needs a terminal, and takes no --json.", BAD_USAGE)
+    if not (task.strip() or resume or can_converse):
         fail('Give a task, such as: pacenote agent "make the tests pass"', BAD_USAGE)
     if resume and trajectory:
         fail("A resumed run keeps its trajectory. Give that file to --resume, and leave out --trajectory.", BAD_USAGE)
     flags = given(model=model, max_turns=max_turns, max_usd=max_usd, allow_commands=allow)
     flags |= {"allow_edits": True, "allow_sandboxed": True} if yes else {}
-    raise typer.Exit(carry_out(_run(task, flags, trajectory, resume, as_json)))
 
+    async def run() -> int:
+        from pacenote.agent.run import check_workspace, is_unfinished
+        from pacenote.agent.trajectory import Trajectory
+        from pacenote.cli.context import CommandContext
+        from pacenote.config.projects import project_here
 
-async def _run(task: str, flags: dict[str, Any], copy: Path | None, resume: str | None, as_json: bool) -> int:
-    from pacenote.agent.run import AgentRun, check_workspace
-    from pacenote.agent.trajectory import Trajectory
-    from pacenote.chat.agent_run import run_and_report
-    from pacenote.cli.context import CommandContext
-    from pacenote.cli.terminal import exit_code, print_report
-    from pacenote.config.projects import project_here
+        root = project_here().resolve()
+        found = Trajectory.find(resume, root) if resume else Trajectory.begin(root, trajectory)
+        check_workspace(root)
+        if interactive or (can_converse and not (task.strip() or is_unfinished(found.records))):
+            from pacenote.cli.session import converse
 
-    async with CommandContext(project_here(), {"agent": flags}) as context:
-        files = context.files
-        trajectory = Trajectory.find(resume, files.root) if resume else Trajectory.begin(files.root, copy)
-        check_workspace(files.root)
-        run = AgentRun(trajectory, files, context.settings, await context.model("agent"), context.terminal)
-        return exit_code(await run_and_report(run, task, partial(print_report, as_json=as_json)))
+            return await converse(found, {"agent": flags}, task, plans=plan)
+        async with CommandContext(project_here(), {"agent": flags}) as context:
+            session = context.agent(found, partial(print_report, as_json=as_json))
+            session.plans = plan
+            return exit_code(await session.work(task))
+
+    raise typer.Exit(carry_out(run()))

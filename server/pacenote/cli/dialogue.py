@@ -28,12 +28,11 @@ from pacenote.cli.context import CommandContext
 from pacenote.cli.output import tell
 from pacenote.cli.terminal import draw, exit_code, print_report, streaming, unless_interrupted
 from pacenote.config.schema import Settings
-from pacenote.context.index.indexer import Indexer
+from pacenote.context.index.indexer import index_once
 from pacenote.context.index.project import Project
 from pacenote.errors import ActionError, PacenoteError, trying_to
 from pacenote.pipeline.commands import COMMANDS
 from pacenote.pipeline.slash import run_step
-from pacenote.status import StatusBoard
 from pacenote.workspace.files import Files
 from pacenote.workspace.workspace import Workspace
 
@@ -167,7 +166,9 @@ class TerminalFrontend:
     def show_report(self, report: RunReport) -> None:
         self.report = report
         self._note(report.markdown())
-        print_report(report)
+        self._result["answer"] = report.summary
+        if not self._as_json:
+            print_report(report)
 
     def withdraw_offer(self) -> None:
         """A terminal asks at once, so nothing stays on offer."""
@@ -195,12 +196,8 @@ class TerminalFrontend:
     async def _index(self, settings: Settings) -> Project | None:
         """Indexes the project once, and keeps that for follow-ups."""
         if self._project is None:
-            indexer = Indexer(Workspace(), StatusBoard(lambda _: None, tell))
-            try:
-                self._project = indexer.project(self._controller.conversation.files.root, settings.privacy)
-                await indexer.settle(INDEXING_SECONDS)
-            finally:
-                await indexer.close()
+            root = self._controller.conversation.files.root
+            self._project = await index_once(root, settings.privacy, INDEXING_SECONDS, tell)
         return self._project
 
 

@@ -10,6 +10,7 @@ from typer.core import TyperGroup
 
 from pacenote import __version__
 from pacenote.cli import chats, experiment, models, runs
+from pacenote.cli.acp import acp
 from pacenote.cli.agent import agent
 from pacenote.cli.canary import canary
 from pacenote.cli.chat import chat
@@ -48,7 +49,7 @@ app = typer.Typer(
     cls=Commands, add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
 )
 STEPS = (review, tests, fix, publish, notes, canary, golden, metrics)
-for command in (complete, chat, agent, runs.undo, runs.redo, *STEPS, init, doctor, stats, trust, lsp):
+for command in (complete, chat, agent, runs.undo, runs.redo, *STEPS, init, doctor, stats, trust, lsp, acp):
     app.command()(command)
 app.add_typer(chats.app, name="chats")
 app.add_typer(experiment.app, name="experiment")

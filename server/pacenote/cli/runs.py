@@ -28,7 +28,6 @@ SECONDS_A_DAY = 86_400
 @app.command("list")
 def list_runs(as_json: JsonFlag = False) -> None:
     """The latest first."""
-    from pacenote.agent.events import Prompted
     from pacenote.agent.report import ending
     from pacenote.agent.trajectory import Trajectory, Unreadable
 
@@ -39,7 +38,7 @@ def list_runs(as_json: JsonFlag = False) -> None:
             "run": each.started.run,
             "started": time.strftime("%Y-%m-%d %H:%M", time.localtime(each.started.time)),
             "outcome": ending(each.records).outcome,
-            "task": next((record.text for record in each.records if isinstance(record, Prompted)), ""),
+            "task": each.task,
         }
 
     runs = list(map(row, Trajectory.all_in(project_here())))
@@ -99,6 +98,7 @@ async def undo(
     everything: Annotated[
         bool, typer.Option("--all", help="Also take back, unasked, changes that may have been your own.")
     ] = False,
+    message: Annotated[int, typer.Option(min=0, metavar="N", help="Only what the run's Nth message changed.")] = 0,
     as_json: JsonFlag = False,
 ) -> int:
     """Take back a run's changes to files. A file that has been edited since is left alone, and the exit code is 1."""
@@ -112,7 +112,8 @@ async def undo(
         return await context.terminal.choose(question, choices) if context.terminal.is_attended else None
 
     context = CommandContext(project_here(), {})
-    return _report(await undoing.undo(Trajectory.find(run, context.files.root), context.files, choose), as_json)
+    trajectory = Trajectory.find(run, context.files.root)
+    return _report(await undoing.undo(trajectory, context.files, choose, message), as_json)
 
 
 @async_command

@@ -19,15 +19,34 @@ from rich.markdown import Markdown
 from rich.text import Text
 
 from pacenote import inert
-from pacenote.agent.events import AgentEvent, Answered, Calling, Decision, Noticed, Observed, Question
+from pacenote.agent.events import (
+    AgentEvent,
+    Answered,
+    Calling,
+    Decision,
+    Listed,
+    Noticed,
+    Observed,
+    Question,
+    Steered,
+    Summarised,
+    Superseded,
+)
 from pacenote.agent.report import RunReport
-from pacenote.agent.steps import outcome_of
+from pacenote.agent.steps import SUMMARISED, is_todo, outcome_of, tail_of
+from pacenote.agent.todos import checklist
+from pacenote.cli.activity import Activity
 from pacenote.cli.output import BAD_USAGE, FAILURE, OUT_OF_BUDGET, fail, has_keyboard, show_progress, tell
 from pacenote.errors import ActionError, OutOfBudgetError, PacenoteError, SettingsError
 from pacenote.models.embedded.engine import ProgressKind
 from pacenote.status import Status
 
 DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
+DECISIONS: dict[str, Decision] = {
+    **dict.fromkeys(("y", "yes"), "yes"),
+    **dict.fromkeys(("a", "all", "always"), "always"),
+    **dict.fromkeys(("", "n", "no"), "no"),
+}
 PASTE_SECONDS = 0.02
 T = TypeVar("T")
 
@@ -113,7 +132,10 @@ def streaming() -> Iterator[Callable[[str], None]]:
 class Terminal:
     def __init__(self) -> None:
         self.is_attended = has_keyboard() and sys.stderr.isatty()
+        self.activity = Activity()
         self._console = Console(stderr=True, soft_wrap=True)
+        self._said: list[str] = []
+        self._live: Live | None = None
 
     def write(self, text: str, style: str = "", language: str = "") -> None:
         for line in inert.plain(text).removesuffix("\n").split("\n"):
@@ -130,12 +152,24 @@ class Terminal:
             show_progress(Status(kind, message))
 
     def show(self, event: AgentEvent) -> None:
+        self.activity.note(event)
+        self._animate(bool(self.activity.label))
         match event:
             case Answered(text, calls) if text and calls:
                 self.write(text)
-            case Calling(title):
+            case Superseded(text):
+                self.write(text)
+            case Steered(text):
+                self.write(f"> {text}", "bold")
+            case Listed(todos):
+                self.write(checklist(todos), "cyan")
+            case Summarised():
+                self.write(SUMMARISED, "dim")
+            case Calling(title) if not is_todo(event):
                 self.write(f"→ {title}", "bold")
-            case Observed(ok=ok):
+            case Observed(ok=ok) if not is_todo(event):
+                for line in tail_of(event) if self.is_attended else ():
+                    self.write(f"  {line}", "dim")
                 self.write(f"  {'✓' if ok else '✗'} {outcome_of(event)}", "dim" if ok else "red")
             case Noticed(text):
                 self.warn(text)
@@ -143,18 +177,36 @@ class Terminal:
     async def ask(self, question: Question) -> Decision:
         if not self.is_attended:
             return "nobody"
+        self._animate(False)
         if question.language == "diff":
             self.write(question.detail, language="diff")
         elif detail := inert.unpadded(question.detail):
             self.write(detail, "cyan")
             if note := inert.size_note(detail):
                 self.warn(note)
-        always = {"a": f"allow {question.always} in this run"} if question.always else {}
-        decisions: dict[str, Decision] = {"y": "yes", "a": "always", "n": "no"}
-        return decisions[await self.choose(question.text, {"y": "yes", **always, "n": "no"})]
+        decision = await self._decide(question)
+        self.activity.begin(self.activity.label)  # the time that it shows is the agent's, not the user's
+        self._animate(bool(self.activity.label))
+        return decision
+
+    async def _decide(self, question: Question) -> Decision:
+        """Only a whole answer approves, so that "add a test first" is not taken for its first letter."""
+        always = f"[a] allow {question.always} in this run, " * bool(question.always)
+        while True:
+            answer = await self.read(f"{question.text} [y] yes, {always}[n] no, or say what to do instead: ")
+            decision = DECISIONS.get(answer.lower().rstrip(".!"))
+            if decision and (always or decision != "always"):
+                return decision
+            if len(answer) > 1 and not decision:  # one letter is a slip
+                self._said.append(answer)
+                return "no"
+
+    def take_messages(self) -> list[str]:
+        said, self._said = self._said, []
+        return said
 
     async def confirm_download(self, offer: str) -> bool:
-        return await self.ask(Question(f"{offer} Download it?")) == "yes"
+        return self.is_attended and await self.choose(f"{offer} Download it?", {"y": "yes", "n": "no"}) == "y"
 
     async def choose(self, question: str, choices: dict[str, str]) -> str:
         """Asks for one of the keys. An empty answer picks the last, which is the safe one."""
@@ -175,6 +227,19 @@ class Terminal:
 
         threading.Thread(target=wait, daemon=True).start()
         return (await typed.get()).decode(errors="replace").strip()
+
+    def _animate(self, is_on: bool) -> None:
+        """Keeps the activity below all that is written."""
+
+        def drawn() -> Text:
+            return Text("\n".join(self.activity.lines(*self._console.size)), "dim")
+
+        if is_on and self.is_attended and not self._live:
+            self._live = Live(console=self._console, get_renderable=drawn, transient=True, redirect_stdout=False)
+            self._live.start()
+        elif self._live and not is_on:
+            self._live.stop()
+            self._live = None
 
 
 def _drop_typed() -> None:

@@ -167,6 +167,7 @@ class AgentSettings(SettingsTable):
         Annotated[str, _requiring(re.compile(r"[\w.-]+").fullmatch, NOT_A_HOST), AfterValidator(_lower)]
     ] = []
     readable: list[str] = []
+    keep_days: float = Field(default=30, ge=0, allow_inf_nan=False)  # 0 is for ever
     searxng_url: BaseAddress = ""
 
 
@@ -206,6 +207,12 @@ class McpSettings(SettingsTable):
     env: list[Variable] = []
     api_key_env: Variable = ""
     allow: list[str] = []
+    _given_env: dict[str, str] = PrivateAttr(default_factory=dict)
+
+    @property
+    def given_env(self) -> dict[str, str]:
+        """Variables with their values, for a server that an editor names."""
+        return self._given_env
 
     @model_validator(mode="after")
     def _is_reachable(self) -> Self:

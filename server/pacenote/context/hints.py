@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Literal
 
 from pacenote.config import watched
+from pacenote.context.index.corpus import Corpus
 from pacenote.context.lexicon import KEYWORDS, number
 from pacenote.context.related import Excerpt
 from pacenote.context.view import View
@@ -52,9 +53,7 @@ def excerpt_of(hint: Hint, view: View, shown: str, tokens: int) -> Excerpt | Non
     def is_safe(word: str) -> bool:
         if is_public(word) or (word in defined and word.isidentifier()):
             return True
-        # A message's own English, unless the file has that word: then it is masked there.
-        is_prose = hint.kind == "diagnostics" and word in MESSAGE_WORDS
-        return is_prose and not re.search(rf"(?i)\b{word}\b", view.here.text)
+        return hint.kind == "diagnostics" and _is_prose(word, view.here.text)
 
     items = [" ".join(item.split())[:LONGEST_ITEM] for item in hint.items]
     if hint.kind == "members":
@@ -69,6 +68,24 @@ def excerpt_of(hint: Hint, view: View, shown: str, tokens: int) -> Excerpt | Non
         if (excerpt := Excerpt(path, text, (REASON,), origins=hint.defined_in)).tokens <= tokens:
             return excerpt
     return None
+
+
+def safe_message(message: str, shown: str, whole: str, corpus: Corpus) -> str:
+    """A diagnostic of a file whose text is `whole`, and `shown` once it is masked."""
+    own = set(re.findall(r"\w+", shown)) | KEYWORDS
+
+    def is_public(word: str) -> bool:
+        return word in own or corpus.spell(number(word)) == word
+
+    def is_safe(word: str) -> bool:
+        return is_public(word) or _is_prose(word.lower(), whole)
+
+    return _redacted(" ".join(message.split())[:LONGEST_ITEM], is_safe, is_public)
+
+
+def _is_prose(word: str, text: str) -> bool:
+    """A message's own English, unless the file has that word: then it is masked there."""
+    return word in MESSAGE_WORDS and not re.search(rf"(?i)\b{word}\b", text)
 
 
 def _text(hint: Hint, items: list[str], view: View) -> str:

@@ -27,6 +27,7 @@ DASHES = r"--[^\n]*"
 BRACKET_OPENS = r"[{(\[]$"
 BRACKET_CLOSES = r"[})\]]"
 TAG_OPENS = r"<(?!/|(?i:area|br|col|hr|img|input|link|meta|source)\b)\w[^<>]*(?<!/)>$"
+A_TEST = re.compile(r"(?:^|[/_.])(?:tests?|spec)[/_.]|Tests?\.")  # a file's path
 
 
 @dataclass(frozen=True)

@@ -37,6 +37,15 @@ def errors_in(text: str, language: Language) -> int | None:
     return count_errors(root) if language.grammar else int(root.has_error)
 
 
+def first_error_row(text: str, language: Language) -> int | None:
+    node = _parse(text + "\n", language.grammar or language.check_grammar)
+    if node is None or not node.has_error:
+        return None
+    while faulty := next((child for child in node.children if child.has_error), None):
+        node = faulty
+    return node.start_point.row
+
+
 def parse_again(text: str, language: Language, earlier: tuple[Tree, str] | None) -> Tree | None:
     """As `parse`, but quicker if it is given the tree of a similar text. That tree stays as it is."""
     if earlier is None:

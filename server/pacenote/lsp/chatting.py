@@ -40,7 +40,7 @@ class ChatHandlers:
 
     async def say(self, params: dict[str, Any]) -> None:
         async with self._loaded() as chats:
-            from pacenote.chat.surroundings import Problem
+            from pacenote.workspace.files import Problem
 
             frontend, found = chats.named(params["chat"]), params.get("diagnostics") or []
             problems = [Problem(each["range"]["start"]["line"], each["message"]) for each in found]

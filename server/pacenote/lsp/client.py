@@ -14,6 +14,7 @@ class ClientState:
     draws_chat: bool = False
     edits_other_files: bool = False  # it can go to a next edit there
     looks_up: bool = False  # it can ask its other language servers
+    gives_diagnostics: bool = False
     takes_versioned_edits: bool = False  # `documentChanges`
     restricted: bool = False  # it does not trust the workspace
     focus: str | None = None  # a URI, once it has said which document has the focus

@@ -41,7 +41,7 @@ class CodeActionHandlers:
         about = {"textDocument": {"uri": document.uri}, "range": span, "diagnostics": context.diagnostics}
         offers = [] if self.client.draws_chat else list(self._stand_ins(document, span, about))
         for command in available(Templates(), COMMANDS):
-            if command.kind != "agent" and (command.name == "fix" or not is_idle):
+            if command.kind not in ("agent", "plan") and (command.name == "fix" or not is_idle):
                 offers.append((command.description or str(command), about | {"text": str(command)}))
         fixes = self.findings.actions(document, span, versioned=self.client.takes_versioned_edits)
         actions = list(fixes) if "quickfix" in (context.only or ["quickfix"]) else []

@@ -36,6 +36,7 @@ class LifecycleHandlers:
         client.streams = _table(capabilities.experimental, "pacenote").get("streaming") is True
         client.draws_chat = _table(capabilities.experimental, "pacenote").get("chat") is True
         client.looks_up = _table(capabilities.experimental, "pacenote").get("lookUp") is True
+        client.gives_diagnostics = _table(capabilities.experimental, "pacenote").get("diagnostics") is True
         client.edits_other_files = _table(capabilities.experimental, "pacenote").get("editsInOtherFiles") is True
         edits = capabilities.workspace.workspace_edit if capabilities.workspace else None
         client.takes_versioned_edits = bool(edits and edits.document_changes)

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from pacenote.config.schema import PrivacySettings
 from pacenote.errors import ActionError
@@ -19,13 +19,26 @@ from pacenote.workspace.paths import Paths
 from pacenote.workspace.secrets import Origin
 
 
+class Problem(NamedTuple):
+    """An error or a warning that the editor shows."""
+
+    row: int
+    message: str
+
+
 class Editor(Protocol):
     @property
     def saves(self) -> Counter[Path]:
         """How often the user has saved each file."""
 
-    async def unsaved(self) -> dict[Path, Document]:
-        """Returns unsaved buffers by real path. The editor also reloads the others if their files have changed."""
+    async def unsaved(self, *wanted: Path) -> dict[Path, Document]:
+        """Returns unsaved buffers by real path. The editor also reloads the others if their files have changed.
+
+        One that cannot list its buffers looks at those that are `wanted`, or else at all that ever were.
+        """
+
+    async def diagnostics(self, path: Path) -> list[Problem] | None:
+        """None if the file is not open, or the editor cannot say."""
 
     async def apply(self, document: Document, changes: list[Change]) -> None:
         """Raises ActionError if the user types first."""
@@ -54,12 +67,15 @@ class Files(Paths):
         """Asks git for the folder of hooks in a thread, or the first check of a write would ask on the event loop."""
         await asyncio.to_thread(lambda: self.protected_elsewhere)
 
-    async def unsaved(self) -> dict[Path, Document]:
-        documents = await self.editor.unsaved() if self.editor else {}
+    async def diagnostics(self, path: Path) -> list[Problem] | None:
+        return await self.editor.diagnostics(path) if self.editor else None
+
+    async def unsaved(self, *wanted: Path) -> dict[Path, Document]:
+        documents = await self.editor.unsaved(*wanted) if self.editor else {}
         return {path: document for path, document in documents.items() if path.is_relative_to(self.root)}
 
     async def read(self, path: Path) -> Stored | None:
-        buffer = (await self.unsaved()).get(path)
+        buffer = (await self.unsaved(path)).get(path)
         return await asyncio.to_thread(self._current, path, buffer.text if buffer else None)
 
     async def text_of(self, name: str) -> str:
@@ -71,7 +87,7 @@ class Files(Paths):
 
     async def write(self, path: Path, expected: Stored | None, stored: Stored | None) -> None:
         """Writes the file if it still is as `expected`. An unsaved buffer takes the edit, and stays unsaved."""
-        name, buffer = self.name_of(path), (await self.unsaved()).get(path)
+        name, buffer = self.name_of(path), (await self.unsaved(path)).get(path)
         changed = ActionError(f"{name} has changed in the meantime, so it was left alone.")
 
         def check(unsaved: str | None) -> None:
@@ -85,7 +101,7 @@ class Files(Paths):
 
         if buffer is None or self.editor is None:
             await asyncio.to_thread(check_and_write)
-            await self.unsaved()
+            await self.unsaved(path)
             return
         lines = list(buffer.lines)
         await asyncio.to_thread(check, buffer.text)

@@ -59,6 +59,30 @@ def replace_once(text: str, old: str, new: str, is_code: Callable[[int], bool] =
     return _replaced_loosely(text, *span, old, new)
 
 
+def replace_each(text: str, old: str, new: str, is_code: Callable[[int], bool] = lambda _: False) -> tuple[str, int]:
+    """Replaces every exact match that is no part of a longer word, and counts them. With none, as `replace_once`."""
+    parts, done = list[str](), 0
+    for start in _starts_of_words(text, old) if old.strip() else ():
+        if start >= done and not any(BETWEEN_LETTERS.match(text, at) for at in (start, start + len(old))):
+            parts.append(text[done:start])
+            done = start + len(old)
+    if len(parts) < 2:
+        return replace_once(text, old, new, is_code), 1
+    if "\n" in new.strip("\n") or indentation(new) != indentation(old):
+        _refuse_other_margins(text, old)
+    return new.join([*parts, text[done:]]), len(parts)
+
+
+def _refuse_other_margins(text: str, old: str) -> None:
+    """`new` has one indentation, so it cannot serve places that have several."""
+    lines = (line for line in text.split("\n") if old.strip("\n").partition("\n")[0] in line)
+    if len(set(map(indentation, lines))) > 1:
+        raise ActionError(
+            "The matches of `old` are indented differently, so `new` cannot fit them all. Edit them one by one.",
+            for_user="The places to replace are indented differently, so nothing was changed.",
+        )
+
+
 def _refuse_part_of_a_name(text: str, span: tuple[int, int], old: str, is_code: Callable[[int], bool]) -> None:
     if any(BETWEEN_LETTERS.match(text, at) and is_code(at) for at in span):
         raise ActionError(
@@ -170,7 +194,7 @@ def _only(text: str, starts: list[int]) -> int:
         rows = ", ".join(str(text.count("\n", 0, start) + 1) for start in starts[:MOST_SHOWN])
         count = f"over {MOST_SHOWN}" if len(starts) > MOST_SHOWN else len(starts)
         raise ActionError(
-            f"`old` matches {count} places (lines {rows}). Add lines around it until only one does.",
+            f"`old` matches {count} places (lines {rows}). Add lines around it until one does, or set replace_all.",
             for_user=f"The text to replace is in {count} places, so nothing was changed.",
         )
     return starts[0]

@@ -11,7 +11,7 @@ from pacenote.errors import ActionError, SettingsError
 from pacenote.workspace import windows_names
 from pacenote.workspace.exclusions import Exclusions, PrivacyOf, Rule, judge
 from pacenote.workspace.listing import DEEPEST, is_foreign
-from pacenote.workspace.protection import is_protected_name, protected_elsewhere
+from pacenote.workspace.protection import GIT_IGNORE, is_protected_name, protected_elsewhere
 
 
 class ExcludedError(ActionError):
@@ -65,6 +65,12 @@ class Paths:
             raise StreamError(f"{name} is no valid path: on Windows, a name cannot hold a colon.")
         return real
 
+    def resolve_for_edit(self, name: str) -> Path:
+        """As for writing, but a `.gitignore` passes too. The caller has the user approve each change to one."""
+        path = self.resolve(name)
+        is_its_own_name = Path(os.path.normpath(self.root / name)) == path
+        return path if is_its_own_name and self.is_git_ignore(path) else self.resolve(name, writing=True)
+
     def why_excluded(self, path: Path) -> str:
         """Says why a file that the user has chosen is excluded, or "". It may be a link to one elsewhere."""
         roots = {self.root, find_project(path.parent) or self.root}
@@ -81,6 +87,11 @@ class Paths:
     def is_protected(self, path: Path) -> bool:
         is_named = any(map(is_protected_name, path.relative_to(self.root).parts))
         return is_named or any(path.is_relative_to(other) for other in self.protected_elsewhere)
+
+    def is_git_ignore(self, path: Path) -> bool:
+        """Whether it is protected only for being a `.gitignore`, which the user may approve a change to."""
+        is_linked_to = any(map(path.is_relative_to, self.protected_elsewhere))
+        return path.name == GIT_IGNORE and not (is_linked_to or self.is_protected(path.parent))
 
     def is_foreign(self, folder: Path) -> bool:
         """Whether it is other people's code or a cache. A folder that was once the project's own stays so."""

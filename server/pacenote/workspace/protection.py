@@ -1,4 +1,4 @@
-"""Files that decide what is hidden or what gets run. A model may read them, and never write them."""
+"""Files that decide what is hidden or what gets run. A model may read them, but not write them by itself."""
 
 import os
 import unicodedata

@@ -1,4 +1,5 @@
 -- Answers the server's requests about buffers, for chat and the agent.
+local lookups = require("pacenote.lookups")
 local undo = require("pacenote.undo")
 
 local M = {}
@@ -30,6 +31,13 @@ local function unsaved(_, _, context)
   return { uris = uris }
 end
 
+local function diagnostics(_, params)
+  local items = vim.tbl_map(function(problem)
+    return { line = problem.lnum, message = problem.message }
+  end, lookups.problems_in(vim.uri_to_bufnr(params.uri)))
+  return { items = items }
+end
+
 local function save(_, params)
   for _, uri in ipairs(params.uris) do
     vim.api.nvim_buf_call(vim.uri_to_bufnr(uri), function()
@@ -56,6 +64,11 @@ local function apply_edit(_, params, context)
   return { applied = true }
 end
 
-M.handlers = { ["pacenote/unsaved"] = unsaved, ["pacenote/save"] = save, ["workspace/applyEdit"] = apply_edit }
+M.handlers = {
+  ["pacenote/unsaved"] = unsaved,
+  ["pacenote/diagnostics"] = diagnostics,
+  ["pacenote/save"] = save,
+  ["workspace/applyEdit"] = apply_edit,
+}
 
 return M

@@ -42,11 +42,17 @@ local function ask(own, buffer, method, position)
   })
 end
 
+-- Those of one row, or with none of the whole buffer.
+function M.problems_in(buffer, row)
+  return vim.tbl_filter(function(problem)
+    return problem.source ~= "Pacenote"
+  end, vim.diagnostic.get(buffer, { lnum = row, severity = { min = vim.diagnostic.severity.WARN } }))
+end
+
 local function problems(buffer, row)
-  local found = vim.diagnostic.get(buffer, { lnum = row, severity = { min = vim.diagnostic.severity.WARN } })
-  return vim.iter(found):map(function(problem)
-    return problem.source ~= "Pacenote" and problem.message or nil
-  end):totable()
+  return vim.tbl_map(function(problem)
+    return problem.message
+  end, M.problems_in(buffer, row))
 end
 
 local function signatures(own, buffer, position)

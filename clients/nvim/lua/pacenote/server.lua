@@ -13,7 +13,9 @@ local MOST_STARTS = 5 -- a server that keeps dying is left dead
 local HEALTHY_SECONDS = 60 -- one that lived this long was not dying
 local NOTICE_SECONDS = 20
 local CAPABILITIES = {
-  experimental = { pacenote = { streaming = true, chat = true, lookUp = true, editsInOtherFiles = true } },
+  experimental = {
+    pacenote = { streaming = true, chat = true, lookUp = true, diagnostics = true, editsInOtherFiles = true },
+  },
   workspace = {
     workspaceEdit = { documentChanges = true }, -- edits then carry a version, and a stale one is refused
     -- On macOS and Windows Neovim would watch all of the current folder, which may be the home folder.

@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from pacenote.agent import commands
 from pacenote.agent.process import Process, start_process, through_a_shell
 from pacenote.agent.sandbox import environment, limits
 from pacenote.agent.sandbox.overlay import Mounter, Overlay
@@ -26,6 +27,7 @@ from pacenote.workspace.files import Files
 ISOLATION = ("--unshare-all", "--cap-drop", "ALL", "--die-with-parent", "--new-session")
 MOUNTERS: Sequence[Mounter] = ("bubblewrap", "unshare")
 CLEANUP = Path(__file__).with_name("cleanup.py")
+GIT_STAND_IN, STAND_INS = Path(__file__).with_name("git.sh"), "/run/pacenote"
 MOST_MOUNTS = 1500  # bubblewrap takes 9,000 arguments
 WATCHED = ".vscode"  # VS Code acts on a new one at once, before it could be taken away again
 
@@ -80,6 +82,7 @@ class Sandbox:
         )
         self._temporary = self._scratch / "tmp"
         self._temporary.mkdir()
+        Path(shutil.copyfile(GIT_STAND_IN, self._scratch / "git")).chmod(0o700)
         self._bound: dict[Path, str] = {}
         self._repositories = Repositories(files, self._large_files)
         self._problems: dict[str, bool] = {}  # and whether each has been told
@@ -103,6 +106,7 @@ class Sandbox:
         return untold
 
     async def start(self, prefix: list[str], command: str, env: Mapping[str, str]) -> Process:
+        env = {**env, "PATH": f"{STAND_INS}:{env['PATH']}"} if commands.moves_with_git(command) else env
         arguments = [*prefix, *limits.limiting(self._settings), *through_a_shell(command)]
         process = await start_process(arguments, self._files.root, env)
         self._watchers.add(watcher := asyncio.create_task(limits.watch(process, self._settings)))
@@ -134,6 +138,7 @@ class Sandbox:
             *(("--ro-bind-try", folder, folder) for folder in environment.SYSTEM.split()),
             *(_hiding(path, path) for path in map(Path, environment.SYSTEM_SECRETS.split()) if _is_real(path)),
             ("--proc", "/proc", "--dev", "/dev", "--bind", self._temporary, "/tmp"),
+            ("--ro-bind", self._scratch / "git", f"{STAND_INS}/git"),
             ("--tmpfs", home) if home != home.parent else (),
             *(("--ro-bind", folder, folder) for folder in self._toolchains),
             workspace,

@@ -2,7 +2,9 @@
 
 import os
 import re
-from collections.abc import Iterable
+import shutil
+import sys
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from pacenote import programs
@@ -26,6 +28,9 @@ UNATTENDED = {
     **{"GIT_TERMINAL_PROMPT": "0", "GH_PROMPT_DISABLED": "1", "PYTHONUNBUFFERED": "1"},
 }
 
+RUNS_THE_PROJECT = re.compile(r"python[\d.]*|pytest|tox|nox|coverage|make")
+BUILT_IN = ("cd", "export", "set", "source", ".", ":", "exit", "unset", "for", "done", "fi")  # so on no PATH
+
 SYSTEM = "/usr /bin /sbin /lib /lib32 /lib64 /etc /opt /sys /nix /gnu /snap /run/current-system /home/linuxbrew"
 SYSTEM_SECRETS = "/etc/shadow /etc/shadow- /etc/gshadow /etc/gshadow- /etc/ssh /etc/ssl/private /etc/environment"
 # Not .cargo, .m2 or .gradle themselves, which hold credentials too.
@@ -44,6 +49,28 @@ def approved(settings: Settings) -> dict[str, str]:
     """Returns the user's own variables, which git and gh need, without the keys of models."""
     keys = _key_variables(settings)
     return {name: value for name, value in os.environ.items() if name not in keys} | _always()
+
+
+def virtual_environment(root: Path) -> Path | None:
+    """The project's own, unless the user has activated another."""
+    found = next((root / name for name in (".venv", "venv") if os.path.lexists(root / name / "pyvenv.cfg")), None)
+    return found if os.environ.get("VIRTUAL_ENV", str(found)) == str(found) else None
+
+
+def activated(env: dict[str, str], root: Path, names: Collection[str] | None = None) -> dict[str, str]:
+    """`env` with the project's virtual environment.
+
+    Outside the sandbox, give the `names` of the command's programs. A model can write to that environment, so there it
+    is used only for one that runs the project's code anyway, or that is nowhere else.
+    """
+    if (folder := virtual_environment(root)) is None:
+        return env
+    scripts = folder / ("Scripts" if sys.platform == "win32" else "bin")
+    only_there = (name for name in names or () if not programs.find(name) and shutil.which(name, path=scripts))
+    is_meant = any(map(RUNS_THE_PROJECT.fullmatch, names or ())) or any(each not in BUILT_IN for each in only_there)
+    if names is not None and not (is_meant and {"git", "gh"}.isdisjoint(names)):
+        return env
+    return env | {"VIRTUAL_ENV": str(folder), "PATH": f"{scripts}{os.pathsep}{env['PATH']}"}
 
 
 def secret_values(settings: Settings) -> list[str]:

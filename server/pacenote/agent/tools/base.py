@@ -7,10 +7,11 @@ from typing import Any
 
 from pydantic import ValidationError, create_model
 
-from pacenote.agent.events import Record
+from pacenote.agent.events import AgentEvent, Record
 from pacenote.agent.journal import Journal
 from pacenote.agent.permissions import Permissions
 from pacenote.config.schema import Settings
+from pacenote.context.index.project import Project
 from pacenote.errors import ActionError
 from pacenote.models.base import Json, ToolSpec
 from pacenote.templates import Templates
@@ -39,6 +40,8 @@ class ToolContext:
     templates: Templates
     record: Callable[[Record], None]
     room: int  # the most characters in one result
+    show: Callable[[AgentEvent], None] = lambda _: None  # for what is not recorded
+    project: Project | None = None  # its index
     touched: set[str] = field(default_factory=set)  # the files that have been read or written
 
     def tool(self, name: str, function: Callable[..., Awaitable[ToolResult]]) -> Tool:

@@ -89,7 +89,8 @@ class _Server:
             await stack.enter_async_context(http)
             transport = streamable_http_client(settings.url, http_client=http, max_sse_event_size=LARGEST_EVENT)
             return await stack.enter_async_context(Client(transport))
-        env = {name: os.environ[name] for name in settings.env} | programs.NOT_FROM_THE_CURRENT_FOLDER
+        env = {name: os.environ[name] for name in settings.env} | settings.given_env
+        env |= programs.NOT_FROM_THE_CURRENT_FOLDER
         if not (found := programs.find(settings.command[0], self.context.files.root)):
             raise ActionError(f"there is no program {settings.command[0]}")
         program, *arguments = with_watchdog([found, *settings.command[1:]])

@@ -11,7 +11,7 @@ from typing import Annotated
 from pydantic import Field
 
 from pacenote.agent import commands
-from pacenote.agent.events import REFUSED, Noticed, Question, Ran
+from pacenote.agent.events import REFUSED, Noticed, Printing, Question, Ran
 from pacenote.agent.merge import listed
 from pacenote.agent.permissions import SANDBOXED, UnapprovedError
 from pacenote.agent.process import STOPPED, killed
@@ -28,7 +28,9 @@ HINTS = {
     "cross-device": "In the sandbox, move a folder with `mv`: a bare rename fails.",
     "File size limit|File too large": "The sandbox limits the size of a file (agent.max_file_gb).",
 }
+UNSTAGED = "In the sandbox, git changes only the files and stages nothing."
 JOB_WAIT_SECONDS = 2  # for a background command to say something, or to fail
+SHOWING_SECONDS, SHOWN_BYTES = 0.25, 16_000  # more than is drawn, so that a long secret is seen from its start
 CommandLine = Annotated[str, Field(min_length=1, max_length=LONGEST_COMMAND)]
 
 
@@ -61,7 +63,7 @@ class CommandTools:
                 for_user=f"{MOST_JOBS} jobs are running already.",
             )
         commands.refuse_excluded(commands.git_arguments(command), self._context.files)
-        outside = outside or commands.needs_the_outside(command)
+        outside = outside or commands.needs_the_outside(command, has_sandbox=bool(self._shell.mount))
         with self._noting_refusal(command):
             was_asked = await self._approve(command, outside=outside)
             await self._save_buffers()
@@ -83,17 +85,27 @@ class CommandTools:
 
     async def _wait(self, job: Job, background: bool) -> None:
         seconds = self._context.settings.agent.command_seconds
+        showing = asyncio.create_task(self._show_output(job))
         try:
             await job.process.wait(JOB_WAIT_SECONDS if background else seconds)
         except BaseException:
             await job.process.end_as(STOPPED)
             raise
+        finally:
+            showing.cancel()
         if background and job.process.is_running:
             self._count += 1
             self._background[self._count] = job
             job.remarks.append(f"It goes on as job {self._count}.")
         else:
             await job.process.end_as(killed(f"after {seconds:g} s"))
+
+    async def _show_output(self, job: Job) -> None:
+        shown = ""
+        while True:
+            await asyncio.sleep(SHOWING_SECONDS)
+            if (tail := job.process.peek(SHOWN_BYTES)) != shown:
+                self._context.show(Printing(await self._shell.scrubbed(shown := tail, job)))
 
     async def _check_job(self, id: int, stop: bool = False) -> ToolResult:
         job = self._background.get(id)
@@ -182,5 +194,6 @@ class CommandTools:
         await self._context.files.unsaved()  # the editor reloads what has changed
         output, remarks, job.remarks = (await self._shell.output_of(job)).rstrip(), job.remarks, []
         remarks += [hint for error, hint in HINTS.items() if job.sandboxed and re.search(error, output)]
+        remarks += [UNSTAGED] * (job.sandboxed and commands.moves_with_git(job.command))
         ok = (job.process.state.ok or job.process.state == STOPPED) and not job.is_withheld
         return ToolResult("\n".join(filter(None, [output, *remarks, f"[{job.process.state}]"])), ok)

@@ -9,22 +9,19 @@ from functools import cache
 from itertools import takewhile
 from pathlib import Path
 
+from pacenote.agent.lookup import LINE_NUMBER
 from pacenote.errors import ActionError
 from pacenote.models.base import ToolCall
 from pacenote.workspace import text
 from pacenote.workspace.document import ANY_BREAK
 from pacenote.workspace.files import Files
-from pacenote.workspace.matching import replace_once
+from pacenote.workspace.matching import replace_each, replace_once
 from pacenote.workspace.secrets import MASK
 
 ToolExchange = tuple[ToolCall, str]  # with its result
 PAGE_NOTE = re.compile(r"\[Lines (\d{1,9})-(\d{1,9}) of (\d{1,7})\. Give start and end for others\.\]\n")
 CUT = re.compile(r"\n\[… [\d,]+ characters left out …\]\n")
 UNKNOWN = "\0"  # stands for a line; no text file holds it
-
-
-def page_note(first: int, last: int, total: int) -> str:
-    return f"[Lines {first}-{last} of {total}. Give start and end for others.]\n"
 
 
 def refuse_unread(files: Files, path: Path, lines: list[str], steps: list[ToolExchange]) -> None:
@@ -75,12 +72,12 @@ def _known(files: Files, path: Path, steps: list[ToolExchange]) -> list[str]:
             content = given.get("content", "").removeprefix("\ufeff")
             known = [] if CUT.search(content) else content.removesuffix("\n").split("\n")
         elif known:
-            known = _after_editing(known, given.get("old", ""), given.get("new", ""))
+            known = _after_editing(known, given.get("old", ""), given.get("new", ""), "replace_all" in given)
     return known
 
 
 def _after_reading(known: list[str], result: str) -> list[str]:
-    note = PAGE_NOTE.match(result)
+    note, result = PAGE_NOTE.match(result), LINE_NUMBER.sub("", result)
     if note is None:
         return [] if CUT.search(result) or re.fullmatch(r"\[[A-Z].*\.\]", result) else result.split("\n")
     (first, last, total), page = map(int, note.groups()), result[note.end() :].split("\n")
@@ -90,8 +87,10 @@ def _after_reading(known: list[str], result: str) -> list[str]:
     return known
 
 
-def _after_editing(known: list[str], old: str, new: str) -> list[str]:
+def _after_editing(known: list[str], old: str, new: str, replaces_all: bool) -> list[str]:
     try:
-        return replace_once("\n".join([*known, ""]), old, new).removesuffix("\n").split("\n")
+        before = "\n".join([*known, ""])
+        after = replace_each(before, old, new)[0] if replaces_all else replace_once(before, old, new)
+        return after.removesuffix("\n").split("\n")
     except ActionError:  # the edit was to a part that it has not read
         return []

@@ -18,6 +18,7 @@ from pacenote.completion.next_edit.files import kinship
 from pacenote.completion.next_edit.leads import MOST_LEADS, Instance, Lead, Leads
 from pacenote.completion.next_edit.lines_rule import LinesRule
 from pacenote.completion.next_edit.rewrite_rule import RewriteRule
+from pacenote.context.languages import A_TEST
 from pacenote.context.lexicon import word_parts
 
 Rule = RewriteRule | LinesRule
@@ -27,7 +28,6 @@ LONGEST_FUNCTION = 80  # rows
 OPENS_A_FUNCTION = re.compile(
     r"^\S|^\s*(?:async |def |function |public |private |protected |(?:it|test)\()", re.MULTILINE
 )
-A_TEST = re.compile(r"(?:^|[/_.])(?:tests?|spec)[/_.]|Tests?\.")
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ import logging
 import os
 import pickle
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -195,6 +196,19 @@ class Indexer:
         child, self._child = self._child, None
         if child:
             await child.end()
+
+
+async def index_once(
+    root: Path, privacy: PrivacySettings, seconds: float, tell: Callable[[str], None]
+) -> Project | None:
+    """For a command with no editor: as much of the index as is there within `seconds`. It is not kept up to date."""
+    indexer = Indexer(Workspace(), StatusBoard(lambda _: None, tell))
+    try:
+        project = indexer.project(root, privacy)
+        await indexer.settle(seconds)
+        return project
+    finally:
+        await indexer.close()
 
 
 def _is_too_wide(root: Path) -> bool:

@@ -5,17 +5,20 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import get_args
 
 from pacenote.agent import external, instructions
 from pacenote.agent.command_runner import CommandRunner
 from pacenote.agent.events import AgentEvent, Answered, Decision, Question, Record
+from pacenote.agent.orientation import INDEXING_SECONDS
 from pacenote.agent.report import ending, spent_in
 from pacenote.agent.run import AgentRun, ToolName
 from pacenote.agent.sandbox.bubblewrap import why_missing
 from pacenote.agent.trajectory import Trajectory
 from pacenote.config.schema import Settings
+from pacenote.context.index.indexer import index_once
 from pacenote.errors import PacenoteError, PromptTooLongError
 from pacenote.lab.bundle import Bundle, unpack
 from pacenote.lab.running.run_spec import OUT_OF_BUDGET, RunSpec
@@ -34,6 +37,9 @@ class Unattended:
 
     async def ask(self, question: Question) -> Decision:
         return "nobody"
+
+    def take_messages(self) -> list[str]:
+        return []
 
 
 async def run(spec: RunSpec, task: Task, trajectory: Trajectory, record: Callable[[Record], None]) -> RunResult:
@@ -72,7 +78,8 @@ async def _own(
     tools = get_args(ToolName) if spec.arm.tools is None else spec.arm.tools
     try:
         model = await models.ready(settings, refuse, lambda *_: None, "agent")
-        agent = AgentRun(trajectory, files, settings, model, Unattended(), tools=tools, hidden=spec.hidden)
+        index = partial(index_once, files.root, settings.privacy, INDEXING_SECONDS, lambda _: None)
+        agent = AgentRun(trajectory, files, settings, model, Unattended(), tools=tools, hidden=spec.hidden, index=index)
         started = time.monotonic()
         with suppress(TimeoutError):
             await asyncio.wait_for(agent.work(task.checks.task), spec.seconds)

@@ -3,6 +3,7 @@
 import asyncio
 import os
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -19,7 +20,7 @@ from pacenote.lsp.server import Server
 from pacenote.lsp.uris import path_of
 from pacenote.workspace.changes import Change
 from pacenote.workspace.document import Document
-from pacenote.workspace.files import Files
+from pacenote.workspace.files import Files, Problem
 from pacenote.workspace.workspace import Workspace
 
 ECHO_SECONDS, ECHO_STEP = 5, 0.01  # for the editor to report the edit that it has just made
@@ -35,10 +36,19 @@ class LspEditor:
     def saves(self) -> Counter[Path]:
         return self.client.saves
 
-    async def unsaved(self) -> dict[Path, Document]:
+    async def unsaved(self, *wanted: Path) -> dict[Path, Document]:
         paths = set(map(path_of, (await self._ask("pacenote/unsaved", {})).uris))
         documents = (each for each in self.workspace.documents.values() if each.is_a_file and each.path in paths)
         return {Path(os.path.realpath(each.path)): each for each in documents if each.path}
+
+    async def diagnostics(self, path: Path) -> list[Problem] | None:
+        documents = (each for each in self.workspace.documents.values() if each.is_a_file and each.path)
+        uri = next((each.uri for each in documents if Path(os.path.realpath(each.path or "")) == path), None)
+        if uri and self.client.gives_diagnostics:
+            with suppress(ActionError, AttributeError, TypeError, ValueError):  # the edit stands whatever it replies
+                found = (await self._ask("pacenote/diagnostics", {"uri": uri})).items
+                return [Problem(int(each.line), str(each.message)) for each in found]
+        return None
 
     async def save(self, documents: list[Document]) -> None:
         await self._ask("pacenote/save", {"uris": [document.uri for document in documents]})

@@ -4,9 +4,9 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
+from itertools import takewhile
 
 from pacenote import inert
-from pacenote.agent.events import Question
 from pacenote.agent.report import RunReport
 from pacenote.chat.brief import gaps
 from pacenote.chat.controller import ChatController
@@ -14,9 +14,8 @@ from pacenote.chat.conversation import Turn
 from pacenote.chat.frontend import StepResult, WriteAnswer
 from pacenote.chat.keeper import ChatKeeper
 from pacenote.chat.proposal import Proposal
-from pacenote.chat.slash import FOLLOW_UP, UserMessage
+from pacenote.chat.slash import SLASHED, UserMessage
 from pacenote.chat.stored import BRIEF, USER
-from pacenote.chat.surroundings import Problem
 from pacenote.config.schema import Purpose, Settings
 from pacenote.errors import ActionError, PacenoteError
 from pacenote.lsp.chat.proposal_view import ProposalView
@@ -26,6 +25,7 @@ from pacenote.lsp.chat.transcript import Action, Transcript, TranscriptEntry
 from pacenote.lsp.progress import Progress
 from pacenote.models.chat_choice import ChatModels
 from pacenote.models.chat_model import ChatModel
+from pacenote.workspace.files import Problem
 
 logger = logging.getLogger(__name__)
 
@@ -36,7 +36,7 @@ class EditorFrontend:
 
     def __init__(self, transcript: Transcript, models: ChatModels, download: Progress, *, edits_briefs: bool) -> None:
         self.transcript = transcript
-        self.watcher = RunView(transcript)
+        self.watcher = RunView(transcript, self._take_plain_messages)
         self.task: asyncio.Task[None] | None = None
         self._models = models
         self._download = download
@@ -57,6 +57,8 @@ class EditorFrontend:
         if self.task:
             self._queue.append((text, problems))
             self.transcript.touch()
+            if not message.command.name:
+                self.watcher.refuse()
         else:
             self.transcript.add(inert.markdown(text), author=USER)
             self._answer(message, problems)
@@ -89,7 +91,7 @@ class EditorFrontend:
 
     async def model(self, settings: Settings, purpose: Purpose) -> ChatModel:
         async def confirm(offer: str) -> bool:
-            return await self.watcher.ask(Question(offer), "Download it", "Not now") == "yes"
+            return await self.watcher.confirm(offer, "Download it", "Not now")
 
         def progress(kind: str, message: str, percent: int | None) -> None:
             if self.task:
@@ -171,9 +173,15 @@ class EditorFrontend:
             self._offer.draft = None
             self.transcript.set(self._offer)
 
+    def _take_plain_messages(self) -> list[str]:
+        """A slash command waits for the agent to end, and what was said after it waits too."""
+        taken = list(takewhile(lambda text: not SLASHED.fullmatch(text.strip()), self.queued))
+        del self._queue[: len(taken)]
+        return taken
+
     def _answer(self, message: UserMessage, problems: Sequence[Problem]) -> None:
-        self.controller.conversation.problems = problems
-        self._start("Working" if message.command is FOLLOW_UP else "Thinking", partial(self.controller.answer, message))
+        self.controller.conversation.problems, answer = problems, self.controller.answer
+        self._start("Working" if message.command.kind in ("agent", "plan") else "Thinking", partial(answer, message))
 
     def _start(self, status: str, work: Callable[[], Awaitable[None]]) -> None:
         if self.task:

@@ -30,6 +30,9 @@ class SourceFiles(Files):
         self._snapshot = snapshot
         self._rules = rules
 
+    def resolve_for_edit(self, name: str) -> Path:
+        return self.resolve(name, writing=True)
+
     def resolve(self, name: str, *, writing: bool = False) -> Path:
         path = super().resolve(name, writing=writing)
         if not writing:

@@ -10,11 +10,11 @@ from itertools import islice
 
 from pacenote.completion.next_edit.files import Files
 from pacenote.completion.next_edit.imports import standard
-from pacenote.completion.next_edit.repeats import A_TEST
 from pacenote.context.bindings import Occurrence
 from pacenote.context.imports import DEFAULT, EVERYTHING, Import
 from pacenote.context.index.corpus import Corpus
 from pacenote.context.index.digest import Definition, Source, module_path
+from pacenote.context.languages import A_TEST
 from pacenote.context.modules import files_of, look_up
 
 MOST_VOTERS, MOST_LIBRARIES = 30, 8

@@ -1,0 +1,1 @@
+"""The agent for any editor, through the Agent Client Protocol."""

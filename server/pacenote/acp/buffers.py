@@ -1,0 +1,95 @@
+"""Unsaved buffers over ACP. A client cannot list them, so a file's text is asked for and compared with the disk's."""
+
+import asyncio
+from collections import Counter
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from acp import Client, RequestError
+
+from pacenote.agent.events import Changed
+from pacenote.agent.trajectory import Trajectory
+from pacenote.errors import ActionError
+from pacenote.workspace import disk, text
+from pacenote.workspace.changes import Change
+from pacenote.workspace.document import Dialect, Document
+from pacenote.workspace.files import Problem
+
+
+@dataclass
+class AcpEditor:
+    client: Client
+    trajectory: Trajectory
+    can_write: bool
+    saves: Counter[Path] = field(default_factory=Counter)  # a client does not say
+    _known: dict[Path, None] = field(default_factory=dict)
+    _unsaved: dict[Path, str] = field(default_factory=dict)  # the text that each was last known to have
+
+    async def unsaved(self, *wanted: Path) -> dict[Path, Document]:
+        self._known |= dict.fromkeys(wanted)
+        found = {path: await self._buffer(path) for path in wanted or list(self._known)}
+        return {path: buffer for path, buffer in found.items() if buffer}
+
+    async def diagnostics(self, path: Path) -> list[Problem] | None:
+        return None
+
+    async def apply(self, document: Document, changes: list[Change]) -> None:
+        assert document.path
+        if await self._read(document.path) != document.text:
+            raise ActionError("The text changed in the meantime, so it was left alone.")
+        edited = text.applied(document.text.encode(errors="replace"), changes, document.path.name).decode()
+        await self._write(document.path, edited)
+        self._unsaved.pop(document.path, None)
+        if await asyncio.to_thread(self._saved, document.path) != _plain(edited.encode()):
+            self._unsaved[document.path] = _plain(edited.encode())
+
+    async def save(self, documents: list[Document]) -> None:
+        """Most clients save what they are given. For one that does not, only the user can."""
+        for path in filter(None, (document.path for document in documents)):
+            if (current := await self._read(path)) is not None:  # anew, as the user may have typed since
+                await self._write(path, current)
+            if await self._buffer(path):
+                raise ActionError(f"The editor did not save {path.name}, so the command did not run. Save it first.")
+
+    async def _buffer(self, path: Path) -> Document | None:
+        with suppress(ActionError):  # it is no UTF-8 text, and so is not edited anyway
+            saved = await asyncio.to_thread(self._saved, path)
+            current = await self._read(path)
+            plain = _plain((current or "").encode(errors="replace"))
+            if current is None or plain.removesuffix("\n") == saved.removesuffix("\n"):  # editors differ on that
+                self._unsaved.pop(path, None)
+            elif plain == self._unsaved.get(path) or not await asyncio.to_thread(self._is_stale, path, plain, saved):
+                self._unsaved[path] = plain
+                return Document(path.as_uri(), path, current.removeprefix("\ufeff"), "", Dialect())
+        return None
+
+    def _is_stale(self, path: Path, plain: str, saved: str) -> bool:
+        """Whether the editor has yet to reload what the run has written. To edit that text would lose the change."""
+        name = path.relative_to(self.trajectory.started.root).as_posix()
+        changes = (each for each in self.trajectory.records if isinstance(each, Changed) and each.path == name)
+        versions = {version for change in changes for version in (change.before, change.after) if version}
+        contents = (self.trajectory.archive.read(version) or b"" for version in versions)
+        texts = {_plain(content).removesuffix("\n") for content in contents}
+        return plain.removesuffix("\n") in texts and (not saved or saved.removesuffix("\n") in texts)
+
+    def _saved(self, path: Path) -> str:
+        stored = disk.read(Path(self.trajectory.started.root), path)
+        return "\n".join(text.lines_of(stored.content, path.name)) if stored else ""
+
+    async def _read(self, path: Path) -> str | None:
+        with suppress(RequestError, OSError):
+            return (await self.client.read_text_file(session_id=self.trajectory.started.run, path=str(path))).content
+        return None
+
+    async def _write(self, path: Path, content: str) -> None:
+        if not self.can_write:
+            raise ActionError(f"{path.name} has unsaved changes, and the editor takes no edits. Save it first.")
+        try:
+            await self.client.write_text_file(session_id=self.trajectory.started.run, path=str(path), content=content)
+        except (RequestError, OSError) as error:
+            raise ActionError(f"The editor refused to write {path.name}: {error}") from None
+
+
+def _plain(content: bytes) -> str:
+    return content.decode("utf-8-sig", "replace").replace("\r\n", "\n")
