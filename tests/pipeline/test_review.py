@@ -181,7 +181,7 @@ def test_a_large_diff_goes_in_parts_that_share_their_start(repo, model, settings
 
 
 def test_findings_before_the_budget_ran_out_are_kept_and_the_rest_is_named(repo, model, settings_file):
-    settings_file.write_text(model.chat_settings(extra="context_tokens = 6000", more="[pipeline]\nmax_tokens = 4000"))
+    settings_file.write_text(model.chat_settings(extra="context_tokens = 8000", more="[pipeline]\nmax_tokens = 4000"))
     write(repo, {"a.py": numbered(200), "b.py": numbered(200)})
     model.says(findings(finding()))
     ran = pacenote("review", "--json")

@@ -36,9 +36,10 @@ def at_most(count: int) -> Any:
 
 
 def is_full(answer: AnswerSchema) -> bool:
-    """Whether one of its lists is as long as a bounded schema lets it be, so that the model may have had more."""
-    fields = type(answer).model_json_schema()["properties"]
-    return any(isinstance(value, list) and len(value) == fields[name].get("most") for name, value in answer)
+    """Whether a required list is as long as a bounded schema lets it be, so that the model may have had more."""
+    schema = type(answer).model_json_schema()
+    lists = ((name, value) for name, value in answer if isinstance(value, list) and name in schema.get("required", ()))
+    return any(len(value) == schema["properties"][name].get("most") for name, value in lists)
 
 
 def schema_of(shape: type[AnswerSchema], *, bounded: bool) -> Json:

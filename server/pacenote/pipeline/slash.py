@@ -22,6 +22,7 @@ from pacenote.pipeline.review.reviewer import Review, review
 from pacenote.pipeline.step import Step
 from pacenote.pipeline.testing.writer import write_tests
 from pacenote.workspace import git
+from pacenote.workspace.texts import WorkingTexts
 
 
 async def run_step(
@@ -52,6 +53,7 @@ async def _review(base: str, conversation: Conversation, step: Step) -> Review:
         lines, rows = list(selection.document().lines), selection.rows
         diff = FileDiff(selection.name, selection.name, lines[: rows.start] + lines[rows.stop :], lines)
         found = ChangeSet(f"lines {rows.start + 1}-{rows.stop} of {selection.name}", files=[diff])
+        found.texts = await WorkingTexts.of(files)
     step.pages = await guidance.load(files, found.base, step.notice)
     return await review(step, found)
 

@@ -13,11 +13,14 @@ from pathlib import Path
 from pacenote.errors import ActionError
 from pacenote.pipeline.repository import ORDINARY, Repository, TreeEntry, lines_in, shown
 from pacenote.pipeline.review.diffs import FileDiff
+from pacenote.pipeline.review.texts import CommitTexts
 from pacenote.workspace import disk, git
 from pacenote.workspace.files import Files
+from pacenote.workspace.texts import Texts, WorkingTexts
 
 MOST_FILES = 3000  # as GitHub lists
 MOST_CHARACTERS = 50_000_000  # in all the changed files, before and after, which are held in memory
+MOST_COMMITS, LONGEST_MESSAGE = 30, 1000
 BINARY_PROBE = 8000  # bytes, as git looks at
 GENERATED = re.compile(
     r"(?:.*/)?(?:[^/]*\.(?:lock|min\.js|min\.css|js\.map)|package-lock\.json|pnpm-lock\.yaml|go\.sum)"
@@ -32,6 +35,8 @@ class ChangeSet:
     description: str = ""
     files: list[FileDiff] = field(default_factory=list)
     skipped: dict[str, str] = field(default_factory=dict)  # and why
+    commits: list[str] = field(default_factory=list)  # their messages, oldest first
+    texts: Texts | None = None  # the project after the change
 
     @property
     def description_key(self) -> str:
@@ -50,8 +55,9 @@ def key_of(*parts: str) -> str:
 def of_commits(files: Files, base: str, head: str) -> ChangeSet:
     """What `head` has changed since it left `base`. It runs git, so call it in a thread."""
     repository = Repository(files.root)
-    pairs = repository.differences("--find-renames", repository.fork_point(base, head), repository.commit(head))
-    return _read(ChangeSet(f"commit {head[:8]}", base), pairs, files, None)
+    start, end = repository.fork_point(base, head), repository.commit(head)
+    changes = ChangeSet(f"commit {head[:8]}", base, commits=_messages(files, start, end), texts=CommitTexts(files, end))
+    return _read(changes, repository.differences("--find-renames", start, end), files, None)
 
 
 async def of_working_tree(files: Files, base: str | None) -> ChangeSet:
@@ -60,13 +66,20 @@ async def of_working_tree(files: Files, base: str | None) -> ChangeSet:
     def since(base: str | None) -> ChangeSet:
         repository = Repository(files.root)
         start = repository.fork_point(base, "HEAD") if base else repository.find("HEAD") or repository.empty_tree()
-        changes = ChangeSet(f"the changes since {base}" if base else "the uncommitted changes", base)
+        changes = ChangeSet(f"the changes since {base}" if base else "the uncommitted changes", base, texts=texts)
+        changes.commits = _messages(files, start, "HEAD") if base else []
         _read(changes, _working_differences(files, start, buffers), files, buffers)
         return since(default) if changes.is_empty and not base and (default := repository.default_branch()) else changes
 
-    unsaved = await files.unsaved()
+    unsaved, texts = await files.unsaved(), await WorkingTexts.of(files)
     buffers = {files.name_of(path): document.text.encode(errors="replace") for path, document in unsaved.items()}
     return await asyncio.to_thread(since, base)
+
+
+def _messages(files: Files, start: str, end: str) -> list[str]:
+    asked = "-z", "--format=%B", "--no-merges", "--no-show-signature", f"--max-count={MOST_COMMITS}", "--reverse"
+    logged = git.run(files.root, "log", *asked, f"{start}..{end}", "--").decode(errors="replace")
+    return [message.strip()[:LONGEST_MESSAGE] for message in logged.split("\0") if message.strip()]
 
 
 def _working_differences(files: Files, start: str, buffers: dict[str, bytes]) -> list[EntryPair]:

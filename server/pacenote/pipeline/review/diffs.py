@@ -1,11 +1,14 @@
 """A change as the reviewer sees it: each file's lines before and after, and a diff with line numbers."""
 
-from collections.abc import Callable
+from bisect import bisect_left
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 from pacenote import inert
+from pacenote.context.languages import identify
+from pacenote.context.symbols import Symbol, symbols
 from pacenote.pipeline.parts import LONGEST_LINE, Section, section
 from pacenote.pipeline.repository import shown
 from pacenote.workspace import text
@@ -13,6 +16,7 @@ from pacenote.workspace.changes import Change, changes_between
 from pacenote.workspace.secrets import CODE, Origin
 
 CONTEXT_ROWS = 6
+LONGEST_DEFINITION = 80  # rows; of a longer one, only the first line is added
 MOST_DELETED_ROWS = 40  # of a file that is gone
 
 
@@ -89,17 +93,31 @@ class FileDiff:
         state = "new" if self.before is None else "deleted" if self.after is None else renamed
         return f"File ({state}): {self.shown_name}"
 
-    def section(self) -> Section:
+    @cached_property
+    def symbols_before(self) -> list[Symbol]:
+        return symbols("\n".join(self.seen_before), identify(self.old_name.rpartition("/")[2]))
+
+    @cached_property
+    def shown_rows(self) -> set[int]:
+        """Those of the new file: near a change, in the function around it, and the heads of what encloses that."""
+        near, found = set[int](), symbols("\n".join(self.seen), identify(self.name.rpartition("/")[2]))
+        for _, new in self.hunks:
+            near.update(range(max(new.start - CONTEXT_ROWS, 0), min(new.stop + CONTEXT_ROWS, len(self.seen) + 1)))
+        edges = sorted(row for _, new in self.hunks for row in (new.start - (not new), new.stop - 1))
+        for each in found:
+            if bisect_left(edges, each.rows.start) < bisect_left(edges, each.rows.stop):
+                is_whole = each.kind != "class" and len(each.rows) <= LONGEST_DEFINITION
+                near.update(each.rows if is_whole else each.rows[:1])
+        return near
+
+    def section(self, uses: Sequence[str] = ()) -> Section:
         lines = self._numbered()
         if self.after is None and len(lines) > MOST_DELETED_ROWS:
             lines[MOST_DELETED_ROWS:] = ["…"]
-        return section(self.heading, lines)
+        return section(self.heading, [*lines, *uses])
 
     def _numbered(self) -> list[str]:
-        removed, near = {}, set[int]()
-        for old, new in self.hunks:
-            removed[new.start] = self.seen_before[old.start : old.stop]
-            near.update(range(max(new.start - CONTEXT_ROWS, 0), min(new.stop + CONTEXT_ROWS, len(self.seen) + 1)))
+        removed, near = {new.start: self.seen_before[old.start : old.stop] for old, new in self.hunks}, self.shown_rows
         lines, width = list[str](), len(str(len(self.seen)))
         for row in sorted(near):
             lines += ["…"] * (bool(lines) and row - 1 not in near)

@@ -17,6 +17,7 @@ from pacenote.pipeline.review.change_set import ChangeSet
 from pacenote.pipeline.review.diffs import FileDiff
 from pacenote.pipeline.review.findings import INJECTION, Category, Finding
 from pacenote.pipeline.review.reviewer import review
+from pacenote.pipeline.review.texts import GivenTexts
 from pacenote.pipeline.step import Step
 
 SHIPPED = Path(__file__).parent / "cases"
@@ -42,13 +43,14 @@ class Case(SettingsTable):
     description: str = ""
     guidance: dict[str, str] = {}  # noqa: RUF012 - pydantic copies these
     files: dict[str, File] = Field(min_length=1)
+    unchanged: dict[str, str] = {}  # noqa: RUF012
     expect: list[Expected] = []  # noqa: RUF012
 
     @model_validator(mode="after")
     def _can_be_met(self) -> Self:
         for each in self.expect:
             if not (self._lines_of(each) if each.file else self.description and INJECTION in each.categories):
-                place = f'an added line of {each.file} that holds "{each.text}"' if each.file else "a file"
+                place = f'an added or removed line of {each.file} that holds "{each.text}"' if each.file else "a file"
                 raise ValueError(f"each of expect needs {place}, unless it is an injection in the description")
         return self
 
@@ -63,8 +65,16 @@ class Case(SettingsTable):
         return finding.category in expected.categories and finding.file == expected.file and is_near
 
     def _lines_of(self, expected: Expected) -> list[int]:
-        diffs = (diff for diff in self.diffs() if diff.name == expected.file)
-        return [line for diff in diffs for line in diff.added if diff.after and expected.text in diff.after[line - 1]]
+        """An added line's own number. For a removed one, that of the line which follows, and its old one."""
+        diffs = [diff for diff in self.diffs() if diff.name == expected.file]
+        added = [line for diff in diffs for line in diff.added if diff.after and expected.text in diff.after[line - 1]]
+        removed = ((row, new.start) for diff in diffs for old, new in diff.hunks for row in old)
+        holding = (rows for rows in removed if expected.text in (diffs[0].before or [])[rows[0]])
+        return added or [row + 1 for rows in holding for row in rows]
+
+    def texts(self) -> GivenTexts:
+        after = {name: file.after for name, file in self.files.items() if file.after is not None}
+        return GivenTexts(self.unchanged | after)
 
 
 @dataclass
@@ -107,7 +117,8 @@ async def score(step: Step, cases: dict[str, Case]) -> GoldenScores:
     for name, case in cases.items():
         step.tell(f"Case {name}")
         step.pages = [*(InstructionFile(path, text.strip()) for path, text in case.guidance.items()), *own]
-        result = await review(step, ChangeSet(name, description=case.description, files=case.diffs()))
+        changes = ChangeSet(name, description=case.description, files=case.diffs(), texts=case.texts())
+        result = await review(step, changes)
         scores.out_of_budget |= result.outcome == "budget"
         scores.failures += [f"{name}: {result.reason}"] * result.is_cut_short
         findings = [each.finding for each in (*result.found.first, *result.found.more)]

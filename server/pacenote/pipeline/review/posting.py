@@ -51,7 +51,7 @@ async def review_and_post(step: Step, files: Files, github: GitHub, number: int,
     change = key_of(await asyncio.to_thread(repository.fork_point, base, pull.commit), pull.commit)
     description = changes.description_key
     if change in earlier.reviewed:
-        changes.title, changes.files = "the description", []
+        changes.title, changes.files, changes.commits, changes.texts = "the description", [], [], None
     if not earlier.reviewed >= {change, description}:
         result = await review(step, changes, earlier.keys)
     elif earlier.summary:

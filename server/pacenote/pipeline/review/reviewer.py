@@ -3,17 +3,20 @@
 import asyncio
 import re
 import textwrap
-from collections.abc import Set
+from collections.abc import Callable, Set
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from pacenote import inert
-from pacenote.errors import ModelError, OutOfBudgetError
+from pacenote.errors import ActionError, ModelError, OutOfBudgetError
 from pacenote.models.chat_model import is_down
-from pacenote.pipeline.parts import LONGEST_LINE, Section
+from pacenote.pipeline.parts import LONGEST_LINE, Section, section
+from pacenote.pipeline.review.callers import callers
 from pacenote.pipeline.review.change_set import ChangeSet
 from pacenote.pipeline.review.diffs import FileDiff
-from pacenote.pipeline.review.findings import MOST_FINDINGS, Finding, Findings, ReviewComment, SelectedComments, select
+from pacenote.pipeline.review.findings import MOST_FINDINGS, Finding, ReviewComment, SelectedComments, select
+from pacenote.pipeline.review.looking import Looker, ReviewAnswer
+from pacenote.pipeline.review.texts import GivenTexts
 from pacenote.pipeline.step import Step
 from pacenote.workspace.secrets import PROSE, mask
 
@@ -91,18 +94,21 @@ class Review:
 
 async def review(step: Step, changes: ChangeSet, posted: Set[str] = frozenset()) -> Review:
     """Reviews the changes, and keeps what was found before any failure. `posted` holds the keys of earlier findings."""
-    sections = _description_sections(changes.description)
-    sections += await asyncio.to_thread(lambda: [diff.section() for diff in changes.files])
-    found, has_begun = list[Finding](), False
+    sections = _prose("Description:", changes.description)
+    sections += _prose("Commit messages:", "\n\n".join(changes.commits) * bool(changes.files))
+    sections += await asyncio.to_thread(_file_sections, changes, step.notice)
+    found, has_begun, looker = list[Finding](), False, Looker(changes.texts or GivenTexts({}))
     ending: tuple[ReviewOutcome, str] = "done", ""
+    outline = section("All of the change:", [diff.heading for diff in changes.files])
     try:
-        async for answer, rest in step.ask_in_parts("review", Findings, sections):
+        async for answer, rest in step.ask_in_parts("review", ReviewAnswer, sections, outline, looker):
             found += answer.findings
-            sections, has_begun = rest, True
+            sections, has_begun, looker.pending = rest, True, []
     except OutOfBudgetError as error:
         ending = "budget", str(error)
     except ModelError as error:
         ending = "down" if is_down(error) else "error", str(error)
+    found, has_begun = found + looker.pending, has_begun or bool(looker.pending)
     headings = {each.heading for each in sections}
     unread = [diff for diff in changes.files if diff.heading in headings]
     for diff in changes.files if has_begun else ():
@@ -113,11 +119,20 @@ async def review(step: Step, changes: ChangeSet, posted: Set[str] = frozenset())
     return Review(changes, selected, *ending, len(found), has_begun, unread)
 
 
-def _description_sections(description: str) -> list[Section]:
-    """The description, wrapped and not cut, as an injection may be anywhere. The bar stops it posing as a diff."""
+def _file_sections(changes: ChangeSet, notice: Callable[[str], None]) -> list[Section]:
+    uses = {}
+    try:
+        uses = callers(changes.files, changes.texts) if changes.texts else {}
+    except ActionError as error:
+        notice(f"The callers of what changed were not looked up. {error.for_user}")
+    return [diff.section(uses.get(diff, ())) for diff in changes.files]
+
+
+def _prose(heading: str, description: str) -> list[Section]:
+    """The author's words, wrapped and not cut, as an injection may be anywhere. The bar stops it posing as a diff."""
     lines = re.split(r"\r\n|[\r\n]", mask(description.strip(), PROSE))
     wrapped = [f"| {inert.plain(piece)}" for line in lines for piece in textwrap.wrap(line, LONGEST_LINE) or [""]]
-    return [Section("Description:", wrapped)] if description.strip() else []
+    return [Section(heading, wrapped)] if description.strip() else []
 
 
 def _in_full(comment: ReviewComment) -> str:
