@@ -71,6 +71,7 @@ async def test_output_is_live_a_second_prompt_refuses_with_instructions_and_canc
         await editor.until(lambda: editor.asked)
         second = asyncio.create_task(editor.say("Only build."))
         await editor.until(lambda: len(editor.asked) == 2)
+        assert editor.asked[1].title.endswith("`echo build$((40 + 2)); sleep 200`")
         editor.choice = "yes"
         await editor.until(lambda: "build42" in str(editor.of_kind("tool_call_update")))
         await editor.agent.cancel(session_id=editor.session)

@@ -24,7 +24,7 @@ return table.concat(shown, '\\n')
 """
 COMPLAIN = """
 local buffer, space = vim.api.nvim_get_current_buf(), vim.api.nvim_create_namespace('other')
-vim.api.nvim_create_autocmd('FileChangedShellPost', { buffer = buffer, callback = function()
+vim.api.nvim_create_autocmd('BufReadPost', { buffer = buffer, callback = function()
   vim.diagnostic.set(space, buffer, { { lnum = 0, col = 0, message = 'two was unknown hunter2' } })
 end })
 """

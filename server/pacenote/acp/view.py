@@ -112,11 +112,14 @@ class AcpView:
         if question.always:
             options["always"] = f"Allow {question.always} in this session", "allow_always"
         options["no"] = "Refuse", "reject_once"
-        detail = question.detail if question.edit else inert.unpadded(question.detail)
-        drawn = [_content(f"{inert.code(detail, question.language)}\n\n{inert.size_note(detail)}".strip())] * bool(
-            detail
-        )
-        picked = await self._pick(question.text, [_diff(question.edit)] if question.edit else drawn, options)
+        title, detail = inert.markdown(question.text), inert.unpadded(question.detail)
+        if question.edit:
+            picked = await self._pick(title, [_diff(question.edit)], options)
+        elif detail:  # in the title too, since some editors show nothing else
+            drawn = f"{inert.code(detail, question.language)}\n\n{inert.size_note(detail)}".strip()
+            picked = await self._pick(f"{title} {inert.literal(detail)}", [_content(drawn)], options)
+        else:
+            picked = await self._pick(title, [], options)
         return next((decision for decision in options if decision == picked), "no")
 
     async def confirm(self, offer: str) -> bool:
@@ -128,7 +131,7 @@ class AcpView:
         options = {
             key: (own.capitalize(), "reject_once" if key == safe else "allow_once") for key, own in choices.items()
         }
-        picked = await self._pick(question, [], options)
+        picked = await self._pick(inert.markdown(question), [], options)
         return picked if picked in choices else safe
 
     def send(self, update: Any) -> None:
@@ -153,7 +156,7 @@ class AcpView:
             self._begin(title)
         offered = [{"optionId": key, "name": name, "kind": kind} for key, (name, kind) in options.items()]
         call = {"toolCallId": self._call, "status": "pending", "content": content, "kind": self._kind}
-        call["title"] = inert.plain(title)
+        call["title"] = title
         await self.flush()
         request = asyncio.ensure_future(
             self._client.request_permission(
@@ -175,7 +178,7 @@ class AcpView:
         return picked
 
     def _begin(self, title: str) -> None:
-        self._call, self._title = secrets.token_hex(8), inert.plain(title)
+        self._call, self._title = secrets.token_hex(8), inert.markdown(title)
         self._kind = KINDS.get(title.partition(" ")[0], "other")
         call: Json = {"toolCallId": self._call, "title": self._title, "kind": self._kind, "status": "in_progress"}
         self.send(schema.ToolCallStart.model_validate({"sessionUpdate": "tool_call", **call}))

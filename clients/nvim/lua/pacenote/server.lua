@@ -341,8 +341,14 @@ function M.setup(on, chosen, handlers)
   end)
   -- A new name or file type changes the language, and may make the file an excluded one.
   on({ "BufFilePre", "FileType" }, function(event)
+    local was_attached = M.client(event.buf)
     detach(event.buf)
     attach_soon()
+    vim.schedule(function() -- a reload sets the file type again, also of a buffer that is not the current one
+      if was_attached and vim.api.nvim_buf_is_loaded(event.buf) and not M.client(event.buf) then
+        attach(event.buf)
+      end
+    end)
   end)
   M.restart()
 end
