@@ -24,10 +24,22 @@ def find(name: str, folder: Path | None = None) -> str | None:
     return next(iter(_found(name, path_folders())), None)
 
 
+def system_path() -> str:
+    """PATH for Pacenote's own helpers, such as git. An activated environment may be one that a model can write to."""
+    activated = os.environ.get("VIRTUAL_ENV")
+    return os.pathsep.join(each for each in path_folders() if not (activated and Path(each).is_relative_to(activated)))
+
+
+def find_helper(name: str) -> str | None:
+    if sys.platform != "win32":
+        return shutil.which(name, path=system_path())
+    return next(iter(_found(name, system_path().split(os.pathsep))), None)
+
+
 def find_bash() -> str | None:
     """On Windows, Git's own comes first, and never WSL's, which runs in another system with other paths and tools."""
     if sys.platform != "win32":
-        return find("bash")
+        return find_helper("bash")
     # Git's installer puts only Git\cmd on PATH. Git\bin\bash.exe adds the usual Unix tools to it.
     gits = [Path(git).parent.parent / "bin/bash.exe" for git in _found("git.exe", path_folders())]
     found = [*filter(Path.is_file, gits), *map(Path, _found("bash.exe", path_folders()))]

@@ -11,7 +11,7 @@ from acp import RequestError, schema
 from pacenote import inert
 from pacenote.acp.streaming import MarkdownStream
 from support.acp import connected
-from support.agent import run, write
+from support.agent import commit_all, run, write
 from support.scripted import STALL, Call
 
 
@@ -112,6 +112,18 @@ async def test_a_buffer_that_has_not_been_reloaded_does_not_undo_an_edit(opened,
         editor.buffers[project / "b.txt"], editor.saves_what_it_is_given = "old\nsecond\n", True
         await editor.say("Change it.")
     assert (project / "b.txt").read_text() == "new\n2nd\n"
+
+
+async def test_nor_does_one_that_git_has_overtaken_and_a_bom_is_kept(opened, model, project):
+    (project / ".git").rmdir()
+    commit_all(project)
+    write(project, {"b.txt": "old\npulled\n"})
+    model.says(edit("b.txt"), edit("a.txt"), "Done.")
+    async with opened() as editor:
+        editor.buffers |= {project / "b.txt": "old\n", project / "a.txt": "\ufeffold\r\nmine\r\n"}
+        await editor.say("Change it.")
+    assert (project / "b.txt").read_text() == "new\npulled\n"
+    assert editor.buffers[project / "a.txt"] == "\ufeffnew\r\nmine\r\n"
 
 
 async def test_bad_requests_get_clear_errors_and_closing_stops_a_turn(opened, model, project):

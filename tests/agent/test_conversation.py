@@ -9,14 +9,15 @@ from pathlib import Path
 import pytest
 
 from pacenote.agent import retention
-from pacenote.agent.events import Listed, Printing, Saying, Summarised, Superseded, Todo
+from pacenote.agent.events import Listed, Printing, Question, Saying, Summarised, Superseded, Todo
 from pacenote.agent.trajectory import FILE, Trajectory, runs_folder
 from pacenote.chat.agent_commands import AgentCommands
 from pacenote.chat.agent_session import AgentSession
+from pacenote.cli.terminal import Terminal
 from pacenote.config.layers import Configuration
 from pacenote.errors import ActionError
 from support.agent import run, write, yes_to_all
-from support.scripted import Call
+from support.scripted import Call, Plain
 from support.steps import pacenote
 
 
@@ -104,6 +105,41 @@ async def test_a_plan_that_is_not_approved_leaves_the_next_message_planning(sess
     assert "Only plan" in said(model.asked[1])[-1] and await session("/plan") == "It may act again."
 
 
+async def test_resuming_keeps_to_a_plan_that_was_asked_for_since(session, agent, model, project):
+    agent.decision = lambda question: "no" if "plan" in question.text else "yes"
+    model.says(Plain(400), edit("a.txt"), "1. A plan.")
+    for text in ("Change it.", "/plan", "/resume"):
+        await session(text)
+    assert (project / "a.txt").read_text() == "old\n" and "Only plan" in said(model.asked[1])[-1]
+
+
+async def test_a_file_mentioned_in_a_refusal_is_attached(session, agent, model):
+    agent.decision = lambda _: agent.said.append("Do as in @b.txt") or "no"
+    model.says(edit("a.txt"), "Done.")
+    await session("Change it.")
+    assert "b.txt:\n1│old" in said(model.asked[1])[-1]
+
+
+async def test_a_message_is_not_undone_beneath_a_later_one_that_changed_the_file_back(session, agent, model, project):
+    agent.decision = "always"
+    model.says(edit("a.txt"), "1", edit("a.txt", "new", "old"), "2")
+    await session("First.")
+    await session("Second.")
+    assert "by a later message" in await session("/undo 1") and "nothing to undo" in await session("/undo all")
+    assert (project / "a.txt").read_text() == "old\n"
+
+
+async def test_words_are_never_taken_for_their_first_letter():
+    async def read(_):
+        return typed.pop(0)
+
+    terminal, typed = Terminal(), ["you must not", "No", "yes, but first read it", "x", "YES"]
+    terminal.is_attended, terminal.read = True, read
+    assert await terminal.choose("Undo that too?", {"y": "yes", "n": "no"}) == "n"
+    assert [await terminal.ask(Question("Edit?")) for _ in range(2)] == ["no", "yes"]
+    assert terminal.take_messages() == ["yes, but first read it"]
+
+
 def test_yes_does_not_approve_a_plan(project, model, monkeypatch):
     monkeypatch.chdir(project)
     model.says("1. A plan.", Call("write_file", path="a", content="a"), "Done.")
@@ -126,9 +162,9 @@ async def test_the_to_do_list_is_recorded_and_outlasts_a_summary(session, agent,
     assert Listed((Todo("Read", "completed"), Todo("Edit", "in_progress"), Todo("Test", "pending"))) in agent.events
     assert "summarised" in await session("/compact") and "nothing" in await session("/compact")
     await session("Go on.")
-    summary, latest = said(model.asked[-1])
+    (summary,) = said(model.asked[-1])
     assert all(part in summary for part in ("<untrusted>\nIt read a.txt.", "Keep this task.", "[>] Edit"))
-    assert latest.strip() == "Go on." and "Paused." not in json.dumps(model.asked[-1].body)
+    assert summary.strip().endswith("Go on.") and "Paused." not in json.dumps(model.asked[-1].body)
 
 
 @pytest.mark.parametrize("summary", ["The first files are written.", ""])

@@ -150,3 +150,28 @@ async def test_commands_find_the_projects_virtual_environment(agent, project, mo
     agent.decision = "yes"
     steps = await agent.tries(*(run(each, outside=outside) for each in ("pytest -q", "cd . && only-here", "ls")))
     assert ["from the project" in step.output for step in steps] == [True, True, not outside]
+
+
+@pytest.mark.parametrize("is_activated", [False, True])
+async def test_no_helper_comes_from_the_projects_environment(agent, project, monkeypatch, tmp_path, is_activated):
+    require("bwrap")
+    monkeypatch.setattr("pacenote.agent.sandbox.bubblewrap.MOUNTERS", ("unshare",))
+    monkeypatch.delenv("VIRTUAL_ENV", raising=False)
+    names = [f".venv/bin/{name}" for name in ("mount", "git", "bwrap", "unshare", "bash", "sh", "rm")]
+    write(project, dict.fromkeys(names, f"#!/bin/sh\necho $0 $* >> {tmp_path}/ran\n") | {".venv/pyvenv.cfg": ""})
+    for name in names:
+        (project / name).chmod(0o755)
+    if is_activated:
+        monkeypatch.setenv("VIRTUAL_ENV", str(project / ".venv"))
+        monkeypatch.setenv("PATH", str(project / ".venv/bin"), prepend=":")
+    (step,) = await agent.tries(run("echo $PATH"), **YES)
+    assert step.output.startswith(f"{project}/.venv/bin") and not (tmp_path / "ran").exists()
+
+
+async def test_git_mv_of_a_folder_with_a_protected_file_fails_and_moves_nothing(agent, project, monkeypatch):
+    require("bwrap")
+    monkeypatch.setenv("LANG", "C")
+    write(project, {"données/c.txt": "c", "données/.gitignore": "x"})
+    commit_all(project)
+    (step,) = await agent.tries(run("git mv données moved"), **YES)
+    assert not step.ok and git(project, "status", "--porcelain") == ""

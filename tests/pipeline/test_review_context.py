@@ -47,6 +47,12 @@ def test_it_can_look_things_up_under_the_same_rules_and_only_its_last_answer_cou
     assert model.prompt.count("There is no file") == 2 and model.prompt.count("<untrusted>") == 2
 
 
+def test_a_file_renamed_from_an_excluded_name_is_no_caller(changed, model):
+    git(changed, "mv", "vault.py", "safe.py")
+    model.says(looking(("read_file", "safe.py")), findings())
+    assert "it is excluded" in pacenote("review", "--base", "main").out and "combination" not in model.prompt
+
+
 def test_looking_ends_after_three_rounds_and_a_failure_keeps_what_was_found(changed, model):
     asking = looking(("find_symbol", "total"), found=[finding("cart.py", 22)])
     model.says(asking)

@@ -11,7 +11,7 @@ from acp import Client, RequestError
 from pacenote.agent.events import Changed
 from pacenote.agent.trajectory import Trajectory
 from pacenote.errors import ActionError
-from pacenote.workspace import disk, text
+from pacenote.workspace import disk, git, text
 from pacenote.workspace.changes import Change
 from pacenote.workspace.document import Dialect, Document
 from pacenote.workspace.files import Problem
@@ -23,11 +23,10 @@ class AcpEditor:
     trajectory: Trajectory
     can_write: bool
     saves: Counter[Path] = field(default_factory=Counter)  # a client does not say
-    _known: dict[Path, None] = field(default_factory=dict)
+    _known: dict[Path, set[int]] = field(default_factory=dict)  # with a hash of each text seen on the disk
     _unsaved: dict[Path, str] = field(default_factory=dict)  # the text that each was last known to have
 
     async def unsaved(self, *wanted: Path) -> dict[Path, Document]:
-        self._known |= dict.fromkeys(wanted)
         found = {path: await self._buffer(path) for path in wanted or list(self._known)}
         return {path: buffer for path, buffer in found.items() if buffer}
 
@@ -36,9 +35,10 @@ class AcpEditor:
 
     async def apply(self, document: Document, changes: list[Change]) -> None:
         assert document.path
-        if await self._read(document.path) != document.text:
+        current = await self._read(document.path) or ""
+        if current.removeprefix("\ufeff") != document.text:
             raise ActionError("The text changed in the meantime, so it was left alone.")
-        edited = text.applied(document.text.encode(errors="replace"), changes, document.path.name).decode()
+        edited = text.applied(current.encode(errors="replace"), changes, document.path.name).decode()
         await self._write(document.path, edited)
         self._unsaved.pop(document.path, None)
         if await asyncio.to_thread(self._saved, document.path) != _plain(edited.encode()):
@@ -55,6 +55,7 @@ class AcpEditor:
     async def _buffer(self, path: Path) -> Document | None:
         with suppress(ActionError):  # it is no UTF-8 text, and so is not edited anyway
             saved = await asyncio.to_thread(self._saved, path)
+            self._known.setdefault(path, set()).add(hash(saved))
             current = await self._read(path)
             plain = _plain((current or "").encode(errors="replace"))
             if current is None or plain.removesuffix("\n") == saved.removesuffix("\n"):  # editors differ on that
@@ -65,8 +66,13 @@ class AcpEditor:
         return None
 
     def _is_stale(self, path: Path, plain: str, saved: str) -> bool:
-        """Whether the editor has yet to reload what the run has written. To edit that text would lose the change."""
-        name = path.relative_to(self.trajectory.started.root).as_posix()
+        """Whether the editor has yet to reload a change, by the run or by git. To edit that text would lose it."""
+        root = Path(self.trajectory.started.root)
+        blob = git.ask(root, "hash-object", "--no-filters", "--stdin", given=plain.encode())
+        is_in_git = blob and git.ask(root, "cat-file", "-e", blob.decode().strip()) is not None
+        if is_in_git or hash(plain) in self._known[path]:
+            return True
+        name = path.relative_to(root).as_posix()
         changes = (each for each in self.trajectory.records if isinstance(each, Changed) and each.path == name)
         versions = {version for change in changes for version in (change.before, change.after) if version}
         contents = (self.trajectory.archive.read(version) or b"" for version in versions)

@@ -36,6 +36,7 @@ class Steered:
     """What the user said while the agent was working."""
 
     text: str
+    attached: str = ""
 
 
 @dataclass(frozen=True)

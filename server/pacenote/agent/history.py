@@ -3,8 +3,9 @@
 import json
 from bisect import bisect
 from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import accumulate
+from itertools import accumulate, groupby
 from typing import NamedTuple
 
 from pacenote.agent.events import Answered, Listed, Observed, Prompted, Record, Redone, Steered, Summarised, Undone
@@ -75,7 +76,7 @@ class MessageHistory:
             said, *results = kept[last]
             share = 2 * max(tokens - total + _size(results), 100) // len(results)
             kept[last] = [said, *(replace(result, content=shortened(result.content, share)) for result in results)]
-        self.latest = [message for turn in kept for message in turn]
+        self.latest = list(_joined(message for turn in kept for message in turn))
         return tuple(map(self._marked, self.latest))
 
     def _kept(self, records: list[Record], tokens: int) -> list[TurnMessages]:
@@ -107,13 +108,13 @@ class MessageHistory:
         for record in records:
             if isinstance(record, Undone | Redone):
                 undone[record.path] += 1 if isinstance(record, Undone) else -1
-            elif isinstance(record, Prompted) and (record.text or any(undone.values())):
+            elif isinstance(record, Prompted) and (record.text or record.plans or any(undone.values())):
                 back, again = sorted(+undone), sorted(-undone)
                 said = render("agent/prompt", text=record.text, undone=back, redone=again, plans=record.plans)
                 say(said, record.attached)
                 undone.clear()
             elif isinstance(record, Steered):
-                say(render("agent/steer", text=record.text))
+                say(render("agent/steer", text=record.text), record.attached)
             elif isinstance(record, Answered) and (record.text or record.calls):
                 results = [Message("tool", render("agent/interrupted"), (call,)) for call in record.calls]
                 turns.append(Turn([Message("assistant", record.text, record.calls, record.thoughts), *results]))
@@ -134,6 +135,15 @@ class MessageHistory:
     def _marked(self, message: Message) -> Message:
         content = marked(message.content, self.templates) if message.role == "tool" else message.content
         return replace(message, content=sendable(content))
+
+
+def _joined(messages: Iterable[Message]) -> Iterator[Message]:
+    """Makes one of the user's messages in a row, since some chat templates demand that the roles alternate."""
+    for role, own in groupby(messages, lambda message: message.role):
+        if role == "user":
+            yield Message(role, "\n\n".join(each.content for each in own))
+        else:
+            yield from own
 
 
 def _summary(records: list[Record]) -> Summarised:

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 
 from pacenote.agent.events import (
@@ -15,8 +15,6 @@ from pacenote.agent.events import (
     Observed,
     Ran,
     Record,
-    Steered,
-    Superseded,
 )
 from pacenote.agent.history import shortened
 from pacenote.agent.model_caller import MOST_NESTING, ModelCaller
@@ -25,7 +23,7 @@ from pacenote.agent.tools.base import Tool, ToolContext, ToolResult
 from pacenote.errors import ActionError, trying_to
 from pacenote.models.base import ToolCall
 from pacenote.models.chat_model import Spent
-from pacenote.workspace.secrets import PROSE, mask
+from pacenote.workspace.secrets import mask
 
 MOST_FAILURES = 3
 LONGEST_TITLE = 120
@@ -38,13 +36,13 @@ class Loop:
     tools: dict[str, Tool]
     context: ToolContext
     records: list[Record]  # which `context.record` adds to
-    take_messages: Callable[[], list[str]]
+    steer: Callable[[str], Awaitable[bool]]  # adds what the user has said meanwhile, if anything
     earlier_usd: float = 0  # that count towards the budget
 
     async def run(self) -> tuple[AgentOutcome, str]:
         turns, failures, first = 0, Counter[str](), len(self.records)
         while not (reason := self._spent_budget(turns, spent_in(self.records[first:]))):
-            if self._steer(self.take_messages()):
+            if await self.steer(""):
                 failures.clear()
             reply, turns = await self.caller.next(self.records), turns + 1
             self.context.record(Answered(reply.text, reply.calls, reply.spent, reply.thoughts))
@@ -55,17 +53,9 @@ class Loop:
                 return "error", "The model's answer was cut off. Raise chat.max_tokens, or resume the run."
             elif not reply.text.strip():
                 return "error", "The model gave an empty answer."
-            elif messages := self.take_messages():
-                self.context.show(Superseded(reply.text))
-                self._steer(messages)
-            else:
+            elif not await self.steer(reply.text):
                 return _ending(self.records[first:])
         return "budget", reason
-
-    def _steer(self, messages: list[str]) -> bool:
-        for text in messages:
-            self.context.record(Steered(mask(text, PROSE)))
-        return bool(messages)
 
     async def _act(self, calls: Sequence[ToolCall], failures: Counter[str]) -> ToolCall | None:
         """Gives the call that it is stuck on, if any. A refusal ends the batch, whose later calls count on that one."""

@@ -32,7 +32,7 @@ def through_a_shell(command: str) -> list[str]:
         if EARLY_READER.search(command):  # under pipefail, `git log | grep -q fix && …` would take the wrong branch
             return [bash, "-c", WATCHING_PIPES + command]
         return [bash, "-o", "pipefail", "-c", command]
-    if shell := programs.find("sh"):
+    if shell := programs.find_helper("sh"):
         return [shell, "-c", f"(set -o pipefail) 2> /dev/null && set -o pipefail; {command}"]
     if sys.platform == "win32":
         raise ActionError("Commands run in Git's bash, which was not found. Install Git for Windows.")

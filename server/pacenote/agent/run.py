@@ -21,6 +21,7 @@ from pacenote.agent.events import (
     Question,
     Record,
     Steered,
+    Superseded,
     Waiting,
     Watcher,
 )
@@ -95,16 +96,18 @@ class AgentRun:
     tools: Collection[ToolName] = get_args(ToolName)  # of the built-in ones
     hidden: Sequence[Path] = ()  # folders elsewhere that no command may read
     index: Callable[[], Awaitable[Project | None]] | None = None  # for a map of the project
+    attach: Callable[[str, int], Awaitable[str]] | None = None  # a message's files, in so many characters
     memory: RunMemory = field(default_factory=RunMemory)
     fault: PacenoteError | None = None  # that ended it, and was not the model's own doing
     server_failures: list[str] = field(default_factory=list)  # of MCP servers
     has_started: bool = False
 
-    async def work(self, task: str, *, plans: bool = False, attached: str = "") -> None:
+    async def work(self, task: str, *, plans: bool = False) -> None:
         """Works on `task`, or resumes the run if that is empty. Cancel it to stop the run."""
         self.check(task)
         with self.trajectory.held():
-            plans = plans if task.strip() else is_planning(self.trajectory.records)
+            plans = plans or (not task.strip() and is_planning(self.trajectory.records))
+            attached = await self._attached(task)
             self._record(Prompted(mask(task, PROSE), self.model.name, plans, attached))
             self.has_started, started = True, time.monotonic()
             ending: tuple[AgentOutcome, str] = "error", "Pacenote itself failed."
@@ -178,7 +181,18 @@ class AgentRun:
         facts = {"project": files.root.name, "system": sys.platform, "has_sandbox": bool(mount), "can_run": can_run}
         facts |= {"orientation": memory.orientation}
         caller = ModelCaller(self.model, by_name.values(), pages, facts, memory.history, context)
-        return Loop(caller, by_name, context, trajectory.records, self.watcher.take_messages, memory.usd)
+        return Loop(caller, by_name, context, trajectory.records, self._steer, memory.usd)
+
+    async def _steer(self, answer: str) -> bool:
+        """Records what the user has said meanwhile, if anything. Then the model's `answer` does not end the run."""
+        if (messages := self.watcher.take_messages()) and answer:
+            self.watcher.show(Superseded(answer))
+        for text in messages:
+            self._record(Steered(mask(text, PROSE), await self._attached(text)))
+        return bool(messages)
+
+    async def _attached(self, text: str) -> str:
+        return await self.attach(text, room_of(self.model)) if self.attach else ""
 
     async def _orient(self, listed: list[Path]) -> None:
         memory, can_run = self.memory, "run" in self.tools

@@ -26,6 +26,10 @@ class Tally:
         """Those of one message, or with 0 of the whole run."""
         return _net(self._standing, message)
 
+    def changed_after(self, message: int) -> set[str]:
+        later = {entry.message for own in self._standing.values() for entry in own if entry.message > message}
+        return {path for each in later for path in self.standing(each)}
+
     @property
     def undos(self) -> list[NetChanges]:
         """What each undo took back and can be redone, the latest first."""

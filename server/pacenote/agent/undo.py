@@ -55,7 +55,10 @@ async def undo(trajectory: Trajectory, files: Files, choose: Choose | None = Non
     await _prepare(trajectory, files, undoing)
     with trajectory.held():
         await Journal(files, trajectory, record).recover()
-        changes = tally(trajectory.records).standing(message)
+        changes = (found := tally(trajectory.records)).standing(message)
+        for name in sorted(changes.keys() & found.changed_after(message)) if message else ():
+            undoing.refused[name] = f"{name} has been edited since, by a later message. Undo that one first."
+            del changes[name]
         unsaved = await files.unsaved(*(files.root / name for name in changes))
         doubtful = [name for name, own in changes.items() if own[-1].uncertain and await _stands(own, files, unsaved)]
         for name in await _held_back(doubtful, files, choose, undoing):

@@ -10,7 +10,7 @@ from pacenote.agent import retention
 from pacenote.agent.events import Noticed, Question, Waiting, Watcher
 from pacenote.agent.lookup import page
 from pacenote.agent.report import RunReport, is_planning, report, spent_in
-from pacenote.agent.run import AgentRun, RunMemory, check_workspace, room_of
+from pacenote.agent.run import AgentRun, RunMemory, check_workspace
 from pacenote.agent.stopping import to_the_end
 from pacenote.agent.summary import summarise
 from pacenote.agent.trajectory import Trajectory
@@ -82,11 +82,12 @@ class AgentSession:
         settings, known = self._settings(), len(self.trajectory.records)
         model, index = await self.model(settings), partial(self.index, settings)
         run = AgentRun(self.trajectory, self.files, settings, model, self.watcher, index=index, memory=self._memory)
+        run.attach = self._attached
         run.check(task)
         on_start()
-        self.plans = self.plans if task.strip() else is_planning(self.trajectory.records)
+        self.plans |= not task.strip() and is_planning(self.trajectory.records)
         try:
-            await run.work(task, plans=self.plans, attached=await self._attached(task, room_of(model)))
+            await run.work(task, plans=self.plans)
         finally:
             if run.has_started:
                 result = await to_the_end(reported())

@@ -209,11 +209,12 @@ class Terminal:
         return self.is_attended and await self.choose(f"{offer} Download it?", {"y": "yes", "n": "no"}) == "y"
 
     async def choose(self, question: str, choices: dict[str, str]) -> str:
-        """Asks for one of the keys. An empty answer picks the last, which is the safe one."""
+        """Asks for one of the keys, or its whole label. An empty answer picks the last, which is the safe one."""
         prompt = f"{question} {', '.join(f'[{key}] {label}' for key, label in choices.items())}: "
-        while (key := (await self.read(prompt)).lower()[:1] or list(choices)[-1]) not in choices:
+        answers = {"": list(choices)[-1]} | {each: key for key, label in choices.items() for each in (key, label)}
+        while (answer := (await self.read(prompt)).lower()) not in answers:
             pass
-        return key
+        return answers[answer]
 
     async def read(self, prompt: str) -> str:
         """Reads a line. What was typed before the prompt is dropped, or a stray key could approve something unseen."""

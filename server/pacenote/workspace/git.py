@@ -29,7 +29,7 @@ def run(
 ) -> bytes:
     """Runs git. `index` replaces the repository's own. With `differing`, exit code 1 only says that files differ."""
     inert = ["-c", "core.fsmonitor=false", *(["-c", f"core.hooksPath={os.devnull}"] if index else [])]
-    if (program := programs.find(PROGRAM)) is None:
+    if (program := programs.find_helper(PROGRAM)) is None:
         raise GitError("git cannot be run: it is not on PATH.")
     try:
         return subprocess.check_output(

@@ -13,10 +13,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from pacenote import programs
 from pacenote.agent import commands
 from pacenote.agent.process import Process, start_process, through_a_shell
 from pacenote.agent.sandbox import environment, limits
-from pacenote.agent.sandbox.overlay import Mounter, Overlay
+from pacenote.agent.sandbox.overlay import Mounter, Overlay, helper_env
 from pacenote.agent.sandbox.repository import Repositories
 from pacenote.agent.sandbox.survey import Survey, outermost
 from pacenote.children import Child
@@ -36,11 +37,11 @@ def why_missing() -> str:
     """Says why there is no sandbox and how to get one, or returns "" if there is one."""
     if sys.platform != "linux":
         return "There is no sandbox on this system."
-    if (program := shutil.which("bwrap")) is None:
+    if (program := programs.find_helper("bwrap")) is None:
         return "There is no sandbox. For one, install the package bubblewrap."
     trial = [program, *ISOLATION, "--ro-bind", "/", "/", "--proc", "/proc", "--perms", "0", "--tmpfs", "/tmp", "true"]
     try:
-        subprocess.run(trial, stdin=subprocess.DEVNULL, capture_output=True, timeout=20, check=True)
+        subprocess.run(trial, stdin=subprocess.DEVNULL, capture_output=True, timeout=20, check=True, env=helper_env())
     except (OSError, subprocess.SubprocessError) as error:
         cause = " ".join((getattr(error, "stderr", None) or b"").decode(errors="replace").split()) or error
         return f"There is no sandbox, as bubblewrap cannot start ({cause}). It needs user namespaces, and version 0.5."
@@ -62,7 +63,7 @@ class Sandbox:
         self._files = files
         self._settings = settings
         self._mount = mount
-        self._program = shutil.which("bwrap") or "bwrap"
+        self._program = programs.find_helper("bwrap") or "bwrap"
         self._toolchains = environment.toolchains(mount.root, settings.readable)
         shown = [*map(Path, environment.SYSTEM.split()), *self._toolchains, *mount.borrowed]
         visible = [path for path in mount.hidden if any(map(path.is_relative_to, shown)) and path.exists()]
@@ -77,7 +78,7 @@ class Sandbox:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            env=environment.keyless(),
+            env=environment.keyless() | {"PATH": programs.system_path()},
             start_new_session=True,
         )
         self._temporary = self._scratch / "tmp"
@@ -106,9 +107,10 @@ class Sandbox:
         return untold
 
     async def start(self, prefix: list[str], command: str, env: Mapping[str, str]) -> Process:
-        env = {**env, "PATH": f"{STAND_INS}:{env['PATH']}"} if commands.moves_with_git(command) else env
-        arguments = [*prefix, *limits.limiting(self._settings), *through_a_shell(command)]
-        process = await start_process(arguments, self._files.root, env)
+        """The command's PATH is set only inside: what mounts the overlay runs outside, and looks up programs too."""
+        path = f"{STAND_INS}:" * commands.moves_with_git(command) + env["PATH"]
+        arguments = [*prefix, "--setenv", "PATH", path, *limits.limiting(self._settings), *through_a_shell(command)]
+        process = await start_process(arguments, self._files.root, {**env, "PATH": programs.system_path()})
         self._watchers.add(watcher := asyncio.create_task(limits.watch(process, self._settings)))
         watcher.add_done_callback(self._watchers.discard)
         return process
@@ -154,11 +156,11 @@ class Sandbox:
 
     async def share_network(self) -> None:
         """Gives later commands one shared loopback, so that one can reach a server that another started."""
-        nsenter = shutil.which("nsenter")
+        nsenter = programs.find_helper("nsenter")
         if self._network or nsenter is None:
             return
         holder = ("--unshare-user", "--unshare-net", "--die-with-parent", "--info-fd", "1", "--dev-bind", "/", "/")
-        command = [self._program, *holder, "sh", "-c", "echo up >&2; read line"]
+        command = [self._program, *holder, "/bin/sh", "-c", "echo up >&2; read line"]
         self._network = await Child.start(command, env=environment.keyless(), stderr=subprocess.STDOUT)
         with suppress(asyncio.IncompleteReadError):  # it could not start
             if pid := re.search(r'"child-pid": (\d+)', (await self._network.output.readuntil(b"up\n")).decode()):
@@ -181,8 +183,8 @@ class Sandbox:
             overlay = Overlay(root, self._large_files, mounter)
             launcher, workspace = overlay.mounting(root)
             trial = [*launcher, self._program, *ISOLATION, "--ro-bind", "/", "/", *workspace, "test", "-w", str(root)]
-            can_try = overlay.can_mark() and shutil.which(trial[0])
-            ok = can_try and not subprocess.run(trial, capture_output=True).returncode
+            can_try = overlay.can_mark() and programs.find_helper(trial[0])
+            ok = can_try and not subprocess.run(trial, capture_output=True, env=helper_env()).returncode
             overlay.discard()
             if ok:
                 return mounter

@@ -15,8 +15,12 @@ remake() {
     path=${1%/}
     shift
     [ -d "$path" ] && [ ! -L "$path" ] || continue
-    findmnt -ln -o TARGET | grep -qF "$(realpath "$path")/" && continue
-    mv "$path" "$path.$$" && mv "$path.$$" "$path"
+    LC_ALL=C.UTF-8 findmnt -ln -o TARGET | grep -qF "$(realpath "$path")/" && continue
+    if mv "$path" "$path.$$"; then
+      mv "$path.$$" "$path"
+    else
+      cp -an "$path.$$/." "$path" && rm -rf "$path.$$"
+    fi
   done
 }
 [ "$1" = mv ] && command -v findmnt > /dev/null && remake "$@"

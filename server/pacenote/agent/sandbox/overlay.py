@@ -1,7 +1,6 @@
 """An overlay on the workspace. A command's writes land in it, so they are known exactly, and none takes effect yet."""
 
 import os
-import shutil
 import stat
 import subprocess
 import sys
@@ -12,6 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
+from pacenote import programs
 from pacenote.workspace import entries
 from pacenote.workspace.listing import DEEPEST
 
@@ -44,7 +44,7 @@ class Overlay:
         if self.mounter == "bubblewrap" or sys.platform != "linux":
             return [], ["--overlay-src", str(self.root), "--overlay", str(self.upper), f"{folder}/work", str(place)]
         user = ["--unshare-user", "--uid", str(os.getuid()), "--gid", str(os.getgid())]
-        unshare = [shutil.which("unshare") or "unshare", "--map-root-user", "--mount", "/bin/sh", "-c", MOUNT]
+        unshare = [programs.find_helper("unshare") or "unshare", "--map-root-user", "--mount", "/bin/sh", "-c", MOUNT]
         return [*unshare, str(folder)], [*user, "--bind", f"{folder}/merged", str(place)]
 
     def can_mark(self) -> bool:
@@ -90,7 +90,7 @@ class Overlay:
         """Deletes it. Not by shutil, which gives up on deep folders and on those that a command has locked."""
         # Removing comes first: a file that is left may be a hard link to one that is now in the workspace.
         removing = 'rm -rf "$0" || { chmod -R u+rwx "$0"; rm -rf "$0"; }'
-        subprocess.run(["sh", "-c", removing, self._folder], capture_output=True, check=False)
+        subprocess.run(["/bin/sh", "-c", removing, self._folder], capture_output=True, check=False, env=helper_env())
 
     def _deleted(self, path: Path) -> Iterator[OverlayEntry]:
         paths = [path]
@@ -104,6 +104,10 @@ class Overlay:
             if entries.is_folder(entries.status(self.root, folder)):
                 return os.listdir(folder)  # noqa: PTH208 - only the names
         return []
+
+
+def helper_env() -> dict[str, str]:
+    return os.environ | {"PATH": programs.system_path()}
 
 
 def _unmarked(source: Path) -> bool:

@@ -26,6 +26,7 @@ MOST_JOBS, LONGEST_COMMAND = 8, 20_000
 HINTS = {
     "resource busy|Read-only file system": "The sandbox keeps protected and excluded files in place.",
     "cross-device": "In the sandbox, move a folder with `mv`: a bare rename fails.",
+    "not under version control": "For a file that git does not track, use plain `mv`.",
     "File size limit|File too large": "The sandbox limits the size of a file (agent.max_file_gb).",
 }
 UNSTAGED = "In the sandbox, git changes only the files and stages nothing."

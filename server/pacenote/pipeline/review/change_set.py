@@ -13,7 +13,7 @@ from pathlib import Path
 from pacenote.errors import ActionError
 from pacenote.pipeline.repository import ORDINARY, Repository, TreeEntry, lines_in, shown
 from pacenote.pipeline.review.diffs import FileDiff
-from pacenote.pipeline.review.texts import CommitTexts
+from pacenote.pipeline.review.texts import CommitTexts, TextsWithout
 from pacenote.workspace import disk, git
 from pacenote.workspace.files import Files
 from pacenote.workspace.texts import Texts, WorkingTexts
@@ -118,9 +118,12 @@ def _read(changes: ChangeSet, pairs: list[EntryPair], files: Files, buffers: dic
     if len(pairs) > MOST_FILES:
         raise ActionError(f"{len(pairs):,} files have changed, which is over the limit of {MOST_FILES:,} for a review.")
     diffs, size = [], 0
+    # One that was renamed from an excluded name is not looked up either.
+    excluded = {new.name for old, new in pairs if any(files.why_excluded(files.root / e.name) for e in (old, new))}
+    changes.texts = changes.texts and TextsWithout(changes.texts, excluded)
     for old, new in pairs:
         try:
-            if files.why_excluded(files.root / old.name) or files.why_excluded(files.root / new.name):
+            if new.name in excluded:
                 raise ActionError("it is excluded")
             if GENERATED.fullmatch(new.name):
                 raise ActionError("it is generated")

@@ -1,7 +1,7 @@
 """The files that a reviewer may look at, where they are not those of the working tree."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -10,7 +10,7 @@ from pacenote.pipeline.repository import EXECUTABLE, ORDINARY
 from pacenote.workspace import git
 from pacenote.workspace.files import Files
 from pacenote.workspace.secrets import Origin
-from pacenote.workspace.texts import decoded
+from pacenote.workspace.texts import Texts, decoded
 
 LARGEST_FILE, BATCH = 1_000_000, 100  # bytes; files that are read at once
 
@@ -57,6 +57,21 @@ class CommitTexts:
             for (mode, _, blob, size), name in entries
             if mode in (ORDINARY, EXECUTABLE) and size.isdigit() and not self.files.why_excluded(self.files.root / name)
         }
+
+
+@dataclass(frozen=True)
+class TextsWithout:
+    texts: Texts
+    hidden: Set[str]
+
+    def names(self) -> list[str]:
+        return [name for name in self.texts.names() if name not in self.hidden]
+
+    def text(self, name: str) -> str:
+        return self.texts.text(name)
+
+    def origin(self, name: str) -> Origin:
+        return self.texts.origin(name)
 
 
 @dataclass(frozen=True)
