@@ -55,7 +55,9 @@ def test_a_file_renamed_from_an_excluded_name_is_no_caller(changed, model):
 
 def test_looking_ends_after_three_rounds_and_a_failure_keeps_what_was_found(changed, model):
     asking = looking(("find_symbol", "total"), found=[finding("cart.py", 22)])
-    model.says(asking)
+    model.says(
+        *(looking(("search", word)) for word in "ab"), asking, looking(("search", "c"), found=[finding("cart.py", 22)])
+    )
     assert len(pacenote("review", "--json").json["findings"]) == 1 and len(model.asked) == 4
     assert "cannot look up more" in model.prompt and "cart.py:1-22: def total(items)" in model.prompt
     model.says(asking, Plain(401))
@@ -65,10 +67,10 @@ def test_looking_ends_after_three_rounds_and_a_failure_keeps_what_was_found(chan
 
 def test_looking_keeps_to_the_budget(changed, model, settings_file):
     model.says(looking(("read_file", "main.py")))
-    spent = pacenote("review", "--json").json["tokens"] // 4
+    spent = pacenote("review", "--json").json["tokens"] // 2
     settings_file.write_text(model.chat_settings(more=f"[pipeline]\nmax_tokens = {int(1.5 * spent)}"))
     result = pacenote("review", "--json").json
-    assert len(model.asked) == 5 and result["outcome"] == "done" and "asked to see more" in result["notices"][0]
+    assert len(model.asked) == 3 and result["outcome"] == "done" and "asked to see more" in result["notices"][0]
 
 
 def test_each_part_of_a_large_change_names_all_its_files(repo, model, settings_file):

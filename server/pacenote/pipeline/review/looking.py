@@ -28,12 +28,18 @@ class ReviewAnswer(Findings):
 class Looker:
     texts: Texts
     pending: list[Finding] = field(default_factory=list)  # of the answer that asked, should no other follow
+    _given: set[Look] = field(default_factory=set)
+
+    def next_part(self) -> None:
+        self.pending, self._given = [], set()
 
     def wants_more(self, answer: ReviewAnswer) -> bool:
-        return bool(answer.look)
+        """Not what it has already, which a small model asks for again and again."""
+        return not self._given.issuperset(answer.look)
 
     async def more(self, answer: ReviewAnswer, characters: int) -> str:
-        self.pending, looks = answer.findings, list(dict.fromkeys(answer.look))[:MOST_LOOKS]
+        looks = [look for look in dict.fromkeys(answer.look) if look not in self._given][:MOST_LOOKS]
+        self.pending, self._given = answer.findings, self._given | set(looks)
         share = min(characters // len(looks), LONGEST_RESULT)
         return "\n\n".join([await asyncio.to_thread(self._result, look, share) for look in looks])
 

@@ -103,7 +103,8 @@ async def review(step: Step, changes: ChangeSet, posted: Set[str] = frozenset())
     try:
         async for answer, rest in step.ask_in_parts("review", ReviewAnswer, sections, outline, looker):
             found += answer.findings
-            sections, has_begun, looker.pending = rest, True, []
+            sections, has_begun = rest, True
+            looker.next_part()
     except OutOfBudgetError as error:
         ending = "budget", str(error)
     except ModelError as error:
