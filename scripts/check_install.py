@@ -21,7 +21,7 @@ for module in pkgutil.walk_packages(pacenote.__path__, "pacenote."):
     try:
         importlib.import_module(module.name)
     except ModuleNotFoundError as error:
-        assert error.name.partition(".")[0] in ("scipy", "distributed", "mcp", "cosmic_ray"), error
+        assert error.name.partition(".")[0] in ("scipy", "distributed", "mcp", "acp", "cosmic_ray"), error
     except AssertionError:
         assert module.name == "pacenote.job_object", module.name
 print(pacenote.__path__[0])"""

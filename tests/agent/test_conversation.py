@@ -282,10 +282,14 @@ def test_a_run_of_version_2_opens_resumes_and_is_undone(project, model, monkeypa
     assert [(project / name).read_text() for name in ("a.txt", "b.txt")] == ["old\n"] * 2
 
 
-def test_old_runs_are_pruned_a_day_after_one_notice_but_not_those_of_earlier_versions(project, tmp_path):
+def test_old_runs_are_pruned_a_day_after_one_notice_but_not_those_of_earlier_versions(
+    project, model, tmp_path, monkeypatch
+):
     def age(file, days):
         os.utime(file, (time.time() - days * 86_400,) * 2)
 
+    monkeypatch.chdir(project)
+    model.says("Done.")
     old, recent, earlier, _ = runs = [Trajectory.begin(root) for root in (*[project] * 3, tmp_path)]
     for each in runs:
         with each.held():
@@ -294,7 +298,7 @@ def test_old_runs_are_pruned_a_day_after_one_notice_but_not_those_of_earlier_ver
                 file.read_text().replace('"version": 3', '"version": 2') if each is earlier else file.read_text()
             )
             age(file, 29 if each is recent else 31)
-    assert retention.prune(project, 0) == "" and "30 days" in retention.prune(project, 30)
+    assert retention.prune(project, 0) == "" and "idle for 30 days" in pacenote("agent", "Hello.").err
     assert retention.prune(project, 30) == "" and old.folder.exists()
     age(runs_folder() / ".pruning-told", 1.1)
     assert retention.prune(project, 30) == "" and [each.folder.exists() for each in runs] == [False, True, True, True]

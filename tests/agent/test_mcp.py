@@ -5,8 +5,10 @@ import os
 import sys
 
 import pytest
+from acp import schema
 
 from pacenote.errors import SettingsError
+from support.acp import connected
 from support.agent import YES, write
 from support.programs import children_of, eventually, free_port, serving
 from support.scripted import Call
@@ -102,3 +104,13 @@ async def test_a_server_needs_a_command_or_an_address(agent, model, settings_fil
     settings_file.write_text(model.settings(more="[mcp.x]"))
     with pytest.raises(SettingsError, match="either command"):
         await agent.work()
+
+
+async def test_a_server_that_an_editor_names_over_acp_gets_its_variables_and_asks(model, command, project):
+    given = [schema.EnvVariable(name="GIVEN", value="given")]
+    server = schema.McpServerStdio(name="my notes", command=command[0], args=command[1:], env=given)
+    model.says(Call("my_notes__add", a=1, b=2), "Done.")
+    async with connected() as editor:
+        editor.session = (await editor.agent.new_session(cwd=str(project), mcp_servers=[server])).session_id
+        await editor.say("Add them.")
+    assert "3 given None" in model.prompt and len(editor.asked) == 1

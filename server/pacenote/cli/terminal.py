@@ -2,11 +2,8 @@
 
 import asyncio
 import json
-import os
-import select
 import signal
 import sys
-import threading
 from collections import deque
 from collections.abc import Callable, Coroutine, Iterator
 from contextlib import contextmanager, suppress
@@ -35,6 +32,7 @@ from pacenote.agent.events import (
 from pacenote.agent.report import RunReport
 from pacenote.agent.steps import SUMMARISED, is_todo, outcome_of, tail_of
 from pacenote.agent.todos import checklist
+from pacenote.cli import keyboard
 from pacenote.cli.activity import Activity
 from pacenote.cli.output import BAD_USAGE, FAILURE, OUT_OF_BUDGET, fail, has_keyboard, show_progress, tell
 from pacenote.errors import ActionError, OutOfBudgetError, PacenoteError, SettingsError
@@ -47,7 +45,6 @@ DECISIONS: dict[str, Decision] = {
     **dict.fromkeys(("a", "all", "always"), "always"),
     **dict.fromkeys(("", "n", "no"), "no"),
 }
-PASTE_SECONDS = 0.02
 T = TypeVar("T")
 
 
@@ -218,16 +215,9 @@ class Terminal:
 
     async def read(self, prompt: str) -> str:
         """Reads a line. What was typed before the prompt is dropped, or a stray key could approve something unseen."""
-        _drop_typed()
+        keyboard.drop_typed()
         self._console.print(Text(inert.plain(prompt), "bold"), end="")
-        loop, typed = asyncio.get_running_loop(), asyncio.Queue[bytes]()
-
-        def wait() -> None:  # in a daemon, so that Ctrl+C need not wait for Enter
-            with suppress(OSError, RuntimeError):
-                loop.call_soon_threadsafe(typed.put_nowait, _typed())
-
-        threading.Thread(target=wait, daemon=True).start()
-        return (await typed.get()).decode(errors="replace").strip()
+        return await keyboard.read_line()
 
     def _animate(self, is_on: bool) -> None:
         """Keeps the activity below all that is written."""
@@ -241,33 +231,6 @@ class Terminal:
         elif self._live and not is_on:
             self._live.stop()
             self._live = None
-
-
-def _drop_typed() -> None:
-    if sys.platform == "win32":
-        import msvcrt
-
-        while msvcrt.kbhit():
-            msvcrt.getwch()
-    else:
-        import termios
-
-        termios.tcflush(sys.stdin, termios.TCIFLUSH)
-
-
-def _typed() -> bytes:
-    """Reads one line, or a whole paste: lines that come in a burst, up to the next Enter."""
-    if sys.platform == "win32":  # `os.read` would give the console's code page, where this gives UTF-8
-        with open(sys.stdin.fileno(), "rb", buffering=0, closefd=False) as console:
-            return console.read(2**16)
-
-    def has_more() -> bool:
-        return bool(select.select([sys.stdin], [], [], PASTE_SECONDS)[0])
-
-    text, is_pasting = os.read(sys.stdin.fileno(), 2**16), False
-    while text and ((is_burst := has_more()) or is_pasting) and (line := os.read(sys.stdin.fileno(), 2**16)):
-        text, is_pasting = text + line, is_burst
-    return text
 
 
 def _rendered(markdown: str) -> Markdown:

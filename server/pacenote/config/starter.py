@@ -74,7 +74,7 @@ SERVICES = {
     ),
     "azure": Service("your deployments in Azure OpenAI", "openai", key="AZURE_OPENAI_API_KEY"),
 }
-AZURE = r"https://[\w-]+\.(?:openai|cognitiveservices|services\.ai)\.azure\.com(?:/|$)"
+AZURE_HOST = r"[\w-]+\.(?:openai|cognitiveservices|services\.ai)\.azure\.com"
 
 
 class Choice(NamedTuple):
@@ -86,7 +86,7 @@ class Choice(NamedTuple):
     def key(self) -> str:
         """A vendor's key must not go to another address."""
         usual = SERVICES[self.service]
-        is_azure = self.service == "azure" and re.match(AZURE, self.url)
+        is_azure = self.service == "azure" and re.match(rf"https://{AZURE_HOST}(?:/|$)", self.url)
         return usual.key if self.url == usual.url or is_azure else ""
 
     def __str__(self) -> str:

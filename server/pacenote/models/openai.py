@@ -7,6 +7,7 @@ from contextlib import aclosing, suppress
 from urllib.parse import urlsplit
 
 from pacenote.config.schema import ModelSettings
+from pacenote.config.starter import AZURE_HOST
 from pacenote.errors import FormatChangedError, ModelError
 from pacenote.models import formats, thinking
 from pacenote.models.base import ChatRequest, ChatTraits, Json, ModelRequest, StreamEvent, TextRequest, Traits
@@ -18,7 +19,7 @@ from pacenote.models.responses import ResponseReader, responses_body
 # Which not every server or model takes.
 OPTIONAL_FIELDS = ("logprobs", "stream_options", "response_format", "chat_template_kwargs", "temperature")
 VENDORS = {
-    "openai": r"(?:\w+\.)?api\.openai\.com|.*\.(?:openai|cognitiveservices|services\.ai)\.azure\.com",
+    "openai": rf"(?:\w+\.)?api\.openai\.com|(?:.*\.)?{AZURE_HOST}",
     "gemini": r"generativelanguage\.googleapis\.com",
     "openrouter": r"(?:\w+\.)?openrouter\.ai",
     "deepseek": r"api\.deepseek\.com",
