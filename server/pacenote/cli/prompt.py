@@ -29,7 +29,7 @@ LONGEST_QUEUED = 70
 class PromptTerminal(Terminal):
     def __init__(self, history: list[str]) -> None:
         super().__init__()
-        self._prompt = PromptSession[str](
+        self._prompt: PromptSession[str] = PromptSession(
             self._drawn,
             history=InMemoryHistory(history),
             key_bindings=self._keys(),
