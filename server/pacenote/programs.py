@@ -3,6 +3,7 @@
 import os
 import shutil
 import sys
+from collections.abc import Mapping
 from pathlib import Path
 
 # For a child's environment. Scripts such as npx.cmd start further programs by name.
@@ -19,9 +20,7 @@ def find(name: str, folder: Path | None = None) -> str | None:
     """Looks a bare name up on PATH. One with a folder in it, such as `./serve`, starts from `folder`."""
     if os.path.dirname(name):  # noqa: PTH120 - pathlib would drop "./"
         return next(iter(_found(name, [str(folder or Path.cwd())])), None)
-    if sys.platform != "win32":
-        return shutil.which(name, path=os.pathsep.join(path_folders()))
-    return next(iter(_found(name, path_folders())), None)
+    return _first(name, os.pathsep.join(path_folders()))
 
 
 def system_path() -> str:
@@ -31,9 +30,11 @@ def system_path() -> str:
 
 
 def find_helper(name: str) -> str | None:
-    if sys.platform != "win32":
-        return shutil.which(name, path=system_path())
-    return next(iter(_found(name, system_path().split(os.pathsep))), None)
+    return _first(name, system_path())
+
+
+def for_helpers(env: Mapping[str, str] = os.environ) -> dict[str, str]:
+    return {**env, "PATH": system_path()}
 
 
 def find_bash() -> str | None:
@@ -44,6 +45,12 @@ def find_bash() -> str | None:
     gits = [Path(git).parent.parent / "bin/bash.exe" for git in _found("git.exe", path_folders())]
     found = [*filter(Path.is_file, gits), *map(Path, _found("bash.exe", path_folders()))]
     return next((str(bash) for bash in found if not _is_wsl(bash)), None)
+
+
+def _first(name: str, path: str) -> str | None:
+    if sys.platform != "win32":
+        return shutil.which(name, path=path)
+    return next(iter(_found(name, list(filter(None, path.split(os.pathsep))))), None)
 
 
 def _found(name: str, folders: list[str]) -> list[str]:

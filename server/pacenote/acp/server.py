@@ -71,8 +71,7 @@ class AcpServer:
             if known := self._sessions.get(session_id):
                 await known.close()
             trajectory = await asyncio.to_thread(Trajectory.find, session_id, _root_of(cwd))
-            if trajectory.started.root != str(_root_of(cwd)):
-                raise ActionError(f"That session was in {trajectory.started.root}. Load it from there.")
+            trajectory.require_root(_root_of(cwd), "Load")
             session = self._open(trajectory, mcp_servers)
         await session.replay()
         session.announce()

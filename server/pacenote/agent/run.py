@@ -31,7 +31,6 @@ from pacenote.agent.journal import Journal
 from pacenote.agent.loop import Loop
 from pacenote.agent.model_caller import ModelCaller
 from pacenote.agent.permissions import Permissions
-from pacenote.agent.report import is_planning
 from pacenote.agent.sandbox.bubblewrap import WorkspaceMount, why_missing
 from pacenote.agent.shell import Shell
 from pacenote.agent.tools import mcp, search, todo
@@ -106,7 +105,6 @@ class AgentRun:
         """Works on `task`, or resumes the run if that is empty. Cancel it to stop the run."""
         self.check(task)
         with self.trajectory.held():
-            plans = plans or (not task.strip() and is_planning(self.trajectory.records))
             attached = await self._attached(task)
             self._record(Prompted(mask(task, PROSE), self.model.name, plans, attached))
             self.has_started, started = True, time.monotonic()
@@ -127,8 +125,7 @@ class AgentRun:
 
     def check(self, task: str) -> None:
         check_workspace(self.files.root)
-        if self.trajectory.started.root != str(self.files.root):
-            raise ActionError(f"That run was in {self.trajectory.started.root}. Resume it from there.")
+        self.trajectory.require_root(self.files.root, "Resume")
         if len(task) > LONGEST_TASK:
             raise ActionError(f"The task is longer than the limit of {LONGEST_TASK:,} characters.")
         if not (task.strip() or is_unfinished(self.trajectory.records)):

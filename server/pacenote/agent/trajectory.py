@@ -100,6 +100,10 @@ class Trajectory:
             except ActionError as error:
                 yield Unreadable(file.parent.name, str(error))
 
+    def require_root(self, root: Path, verb: str) -> None:
+        if self.started.root != str(root):
+            raise ActionError(f"That run was in {self.started.root}. {verb} it from there.")
+
     def delete(self) -> None:
         """Raises ActionError if the run is still going."""
         with trying_to(f"delete {self.folder}"):

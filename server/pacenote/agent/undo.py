@@ -86,8 +86,7 @@ def last_undone(root: Path) -> Trajectory:
 
 
 async def _prepare(trajectory: Trajectory, files: Files, undoing: Undoing) -> None:
-    if trajectory.started.root != str(files.root):
-        raise ActionError(f"That run was in {trajectory.started.root}. {undoing.verb.capitalize()} it from there.")
+    trajectory.require_root(files.root, undoing.verb.capitalize())
     await files.load_protected()
 
 

@@ -22,7 +22,6 @@ app = typer.Typer(
 )
 RunArgument = Annotated[str, typer.Argument(help='A run\'s name, its trajectory, or "last".')]
 LONGEST_TITLE = 60
-SECONDS_A_DAY = 86_400
 
 
 @app.command("list")
@@ -77,6 +76,7 @@ def prune(
     as_json: JsonFlag = False,
 ) -> None:
     """Delete old runs, which can then be neither read, resumed nor undone."""
+    from pacenote.agent.retention import idle_days
     from pacenote.agent.trajectory import FILE, Trajectory, Unreadable
 
     deleted = []
@@ -84,7 +84,7 @@ def prune(
         try:
             if isinstance(each, Unreadable):
                 tell(f"{each.reason} It was not deleted.")
-            elif (each.folder / FILE).stat().st_mtime < time.time() - days * SECONDS_A_DAY:
+            elif idle_days(each.folder / FILE) > days:
                 each.delete()
                 deleted.append(each.started.run)
         except (OSError, PacenoteError) as error:

@@ -14,7 +14,7 @@ from pacenote.cli.output import tell
 from pacenote.cli.prompt import PromptTerminal
 from pacenote.cli.terminal import draw
 from pacenote.config.projects import project_here
-from pacenote.errors import ActionError, PacenoteError
+from pacenote.errors import PacenoteError
 
 RECALLED_RUNS = 20
 LEAVING = ("/exit", "/quit")
@@ -29,8 +29,7 @@ async def converse(trajectory: Trajectory, flags: dict[str, Any], task: str, *, 
 
     terminal = PromptTerminal(await asyncio.to_thread(_earlier_messages))
     async with CommandContext(project_here(), flags, terminal) as context:
-        if trajectory.started.root != str(context.files.root):
-            raise ActionError(f"That run was in {trajectory.started.root}. Resume it from there.")
+        trajectory.require_root(context.files.root, "Resume")
         session = context.agent(trajectory, show_report)
         session.by_message, session.plans = True, plans
         commands = AgentCommands(session, terminal.choose)

@@ -96,12 +96,16 @@ def count_errors(root: Node) -> int:
 
 def is_python(text: str) -> bool:
     """Whether Python's own parser accepts the text. The grammar for tree-sitter lets wrong indentation pass."""
+    return python_error(text) is None
+
+
+def python_error(text: str) -> Exception | None:
     try:
         with warnings.catch_warnings(action="ignore"):
             ast.parse(text)
-    except (SyntaxError, ValueError, RecursionError):
-        return False
-    return True
+    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:  # the last two for deep nesting
+        return error
+    return None
 
 
 def docstring_of(definition: Node) -> Node | None:

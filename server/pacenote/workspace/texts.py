@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Protocol, Self
 
 from pacenote.workspace import disk, text
+from pacenote.workspace.document import Document
 from pacenote.workspace.files import Files
 from pacenote.workspace.secrets import Origin
 
@@ -29,7 +30,11 @@ class WorkingTexts:
 
     @classmethod
     async def of(cls, files: Files) -> Self:
-        return cls(files, {path: "\n".join(document.lines) for path, document in (await files.unsaved()).items()})
+        return cls.with_unsaved(files, await files.unsaved())
+
+    @classmethod
+    def with_unsaved(cls, files: Files, unsaved: Mapping[Path, Document]) -> Self:
+        return cls(files, {path: "\n".join(document.lines) for path, document in unsaved.items()})
 
     def names(self) -> list[str]:
         return list(map(self.files.name_of, self.files.listed()))

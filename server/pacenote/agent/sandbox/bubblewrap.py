@@ -17,7 +17,7 @@ from pacenote import programs
 from pacenote.agent import commands
 from pacenote.agent.process import Process, start_process, through_a_shell
 from pacenote.agent.sandbox import environment, limits
-from pacenote.agent.sandbox.overlay import Mounter, Overlay, helper_env
+from pacenote.agent.sandbox.overlay import Mounter, Overlay
 from pacenote.agent.sandbox.repository import Repositories
 from pacenote.agent.sandbox.survey import Survey, outermost
 from pacenote.children import Child
@@ -41,7 +41,9 @@ def why_missing() -> str:
         return "There is no sandbox. For one, install the package bubblewrap."
     trial = [program, *ISOLATION, "--ro-bind", "/", "/", "--proc", "/proc", "--perms", "0", "--tmpfs", "/tmp", "true"]
     try:
-        subprocess.run(trial, stdin=subprocess.DEVNULL, capture_output=True, timeout=20, check=True, env=helper_env())
+        subprocess.run(
+            trial, stdin=subprocess.DEVNULL, capture_output=True, timeout=20, check=True, env=programs.for_helpers()
+        )
     except (OSError, subprocess.SubprocessError) as error:
         cause = " ".join((getattr(error, "stderr", None) or b"").decode(errors="replace").split()) or error
         return f"There is no sandbox, as bubblewrap cannot start ({cause}). It needs user namespaces, and version 0.5."
@@ -78,7 +80,7 @@ class Sandbox:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            env=environment.keyless() | {"PATH": programs.system_path()},
+            env=programs.for_helpers(environment.keyless()),
             start_new_session=True,
         )
         self._temporary = self._scratch / "tmp"
@@ -110,7 +112,7 @@ class Sandbox:
         """The command's PATH is set only inside: what mounts the overlay runs outside, and looks up programs too."""
         path = f"{STAND_INS}:" * commands.moves_with_git(command) + env["PATH"]
         arguments = [*prefix, "--setenv", "PATH", path, *limits.limiting(self._settings), *through_a_shell(command)]
-        process = await start_process(arguments, self._files.root, {**env, "PATH": programs.system_path()})
+        process = await start_process(arguments, self._files.root, programs.for_helpers(env))
         self._watchers.add(watcher := asyncio.create_task(limits.watch(process, self._settings)))
         watcher.add_done_callback(self._watchers.discard)
         return process
@@ -184,7 +186,7 @@ class Sandbox:
             launcher, workspace = overlay.mounting(root)
             trial = [*launcher, self._program, *ISOLATION, "--ro-bind", "/", "/", *workspace, "test", "-w", str(root)]
             can_try = overlay.can_mark() and programs.find_helper(trial[0])
-            ok = can_try and not subprocess.run(trial, capture_output=True, env=helper_env()).returncode
+            ok = can_try and not subprocess.run(trial, capture_output=True, env=programs.for_helpers()).returncode
             overlay.discard()
             if ok:
                 return mounter

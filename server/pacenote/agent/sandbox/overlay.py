@@ -90,7 +90,9 @@ class Overlay:
         """Deletes it. Not by shutil, which gives up on deep folders and on those that a command has locked."""
         # Removing comes first: a file that is left may be a hard link to one that is now in the workspace.
         removing = 'rm -rf "$0" || { chmod -R u+rwx "$0"; rm -rf "$0"; }'
-        subprocess.run(["/bin/sh", "-c", removing, self._folder], capture_output=True, check=False, env=helper_env())
+        subprocess.run(
+            ["/bin/sh", "-c", removing, self._folder], capture_output=True, check=False, env=programs.for_helpers()
+        )
 
     def _deleted(self, path: Path) -> Iterator[OverlayEntry]:
         paths = [path]
@@ -104,10 +106,6 @@ class Overlay:
             if entries.is_folder(entries.status(self.root, folder)):
                 return os.listdir(folder)  # noqa: PTH208 - only the names
         return []
-
-
-def helper_env() -> dict[str, str]:
-    return os.environ | {"PATH": programs.system_path()}
 
 
 def _unmarked(source: Path) -> bool:

@@ -21,6 +21,7 @@ from pacenote.workspace import disk, text
 from pacenote.workspace.disk import Stored
 from pacenote.workspace.document import ANY_BREAK
 from pacenote.workspace.matching import replace_each, replace_once
+from pacenote.workspace.texts import decoded
 
 
 class FileTools:
@@ -101,7 +102,7 @@ class FileTools:
         if len(content) > disk.MOST_BYTES:
             raise ActionError(f"{name} would be larger than the limit of {disk.MOST_BYTES:,} bytes.")
         diff = await asyncio.to_thread(text.diff, name, before and before.content, content)
-        edit = ProposedEdit(file, _decoded(before.content) if before else None, _decoded(content))
+        edit = ProposedEdit(file, decoded(before.content, name) if before else None, decoded(content, name))
         always = "" if self._files.is_git_ignore(file) else EDITS  # it decides what is listed, indexed and committed
         question = Question(f"{'Edit' if before else 'Create'} {name}?", diff, "diff", always, edit)
         await self._context.permissions.require(question)
@@ -112,10 +113,6 @@ class FileTools:
         remark += await asyncio.to_thread(problems.new_syntax_error, name, edit.before or "", edit.after)
         remark += await problems.new_diagnostics(self._context, file, content, known)
         return ToolResult(f"{'Edited' if before else 'Created'} {name}.{remark}")
-
-
-def _decoded(content: bytes) -> str:
-    return ANY_BREAK.sub("\n", content.decode("utf-8-sig"))
 
 
 def _refuse_line_numbers(written: str, before: str) -> None:

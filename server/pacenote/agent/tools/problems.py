@@ -1,8 +1,6 @@
 """Tells the model what its edit has broken, so that it need not run a build to find out."""
 
-import ast
 import asyncio
-import warnings
 from collections import Counter
 from pathlib import Path
 
@@ -10,7 +8,7 @@ from pacenote.agent.tools.base import ToolContext
 from pacenote.context.hints import safe_message
 from pacenote.context.index.corpus import EMPTY
 from pacenote.context.languages import identify
-from pacenote.context.syntax import errors_in, first_error_row
+from pacenote.context.syntax import errors_in, first_error_row, python_error
 from pacenote.workspace import text
 from pacenote.workspace.files import Problem
 
@@ -24,10 +22,10 @@ def new_syntax_error(name: str, before: str, after: str) -> str:
     old, new = errors_in(before, language) if before.strip() else 0, errors_in(after, language)
     is_worse, row = old is not None and (new or 0) > old, None
     if language.name == "python":
-        was, error = _python_error(before), _python_error(after)
+        was, error = python_error(before), python_error(after)
         # The grammar lets wrong indentation pass, and the project may be for a later Python than this one.
-        is_worse = bool(error) and (is_worse or (isinstance(error, IndentationError) and not was))
-        row = error.lineno - 1 if error and error.lineno and not was else None
+        is_worse = isinstance(error, SyntaxError) and (is_worse or (isinstance(error, IndentationError) and not was))
+        row = error.lineno - 1 if isinstance(error, SyntaxError) and error.lineno and not was else None
     if not is_worse:
         return ""
     row = first_error_row(after, language) if row is None and not old else row
@@ -54,14 +52,3 @@ async def new_diagnostics(context: ToolContext, file: Path, content: bytes, know
     shown, whole = "\n".join(seen), "\n".join(lines)
     told = (f"line {each.row + 1}: {safe_message(each.message, shown, whole, corpus)}" for each in new)
     return "\n".join(["", "The editor now reports (_ is a word left out):", *told])
-
-
-def _python_error(source: str) -> SyntaxError | None:
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            ast.parse(source)
-    except SyntaxError as error:
-        return error
-    except (ValueError, RecursionError, MemoryError):
-        pass
-    return None

@@ -71,7 +71,8 @@ async def of_working_tree(files: Files, base: str | None) -> ChangeSet:
         _read(changes, _working_differences(files, start, buffers), files, buffers)
         return since(default) if changes.is_empty and not base and (default := repository.default_branch()) else changes
 
-    unsaved, texts = await files.unsaved(), await WorkingTexts.of(files)
+    unsaved = await files.unsaved()
+    texts = WorkingTexts.with_unsaved(files, unsaved)
     buffers = {files.name_of(path): document.text.encode(errors="replace") for path, document in unsaved.items()}
     return await asyncio.to_thread(since, base)
 
