@@ -126,6 +126,17 @@ async def test_nor_does_one_that_git_has_overtaken_and_a_bom_is_kept(opened, mod
     assert editor.buffers[project / "a.txt"] == "\ufeffnew\r\nmine\r\n"
 
 
+async def test_lines_that_only_the_disk_has_are_not_saved_over_unasked(opened, model, project, settings_file):
+    settings_file.write_text(model.settings(more="[agent]\nallow_edits = true"))
+    write(project, {"b.txt": "old\nwritten elsewhere\n"})
+    model.says(edit("b.txt"), "Done.")
+    async with opened() as editor:
+        editor.buffers[project / "b.txt"], editor.saves_what_it_is_given, editor.choice = "old\n", True, "no"
+        await editor.say("Change it.")
+    assert "written elsewhere" in editor.asked[0].title
+    assert (project / "b.txt").read_text() == "old\nwritten elsewhere\n" and "Changed" not in editor.text
+
+
 async def test_bad_requests_get_clear_errors_and_closing_stops_a_turn(opened, model, project):
     model.says([STALL])
     async with opened() as editor:

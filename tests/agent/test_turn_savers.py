@@ -175,3 +175,14 @@ async def test_git_mv_of_a_folder_with_a_protected_file_fails_and_moves_nothing(
     commit_all(project)
     (step,) = await agent.tries(run("git mv données moved"), **YES)
     assert not step.ok and git(project, "status", "--porcelain") == ""
+
+
+@pytest.mark.parametrize("folder", ["env/bin", "node_modules/.bin"])
+async def test_no_program_can_be_planted_in_a_folder_on_the_path(agent, project, monkeypatch, folder):
+    require("bwrap")
+    write(project, {f"{folder}/tool": "", "env/conda-meta/history": ""})
+    monkeypatch.setenv("PATH", str(project / folder), prepend=":")
+    swap = f"mkdir x; touch x/git; rm -rf {folder}; mv {folder} gone; ln -sT $PWD/x {folder}"
+    calls = Call("write_file", path=f"{folder}/git", content="x"), run(f"touch {folder}/git"), run(swap)
+    await agent.tries(*calls, **YES)
+    assert [path.name for path in (project / folder).iterdir()] == ["tool"]

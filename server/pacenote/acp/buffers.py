@@ -2,13 +2,14 @@
 
 import asyncio
 from collections import Counter
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from acp import Client, RequestError
 
-from pacenote.agent.events import Changed
+from pacenote.agent.events import Changed, Decision, Question
 from pacenote.agent.trajectory import Trajectory
 from pacenote.errors import ActionError
 from pacenote.workspace import disk, git, text
@@ -22,9 +23,11 @@ class AcpEditor:
     client: Client
     trajectory: Trajectory
     can_write: bool
+    ask: Callable[[Question], Awaitable[Decision]]
     saves: Counter[Path] = field(default_factory=Counter)  # a client does not say
     _known: dict[Path, set[int]] = field(default_factory=dict)  # with a hash of each text seen on the disk
     _unsaved: dict[Path, str] = field(default_factory=dict)  # the text that each was last known to have
+    _replaceable: dict[Path, str] = field(default_factory=dict)  # the disk's text, once a buffer may be saved over it
 
     async def unsaved(self, *wanted: Path) -> dict[Path, Document]:
         found = {path: await self._buffer(path) for path in wanted or list(self._known)}
@@ -39,7 +42,7 @@ class AcpEditor:
         if current.removeprefix("\ufeff") != document.text:
             raise ActionError("The text changed in the meantime, so it was left alone.")
         edited = text.applied(current.encode(errors="replace"), changes, document.path.name).decode()
-        await self._write(document.path, edited)
+        await self._write(document.path, edited, current)
         self._unsaved.pop(document.path, None)
         if await asyncio.to_thread(self._saved, document.path) != _plain(edited.encode()):
             self._unsaved[document.path] = _plain(edited.encode())
@@ -48,7 +51,7 @@ class AcpEditor:
         """Most clients save what they are given. For one that does not, only the user can."""
         for path in filter(None, (document.path for document in documents)):
             if (current := await self._read(path)) is not None:  # anew, as the user may have typed since
-                await self._write(path, current)
+                await self._write(path, current, current)
             if await self._buffer(path):
                 raise ActionError(f"The editor did not save {path.name}, so the command did not run. Save it first.")
 
@@ -79,6 +82,19 @@ class AcpEditor:
         texts = {_plain(content).removesuffix("\n") for content in contents}
         return plain.removesuffix("\n") in texts and (not saved or saved.removesuffix("\n") in texts)
 
+    async def _approve_saving(self, path: Path, current: str) -> None:
+        """A client may save what it is given. Only the user knows whether the disk's own lines are older or newer."""
+        saved, lines = (
+            await asyncio.to_thread(self._saved, path),
+            Counter(_plain(current.encode(errors="replace")).split("\n")),
+        )
+        lost = [line for line in Counter(saved.split("\n")) - lines if line.strip()]
+        if lost and saved != self._replaceable.get(path):
+            asked = f"The editor may save {path.name}, whose file has these lines that its buffer lacks. Go on?"
+            if await self.ask(Question(asked, "\n".join(lost))) != "yes" or await self._read(path) != current:
+                raise ActionError(f"{path.name} differs between the editor and the disk, so it was left alone.")
+        self._replaceable[path] = saved
+
     def _saved(self, path: Path) -> str:
         stored = disk.read(Path(self.trajectory.started.root), path)
         return "\n".join(text.lines_of(stored.content, path.name)) if stored else ""
@@ -88,9 +104,10 @@ class AcpEditor:
             return (await self.client.read_text_file(session_id=self.trajectory.started.run, path=str(path))).content
         return None
 
-    async def _write(self, path: Path, content: str) -> None:
+    async def _write(self, path: Path, content: str, current: str) -> None:
         if not self.can_write:
             raise ActionError(f"{path.name} has unsaved changes, and the editor takes no edits. Save it first.")
+        await self._approve_saving(path, current)
         try:
             await self.client.write_text_file(session_id=self.trajectory.started.run, path=str(path), content=content)
         except (RequestError, OSError) as error:

@@ -47,7 +47,7 @@ class AcpSession:
         self._view, self._models = AcpView(client, self.name), models
         self._configuration = Configuration(folders=lambda: [self._root])
         self._servers = dict(_server(each) for each in mcp_servers if isinstance(each, schema.McpServerStdio))
-        editor = AcpEditor(client, trajectory, bool(capabilities.write_text_file))
+        editor = AcpEditor(client, trajectory, bool(capabilities.write_text_file), self._view.ask)
         files = Files(self._root, self._configuration.privacy, editor if capabilities.read_text_file else None)
         self._agent = AgentSession(
             trajectory, files, self._view, self._settings, self._model, self._index, self._show_report, by_message=True

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import platformdirs
 
+from pacenote import programs
 from pacenote.config import REPOSITORY_FILE
 from pacenote.config.layers import user_file
 from pacenote.workspace import git
@@ -34,5 +35,7 @@ def protected_elsewhere(root: Path) -> list[Path]:
     settings, hooks = user_file(), git.own_path(root, "hooks")
     known = [settings, settings.parent / "prompts", platformdirs.user_state_path("pacenote"), *filter(None, [hooks])]
     links = [root / name for name in NAMES if (root / name).is_symlink()]
+    # Pacenote takes git and the sandbox's own programs from there, and runs them outside the sandbox.
+    known += map(Path, filter(None, programs.system_path().split(os.pathsep)))
     targets = (Path(os.path.realpath(path)) for path in (*known, *links))
     return [target for target in targets if target.is_relative_to(root) and target != root]
